@@ -1,0 +1,11 @@
+package: api
+output: api/api.gen.go
+generate:
+  models: true
+  chi-server: true
+  client: true
+compatibility:
+  always-prefix-enum-values: true
+output-options:
+  nullable-type: true
+  name-normalizer: ToCamelCaseWithInitialisms

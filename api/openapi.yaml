@@ -1,0 +1,812 @@
+openapi: 3.0.3
+info:
+  title: cloudpilot-console
+  version: "1"
+  license: {name: Apache-2.0}
+  description: |
+    Keeps each cluster's Pre Run and Post Run, and hands out the commands that install the autoscaler charts.
+
+    Every JSON reply, errors included, is `{code, message, data}`, and success is always 200. Errors are
+    400 (malformed, or an unknown field), 401, 403, 404, 409 (conflict), 413 (too large), 422 (invalid content)
+    and 503 (the database is away). Lists are `data.items`; pass `data.nextCursor` as `cursor` for the next page.
+servers:
+  - url: /api/v1
+security:
+  - apiKey: []
+  - bearer: []
+tags:
+  - {name: Clusters}
+  - {name: Settings}
+  - {name: Commands, description: Each returns shell text to paste. Getting a command changes nothing.}
+  - {name: Releases}
+  - {name: Access}
+  - name: Installer
+    description: |
+      What a pasted command calls; other programs have no use for these. Requests are multipart forms. A reply is
+      lines of `word value`, between the lines `cloudpilot-console/1` and `end`. With `Accept: text/plain`
+      an error takes that form too, as `error` lines.
+
+paths:
+  /clusters:
+    get:
+      tags: [Clusters]
+      operationId: listClusters
+      summary: List clusters by name
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/ClusterPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Clusters]
+      operationId: addCluster
+      summary: Add a cluster
+      description: The same request again is 200. Other optional fields for a cluster that exists are 409.
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/NewCluster"}}
+      responses:
+        "200": {$ref: "#/components/responses/ClusterReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Clusters]
+      operationId: getCluster
+      summary: Get a cluster
+      responses:
+        "200": {$ref: "#/components/responses/ClusterReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    patch:
+      tags: [Clusters]
+      operationId: changeCluster
+      summary: Change a cluster's optional fields
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/ClusterPatch"}}
+      responses:
+        "200": {$ref: "#/components/responses/ClusterReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    delete:
+      tags: [Clusters]
+      operationId: deleteCluster
+      summary: Delete a record with its settings and runs, and revoke its keys and commands
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/binding:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    delete:
+      tags: [Clusters]
+      operationId: unbindCluster
+      summary: Free a record from its Kubernetes cluster, and forget what was installed there
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/runs:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Clusters]
+      operationId: listRuns
+      summary: List a cluster's runs, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/RunPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /clusters/{id}/setting:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Settings]
+      operationId: getSettings
+      summary: Get the settings
+      responses:
+        "200": {$ref: "#/components/responses/SettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Settings]
+      operationId: saveSettings
+      summary: Merge fields into the settings
+      description: A save that changes nothing makes no revision. A finding of severity `error` makes it 422.
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/SettingsDraft"}}
+      responses:
+        "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/pre-run:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Settings]
+      operationId: getPreRun
+      summary: Get Pre Run as raw text
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Settings]
+      operationId: savePreRun
+      summary: Save the request body as Pre Run, whatever its content type
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+      requestBody: {$ref: "#/components/requestBodies/ShellText"}
+      responses:
+        "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/post-run:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Settings]
+      operationId: getPostRun
+      summary: Get Post Run as raw text
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Settings]
+      operationId: savePostRun
+      summary: Save the request body as Post Run, whatever its content type
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+      requestBody: {$ref: "#/components/requestBodies/ShellText"}
+      responses:
+        "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/revisions:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Settings]
+      operationId: listRevisions
+      summary: List revisions, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/RevisionPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/revisions/{revision}/restore:
+    parameters:
+      - $ref: "#/components/parameters/ClusterID"
+      - {name: revision, in: path, required: true, schema: {type: integer, format: int64}}
+    post:
+      tags: [Settings]
+      operationId: restoreRevision
+      summary: Save an earlier revision's settings as a new revision
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+      responses:
+        "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /agent/sh:
+    get:
+      tags: [Commands]
+      operationId: getConnectCommand
+      summary: The command that registers and binds the cluster of the current kube context
+      description: It is good for 15 minutes at most.
+      parameters:
+        - {name: provider, in: query, required: true, schema: {$ref: "#/components/schemas/Provider"}}
+        - {name: cluster_name, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rebalance/clusters/{id}/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getNodeAutoscalerCommand
+      summary: The command that installs the Node Autoscaler (AWS, Azure and GCP)
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /workloadautoscaler/sh:
+    get:
+      tags: [Commands]
+      operationId: getWorkloadAutoscalerCommand
+      summary: The command that installs the Workload Autoscaler
+      parameters:
+        - name: cluster_id
+          in: query
+          description: Without it, the command finds the record that is bound to the current kube context, and is good for 15 minutes at most.
+          schema: {type: string}
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /releases:
+    get:
+      tags: [Releases]
+      operationId: listReleases
+      summary: List releases, highest version first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/ReleasePageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /releases/{version}:
+    parameters: [{$ref: "#/components/parameters/Version"}]
+    get:
+      tags: [Releases]
+      operationId: getRelease
+      summary: Get a release
+      responses:
+        "200": {$ref: "#/components/responses/ReleaseReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Releases]
+      operationId: publishRelease
+      summary: Download a release's charts and publish it
+      description: The same request again is 200 and downloads nothing. Other content for a published version is 409.
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/NewRelease"}}
+      responses:
+        "200": {$ref: "#/components/responses/PublishedReleaseReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /keys:
+    get:
+      tags: [Access]
+      operationId: listKeys
+      summary: List the keys that have not been revoked, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/KeyPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Access]
+      operationId: createKey
+      summary: Make a key
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/NewKey"}}
+      responses:
+        "200": {$ref: "#/components/responses/KeyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /keys/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    delete:
+      tags: [Access]
+      operationId: revokeKey
+      summary: Revoke a key and every command that it asked for
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /audit:
+    get:
+      tags: [Access]
+      operationId: listAuditEvents
+      summary: List who did what, newest first
+      parameters:
+        - {name: cluster_id, in: query, description: Only this cluster's events., schema: {type: string, format: uuid}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/AuditPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /installers/{sha256}:
+    parameters: [{$ref: "#/components/parameters/SHA256"}]
+    get:
+      tags: [Installer]
+      operationId: getInstaller
+      summary: Download an installer, which holds nothing about any cluster
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/connect:
+    post:
+      tags: [Installer]
+      operationId: connectCluster
+      summary: Register and bind a cluster
+      security: [{commandToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/exchange:
+    post:
+      tags: [Installer]
+      operationId: exchangeCommand
+      summary: Get the Workload Autoscaler command of the record that is bound to a kube-system UID
+      security: [{commandToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/start:
+    post:
+      tags: [Installer]
+      operationId: startRun
+      summary: Start a run, and get its credential
+      security: [{commandToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/plan:
+    post:
+      tags: [Installer]
+      operationId: planRun
+      summary: Report what is in the cluster, and get the charts and values to apply
+      security: [{runCredential: []}]
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/files/{sha256}:
+    parameters: [{$ref: "#/components/parameters/SHA256"}]
+    get:
+      tags: [Installer]
+      operationId: getRunFile
+      summary: Download a chart or its CRDs, if the run's plan names it
+      security: [{runCredential: []}]
+      responses:
+        "200":
+          description: The file.
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/approve:
+    post:
+      tags: [Installer]
+      operationId: approveRun
+      summary: End the preflight, which binds the record
+      security: [{runCredential: []}]
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/progress:
+    post:
+      tags: [Installer]
+      operationId: reportProgress
+      summary: Send the run's whole journal so far
+      security: [{runCredential: []}]
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+components:
+  securitySchemes:
+    apiKey: {type: apiKey, in: header, name: X-API-KEY}
+    bearer: {type: http, scheme: bearer, description: An API key.}
+    commandToken: {type: http, scheme: bearer, description: The token inside a command.}
+    runCredential: {type: http, scheme: bearer, description: What starting a run returns.}
+
+  parameters:
+    ClusterID: {name: id, in: path, required: true, description: The cluster's ID., schema: {type: string}}
+    Version: {name: version, in: path, required: true, description: "A semantic version, with or without a leading v.", schema: {type: string}}
+    SHA256: {name: sha256, in: path, required: true, schema: {type: string}}
+    Cursor: {name: cursor, in: query, description: The previous page's `nextCursor`., schema: {type: string}}
+    Limit: {name: limit, in: query, description: "Items a page: 50 unless given, and never more than 500.", schema: {type: integer, minimum: 1}}
+    BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
+    Format: {name: format, in: query, description: "`shell` gives the bare text.", schema: {$ref: "#/components/schemas/CommandFormat"}}
+    TTL: {name: ttl, in: query, description: "How long the command may wait to be started: 2h unless given, 168h at most.", schema: {type: string, example: 30m}}
+
+  requestBodies:
+    ShellText:
+      content:
+        text/plain: {schema: {type: string}}
+    Report:
+      content:
+        multipart/form-data:
+          schema: {type: object, additionalProperties: {type: string}}
+
+  responses:
+    ErrorReply:
+      description: A refusal or a failure. `message` has the cause.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message]
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {$ref: "#/components/schemas/ErrorDetail"}
+    EmptyReply:
+      description: Done. `data` is null.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message]
+            properties: {code: {type: integer}, message: {type: string}}
+    TextReply:
+      description: The bare text.
+      content:
+        text/plain: {schema: {type: string}}
+    CommandReply:
+      description: The command.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {type: string}}
+        text/plain: {schema: {type: string}}
+    ClusterReply:
+      description: The cluster.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Cluster"}}
+    ClusterPageReply:
+      description: A page of clusters.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ClusterPage"}}
+    SettingsReply:
+      description: The settings.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Settings"}}
+    SavedSettingsReply:
+      description: The settings as they now stand.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedSettings"}}
+    RevisionPageReply:
+      description: A page of revisions.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/RevisionPage"}}
+    RunPageReply:
+      description: A page of runs.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/RunPage"}}
+    ReleaseReply:
+      description: The release.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Release"}}
+    PublishedReleaseReply:
+      description: The release, with what publishing noticed.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/PublishedRelease"}}
+    ReleasePageReply:
+      description: A page of releases.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ReleasePage"}}
+    KeyReply:
+      description: The key.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Key"}}
+    KeyPageReply:
+      description: A page of keys.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/KeyPage"}}
+    AuditPageReply:
+      description: A page of events.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/AuditPage"}}
+
+  schemas:
+    Provider: {type: string, enum: [aws, azure, gcp, scaleway, universal]}
+    Channel: {type: string, enum: [stable, development]}
+    Role: {type: string, enum: [viewer, operator, admin, upgrader]}
+    CommandFormat: {type: string, enum: [json, shell]}
+    ComponentName: {type: string, enum: [na, wa], description: The Node Autoscaler or the Workload Autoscaler.}
+
+    NewCluster:
+      type: object
+      additionalProperties: false
+      required: [clusterName, cloudProvider, region, accountID]
+      properties:
+        clusterName: {type: string}
+        cloudProvider: {$ref: "#/components/schemas/Provider"}
+        region: {type: string}
+        accountID: {type: string, description: "The AWS account, Azure subscription or Scaleway project; on GCP the kube-system UID; on Universal any label."}
+        projectID: {type: string, description: Needed on GCP.}
+        clusterLocation: {type: string, description: The region unless given.}
+        identity: {type: string, description: "The role ARN, client ID or service account that the Node Autoscaler runs as."}
+        providerClusterID: {type: string, description: The cloud's own ID for the cluster.}
+    ClusterPatch:
+      type: object
+      additionalProperties: false
+      description: Null unsets a field. The four fields that make the ID are accepted only with the value that they have.
+      properties:
+        clusterName: {type: string}
+        cloudProvider: {$ref: "#/components/schemas/Provider"}
+        region: {type: string}
+        accountID: {type: string}
+        projectID: {type: string, nullable: true}
+        clusterLocation: {type: string, nullable: true}
+        identity: {type: string, nullable: true}
+        providerClusterID: {type: string, nullable: true}
+    Cluster:
+      type: object
+      required: [clusterID, clusterName, cloudProvider, region, accountID, clusterLocation, revision, pendingChanges, components, createdAt]
+      properties:
+        clusterID: {type: string}
+        clusterName: {type: string}
+        cloudProvider: {$ref: "#/components/schemas/Provider"}
+        region: {type: string}
+        accountID: {type: string}
+        projectID: {type: string}
+        clusterLocation: {type: string}
+        identity: {type: string}
+        providerClusterID: {type: string}
+        kubeSystemUID: {type: string, description: Present while the record is bound to a Kubernetes cluster.}
+        revision: {type: integer, format: int64, description: The current settings revision.}
+        pendingChanges: {type: boolean, description: "An installed component is behind its target, or lacks a saved change."}
+        components: {type: array, items: {$ref: "#/components/schemas/Component"}}
+        createdAt: {type: string, format: date-time}
+    Component:
+      type: object
+      required: [name, pendingChanges]
+      properties:
+        name: {$ref: "#/components/schemas/ComponentName"}
+        installedVersion: {type: string, description: The chart version that a run last applied or found.}
+        targetVersion: {type: string, description: The chart version that a new command would pin.}
+        targetRelease: {type: string}
+        pendingChanges: {type: boolean}
+
+    SettingsDraft:
+      type: object
+      additionalProperties: false
+      description: Fields that are left out stay as they are. Null unsets one.
+      properties:
+        baseRevision: {type: integer, format: int64, description: Answer 409 unless this is the current revision.}
+        preRunCommand: {type: string, nullable: true}
+        postRunCommand: {type: string, nullable: true}
+        enableNodeAgent: {type: boolean, nullable: true}
+        storageClass: {type: string, nullable: true}
+        imageSource: {type: string, nullable: true}
+        channel: {type: string, nullable: true}
+        targetRelease: {type: string, nullable: true}
+        autoUpgrade: {type: boolean, nullable: true}
+        upgradeOnChange: {type: boolean, nullable: true}
+    Settings:
+      type: object
+      description: A setting that is unset is left out.
+      required: [revision]
+      properties:
+        revision: {type: integer, format: int64, description: 0 until the first save.}
+        preRunCommand: {type: string, description: "Shell that runs before the installer. Returned byte for byte, but not to viewers."}
+        postRunCommand: {type: string, description: "Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers."}
+        enableNodeAgent: {type: boolean, description: "Whether the Workload Autoscaler runs its NodeAgent."}
+        storageClass: {type: string, description: "The StorageClass of a new metrics volume."}
+        imageSource: {type: string, description: "A registry prefix that replaces the registry host of every image."}
+        channel: {type: string, description: "`stable` (when unset) or `development`."}
+        targetRelease: {type: string, description: "The release to install. When unset, the channel's newest."}
+        autoUpgrade: {type: boolean, description: "Allows the unattended upgrade."}
+        upgradeOnChange: {type: boolean, description: "Whether automation treats pending changes as an upgrade that is due."}
+    SavedSettings:
+      allOf:
+        - $ref: "#/components/schemas/Settings"
+        - $ref: "#/components/schemas/Findings"
+    Revision:
+      allOf:
+        - $ref: "#/components/schemas/Settings"
+        - type: object
+          required: [author, createdAt, changed]
+          properties:
+            author: {type: string}
+            createdAt: {type: string, format: date-time}
+            changed: {type: array, items: {type: string}, description: The settings that differ from the revision before.}
+            restoredFrom: {type: integer, format: int64}
+    Findings:
+      type: object
+      required: [findings]
+      properties:
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+    Finding:
+      type: object
+      required: [code, severity, message]
+      properties:
+        code: {type: string}
+        severity: {type: string, enum: [error, warning, info]}
+        message: {type: string, description: The cause and the fix.}
+        field: {type: string, description: "`preRunCommand` or `postRunCommand`."}
+        line: {type: integer, description: "In that text, from 1."}
+        column: {type: integer, description: "In characters, from 1."}
+        path: {type: string, description: A dotted path in the Helm values.}
+        suggestion: {type: string}
+    ErrorDetail:
+      type: object
+      nullable: true
+      properties:
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+
+    Run:
+      type: object
+      required: [id, kind, status, revision, startedBy, startedAt, steps]
+      properties:
+        id: {type: integer, format: int64}
+        kind: {type: string, description: "`install-na` or `install-wa`."}
+        status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
+        revision: {type: integer, format: int64}
+        startedBy: {type: string, description: Who asked for the command.}
+        startedAt: {type: string, format: date-time}
+        finishedAt: {type: string, format: date-time}
+        steps: {type: array, items: {$ref: "#/components/schemas/RunStep"}}
+    RunStep:
+      type: object
+      required: [name, status, startedAt]
+      properties:
+        name: {type: string}
+        status: {type: string, enum: [running, succeeded, warned, failed]}
+        startedAt: {type: string, format: date-time}
+        finishedAt: {type: string, format: date-time}
+        message: {type: string, description: "Warnings, or the cause of a failure. Not shown to viewers."}
+
+    NewRelease:
+      type: object
+      additionalProperties: false
+      required: [charts]
+      properties:
+        channel: {$ref: "#/components/schemas/Channel"}
+        charts:
+          type: object
+          description: Any of the keys `aws`, `azure`, `gcp` and `workloadAutoscaler`.
+          additionalProperties: {$ref: "#/components/schemas/ChartSource"}
+    ChartSource:
+      type: object
+      additionalProperties: false
+      required: [repository, name, version]
+      properties:
+        repository: {type: string, description: "An https://, http:// or oci:// address."}
+        name: {type: string}
+        version: {type: string}
+        profile: {type: string, description: "`cloudpilot` (the default), `karpenter` or an operator's own."}
+        username: {type: string, description: "For a private repository. Used once, and not stored."}
+        password: {type: string, format: password}
+        caCertificate: {type: string, description: PEM certificates to trust for this download.}
+        plainHTTP: {type: boolean, description: Reach an OCI registry without TLS.}
+    Release:
+      type: object
+      required: [version, channel, sample, charts, publishedBy, publishedAt]
+      properties:
+        version: {type: string}
+        channel: {$ref: "#/components/schemas/Channel"}
+        sample: {type: boolean, description: Sample charts scale nothing.}
+        charts: {type: object, additionalProperties: {$ref: "#/components/schemas/Chart"}}
+        publishedBy: {type: string}
+        publishedAt: {type: string, format: date-time}
+    PublishedRelease:
+      allOf:
+        - $ref: "#/components/schemas/Release"
+        - $ref: "#/components/schemas/Findings"
+    Chart:
+      type: object
+      required: [repository, name, version, profile, sha256]
+      properties:
+        repository: {type: string}
+        name: {type: string}
+        version: {type: string}
+        profile: {type: string}
+        sha256: {type: string}
+
+    NewKey:
+      type: object
+      additionalProperties: false
+      required: [name, role]
+      properties:
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        clusterID: {type: string, description: "Limits the key to one cluster. Needed for an upgrader, and not for an admin."}
+        expiresAt: {type: string, format: date-time}
+    Key:
+      type: object
+      required: [id, name, role, createdBy, createdAt]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        clusterID: {type: string}
+        expiresAt: {type: string, format: date-time}
+        createdBy: {type: string}
+        createdAt: {type: string, format: date-time}
+        key: {type: string, description: The secret. Only the reply that makes the key has it.}
+    AuditEvent:
+      type: object
+      required: [id, time, actor, action, detail]
+      properties:
+        id: {type: integer, format: int64}
+        time: {type: string, format: date-time}
+        actor: {type: string}
+        actorID: {type: string, description: The ID of the actor's key.}
+        action: {type: string, example: settings.save}
+        clusterID: {type: string}
+        detail: {type: string}
+
+    ClusterPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Cluster"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    RevisionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Revision"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    RunPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    ReleasePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Release"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    KeyPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    AuditPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/AuditEvent"}}
+        nextCursor: {type: string, description: Absent on the last page.}
