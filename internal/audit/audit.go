@@ -1,0 +1,79 @@
+// Package audit records who did what to which cluster.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+)
+
+// Action names a kind of change.
+type Action string
+
+// The changes that are recorded.
+const (
+	ClusterAdd      Action = "cluster.add"
+	ClusterChange   Action = "cluster.change"
+	ClusterDelete   Action = "cluster.delete"
+	ClusterBind     Action = "cluster.bind"
+	ClusterUnbind   Action = "cluster.unbind"
+	SettingsSave    Action = "settings.save"
+	SettingsRestore Action = "settings.restore"
+	ReleasePublish  Action = "release.publish"
+	KeyCreate       Action = "key.create"
+	KeyRevoke       Action = "key.revoke"
+	RunStart        Action = "run.start"
+	RunApply        Action = "run.apply"
+	RunFinish       Action = "run.finish"
+)
+
+// Event is one change. Detail names what changed, and never holds a secret or the text of Pre Run or Post Run.
+type Event struct {
+	ID        int64
+	CreatedAt time.Time
+	Actor     string
+	ActorID   *uuid.UUID
+	Action    Action
+	ClusterID *uuid.UUID
+	Detail    string
+}
+
+// Record writes an event. tx is the transaction that makes the change, so neither exists without the other.
+func Record(ctx context.Context, tx *db.Queries, event Event) error {
+	err := tx.AuditEventInsert(ctx, db.AuditEventInsertParams{
+		Actor: event.Actor, ActorID: event.ActorID, Action: string(event.Action), ClusterID: event.ClusterID, Detail: event.Detail,
+	})
+	if err != nil {
+		return fmt.Errorf("record %s: %w", event.Action, err)
+	}
+	return nil
+}
+
+// List returns events, newest first: those of one cluster, or all if clusterID is nil.
+func List(ctx context.Context, queries *db.Queries, clusterID *uuid.UUID, request page.Request) (page.Page[Event], error) {
+	before, err := page.Start[int64](request, math.MaxInt64)
+	if err != nil {
+		return page.Page[Event]{}, err
+	}
+	var rows []db.AuditEvent
+	if clusterID == nil {
+		rows, err = queries.AuditEventList(ctx, db.AuditEventListParams{Before: before, RowLimit: request.Rows()})
+	} else {
+		rows, err = queries.AuditEventListByCluster(ctx, db.AuditEventListByClusterParams{ClusterID: *clusterID, Before: before, RowLimit: request.Rows()})
+	}
+	if err != nil {
+		return page.Page[Event]{}, fmt.Errorf("list audit events: %w", err)
+	}
+	return page.Of(request, rows, func(row db.AuditEvent) int64 { return row.ID }, func(row db.AuditEvent) (Event, error) {
+		return Event{
+			ID: row.ID, CreatedAt: row.CreatedAt, Actor: row.Actor, ActorID: row.ActorID,
+			Action: Action(row.Action), ClusterID: row.ClusterID, Detail: row.Detail,
+		}, nil
+	})
+}

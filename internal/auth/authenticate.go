@@ -1,0 +1,45 @@
+package auth
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// Authenticate returns the actor whose key this is.
+func (k *Keys) Authenticate(ctx context.Context, secret string) (Actor, error) {
+	if secret == "" {
+		return Actor{}, refusal.Unauthenticated.Errorf("Send an API key in the X-API-KEY header, or as Authorization: Bearer.")
+	}
+	return actorOf(k.db.APIKeyGetBySecret(ctx, hash(secret)))
+}
+
+// Resume returns the actor with this ID, for as long as its key is good. It is how a token dies with its key.
+func (k *Keys) Resume(ctx context.Context, id uuid.UUID) (Actor, error) {
+	return actorOf(k.db.APIKeyGet(ctx, id))
+}
+
+func actorOf(key db.ApiKey, err error) (Actor, error) {
+	switch {
+	case postgres.NoRow(err):
+		return Actor{}, refusal.Unauthenticated.Errorf("The API key is unknown or has been revoked.")
+	case err != nil:
+		return Actor{}, fmt.Errorf("look up a key: %w", err)
+	case key.ExpiresAt != nil && !time.Now().Before(*key.ExpiresAt):
+		return Actor{}, refusal.Unauthenticated.Errorf("The API key expired at %s.", key.ExpiresAt.UTC().Format(time.RFC3339))
+	}
+	return Actor{ID: key.ID, Name: key.Name, Role: Role(key.Role), ClusterID: key.ClusterID}, nil
+}
+
+// Keys are long and random, so a slow password hash would add nothing but delay.
+func hash(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}

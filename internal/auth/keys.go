@@ -1,0 +1,156 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+const (
+	// The prefix lets secret scanners and people recognise a key.
+	secretPrefix  = "cpc_"
+	maxNameLength = 100
+)
+
+// Keys stores API keys, as hashes.
+type Keys struct{ db *postgres.DB }
+
+// NewKeys returns the keys in a database.
+func NewKeys(database *postgres.DB) *Keys { return &Keys{db: database} }
+
+// NewKey describes a key to make.
+type NewKey struct {
+	Name      string
+	Role      Role
+	ClusterID *uuid.UUID
+	ExpiresAt *time.Time
+}
+
+// Key is a stored key. Secret is set only by the call that made it.
+type Key struct {
+	NewKey
+	ID        uuid.UUID
+	CreatedBy string
+	CreatedAt time.Time
+	Secret    string
+}
+
+func (n NewKey) validate() error {
+	switch {
+	case strings.TrimSpace(n.Name) == "" || utf8.RuneCountInString(n.Name) > maxNameLength || strings.ContainsFunc(n.Name, unicode.IsControl):
+		return refusal.Invalid.Errorf("name must be one line of 1 to %d characters.", maxNameLength)
+	case grants[n.Role] == nil:
+		return refusal.Invalid.Errorf("role must be viewer, operator, admin or upgrader.")
+	case n.Role == Admin && n.ClusterID != nil:
+		return refusal.Invalid.Errorf("An admin key cannot be limited to a cluster. Leave out clusterID, or use the operator role.")
+	case n.Role == Upgrader && n.ClusterID == nil:
+		return refusal.Invalid.Errorf("An upgrader key needs the clusterID of the cluster that it upgrades.")
+	case n.ExpiresAt != nil && !n.ExpiresAt.After(time.Now()):
+		return refusal.Invalid.Errorf("expiresAt is in the past.")
+	}
+	return nil
+}
+
+// Create makes a key.
+func (k *Keys) Create(ctx context.Context, actor Actor, wanted NewKey) (key Key, err error) {
+	if err := actor.Require(Administer); err != nil {
+		return Key{}, err
+	}
+	if err := wanted.validate(); err != nil {
+		return Key{}, err
+	}
+	err = k.db.Transact(ctx, func(tx *db.Queries) error {
+		if wanted.ClusterID != nil {
+			// Holding the cluster means that a concurrent delete sees this key, and revokes it.
+			if _, err := tx.ClusterHold(ctx, *wanted.ClusterID); postgres.NoRow(err) {
+				return refusal.Invalid.Errorf("clusterID %s names no cluster. Add the cluster first.", wanted.ClusterID)
+			} else if err != nil {
+				return fmt.Errorf("look up the key's cluster: %w", err)
+			}
+		}
+		key, err = insert(ctx, tx, actor, wanted, newSecret(), false)
+		return err
+	})
+	return key, err
+}
+
+func newSecret() string { return secretPrefix + strings.ToLower(rand.Text()) }
+
+func insert(ctx context.Context, tx *db.Queries, actor Actor, wanted NewKey, secret string, fromEnvironment bool) (Key, error) {
+	id, err := uuid.NewV7()
+	if err != nil {
+		return Key{}, fmt.Errorf("make a key ID: %w", err)
+	}
+	row, err := tx.APIKeyInsert(ctx, db.APIKeyInsertParams{
+		ID: id, Name: wanted.Name, Role: string(wanted.Role), ClusterID: wanted.ClusterID, ExpiresAt: wanted.ExpiresAt,
+		SecretSHA256: hash(secret), FromEnvironment: fromEnvironment, CreatedBy: actor.Name,
+	})
+	if err != nil {
+		return Key{}, fmt.Errorf("store a key: %w", err)
+	}
+	key := keyOf(row)
+	key.Secret = secret
+	return key, actor.Record(ctx, tx, audit.KeyCreate, row.ClusterID, describe(row))
+}
+
+// List returns the keys that have not been revoked, newest first.
+func (k *Keys) List(ctx context.Context, actor Actor, request page.Request) (page.Page[Key], error) {
+	if err := actor.Require(Administer); err != nil {
+		return page.Page[Key]{}, err
+	}
+	before, err := page.Start(request, uuid.Max)
+	if err != nil {
+		return page.Page[Key]{}, err
+	}
+	rows, err := k.db.APIKeyList(ctx, db.APIKeyListParams{Before: before, RowLimit: request.Rows()})
+	if err != nil {
+		return page.Page[Key]{}, fmt.Errorf("list keys: %w", err)
+	}
+	return page.Of(request, rows, func(row db.ApiKey) uuid.UUID { return row.ID }, func(row db.ApiKey) (Key, error) { return keyOf(row), nil })
+}
+
+// Revoke ends a key, and with it every command that the key asked for.
+func (k *Keys) Revoke(ctx context.Context, actor Actor, id uuid.UUID) error {
+	if err := actor.Require(Administer); err != nil {
+		return err
+	}
+	return k.db.Transact(ctx, func(tx *db.Queries) error {
+		row, err := tx.APIKeyRevoke(ctx, id)
+		if postgres.NoRow(err) {
+			return refusal.NotFound.Errorf("There is no such key.")
+		}
+		if err != nil {
+			return fmt.Errorf("revoke key %s: %w", id, err)
+		}
+		return actor.Record(ctx, tx, audit.KeyRevoke, row.ClusterID, describe(row))
+	})
+}
+
+// AuditLog returns audit events, newest first: those of one cluster, or all if clusterID is nil.
+func (k *Keys) AuditLog(ctx context.Context, actor Actor, clusterID *uuid.UUID, request page.Request) (page.Page[audit.Event], error) {
+	if err := actor.Require(Administer); err != nil {
+		return page.Page[audit.Event]{}, err
+	}
+	return audit.List(ctx, k.db.Queries, clusterID, request)
+}
+
+func keyOf(row db.ApiKey) Key {
+	return Key{
+		NewKey: NewKey{Name: row.Name, Role: Role(row.Role), ClusterID: row.ClusterID, ExpiresAt: row.ExpiresAt},
+		ID:     row.ID, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt,
+	}
+}
+
+func describe(row db.ApiKey) string { return fmt.Sprintf("%s key %q (%s)", row.Role, row.Name, row.ID) }

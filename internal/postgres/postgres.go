@@ -1,0 +1,70 @@
+// Package postgres opens and migrates the console's database, and runs transactions on it.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+)
+
+const (
+	oldestMajor           = 15
+	defaultConnectTimeout = 3 * time.Second
+)
+
+// DB runs the generated queries, each on its own or together in Transact.
+type DB struct {
+	*db.Queries
+	Pool *pgxpool.Pool
+}
+
+// Open connects to the database at url and brings its schema up to date.
+func Open(ctx context.Context, url string) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's own error may quote the password.
+		return nil, errors.New("the database URL is not valid: write it as postgres://user:password@host:5432/database, with special characters percent-encoded")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = defaultConnectTimeout
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if err := prepare(ctx, pool); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return &DB{Queries: db.New(pool), Pool: pool}, nil
+}
+
+func prepare(ctx context.Context, pool *pgxpool.Pool) error {
+	var major int
+	var encoding string
+	err := pool.QueryRow(ctx, "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')").Scan(&major, &encoding)
+	switch {
+	case err != nil:
+		return fmt.Errorf("reach the database: %w", err)
+	case major < oldestMajor:
+		return fmt.Errorf("the database is PostgreSQL %d, and the console needs %d or later", major, oldestMajor)
+	case encoding != "UTF8":
+		return fmt.Errorf("the database's encoding is %s, which cannot hold every text: create it with ENCODING 'UTF8'", encoding)
+	}
+	return migrate(ctx, pool)
+}
+
+// Close waits for running queries, then closes every connection.
+func (d *DB) Close() { d.Pool.Close() }
+
+// Transact runs work in one transaction, which commits only if work returns nil.
+// work must use its argument alone: waiting for a second connection can deadlock a full pool.
+func (d *DB) Transact(ctx context.Context, work func(*db.Queries) error) error {
+	return pgx.BeginFunc(ctx, d.Pool, func(tx pgx.Tx) error { return work(d.WithTx(tx)) })
+}

@@ -1,0 +1,32 @@
+-- name: APIKeyInsert :one
+INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at)
+VALUES (@id, @name, @role, @cluster_id, @secret_sha256, @from_environment, @created_by, @expires_at)
+RETURNING *;
+
+-- name: APIKeyGetBySecret :one
+SELECT * FROM api_key WHERE secret_sha256 = @secret_sha256 AND revoked_at IS NULL;
+
+-- name: APIKeyGet :one
+SELECT * FROM api_key WHERE id = @id AND revoked_at IS NULL;
+
+-- name: APIKeyList :many
+-- IDs are version 7 UUIDs, so they sort by time.
+SELECT * FROM api_key WHERE revoked_at IS NULL AND id < @before ORDER BY id DESC LIMIT @row_limit;
+
+-- name: APIKeyAny :one
+SELECT EXISTS (SELECT FROM api_key);
+
+-- name: APIKeyRevoke :one
+UPDATE api_key SET revoked_at = now() WHERE id = @id AND revoked_at IS NULL RETURNING *;
+
+-- name: APIKeyRevokeByCluster :execrows
+UPDATE api_key SET revoked_at = now() WHERE cluster_id = @cluster_id::uuid AND revoked_at IS NULL;
+
+-- name: APIKeyRevokeOutdatedFromEnvironment :many
+UPDATE api_key SET revoked_at = now()
+WHERE from_environment AND revoked_at IS NULL AND secret_sha256 <> @secret_sha256
+RETURNING *;
+
+-- name: APIKeyLockTable :exec
+-- Makes replicas that start together take turns.
+LOCK TABLE api_key IN SHARE ROW EXCLUSIVE MODE;

@@ -1,0 +1,42 @@
+-- name: ClusterInsert :execrows
+INSERT INTO cluster (id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id)
+VALUES (@id, @name, @provider, @region, @account_id, @project_id, @location, @identity, @provider_cluster_id)
+ON CONFLICT (id) DO NOTHING;
+
+-- name: ClusterGet :one
+SELECT * FROM cluster WHERE id = @id;
+
+-- name: ClusterLock :one
+SELECT * FROM cluster WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: ClusterHold :one
+-- Keeps the row from being deleted until the transaction ends.
+SELECT id FROM cluster WHERE id = @id FOR KEY SHARE;
+
+-- name: ClusterGetByBinding :one
+SELECT * FROM cluster WHERE kube_system_uid = @kube_system_uid::text;
+
+-- name: ClusterList :many
+SELECT * FROM cluster WHERE (name, id) > (@after_name::text, @after_id::uuid) ORDER BY name, id LIMIT @row_limit;
+
+-- name: ClusterListByName :many
+SELECT * FROM cluster WHERE name = @name AND provider = @provider ORDER BY id;
+
+-- name: ClusterUpdateRecord :exec
+UPDATE cluster SET project_id = @project_id, location = @location, identity = @identity, provider_cluster_id = @provider_cluster_id
+WHERE id = @id;
+
+-- name: ClusterUpdateSettings :exec
+UPDATE cluster SET revision = @revision, settings = @settings WHERE id = @id;
+
+-- name: ClusterUpdateInstalled :exec
+UPDATE cluster SET installed = @installed WHERE id = @id;
+
+-- name: ClusterBind :exec
+UPDATE cluster SET kube_system_uid = @kube_system_uid::text WHERE id = @id;
+
+-- name: ClusterUnbind :exec
+UPDATE cluster SET kube_system_uid = NULL, installed = '{}' WHERE id = @id;
+
+-- name: ClusterDelete :one
+DELETE FROM cluster WHERE id = @id RETURNING name;

@@ -1,0 +1,41 @@
+// Package refusal carries the errors that are the caller's to mend, from wherever they arise to a front end.
+// Their messages are shown to users: each gives the cause and, where there is one, the fix.
+package refusal
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Kind says why a request was refused.
+type Kind int
+
+// The kinds of refusal. Any other error is a fault of the console.
+const (
+	Malformed Kind = iota + 1
+	Unauthenticated
+	Forbidden
+	NotFound
+	Conflict
+	TooLarge
+	Invalid
+)
+
+// Error is a refusal.
+type Error struct {
+	Kind    Kind
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns a refusal of this kind.
+func (k Kind) Errorf(format string, args ...any) error {
+	return &Error{Kind: k, Message: fmt.Sprintf(format, args...)}
+}
+
+// Is reports whether err is a refusal of this kind.
+func (k Kind) Is(err error) bool {
+	refused, ok := errors.AsType[*Error](err)
+	return ok && refused.Kind == k
+}
