@@ -1,0 +1,51 @@
+// Package check finds the mistakes in a cluster's settings. Each family of rules has a file. It does no I/O.
+package check
+
+import "github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+
+// Severity says what a finding does to a save.
+type Severity string
+
+// Only an Error stops a save.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Code names a kind of finding. Programs rely on codes, so they never change.
+type Code string
+
+// Field names the setting that a finding is about, as the API spells it.
+type Field string
+
+// The settings that hold shell text.
+const (
+	PreRun  Field = "preRunCommand"
+	PostRun Field = "postRunCommand"
+)
+
+// Finding is one mistake. What is not known is left zero.
+type Finding struct {
+	Code     Code
+	Severity Severity
+	Message  string // The cause and the fix, without the position.
+	Field    Field
+
+	Line, Column int // From 1, in the field's text; columns count characters.
+
+	Path       string // The dotted path of a Helm value.
+	Suggestion string // The path that was probably meant.
+}
+
+func (f Field) title() string {
+	if f == PostRun {
+		return "Post Run"
+	}
+	return "Pre Run"
+}
+
+// errorAt builds an error whose message is a sentence about the field: "Pre Run " + predicate.
+func (f Field) errorAt(at prerun.Position, code Code, predicate string) Finding {
+	return Finding{Code: code, Severity: Error, Message: f.title() + " " + predicate, Field: f, Line: at.Line, Column: at.Column}
+}

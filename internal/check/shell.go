@@ -1,0 +1,47 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+)
+
+// The findings that make a text unfit to put in a command. A save cannot be forced past them.
+const (
+	ShellSyntax      Code = "shell-syntax"
+	ControlCharacter Code = "control-character"
+	TooLarge         Code = "too-large"
+	ErrTrap          Code = "err-trap"
+)
+
+// Shell checks that text, as the user sent it, can be put in a command. It stops at the first mistake,
+// since what follows one cannot be read reliably.
+func Shell(field Field, text string) []Finding {
+	if len(text) > prerun.MaxBytes {
+		return []Finding{field.errorAt(prerun.Position{}, TooLarge, fmt.Sprintf(
+			"is %d bytes, over the limit of %d (%d KiB). Shorten it, or move the long part to a file that it reads.",
+			len(text), prerun.MaxBytes, prerun.MaxBytes>>10))}
+	}
+	text = prerun.Normalize(text)
+	if findings := characters(field, text); len(findings) > 0 {
+		return findings
+	}
+	script, err := prerun.Parse(text)
+	if err != nil {
+		return []Finding{unparsed(field, err)}
+	}
+	return errTrap(field, script)
+}
+
+func unparsed(field Field, err error) Finding {
+	if invalid, ok := errors.AsType[*prerun.SyntaxError](err); ok {
+		return field.errorAt(invalid.Position, ShellSyntax, fmt.Sprintf("is not valid bash: %s. %s", invalid.Cause, invalid.Fix))
+	}
+	var at prerun.Position
+	if deep, ok := errors.AsType[*prerun.DepthError](err); ok {
+		at = deep.Position
+	}
+	return field.errorAt(at, TooLarge, fmt.Sprintf(
+		"is nested more than %d levels deep. Close the brackets that are left open, or move the inner part to a function.", prerun.MaxDepth))
+}
