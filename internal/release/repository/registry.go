@@ -1,0 +1,147 @@
+package repository
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+const (
+	maxManifestBytes = 4 << 20
+	// maxTags ends a listing that only serves a message.
+	maxTags = 10_000
+)
+
+// chartLayerTypes has Helm's media type, and the one it used before 3.7.
+var chartLayerTypes = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
+
+func (d *download) fromRegistry(ctx context.Context) ([]byte, error) {
+	reference := registry.Reference{Registry: d.address.Host, Repository: strings.TrimLeft(strings.TrimRight(d.address.Path, "/")+"/"+d.Name, "/")}
+	if reference.Validate() != nil {
+		return nil, refusal.Invalid.Errorf("The address %s and the name %q do not make an OCI reference. "+
+			"Use lower-case letters, digits, dots, dashes and underscores, and leave the chart's name and version out of the address.", d.repository(), d.Name)
+	}
+	repo := &remote.Repository{
+		Reference: reference,
+		PlainHTTP: d.PlainHTTP,
+		Client: &auth.Client{
+			Client:     &http.Client{Transport: d.transport},
+			Header:     http.Header{"User-Agent": {userAgent}},
+			Cache:      auth.NewCache(),
+			Credential: auth.StaticCredential(reference.Registry, auth.Credential{Username: d.Username, Password: d.Password}),
+		},
+	}
+	archive, err := d.pull(ctx, repo)
+	if lacksTLS(err) && isLoopback(d.address) { // Nobody can listen in on loopback.
+		repo.PlainHTTP = true
+		archive, err = d.pull(ctx, repo)
+	}
+	if err != nil {
+		return nil, d.explainPull(err)
+	}
+	return archive, nil
+}
+
+func (d *download) pull(ctx context.Context, repo *remote.Repository) ([]byte, error) {
+	for _, version := range spellings(d.Version) {
+		layer, err := d.chartLayer(ctx, repo, strings.ReplaceAll(version, "+", "_"))
+		if errors.Is(err, errdef.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if layer.Size > MaxArchiveBytes {
+			return nil, d.archiveTooLarge()
+		}
+		// This reads no more than the layer's size, and verifies its digest.
+		return content.FetchAll(ctx, repo.Blobs(), layer)
+	}
+	if versions := listVersions(ctx, repo); len(versions) > 0 {
+		return nil, d.unknownVersion(versions)
+	}
+	if path.Base(d.address.Path) == d.Name {
+		return nil, refusal.Invalid.Errorf("The registry has no chart at %s/%s. The name is added to the address, so remove it from the address.", d.repository(), d.Name)
+	}
+	return nil, refusal.Invalid.Errorf("The repository %s has no %s. Check the address, name and version; if the chart is private, pass username and password.",
+		d.repository(), d.chart())
+}
+
+func (d *download) chartLayer(ctx context.Context, repo *remote.Repository, tag string) (ocispec.Descriptor, error) {
+	descriptor, body, err := repo.FetchReference(ctx, tag)
+	if err != nil {
+		return ocispec.Descriptor{}, err
+	}
+	defer func() { _ = body.Close() }()
+	if descriptor.MediaType == "text/html" {
+		return ocispec.Descriptor{}, refusal.Invalid.Errorf("The address %s gave a web page, so it is not an OCI registry. "+
+			"Pass the address that \"helm push\" takes, or start it with https:// for a repository that has an index.", d.repository())
+	}
+	notChart := refusal.Invalid.Errorf("What %s has as %s is not a Helm chart; it may be a container image. Pass the address that \"helm push\" was given.",
+		d.repository(), d.chart())
+	if descriptor.Size > maxManifestBytes {
+		return ocispec.Descriptor{}, notChart
+	}
+	encoded, err := content.ReadAll(body, descriptor)
+	if err != nil {
+		return ocispec.Descriptor{}, err
+	}
+	var manifest ocispec.Manifest
+	if json.Unmarshal(encoded, &manifest) != nil {
+		return ocispec.Descriptor{}, notChart
+	}
+	for _, layer := range manifest.Layers {
+		if slices.Contains(chartLayerTypes, layer.MediaType) && layer.Digest.Validate() == nil {
+			return layer, nil
+		}
+	}
+	return ocispec.Descriptor{}, notChart
+}
+
+// listVersions returns what it can, since a registry need not allow a listing.
+func listVersions(ctx context.Context, repo *remote.Repository) []string {
+	var versions []string
+	_ = repo.Tags(ctx, "", func(tags []string) error {
+		for _, tag := range tags {
+			versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
+		}
+		if len(versions) >= maxTags {
+			return errTooLarge
+		}
+		return nil
+	})
+	return versions
+}
+
+func (d *download) explainPull(err error) error {
+	response, answered := errors.AsType[*errcode.ErrorResponse](err)
+	switch {
+	case refusal.Invalid.Is(err):
+		return err
+	case errors.Is(err, auth.ErrBasicCredentialNotFound):
+		return d.badStatus(d.address, http.StatusUnauthorized)
+	case answered && response.StatusCode == http.StatusBadRequest && d.PlainHTTP:
+		return refusal.Invalid.Errorf("The registry %s answered plain HTTP with status 400. If it speaks TLS, leave plainHTTP out.", d.repository())
+	case answered:
+		return d.badStatus(d.address, response.StatusCode)
+	case errors.Is(err, content.ErrMismatchedDigest), errors.Is(err, content.ErrTrailingData):
+		return d.wrongDigest()
+	case errors.Is(err, errdef.ErrNotFound):
+		return refusal.Invalid.Errorf("The registry %s lists %s but has lost its archive. Push the chart again.", d.repository(), d.chart())
+	}
+	return d.unreachable(d.address, err)
+}
