@@ -2,6 +2,7 @@ package repository
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -108,7 +109,7 @@ func (d *download) readArchive(ctx context.Context, entry indexEntry) ([]byte, e
 		return nil, refusal.Invalid.Errorf("The index of %s has no usable URL for %s. Rebuild the index with \"helm repo index\".", d.repository(), d.chart())
 	}
 	if file.Scheme == "oci" {
-		return d.linkedRegistry(file, entry.Version).fromRegistry(ctx)
+		return d.fromLinkedRegistry(ctx, file, entry.Version)
 	}
 	archive, err := d.get(ctx, file, MaxArchiveBytes)
 	switch {
@@ -139,16 +140,18 @@ func (d *download) locate(entry indexEntry) *url.URL {
 	return nil
 }
 
-// linkedRegistry follows an entry such as oci://host/path/name:tag, which Bitnami's index has.
-// That is another origin, so it gets no credentials.
-func (d *download) linkedRegistry(link *url.URL, version string) *download {
-	name, tag, tagged := strings.Cut(path.Base(link.Path), ":")
-	if tagged {
-		version = tag
-	}
-	return &download{
-		Source:    Source{Name: name, Version: version, PlainHTTP: d.PlainHTTP},
+// fromLinkedRegistry follows an entry such as oci://host/path/name:tag. That is another origin, so it gets no credentials.
+func (d *download) fromLinkedRegistry(ctx context.Context, link *url.URL, version string) ([]byte, error) {
+	name, tag, _ := strings.Cut(path.Base(link.Path), ":")
+	linked := &download{
+		Source:    Source{Name: name, Version: cmp.Or(tag, version), PlainHTTP: d.PlainHTTP},
 		address:   &url.URL{Scheme: "oci", Host: link.Host, Path: path.Dir(link.Path)},
 		transport: d.transport,
 	}
+	archive, err := linked.fromRegistry(ctx)
+	if err != nil {
+		return nil, refusal.Invalid.Errorf("The index leads to the registry %s, which was asked without credentials. "+
+			"Pass that address as the repository if it needs them. %s", linked.repository(), err)
+	}
+	return archive, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -22,6 +23,7 @@ import (
 
 const (
 	maxManifestBytes = 4 << 20
+	maxRedirects     = 10
 	// maxTags ends a listing that only serves a message.
 	maxTags = 10_000
 )
@@ -39,7 +41,7 @@ func (d *download) fromRegistry(ctx context.Context) ([]byte, error) {
 		Reference: reference,
 		PlainHTTP: d.PlainHTTP,
 		Client: &auth.Client{
-			Client:     &http.Client{Transport: d.transport},
+			Client:     &http.Client{Transport: d.transport, CheckRedirect: limitRedirects},
 			Header:     http.Header{"User-Agent": {userAgent}},
 			Cache:      auth.NewCache(),
 			Credential: auth.StaticCredential(reference.Registry, auth.Credential{Username: d.Username, Password: d.Password}),
@@ -54,6 +56,14 @@ func (d *download) fromRegistry(ctx context.Context) ([]byte, error) {
 		return nil, d.explainPull(err)
 	}
 	return archive, nil
+}
+
+// limitRedirects restores the client's usual limit, which is lost when oras adds a check of its own.
+func limitRedirects(_ *http.Request, via []*http.Request) error {
+	if len(via) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	return nil
 }
 
 func (d *download) pull(ctx context.Context, repo *remote.Repository) ([]byte, error) {
