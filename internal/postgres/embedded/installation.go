@@ -14,7 +14,10 @@ import (
 	"strings"
 )
 
-const oldestMajor = 15
+const (
+	oldestMajor    = 15
+	suggestedMajor = 18
+)
 
 // ErrNotInstalled means that no usable PostgreSQL was found. The error that wraps it says how to install one.
 var ErrNotInstalled = errors.New("PostgreSQL is not installed")
@@ -26,6 +29,16 @@ var usualFolders = []string{
 	"/opt/homebrew/opt/postgresql*/bin", // Homebrew on Apple silicon
 	"/usr/local/opt/postgresql*/bin",    // Homebrew on Intel
 	"/home/linuxbrew/.linuxbrew/opt/postgresql*/bin",
+	filepath.Join(condaPrefix("*"), "bin"),
+}
+
+// condaPrefix is where installAdvice and scripts/install-postgres.sh put conda-forge's build.
+func condaPrefix(major string) string {
+	base := "/opt"
+	if !isRoot() {
+		base = os.Getenv("HOME") + "/.local/opt"
+	}
+	return filepath.Join(base, appName, "postgresql-"+major)
 }
 
 var versionOutput = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
@@ -166,17 +179,17 @@ func explainMissing(foundAny bool, notes []string, dataMajor int, cluster string
 }
 
 func installAdvice(major int) string {
-	apt, brew, conda := "postgresql", "postgresql@18", "postgresql"
-	if major != noData {
-		apt, brew, conda = fmt.Sprintf("postgresql-%d", major), fmt.Sprintf("postgresql@%d", major), fmt.Sprintf("postgresql=%d", major)
+	debian := fmt.Sprintf("postgresql-%d", major)
+	if major == noData {
+		debian, major = "postgresql", suggestedMajor
 	}
-	sudo, prefix := "sudo ", "$HOME/.local/opt/postgresql"
+	sudo := "sudo "
 	if isRoot() {
-		sudo, prefix = "", "/opt/postgresql"
+		sudo = ""
 	}
 	return fmt.Sprintf(`Install it with one of these, or set CONSOLE_DATABASE_URL to use a server that you have:
   Debian, Ubuntu:  %[1]sapt-get update && %[1]sapt-get install -y %[2]s
-  Homebrew:        brew install %[3]s
-  conda-forge:     micromamba create -y -p "%[5]s" -c conda-forge %[4]s && export CONSOLE_POSTGRES_BIN="%[5]s/bin"`,
-		sudo, apt, brew, conda, prefix)
+  Homebrew:        brew install postgresql@%[3]d
+  conda-forge:     micromamba create -y -p %[4]q -c conda-forge postgresql=%[3]d`,
+		sudo, debian, major, condaPrefix(strconv.Itoa(major)))
 }

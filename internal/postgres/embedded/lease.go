@@ -54,13 +54,17 @@ func (s *Server) evictOrphans(ctx context.Context, lease *os.File) error {
 // stopOrphan asks a leftover postmaster to shut down. An initdb, or the sessions of a dead postmaster, end unasked.
 func (s *Server) stopOrphan() (signalled bool) {
 	state, err := readPIDFile(s.dir.cluster())
-	if err != nil || state.pid <= 1 || syscall.Kill(state.pid, syscall.SIGINT) != nil {
+	if err != nil || state.pid <= 1 {
+		return false
+	}
+	if s.socketDir != "" && state.socketDir == s.socketDir {
+		return false // This Server's own postmaster, which is known to be dead.
+	}
+	if syscall.Kill(state.pid, syscall.SIGINT) != nil {
 		return false
 	}
 	s.log.Warn().Int("pid", state.pid).Msg("stopping the PostgreSQL that an earlier run left behind")
-	if state.socketDir != s.socketDir {
-		removeSocketDir(state.socketDir)
-	}
+	removeSocketDir(state.socketDir)
 	return true
 }
 
@@ -75,6 +79,8 @@ func (s *Server) clearStaleFiles() error {
 	case state.listening && !isSocketDir(state.socketDir):
 		// A server started by hand holds no lease, so PostgreSQL must judge whether it still runs.
 		return nil
+	case state.socketDir != s.socketDir:
+		removeSocketDir(state.socketDir)
 	}
 	return os.Remove(filepath.Join(s.dir.cluster(), pidFileName))
 }
