@@ -1,0 +1,41 @@
+.DEFAULT_GOAL := help
+.PHONY: help build run tools test lint generate verify
+
+ARGS ?= ./...
+GENERATORS := .tools/generators/built
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/cloudpilot-console
+	go build -o bin/cloudpilot-console ./cmd/cloudpilot-console
+
+run: ## Install what is missing, build, and start the console
+	@scripts/prepare-run.sh
+	@$(MAKE) --no-print-directory build
+	@exec bin/cloudpilot-console serve
+
+tools: ## Install the pinned test tools into .tools/, and PostgreSQL if it is missing
+	@scripts/install-tools.sh
+	@scripts/install-postgres.sh
+
+test: tools ## Run the tests; narrow them with ARGS='-run TestServer ./internal/postgres/...'
+	@scripts/test.sh $(value ARGS)
+
+lint: ## Run shellcheck, go vet and golangci-lint
+	@scripts/install-tools.sh linters
+	.tools/bin/shellcheck --external-sources scripts/*.sh .ci/run
+	go vet ./...
+	.tools/bin/golangci-lint run ./...
+
+generate: $(GENERATORS) ## Regenerate the API and query code
+	@scripts/generate.sh write
+
+verify: $(GENERATORS) ## Fail if generated code is stale; changes nothing
+	@scripts/generate.sh check
+
+# The generators run for seconds and compile for minutes, so they are built unoptimised. The standard
+# library keeps its usual flags, which lets it come from the same build cache as the console's.
+$(GENERATORS): tools/go.mod tools/go.sum
+	CGO_ENABLED=0 go -C tools build -gcflags='all=-N -l -dwarf=false' -gcflags=std= -ldflags='-s -w' -o ../$(@D)/ tool
+	@touch $@

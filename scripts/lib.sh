@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it. Sourcing it moves to the root of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+say() { printf '%s\n' "$@" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+is_root() { [[ $EUID -eq 0 ]]; }
+
+# Its installer defines a shell function and MAMBA_EXE, and may leave the program off PATH.
+find_micromamba() {
+  local candidate
+  for candidate in micromamba "${MAMBA_EXE:-}" "${HOME:-}/.local/bin/micromamba"; do
+    if [[ ${candidate##*/} == micromamba ]] && command -v "$candidate"; then
+      return
+    fi
+  done
+  return 1
+}
+
+say_how_to_get_micromamba() {
+  say "Get micromamba with one of these, then run make again:" \
+    "  any system:  bash <(curl -fsSL https://micro.mamba.pm/install.sh)" \
+    "  Homebrew:    brew install micromamba"
+}
+
+# conda_create PREFIX PACKAGE... installs from conda-forge, whatever channels the user has configured.
+conda_create() {
+  local prefix=$1 micromamba
+  shift
+  if ! micromamba=$(find_micromamba); then
+    say "Installing $* needs micromamba."
+    say_how_to_get_micromamba
+    return 1
+  fi
+  say "Installing $* into $prefix"
+  local command=("$micromamba" create -y -p "$prefix" --override-channels -c conda-forge "$@")
+  if ! "${command[@]}" --quiet >&2; then
+    say "That failed. To see why, run:" "  $(printf '%q ' "${command[@]}")"
+    return 1
+  fi
+}
