@@ -2,32 +2,48 @@ package prerun
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// parseDisambiguated retries a refused text. The parser takes two forms for arithmetic that bash does not:
-// a bare key, as in labels[kubernetes.io/os], and a subshell just inside a parenthesis, as in $((a; b) | c).
-// Quotes around the first and a space before the second settle it, and mean the same to bash.
-func parseDisambiguated(text string, refusal error) (*Script, error) {
-	guesses := slices.Concat(quotesAroundKeys(text), spacesBeforeSubshells(text))
-	if len(guesses) == 0 {
-		return nil, refusal
+// parseDisambiguated adds bytes that mean nothing to bash, where the parser would read the text otherwise:
+//   - quotes around a bare key, as in labels[kubernetes.io/os], which it takes for arithmetic;
+//   - a space before a subshell just inside a parenthesis, as in $((a; b) | c), likewise;
+//   - a space after a comment's final backslash, which it takes to continue the line.
+//
+// The places are guessed, and then confirmed in a tree, since a guess within a string would change its value.
+func parseDisambiguated(text string) (*Script, error) {
+	trial, err := parseWith(text, nil)
+	guesses := spacesAfter(continuedLine, text)
+	if _, refused := errors.AsType[*SyntaxError](err); refused {
+		// These guesses get parsed, so they must spare the lines that do continue.
+		guesses = slices.Concat(spacesAfter(continuedComment, text), quotesAroundKeys(text), spacesBeforeSubshells(text))
+		slices.SortFunc(guesses, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
+		trial, err = parseWith(text, guesses)
 	}
-	slices.SortFunc(guesses, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
-	trial, err := parseWith(text, guesses)
-	if err != nil {
-		return nil, err
+	if err != nil || len(guesses) == 0 {
+		return trial, err
 	}
-	// Guesses that landed elsewhere, as in a string, would change the values in the tree.
-	return parseWith(text, trial.confirmedInsertions())
+	return parseWith(text, trial.confirm(guesses))
 }
 
-var bareKey = regexp.MustCompile(`\[[\w.:/-][\w.:/@-]*\]`)
+var (
+	bareKey          = regexp.MustCompile(`\[[\w.:/$-][\w.:/$@-]*\]`)
+	continuedLine    = regexp.MustCompile(`(?m)\\$`)
+	continuedComment = regexp.MustCompile(`(?m)^(?:(?:[^'"\n]|'[^'\n]*'|"[^"\n]*")*[ \t;])?#.*\\$`)
+)
+
+func spacesAfter(pattern *regexp.Regexp, text string) insertions {
+	var spaces insertions
+	for _, span := range pattern.FindAllStringIndex(text, -1) {
+		spaces = append(spaces, insertion{span[1], ' '})
+	}
+	return spaces
+}
 
 func quotesAroundKeys(text string) insertions {
 	var quotes insertions
@@ -56,7 +72,7 @@ func spacesBeforeSubshells(text string) insertions {
 	return spaces
 }
 
-func (s *Script) confirmedInsertions() insertions {
+func (s *Script) confirm(guesses insertions) insertions {
 	confirmed := map[insertion]bool{}
 	confirmKey := func(index syntax.ArithmExpr) {
 		if word, ok := index.(*syntax.Word); ok {
@@ -68,6 +84,10 @@ func (s *Script) confirmedInsertions() insertions {
 	}
 	for node := range s.Nodes() {
 		switch node := node.(type) {
+		case *syntax.Comment:
+			start := s.Offset(node.Hash)
+			comment, _, _ := strings.Cut(s.text[start:], "\n")
+			confirmed[insertion{start + len(comment), ' '}] = true
 		case *syntax.Subshell:
 			confirmed[insertion{s.Offset(node.Lparen), ' '}] = true
 		case *syntax.Assign:
@@ -78,31 +98,5 @@ func (s *Script) confirmedInsertions() insertions {
 			confirmKey(node.Index)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s.added), func(in insertion) bool { return !confirmed[in] })
-}
-
-// insertion is one byte to put before an offset of the text.
-type insertion struct {
-	offset int
-	char   byte
-}
-
-// insertions are in order of offset.
-type insertions []insertion
-
-func (ins insertions) apply(text string) string {
-	var out strings.Builder
-	copied := 0
-	for _, in := range ins {
-		out.WriteString(text[copied:in.offset])
-		out.WriteByte(in.char)
-		copied = in.offset
-	}
-	out.WriteString(text[copied:])
-	return out.String()
-}
-
-// originalOffset maps an offset in the result of apply back to the text.
-func (ins insertions) originalOffset(offset int) int {
-	return offset - sort.Search(len(ins), func(i int) bool { return ins[i].offset+i >= offset })
+	return slices.DeleteFunc(slices.Clone(guesses), func(in insertion) bool { return !confirmed[in] })
 }

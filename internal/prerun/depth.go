@@ -12,7 +12,7 @@ import (
 const MaxDepth = 100
 
 // maxFrames is far more than MaxDepth levels take, because the parser also recurses
-// once for each && within [[ ]], and MaxBytes holds 16,384 of those.
+// for each && within [[ ]]. It leaves room for thousands of those.
 const maxFrames = 20_000
 
 // DepthError is returned for a text nested past MaxDepth.

@@ -36,10 +36,7 @@ func Parse(text string) (*Script, error) {
 	if len(text) > MaxBytes {
 		return nil, ErrTooLong
 	}
-	script, err := parseWith(text, nil)
-	if _, refused := errors.AsType[*SyntaxError](err); refused {
-		script, err = parseDisambiguated(text, err)
-	}
+	script, err := parseDisambiguated(text)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +51,7 @@ func Parse(text string) (*Script, error) {
 
 // Offset returns the byte offset, in the text given to Parse, of a position in File.
 func (s *Script) Offset(pos syntax.Pos) int {
-	return s.added.originalOffset(int(pos.Offset())) //nolint:gosec // Offsets are bounded by the size of the text.
+	return min(s.added.originalOffset(int(pos.Offset())), len(s.text))
 }
 
 // Position locates a position in File. The parser's own columns count bytes, and stop at 16,383.
@@ -65,7 +62,7 @@ func (s *Script) Position(pos syntax.Pos) Position {
 func parseWith(text string, added insertions) (*Script, error) {
 	// A command ends the text with a newline, which decides what a final backslash means.
 	source := &stackGuard{text: strings.NewReader(added.apply(text) + "\n")}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(source, "")
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true)).Parse(source, "")
 	if source.tripped {
 		return nil, &DepthError{}
 	}
