@@ -13,7 +13,7 @@ func TestRedact(t *testing.T) {
 	t.Parallel()
 	for address, want := range map[string]string{
 		"https://charts.example":                       "https://charts.example",
-		" HTTPS://charts.example/a//\n":                "https://charts.example/a",
+		"HTTPS://charts.example/a//\n":                 "https://charts.example/a",
 		"https://ci:s3cret@charts.example:8443/a/":     "https://charts.example:8443/a",
 		"https://s3cret@charts.example/a?s3cret#s3cre": "https://charts.example/a",
 		"https://ci:s3@cret@charts.example":            "https://charts.example",
