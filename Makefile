@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 .PHONY: help build run tools test lint generate verify
 
-ARGS ?= ./...
+ARGS := ./...
 GENERATORS := .tools/generators/built
 
 help: ## List the targets

@@ -66,6 +66,14 @@ type console struct {
 
 func startConsole(t *testing.T, dir string, env ...string) *console {
 	t.Helper()
+	c := spawnConsole(t, dir, env...)
+	c.url = c.readLine(t)
+	require.True(t, strings.HasPrefix(c.url, "postgres://"), c.url)
+	return c
+}
+
+func spawnConsole(t *testing.T, dir string, env ...string) *console {
+	t.Helper()
 	installed(t)
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -81,10 +89,7 @@ func startConsole(t *testing.T, dir string, env ...string) *console {
 		_ = stdin.Close()
 		_ = cmd.Wait()
 	})
-	c := &console{Cmd: cmd, lines: bufio.NewScanner(stdout)}
-	c.url = c.readLine(t)
-	require.True(t, strings.HasPrefix(c.url, "postgres://"), c.url)
-	return c
+	return &console{Cmd: cmd, lines: bufio.NewScanner(stdout)}
 }
 
 func (c *console) readLine(t *testing.T) string {
@@ -142,7 +147,7 @@ func savedDataDir(t *testing.T) string {
 // openTempDir returns a folder that every account may enter, unlike t.TempDir.
 func openTempDir(t *testing.T) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "embedded") //nolint:usetesting // See above.
+	dir, err := os.MkdirTemp("/tmp", "embedded") //nolint:usetesting // t.TempDir is closed to other accounts.
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
 	require.NoError(t, os.Chmod(dir, 0o755))

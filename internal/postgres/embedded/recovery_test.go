@@ -108,20 +108,45 @@ func TestRecovery(t *testing.T) {
 		}
 	})
 
-	t.Run("StartsAfterAnInterruptedInitdb", func(t *testing.T) {
+	t.Run("StartsAfterACancelledInitdb", func(t *testing.T) {
 		t.Parallel()
 		installed(t)
 		dir := t.TempDir()
-		staging := (&dataDir{path: dir}).staging()
 		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		result := make(chan error, 1)
+		go func() {
+			server, err := Start(ctx, Options{DataDir: dir, Log: zerolog.Nop()})
+			if err == nil {
+				err = server.Stop() // The cancellation came too late.
+			}
+			result <- err
+		}()
+		waitForInitdb(t, dir)
 		cancel()
-		_, err := Start(ctx, Options{DataDir: dir, Log: zerolog.Nop()})
-		require.ErrorIs(t, err, context.Canceled)
+		if err := <-result; err != nil {
+			require.ErrorIs(t, err, context.Canceled)
+		}
 
-		// initdb writes PG_VERSION first, so half a database looks like a whole one.
-		require.NoError(t, os.MkdirAll(filepath.Join(staging, "base"), 0o700))
-		require.NoError(t, os.WriteFile(filepath.Join(staging, "PG_VERSION"), []byte("15\n"), 0o600))
 		saveRow(t, mustStart(t, dir).URL())
-		require.NoDirExists(t, staging)
+		require.NoDirExists(t, (&dataDir{path: dir}).staging())
+	})
+
+	t.Run("StartsAfterAKillDuringInitdb", func(t *testing.T) {
+		t.Parallel()
+		dir := t.TempDir()
+		c := spawnConsole(t, dir)
+		waitForInitdb(t, dir)
+		c.kill(t)
+		saveRow(t, mustStart(t, dir).URL())
+	})
+}
+
+// waitForInitdb returns once initdb has written PG_VERSION, which makes half a database look like a whole one.
+func waitForInitdb(t *testing.T, dir string) {
+	t.Helper()
+	waitFor(t, func() bool {
+		written, _ := filepath.Glob(filepath.Join(dir, "*", "PG_VERSION"))
+		return len(written) > 0
 	})
 }
