@@ -65,7 +65,7 @@ func TestArchivesKeepTheirBytes(t *testing.T) {
 			digest.Write(release.Charts[key].Archive)
 		}
 	}
-	assert.Equal(t, "3ac3eaca2d0cd35364dedb6d71c74f3e988e504e210964493830be7732024787", hex.EncodeToString(digest.Sum(nil)),
+	assert.Equal(t, "1e4206744a60670eb1d2a3f4c616b385adb38e250f912ba4dd9e177ffe97f0e0", hex.EncodeToString(digest.Sum(nil)),
 		"a console that has published the samples keeps the old archives; if the change is meant, update this digest")
 }
 

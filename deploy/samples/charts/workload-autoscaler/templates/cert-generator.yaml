@@ -5,7 +5,8 @@ metadata: {{- include "component.metadata" (list . "cloudpilot-cert-generator" "
     helm.sh/hook: post-install,post-upgrade
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
-  backoffLimit: 1
+  # A second try would fail the same way, ten seconds later.
+  backoffLimit: 0
   template:
     metadata:
       labels: {{- include "sample.labels" (list . "cert-generator" dict) | nindent 8 }}
