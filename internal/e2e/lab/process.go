@@ -32,8 +32,11 @@ func (c *Cluster) spawn(name string, args ...string) (*process, error) {
 
 	p.cmd = exec.CommandContext(context.Background(), name, args...)
 	p.cmd.Stdout, p.cmd.Stderr = output, output
-	// Nothing is inherited, since proxy and ETCD_* variables would change the setup. GOGC trades memory for CPU.
-	p.cmd.Env = []string{"GOGC=200"}
+	// Nothing is inherited, since proxy and ETCD_* variables would change the setup.
+	p.cmd.Env = []string{
+		"GOGC=200", // Memory is cheaper than CPU here.
+		"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH, // Without it etcd 3.4 does not start on arm64.
+	}
 	p.cmd.SysProcAttr = dieWithParent()
 
 	started := make(chan error)
