@@ -16,7 +16,7 @@ const rootCAName = "kube-root-ca.crt"
 
 // baseline is an empty cluster that has finished setting itself up.
 type baseline struct {
-	objects   map[string][]byte
+	objects   map[string]entry
 	apiGroups int
 }
 
@@ -31,11 +31,11 @@ func (c *Cluster) recordBaseline(ctx context.Context) error {
 	}
 	c.empty.apiGroups = len(groups.Groups)
 	return c.await(ctx, func(ctx context.Context) (err error) {
-		if c.empty.objects, err = c.store.objects(ctx); err != nil {
+		if c.empty.objects, err = c.store.list(ctx, true); err != nil {
 			return err
 		}
 		for _, key := range lateKeys() {
-			if c.empty.objects[key] == nil {
+			if _, ok := c.empty.objects[key]; !ok {
 				return fmt.Errorf("%s does not exist", key)
 			}
 		}

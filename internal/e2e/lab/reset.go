@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -50,27 +49,33 @@ func (c *Cluster) Reset(tb testing.TB) {
 
 // undoChanges makes etcd match the baseline. It returns nil only if that was already so.
 func (c *Cluster) undoChanges(ctx context.Context) error {
-	current, err := c.store.objects(ctx)
+	current, err := c.store.list(ctx, false)
 	if err != nil {
 		return err
 	}
 	edits := map[string]edit{}
 	for key := range current {
-		if c.empty.objects[key] == nil {
+		if _, builtIn := c.empty.objects[key]; !builtIn {
 			edits[key] = edit{Delete: &entry{Key: []byte(key)}}
 		}
 	}
-	for key, value := range c.empty.objects {
-		if !bytes.Equal(current[key], value) {
-			edits[key] = edit{Put: &entry{Key: []byte(key), Value: value}}
+	for key, original := range c.empty.objects {
+		if current[key].Revision != original.Revision {
+			edits[key] = edit{Put: &entry{Key: original.Key, Value: original.Value}}
 		}
 	}
 	maps.DeleteFunc(edits, func(key string, _ edit) bool { return hasAnyPrefix(key, bookkeeping) })
 	if len(edits) == 0 {
 		return nil
 	}
-	if err := c.store.apply(ctx, slices.Collect(maps.Values(edits))); err != nil {
+	revision, err := c.store.apply(ctx, slices.Collect(maps.Values(edits)))
+	if err != nil {
 		return err
+	}
+	for key, e := range edits {
+		if e.Put != nil {
+			c.empty.objects[key] = entry{Key: e.Put.Key, Value: e.Put.Value, Revision: revision}
+		}
 	}
 	return fmt.Errorf("still changing: %s", slices.Sorted(maps.Keys(edits)))
 }

@@ -5,7 +5,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/e2e/lab"
 )
@@ -57,4 +60,17 @@ func TestResetUndoesEverything(t *testing.T) {
 		assert.Empty(t, differing(empty, f.Snapshot(t)))
 		assert.Empty(t, f.kubectl(t, "get pods,replicasets,persistentvolumes --all-namespaces --output=name"))
 	}
+}
+
+func TestResetCopesWithMoreDataThanFitsInOneEtcdReply(t *testing.T) {
+	f := newFixture(t)
+	for range 5 {
+		_, err := f.Client.CoreV1().Secrets("default").Create(t.Context(), &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{GenerateName: "large-"},
+			Data:       map[string][]byte{"release": make([]byte, 1_000_000)},
+		}, metav1.CreateOptions{})
+		require.NoError(t, err)
+	}
+	f.Reset(t)
+	assert.Empty(t, f.kubectl(t, "get secrets --output=name"))
 }

@@ -16,6 +16,8 @@ type store struct{ url string }
 type entry struct {
 	Key   []byte `json:"key"`
 	Value []byte `json:"value,omitempty"`
+	// Revision changes with every write to the key.
+	Revision string `json:"mod_revision,omitempty"`
 }
 
 // edit writes or deletes one key.
@@ -24,26 +26,33 @@ type edit struct {
 	Delete *entry `json:"request_delete_range,omitempty"`
 }
 
-// objects returns everything that the API server has stored, by key.
-func (s store) objects(ctx context.Context) (map[string][]byte, error) {
+// list returns everything that the API server has stored, by key.
+// The gateway refuses a reply over 4 MB, so only an empty cluster can be listed with its values.
+func (s store) list(ctx context.Context, withValues bool) (map[string]entry, error) {
 	var reply struct {
 		Entries []entry `json:"kvs"`
 	}
 	// "0" is the character after "/", so this is every key with the prefix.
-	span := map[string][]byte{"key": []byte("/registry/"), "range_end": []byte("/registry0")}
-	if err := s.call(ctx, "range", span, &reply); err != nil {
+	request := map[string]any{"key": []byte("/registry/"), "range_end": []byte("/registry0"), "keys_only": !withValues}
+	if err := s.call(ctx, "range", request, &reply); err != nil {
 		return nil, err
 	}
-	objects := make(map[string][]byte, len(reply.Entries))
+	entries := make(map[string]entry, len(reply.Entries))
 	for _, e := range reply.Entries {
-		objects[string(e.Key)] = e.Value
+		entries[string(e.Key)] = e
 	}
-	return objects, nil
+	return entries, nil
 }
 
-// apply makes all the edits at once.
-func (s store) apply(ctx context.Context, edits []edit) error {
-	return s.call(ctx, "txn", map[string][]edit{"success": edits}, &struct{}{})
+// apply makes all the edits at once, and returns the revision that the written keys now have.
+func (s store) apply(ctx context.Context, edits []edit) (string, error) {
+	var reply struct {
+		Header struct {
+			Revision string `json:"revision"`
+		} `json:"header"`
+	}
+	err := s.call(ctx, "txn", map[string][]edit{"success": edits}, &reply)
+	return reply.Header.Revision, err
 }
 
 func (s store) call(ctx context.Context, method string, request, reply any) error {
