@@ -503,7 +503,7 @@ type Run struct {
 	FinishedAt *time.Time `json:"finishedAt,omitempty"`
 	ID         int64      `json:"id"`
 
-	// Kind `install-na` or `install-wa`.
+	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade` or `uninstall`.
 	Kind      string    `json:"kind"`
 	Revision  int64     `json:"revision"`
 	StartedAt time.Time `json:"startedAt"`
@@ -529,7 +529,7 @@ type RunPage struct {
 type RunStep struct {
 	FinishedAt *time.Time `json:"finishedAt,omitempty"`
 
-	// Message Warnings, or the cause of a failure. Not shown to viewers.
+	// Message What the step printed, such as a warning or the cause of a failure. Not shown to viewers.
 	Message   *string       `json:"message,omitempty"`
 	Name      string        `json:"name"`
 	StartedAt time.Time     `json:"startedAt"`
@@ -785,6 +785,15 @@ type ListClustersParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// GetAutoUpgradeCommandParams defines parameters for GetAutoUpgradeCommand.
+type GetAutoUpgradeCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
+	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
+}
+
 // ListRunsParams defines parameters for ListRuns.
 type ListRunsParams struct {
 	// Cursor The previous page's `nextCursor`.
@@ -825,6 +834,24 @@ type ListRevisionsParams struct {
 type RestoreRevisionParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+}
+
+// GetUninstallCommandParams defines parameters for GetUninstallCommand.
+type GetUninstallCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
+	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
+}
+
+// GetUpgradeCommandParams defines parameters for GetUpgradeCommand.
+type GetUpgradeCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
+	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
 }
 
 // ApproveRunMultipartBody defines body for ApproveRun for multipart/form-data ContentType.
@@ -1056,6 +1083,13 @@ type ClientInterface interface {
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeCluster(ctx context.Context, id ClusterID, body ChangeClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
+	//
+	// It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
+	//
+	// Corresponds with GET /clusters/{id}/auto-upgrade/sh (the `GetAutoUpgradeCommand` operationId).
+	GetAutoUpgradeCommand(ctx context.Context, id ClusterID, params *GetAutoUpgradeCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 	//
 	// Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
@@ -1136,6 +1170,20 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 	RestoreRevision(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetUninstallCommand The command that removes both autoscalers
+	//
+	// It refuses while NodeClaims exist.
+	//
+	// Corresponds with GET /clusters/{id}/uninstall/sh (the `GetUninstallCommand` operationId).
+	GetUninstallCommand(ctx context.Context, id ClusterID, params *GetUninstallCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetUpgradeCommand The command that upgrades what is installed
+	//
+	// It goes through each published minor, and reapplies the settings to a component that is current.
+	//
+	// Corresponds with GET /clusters/{id}/upgrade/sh (the `GetUpgradeCommand` operationId).
+	GetUpgradeCommand(ctx context.Context, id ClusterID, params *GetUpgradeCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ApproveRunWithBody End the preflight, which binds the record
 	//
@@ -1401,6 +1449,23 @@ func (c *Client) ChangeCluster(ctx context.Context, id ClusterID, body ChangeClu
 	return c.Client.Do(req)
 }
 
+// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
+//
+// It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
+//
+// Corresponds with GET /clusters/{id}/auto-upgrade/sh (the `GetAutoUpgradeCommand` operationId).
+func (c *Client) GetAutoUpgradeCommand(ctx context.Context, id ClusterID, params *GetAutoUpgradeCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAutoUpgradeCommandRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 //
 // Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
@@ -1602,6 +1667,40 @@ func (c *Client) ListRevisions(ctx context.Context, id ClusterID, params *ListRe
 // Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 func (c *Client) RestoreRevision(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewRestoreRevisionRequest(c.Server, id, revision, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetUninstallCommand The command that removes both autoscalers
+//
+// It refuses while NodeClaims exist.
+//
+// Corresponds with GET /clusters/{id}/uninstall/sh (the `GetUninstallCommand` operationId).
+func (c *Client) GetUninstallCommand(ctx context.Context, id ClusterID, params *GetUninstallCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetUninstallCommandRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetUpgradeCommand The command that upgrades what is installed
+//
+// It goes through each published minor, and reapplies the settings to a component that is current.
+//
+// Corresponds with GET /clusters/{id}/upgrade/sh (the `GetUpgradeCommand` operationId).
+func (c *Client) GetUpgradeCommand(ctx context.Context, id ClusterID, params *GetUpgradeCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetUpgradeCommandRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -2287,6 +2386,79 @@ func NewChangeClusterRequestWithBody(server string, id ClusterID, contentType st
 	return req, nil
 }
 
+// NewGetAutoUpgradeCommandRequest constructs an http.Request for the GetAutoUpgradeCommand method
+func NewGetAutoUpgradeCommandRequest(server string, id ClusterID, params *GetAutoUpgradeCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/auto-upgrade/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TTL != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ttl", *params.TTL, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewUnbindClusterRequest constructs an http.Request for the UnbindCluster method
 func NewUnbindClusterRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -2825,6 +2997,152 @@ func NewRestoreRevisionRequest(server string, id ClusterID, revision int64, para
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetUninstallCommandRequest constructs an http.Request for the GetUninstallCommand method
+func NewGetUninstallCommandRequest(server string, id ClusterID, params *GetUninstallCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/uninstall/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TTL != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ttl", *params.TTL, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetUpgradeCommandRequest constructs an http.Request for the GetUpgradeCommand method
+func NewGetUpgradeCommandRequest(server string, id ClusterID, params *GetUpgradeCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/upgrade/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TTL != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ttl", *params.TTL, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -3625,6 +3943,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeClusterWithResponse(ctx context.Context, id ClusterID, body ChangeClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeClusterResponse, error)
 
+	// GetAutoUpgradeCommandWithResponse The command that upgrades what is installed and keeps its live values
+	//
+	// It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/auto-upgrade/sh (the `GetAutoUpgradeCommand` operationId).
+	GetAutoUpgradeCommandWithResponse(ctx context.Context, id ClusterID, params *GetAutoUpgradeCommandParams, reqEditors ...RequestEditorFn) (*GetAutoUpgradeCommandResponse, error)
+
 	// UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was installed there
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -3719,6 +4046,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 	RestoreRevisionWithResponse(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*RestoreRevisionResponse, error)
+
+	// GetUninstallCommandWithResponse The command that removes both autoscalers
+	//
+	// It refuses while NodeClaims exist.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/uninstall/sh (the `GetUninstallCommand` operationId).
+	GetUninstallCommandWithResponse(ctx context.Context, id ClusterID, params *GetUninstallCommandParams, reqEditors ...RequestEditorFn) (*GetUninstallCommandResponse, error)
+
+	// GetUpgradeCommandWithResponse The command that upgrades what is installed
+	//
+	// It goes through each published minor, and reapplies the settings to a component that is current.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/upgrade/sh (the `GetUpgradeCommand` operationId).
+	GetUpgradeCommandWithResponse(ctx context.Context, id ClusterID, params *GetUpgradeCommandParams, reqEditors ...RequestEditorFn) (*GetUpgradeCommandResponse, error)
 
 	// ApproveRunWithBodyWithResponse End the preflight, which binds the record
 	//
@@ -4187,6 +4532,54 @@ func (r ChangeClusterResponse) ContentType() string {
 	return ""
 }
 
+type GetAutoUpgradeCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAutoUpgradeCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAutoUpgradeCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAutoUpgradeCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAutoUpgradeCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAutoUpgradeCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAutoUpgradeCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type UnbindClusterResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -4647,6 +5040,102 @@ func (r RestoreRevisionResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r RestoreRevisionResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetUninstallCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetUninstallCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetUninstallCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetUninstallCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetUninstallCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetUninstallCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetUninstallCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetUpgradeCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetUpgradeCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetUpgradeCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetUpgradeCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetUpgradeCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetUpgradeCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetUpgradeCommandResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -5488,6 +5977,21 @@ func (c *ClientWithResponses) ChangeClusterWithResponse(ctx context.Context, id 
 	return ParseChangeClusterResponse(rsp)
 }
 
+// GetAutoUpgradeCommandWithResponse The command that upgrades what is installed and keeps its live values
+//
+// It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/auto-upgrade/sh (the `GetAutoUpgradeCommand` operationId).
+func (c *ClientWithResponses) GetAutoUpgradeCommandWithResponse(ctx context.Context, id ClusterID, params *GetAutoUpgradeCommandParams, reqEditors ...RequestEditorFn) (*GetAutoUpgradeCommandResponse, error) {
+	rsp, err := c.GetAutoUpgradeCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAutoUpgradeCommandResponse(rsp)
+}
+
 // UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was installed there
 //
 // Returns a wrapper object for the known response body format(s).
@@ -5659,6 +6163,36 @@ func (c *ClientWithResponses) RestoreRevisionWithResponse(ctx context.Context, i
 		return nil, err
 	}
 	return ParseRestoreRevisionResponse(rsp)
+}
+
+// GetUninstallCommandWithResponse The command that removes both autoscalers
+//
+// It refuses while NodeClaims exist.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/uninstall/sh (the `GetUninstallCommand` operationId).
+func (c *ClientWithResponses) GetUninstallCommandWithResponse(ctx context.Context, id ClusterID, params *GetUninstallCommandParams, reqEditors ...RequestEditorFn) (*GetUninstallCommandResponse, error) {
+	rsp, err := c.GetUninstallCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetUninstallCommandResponse(rsp)
+}
+
+// GetUpgradeCommandWithResponse The command that upgrades what is installed
+//
+// It goes through each published minor, and reapplies the settings to a component that is current.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/upgrade/sh (the `GetUpgradeCommand` operationId).
+func (c *ClientWithResponses) GetUpgradeCommandWithResponse(ctx context.Context, id ClusterID, params *GetUpgradeCommandParams, reqEditors ...RequestEditorFn) (*GetUpgradeCommandResponse, error) {
+	rsp, err := c.GetUpgradeCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetUpgradeCommandResponse(rsp)
 }
 
 // ApproveRunWithBodyWithResponse End the preflight, which binds the record
@@ -6133,6 +6667,42 @@ func ParseChangeClusterResponse(rsp *http.Response) (*ChangeClusterResponse, err
 	return response, nil
 }
 
+// ParseGetAutoUpgradeCommandResponse parses an HTTP response from a GetAutoUpgradeCommandWithResponse call
+func ParseGetAutoUpgradeCommandResponse(rsp *http.Response) (*GetAutoUpgradeCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAutoUpgradeCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
 // ParseUnbindClusterResponse parses an HTTP response from a UnbindClusterWithResponse call
 func ParseUnbindClusterResponse(rsp *http.Response) (*UnbindClusterResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -6443,6 +7013,78 @@ func ParseRestoreRevisionResponse(rsp *http.Response) (*RestoreRevisionResponse,
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetUninstallCommandResponse parses an HTTP response from a GetUninstallCommandWithResponse call
+func ParseGetUninstallCommandResponse(rsp *http.Response) (*GetUninstallCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetUninstallCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseGetUpgradeCommandResponse parses an HTTP response from a GetUpgradeCommandWithResponse call
+func ParseGetUpgradeCommandResponse(rsp *http.Response) (*GetUpgradeCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetUpgradeCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -6950,6 +7592,9 @@ type ServerInterface interface {
 	// ChangeCluster Change a cluster's optional fields
 	// (PATCH /clusters/{id})
 	ChangeCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
+	// (GET /clusters/{id}/auto-upgrade/sh)
+	GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoUpgradeCommandParams)
 	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 	// (DELETE /clusters/{id}/binding)
 	UnbindCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -6980,6 +7625,12 @@ type ServerInterface interface {
 	// RestoreRevision Save an earlier revision's settings as a new revision
 	// (POST /clusters/{id}/setting/revisions/{revision}/restore)
 	RestoreRevision(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestoreRevisionParams)
+	// GetUninstallCommand The command that removes both autoscalers
+	// (GET /clusters/{id}/uninstall/sh)
+	GetUninstallCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUninstallCommandParams)
+	// GetUpgradeCommand The command that upgrades what is installed
+	// (GET /clusters/{id}/upgrade/sh)
+	GetUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUpgradeCommandParams)
 	// ApproveRun End the preflight, which binds the record
 	// (POST /installer/approve)
 	ApproveRun(w http.ResponseWriter, r *http.Request)
@@ -7075,6 +7726,12 @@ func (_ Unimplemented) ChangeCluster(w http.ResponseWriter, r *http.Request, id 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
+// (GET /clusters/{id}/auto-upgrade/sh)
+func (_ Unimplemented) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoUpgradeCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 // (DELETE /clusters/{id}/binding)
 func (_ Unimplemented) UnbindCluster(w http.ResponseWriter, r *http.Request, id ClusterID) {
@@ -7132,6 +7789,18 @@ func (_ Unimplemented) ListRevisions(w http.ResponseWriter, r *http.Request, id 
 // RestoreRevision Save an earlier revision's settings as a new revision
 // (POST /clusters/{id}/setting/revisions/{revision}/restore)
 func (_ Unimplemented) RestoreRevision(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestoreRevisionParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetUninstallCommand The command that removes both autoscalers
+// (GET /clusters/{id}/uninstall/sh)
+func (_ Unimplemented) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUninstallCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetUpgradeCommand The command that upgrades what is installed
+// (GET /clusters/{id}/upgrade/sh)
+func (_ Unimplemented) GetUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUpgradeCommandParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -7509,6 +8178,61 @@ func (siw *ServerInterfaceWrapper) ChangeCluster(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// GetAutoUpgradeCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetAutoUpgradeCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ttl" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ttl", r.URL.Query(), &params.TTL, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ttl"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ttl", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAutoUpgradeCommand(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // UnbindCluster operation middleware
 func (siw *ServerInterfaceWrapper) UnbindCluster(w http.ResponseWriter, r *http.Request) {
 
@@ -7875,6 +8599,116 @@ func (siw *ServerInterfaceWrapper) RestoreRevision(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.RestoreRevision(w, r, id, revision, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetUninstallCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetUninstallCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetUninstallCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ttl" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ttl", r.URL.Query(), &params.TTL, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ttl"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ttl", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetUninstallCommand(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetUpgradeCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetUpgradeCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetUpgradeCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ttl" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ttl", r.URL.Query(), &params.TTL, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ttl"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ttl", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetUpgradeCommand(w, r, id, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -8485,6 +9319,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/workloadautoscaler/sh", wrapper.GetWorkloadAutoscalerCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/upgrade/sh", wrapper.GetUpgradeCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/auto-upgrade/sh", wrapper.GetAutoUpgradeCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/uninstall/sh", wrapper.GetUninstallCommand)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/releases", wrapper.ListReleases)

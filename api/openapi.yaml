@@ -225,6 +225,45 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/CommandReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/upgrade/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getUpgradeCommand
+      summary: The command that upgrades what is installed
+      description: It goes through each published minor, and reapplies the settings to a component that is current.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/auto-upgrade/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getAutoUpgradeCommand
+      summary: The command that upgrades what is installed and keeps its live values
+      description: It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/uninstall/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getUninstallCommand
+      summary: The command that removes both autoscalers
+      description: It refuses while NodeClaims exist.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
 
   /releases:
     get:
@@ -677,7 +716,7 @@ components:
       required: [id, kind, status, revision, startedBy, startedAt, steps]
       properties:
         id: {type: integer, format: int64}
-        kind: {type: string, description: "`install-na` or `install-wa`."}
+        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade` or `uninstall`."}
         status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
         revision: {type: integer, format: int64}
         startedBy: {type: string, description: Who asked for the command.}
@@ -692,7 +731,7 @@ components:
         status: {type: string, enum: [running, succeeded, warned, failed]}
         startedAt: {type: string, format: date-time}
         finishedAt: {type: string, format: date-time}
-        message: {type: string, description: "Warnings, or the cause of a failure. Not shown to viewers."}
+        message: {type: string, description: "What the step printed, such as a warning or the cause of a failure. Not shown to viewers."}
 
     NewRelease:
       type: object

@@ -109,6 +109,16 @@ CREATE TABLE cluster_revision (
     CONSTRAINT cluster_revision_cluster FOREIGN KEY (cluster_id) REFERENCES cluster ON DELETE CASCADE
 );
 
+-- Apart from the cluster's row, since a large cluster's nodes take megabytes.
+CREATE TABLE cluster_nodes (
+    cluster_id  uuid        NOT NULL,
+    -- Names, labels and taints, as a connect or a run last reported them.
+    nodes       json        NOT NULL,
+    reported_at timestamptz NOT NULL DEFAULT now(),
+    CONSTRAINT cluster_nodes_pkey PRIMARY KEY (cluster_id),
+    CONSTRAINT cluster_nodes_cluster FOREIGN KEY (cluster_id) REFERENCES cluster ON DELETE CASCADE
+);
+
 CREATE TABLE run (
     id              bigint      GENERATED ALWAYS AS IDENTITY,
     cluster_id      uuid        NOT NULL,
@@ -120,7 +130,13 @@ CREATE TABLE run (
     request         jsonb       NOT NULL,
     -- What the console told it to apply, once the cluster had been looked at.
     plan            jsonb,
-    approved        boolean     NOT NULL DEFAULT false,
+    -- What it changes. From the end of its preflight until the installer exits, it holds them against other runs.
+    components      text[]      NOT NULL DEFAULT '{}',
+    holding         boolean     NOT NULL DEFAULT false,
+    -- Its last report while holding. Null until it has passed its preflight.
+    held_at         timestamptz,
+    -- Another run watched for a report, saw none, and took over. A later report undoes this.
+    presumed_dead   boolean     NOT NULL DEFAULT false,
     steps           jsonb       NOT NULL DEFAULT '[]',
     -- Reports carry the whole journal and may arrive out of order. The longest wins.
     journal_entries integer     NOT NULL DEFAULT 0,

@@ -49,3 +49,6 @@ func (f Field) title() string {
 func (f Field) errorAt(at prerun.Position, code Code, predicate string) Finding {
 	return Finding{Code: code, Severity: Error, Message: f.title() + " " + predicate, Field: f, Line: at.Line, Column: at.Column}
 }
+
+// IsError reports whether the finding stops a save.
+func (f Finding) IsError() bool { return f.Severity == Error }

@@ -56,6 +56,12 @@ type Cluster struct {
 	CreatedAt         time.Time
 }
 
+type ClusterNode struct {
+	ClusterID  uuid.UUID
+	Nodes      []byte
+	ReportedAt time.Time
+}
+
 type ClusterRevision struct {
 	ClusterID    uuid.UUID
 	Revision     int64
@@ -90,7 +96,10 @@ type Run struct {
 	Status         string
 	Request        []byte
 	Plan           []byte
-	Approved       bool
+	Components     []string
+	Holding        bool
+	HeldAt         *time.Time
+	PresumedDead   bool
 	Steps          []byte
 	JournalEntries int32
 	StartedAt      time.Time

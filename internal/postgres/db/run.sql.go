@@ -12,16 +12,21 @@ import (
 )
 
 const runApprove = `-- name: RunApprove :exec
-UPDATE run SET approved = true, reported_at = now() WHERE id = $1
+UPDATE run SET components = $1, holding = true, held_at = now(), reported_at = now() WHERE id = $2
 `
 
-func (q *Queries) RunApprove(ctx context.Context, id int64) error {
-	_, err := q.db.Exec(ctx, runApprove, id)
+type RunApproveParams struct {
+	Components []string
+	ID         int64
+}
+
+func (q *Queries) RunApprove(ctx context.Context, arg RunApproveParams) error {
+	_, err := q.db.Exec(ctx, runApprove, arg.Components, arg.ID)
 	return err
 }
 
 const runGet = `-- name: RunGet :one
-SELECT id, cluster_id, kind, revision, started_by, status, request, plan, approved, steps, journal_entries, started_at, reported_at, finished_at FROM run WHERE id = $1 AND cluster_id = $2
+SELECT id, cluster_id, kind, revision, started_by, status, request, plan, components, holding, held_at, presumed_dead, steps, journal_entries, started_at, reported_at, finished_at FROM run WHERE id = $1 AND cluster_id = $2
 `
 
 type RunGetParams struct {
@@ -41,7 +46,10 @@ func (q *Queries) RunGet(ctx context.Context, arg RunGetParams) (Run, error) {
 		&i.Status,
 		&i.Request,
 		&i.Plan,
-		&i.Approved,
+		&i.Components,
+		&i.Holding,
+		&i.HeldAt,
+		&i.PresumedDead,
 		&i.Steps,
 		&i.JournalEntries,
 		&i.StartedAt,
@@ -78,7 +86,7 @@ func (q *Queries) RunInsert(ctx context.Context, arg RunInsertParams) (int64, er
 }
 
 const runList = `-- name: RunList :many
-SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.approved, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE cluster_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
 `
 
@@ -112,7 +120,10 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 			&i.Run.Status,
 			&i.Run.Request,
 			&i.Run.Plan,
-			&i.Run.Approved,
+			&i.Run.Components,
+			&i.Run.Holding,
+			&i.Run.HeldAt,
+			&i.Run.PresumedDead,
 			&i.Run.Steps,
 			&i.Run.JournalEntries,
 			&i.Run.StartedAt,
@@ -130,12 +141,59 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 	return items, nil
 }
 
-const runTouch = `-- name: RunTouch :exec
-UPDATE run SET reported_at = now() WHERE id = $1
+const runListRivals = `-- name: RunListRivals :many
+SELECT other.id, other.started_by, (other.held_at >= own.started_at)::boolean AS alive,
+       extract(epoch FROM now() - own.started_at)::float8 AS watched_seconds
+FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
+WHERE own.id = $1 AND other.components && $2::text[]
+  AND (other.held_at >= own.started_at OR other.holding AND NOT other.presumed_dead)
+ORDER BY other.id DESC
 `
 
-func (q *Queries) RunTouch(ctx context.Context, id int64) error {
-	_, err := q.db.Exec(ctx, runTouch, id)
+type RunListRivalsParams struct {
+	ID         int64
+	Components []string
+}
+
+type RunListRivalsRow struct {
+	ID             int64
+	StartedBy      string
+	Alive          bool
+	WatchedSeconds float64
+}
+
+// The other runs that may be changing one of these components. One that has held it since this run began is alive.
+func (q *Queries) RunListRivals(ctx context.Context, arg RunListRivalsParams) ([]RunListRivalsRow, error) {
+	rows, err := q.db.Query(ctx, runListRivals, arg.ID, arg.Components)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunListRivalsRow
+	for rows.Next() {
+		var i RunListRivalsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.StartedBy,
+			&i.Alive,
+			&i.WatchedSeconds,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const runPresumeDead = `-- name: RunPresumeDead :exec
+UPDATE run SET presumed_dead = true WHERE id = $1
+`
+
+func (q *Queries) RunPresumeDead(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, runPresumeDead, id)
 	return err
 }
 
@@ -155,15 +213,18 @@ func (q *Queries) RunUpdatePlan(ctx context.Context, arg RunUpdatePlanParams) er
 
 const runUpdateProgress = `-- name: RunUpdateProgress :exec
 UPDATE run
-SET steps = $1, journal_entries = $2, status = $3, reported_at = now(),
+SET steps = $1, journal_entries = $2, status = $3, reported_at = now(), presumed_dead = false,
+    held_at = CASE WHEN holding THEN now() ELSE held_at END,
+    holding = holding AND $4::boolean,
     finished_at = CASE WHEN $3::text <> 'running' THEN now() END
-WHERE id = $4
+WHERE id = $5
 `
 
 type RunUpdateProgressParams struct {
 	Steps          []byte
 	JournalEntries int32
 	Status         string
+	StillWorking   bool
 	ID             int64
 }
 
@@ -172,6 +233,7 @@ func (q *Queries) RunUpdateProgress(ctx context.Context, arg RunUpdateProgressPa
 		arg.Steps,
 		arg.JournalEntries,
 		arg.Status,
+		arg.StillWorking,
 		arg.ID,
 	)
 	return err

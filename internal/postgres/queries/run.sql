@@ -10,17 +10,28 @@ SELECT * FROM run WHERE id = @id AND cluster_id = @cluster_id;
 SELECT sqlc.embed(run), extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE cluster_id = @cluster_id AND id < @before ORDER BY id DESC LIMIT @row_limit;
 
+-- name: RunListRivals :many
+-- The other runs that may be changing one of these components. One that has held it since this run began is alive.
+SELECT other.id, other.started_by, (other.held_at >= own.started_at)::boolean AS alive,
+       extract(epoch FROM now() - own.started_at)::float8 AS watched_seconds
+FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
+WHERE own.id = @id AND other.components && @components::text[]
+  AND (other.held_at >= own.started_at OR other.holding AND NOT other.presumed_dead)
+ORDER BY other.id DESC;
+
+-- name: RunPresumeDead :exec
+UPDATE run SET presumed_dead = true WHERE id = @id;
+
 -- name: RunUpdatePlan :exec
 UPDATE run SET plan = @plan, reported_at = now() WHERE id = @id;
 
 -- name: RunApprove :exec
-UPDATE run SET approved = true, reported_at = now() WHERE id = @id;
-
--- name: RunTouch :exec
-UPDATE run SET reported_at = now() WHERE id = @id;
+UPDATE run SET components = @components, holding = true, held_at = now(), reported_at = now() WHERE id = @id;
 
 -- name: RunUpdateProgress :exec
 UPDATE run
-SET steps = @steps, journal_entries = @journal_entries, status = @status, reported_at = now(),
+SET steps = @steps, journal_entries = @journal_entries, status = @status, reported_at = now(), presumed_dead = false,
+    held_at = CASE WHEN holding THEN now() ELSE held_at END,
+    holding = holding AND @still_working::boolean,
     finished_at = CASE WHEN @status::text <> 'running' THEN now() END
 WHERE id = @id;

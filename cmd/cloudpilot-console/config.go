@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+)
+
+const defaultListen = "127.0.0.1:8080"
+
+// serveCommand holds the server's settings. A variable that is empty counts as unset.
+type serveCommand struct {
+	Listen      string `env:"CONSOLE_LISTEN" placeholder:"HOST:PORT" help:"The address to listen on. Default: 127.0.0.1:8080."`
+	PublicURL   string `env:"CONSOLE_PUBLIC_URL" name:"public-url" placeholder:"URL" help:"The address written into commands. HTTPS unless it is loopback. Default: from the listen address."`
+	DatabaseURL string `env:"CONSOLE_DATABASE_URL" name:"database-url" placeholder:"URL" help:"PostgreSQL 15 or later. Default: a private server under the data folder."`
+	DataDir     string `env:"CONSOLE_DATA_DIR" placeholder:"DIR" help:"Where the private server keeps its data."`
+	PostgresBin string `env:"CONSOLE_POSTGRES_BIN" placeholder:"DIR" help:"The folder with initdb and postgres, if they are not in a usual place."`
+	AdminKey    string `env:"CONSOLE_ADMIN_KEY" placeholder:"KEY" help:"An admin key of 24 characters or more. Default: the first start makes one and prints it once."`
+	TLSCert     string `env:"CONSOLE_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS."`
+	TLSKey      string `env:"CONSOLE_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its PEM private key."`
+	Samples     toggle `env:"CONSOLE_SAMPLES" help:"Publish the sample releases, which scale nothing. Default: true with the private database, else false."`
+	ProfileDir  string `env:"CONSOLE_PROFILE_DIR" placeholder:"DIR" help:"A folder of your own profiles, each NAME.yaml."`
+	LogLevel    string `env:"CONSOLE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error. Default: info."`
+}
+
+// Validate is called by the flag parser.
+func (c *serveCommand) Validate() error {
+	// A key that comes from a file or a Secret often ends in a newline, which no header could carry.
+	c.AdminKey = strings.TrimSpace(c.AdminKey)
+	switch {
+	case c.AdminKey != "" && (len(c.AdminKey) < auth.MinAdminKeyLength || strings.ContainsFunc(c.AdminKey, unicode.IsControl)):
+		return fmt.Errorf("CONSOLE_ADMIN_KEY must be one line of %d characters or more", auth.MinAdminKeyLength)
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("CONSOLE_TLS_CERT and CONSOLE_TLS_KEY must be set together")
+	}
+	c.Listen = cmp.Or(c.Listen, defaultListen)
+	return nil
+}
+
+func (c *serveCommand) tlsConfig() (*tls.Config, error) {
+	if c.TLSCert == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("read CONSOLE_TLS_CERT and CONSOLE_TLS_KEY: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+// publicURL never comes from a request: whoever sent that could have a command call their own server.
+func (c *serveCommand) publicURL(listening *net.TCPAddr) (string, error) {
+	address := strings.TrimSpace(c.PublicURL)
+	if address == "" {
+		host, _, _ := net.SplitHostPort(c.Listen)
+		if listening.IP.IsUnspecified() {
+			host = "127.0.0.1"
+		}
+		derived := url.URL{Scheme: "http", Host: net.JoinHostPort(host, strconv.Itoa(listening.Port))}
+		if c.TLSCert != "" {
+			derived.Scheme = "https"
+		}
+		address = derived.String()
+	}
+	parsed, err := url.Parse(address)
+	switch {
+	case err != nil || parsed.Hostname() == "" || parsed.User != nil || strings.ContainsAny(address, "?#") || parsed.Scheme != "http" && parsed.Scheme != "https":
+		return "", errors.New("CONSOLE_PUBLIC_URL must be like https://console.example.com, with no user, query or fragment")
+	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
+		return "", fmt.Errorf("commands would call %s without TLS, and they run as cluster-admin: "+
+			"set CONSOLE_PUBLIC_URL to an HTTPS address, with CONSOLE_TLS_CERT and CONSOLE_TLS_KEY or a proxy in front", parsed)
+	}
+	return strings.TrimRight(parsed.String(), "/"), nil
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	stdlog "log"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-isatty"
+	"github.com/rs/zerolog"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
+)
+
+// stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
+const stopTimeout = 20 * time.Second
+
+// Run serves until ctx ends.
+func (c *serveCommand) Run(ctx context.Context) error {
+	log, err := newLogger(c.LogLevel)
+	if err != nil {
+		return err
+	}
+	tlsConfig, err := c.tlsConfig()
+	if err != nil {
+		return err
+	}
+	// Taking the port first means that a second console stops before it touches the database. Requests wait until it is migrated.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; CONSOLE_LISTEN sets another address", err)
+	}
+	defer func() { _ = listener.Close() }()
+	options := app.Options{AdminKey: c.AdminKey, ProfileDir: c.ProfileDir, Samples: c.Samples.or(c.DatabaseURL == ""), Log: log}
+	if options.PublicURL, err = c.publicURL(listener.Addr().(*net.TCPAddr)); err != nil {
+		return err
+	}
+	database, closeDatabase, err := c.openDatabase(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer closeDatabase()
+	console, err := app.New(ctx, database, options)
+	if err != nil {
+		return err
+	}
+	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).Msg("serving")
+	welcome(os.Stdout, options, console.NewAdminKey)
+	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)
+}
+
+func newLogger(levelName string) (zerolog.Logger, error) {
+	level, err := zerolog.ParseLevel(cmp.Or(strings.TrimSpace(levelName), "info"))
+	if err != nil {
+		return zerolog.Nop(), errors.New("CONSOLE_LOG_LEVEL must be debug, info, warn or error")
+	}
+	var output io.Writer = os.Stderr
+	if isatty.IsTerminal(os.Stderr.Fd()) {
+		output = zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly}
+	}
+	return zerolog.New(output).Level(level).With().Timestamp().Logger(), nil
+}
+
+func (c *serveCommand) openDatabase(ctx context.Context, log zerolog.Logger) (database *postgres.DB, closeAll func(), err error) {
+	address, stopPrivate := c.DatabaseURL, func() {}
+	if address == "" {
+		if c.DataDir == "" {
+			if c.DataDir, err = embedded.DefaultDataDir(); err != nil {
+				return nil, nil, err
+			}
+		}
+		private, err := embedded.Start(ctx, embedded.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Log: log})
+		if err != nil {
+			return nil, nil, err
+		}
+		address, stopPrivate = private.URL(), func() {
+			if err := private.Stop(); err != nil {
+				log.Error().Err(err).Msg("the private database did not stop cleanly")
+			}
+		}
+	}
+	if database, err = postgres.Open(ctx, address); err != nil {
+		stopPrivate()
+		return nil, nil, err
+	}
+	return database, func() { database.Close(); stopPrivate() }, nil
+}
+
+func serveUntilDone(ctx context.Context, listener net.Listener, tlsConfig *tls.Config, handler http.Handler, log zerolog.Logger) error {
+	server := &http.Server{
+		Handler: handler, TLSConfig: tlsConfig, ErrorLog: stdlog.New(log, "", 0), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: app.LongestRequest + time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if tlsConfig != nil {
+			failed <- server.ServeTLS(listener, "", "")
+		} else {
+			failed <- server.Serve(listener)
+		}
+	}()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve: %w", err)
+	case <-ctx.Done():
+	}
+	log.Info().Msg("stopping once the open requests are answered")
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if err := server.Shutdown(stopping); err != nil {
+		log.Warn().Msg("cutting off the requests that are still open")
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+// Package app puts the console's parts together behind one HTTP handler.
+package app
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/rs/zerolog"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/templates"
+)
+
+const readyTimeout = 2 * time.Second
+
+// Options say how to run the console.
+type Options struct {
+	// PublicURL is the address that commands call, with no trailing slash.
+	PublicURL string
+	// AdminKey, if set, becomes an admin key.
+	AdminKey string
+	// ProfileDir, if set, holds the operator's own profiles.
+	ProfileDir string
+	Samples    bool
+	Log        zerolog.Logger
+}
+
+// App is a console that is ready to serve.
+type App struct {
+	Router chi.Router
+	// NewAdminKey is set on the one start that made it.
+	NewAdminKey string
+}
+
+// New prepares a console on a migrated database.
+func New(ctx context.Context, database *postgres.DB, options Options) (*App, error) {
+	profiles, err := readProfiles(options.ProfileDir)
+	if err != nil {
+		return nil, err
+	}
+	server := &httpapi.Server{Keys: auth.NewKeys(database), Releases: release.NewStore(database, profiles)}
+	server.Clusters = cluster.NewStore(database, server.Releases)
+	if server.Runs, err = run.NewService(ctx, database, server.Keys, server.Releases, server.Clusters, options.PublicURL); err != nil {
+		return nil, err
+	}
+	if options.Samples {
+		if err := server.Releases.PublishSamples(ctx); err != nil {
+			return nil, err
+		}
+	}
+	console := &App{Router: newRouter(database, server, options.Log)}
+	// This comes last: a key that is made by a start that then fails would never be seen.
+	console.NewAdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
+	return console, err
+}
+
+func readProfiles(dir string) (values.Profiles, error) {
+	builtIn, err := fs.Sub(templates.Profiles, "profiles")
+	if err != nil {
+		return nil, err
+	}
+	if dir == "" {
+		return values.ReadProfiles(builtIn)
+	}
+	profiles, err := values.ReadProfiles(builtIn, os.DirFS(dir))
+	if err != nil {
+		return nil, fmt.Errorf("read CONSOLE_PROFILE_DIR (%s): %w", dir, err)
+	}
+	return profiles, nil
+}
+
+func newRouter(database *postgres.DB, server *httpapi.Server, log zerolog.Logger) chi.Router {
+	measured := newMetrics()
+	router := chi.NewRouter()
+	// A client whose address ends in a slash asks for //api/v1.
+	router.Use(middleware.CleanPath, observe(log, measured), recoverPanics, limitTime, commonHeaders)
+	server.Mount(router)
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { httpapi.WriteData(w, nil) })
+	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+		defer cancel()
+		if err := database.Pool.Ping(ctx); err != nil {
+			httpapi.WriteError(w, r, err)
+			return
+		}
+		httpapi.WriteData(w, nil)
+	})
+	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(measured.registry, promhttp.HandlerOpts{}))
+	return router
+}

@@ -1,0 +1,84 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/rs/zerolog"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
+)
+
+const (
+	requestTimeout = time.Minute
+	// LongestRequest is what publishing may take, since it downloads up to four charts.
+	LongestRequest = 10 * time.Minute
+)
+
+// observe logs and measures each request by its route pattern. A path or a query may hold a user's text.
+func observe(log zerolog.Logger, measured *metrics) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			start, recorder := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+			next.ServeHTTP(recorder, r.WithContext(log.WithContext(r.Context())))
+
+			route, method := chi.RouteContext(r.Context()).RoutePattern(), r.Method
+			if route == "" {
+				route, method = "unknown", "any"
+			}
+			status, took := cmp.Or(recorder.Status(), http.StatusOK), time.Since(start)
+			measured.requests.WithLabelValues(method, route, strconv.Itoa(status)).Observe(took.Seconds())
+			log.WithLevel(levelOf(route, status)).Str("method", method).Str("route", route).Int("status", status).Dur("ms", took).Msg("request")
+		})
+	}
+}
+
+// levelOf keeps probes and heartbeats out of the usual log.
+func levelOf(route string, status int) zerolog.Level {
+	switch route {
+	case "/healthz", "/readyz", "/metrics", "/api/v1/installer/progress":
+		if status == http.StatusOK {
+			return zerolog.DebugLevel
+		}
+	}
+	return zerolog.InfoLevel
+}
+
+func recoverPanics(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				httpapi.WriteError(w, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		next.ServeHTTP(w, r)
+	})
+}
+
+func limitTime(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		limit := requestTimeout
+		if r.Method == http.MethodPut {
+			limit = LongestRequest
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), limit)
+		defer cancel()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
+
+// commonHeaders keeps commands and keys out of caches, and users' text from being taken for a page.
+func commonHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,85 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// CheckBinding refuses if the record is bound to another Kubernetes cluster than this one, or this one to another record.
+func (c Cluster) CheckBinding(ctx context.Context, tx *db.Queries, actor auth.Actor, kubeSystemUID string) error {
+	if c.KubeSystemUID == kubeSystemUID {
+		return nil
+	}
+	if c.KubeSystemUID != "" {
+		return refusal.Conflict.Errorf(
+			"The record %q is bound to another Kubernetes cluster (kube-system UID %s; this one has %s). Switch to the right kube context. "+
+				"If the cluster was rebuilt, DELETE /api/v1/clusters/%s/binding undoes the binding.", c.Name, c.KubeSystemUID, kubeSystemUID, c.ID)
+	}
+	other, err := tx.ClusterGetByBinding(ctx, kubeSystemUID)
+	if postgres.NoRow(err) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("look up a binding: %w", err)
+	}
+	name, id := "another record", "{its ID}"
+	if actor.Sees(other.ID) {
+		name, id = fmt.Sprintf("another record, %q", other.Name), other.ID.String()
+	}
+	return refusal.Conflict.Errorf("This Kubernetes cluster is bound to %s. Switch to the right kube context, or use that record's command. "+
+		"If that binding is wrong, DELETE /api/v1/clusters/%s/binding undoes it.", name, id)
+}
+
+// Bind ties a locked record to a Kubernetes cluster, unless CheckBinding refuses.
+func (c Cluster) Bind(ctx context.Context, tx *db.Queries, actor auth.Actor, kubeSystemUID string) error {
+	if err := c.CheckBinding(ctx, tx, actor, kubeSystemUID); err != nil || c.KubeSystemUID == kubeSystemUID {
+		return err
+	}
+	err := tx.ClusterBind(ctx, db.ClusterBindParams{ID: c.ID, KubeSystemUID: kubeSystemUID})
+	if postgres.Violates(err, "cluster_binding_unique") {
+		return refusal.Conflict.Errorf("This Kubernetes cluster has just been bound to another record. Run the command again to see which.")
+	} else if err != nil {
+		return fmt.Errorf("bind cluster %s: %w", c.ID, err)
+	}
+	return actor.Record(ctx, tx, audit.ClusterBind, &c.ID, "kube-system UID "+kubeSystemUID)
+}
+
+// Unbind frees a record for a rebuilt cluster, and forgets what was installed on the old one.
+func (s *Store) Unbind(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
+	if err := actor.RequireOn(id, auth.Operate); err != nil {
+		return err
+	}
+	return s.db.Transact(ctx, func(tx *db.Queries) error {
+		stored, err := Lock(ctx, tx, id)
+		if err != nil || stored.KubeSystemUID == "" {
+			return err
+		}
+		if err := tx.ClusterUnbind(ctx, id); err != nil {
+			return fmt.Errorf("unbind cluster %s: %w", id, err)
+		}
+		if err := tx.ClusterNodesDelete(ctx, id); err != nil {
+			return fmt.Errorf("forget the nodes of cluster %s: %w", id, err)
+		}
+		return actor.Record(ctx, tx, audit.ClusterUnbind, &id, "kube-system UID "+stored.KubeSystemUID)
+	})
+}
+
+// BoundTo returns the cluster that is bound to a kube-system UID, to an actor who may get its commands.
+func (s *Store) BoundTo(ctx context.Context, actor auth.Actor, kubeSystemUID string) (Cluster, error) {
+	found, err := clusterOf(s.db.ClusterGetByBinding(ctx, kubeSystemUID))
+	if refusal.NotFound.Is(err) || err == nil && !actor.Sees(found.ID) {
+		return Cluster{}, refusal.NotFound.Errorf("No record that this command's key can see is bound to this Kubernetes cluster. " +
+			"Check the kube context, run the connect command (GET /api/v1/agent/sh), or ask for the command with ?cluster_id=.")
+	}
+	if err != nil {
+		return Cluster{}, err
+	}
+	return found, actor.Require(auth.Operate)
+}

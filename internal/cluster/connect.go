@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// unknownLabel stands for the region or account of a cluster that has none.
+const unknownLabel = "default"
+
+// Connect binds a Kubernetes cluster to the record that it describes, which is added if there is none.
+// A record that was made in advance is kept as it is, with its settings.
+func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kubeSystemUID string, nodes []placement.Node) (connected Cluster, err error) {
+	err = s.db.Transact(ctx, func(tx *db.Queries) error {
+		record, err := recognise(ctx, tx, actor, found, kubeSystemUID, nodes)
+		if err != nil {
+			return err
+		}
+		if err := actor.RequireOn(record.DeriveID(), auth.Operate); err != nil {
+			return err
+		}
+		if connected, err = insertAndLock(ctx, tx, actor, record); err != nil {
+			return err
+		}
+		if err := connected.Bind(ctx, tx, actor, kubeSystemUID); err != nil {
+			return err
+		}
+		return connected.RecordNodes(ctx, tx, nodes)
+	})
+	return connected, err
+}
+
+// recognise returns the stored record that a connecting cluster means, or else the record to add.
+func recognise(ctx context.Context, tx *db.Queries, actor auth.Actor, found Record, kubeSystemUID string, nodes []placement.Node) (Record, error) {
+	rows, err := tx.ClusterListByName(ctx, db.ClusterListByNameParams{Name: found.Name, Provider: string(found.Provider)})
+	if err != nil {
+		return Record{}, fmt.Errorf("look up clusters by name: %w", err)
+	}
+	var candidates []Record
+	for _, row := range rows {
+		stored, err := clusterOf(row, nil)
+		if err != nil {
+			return Record{}, err
+		}
+		agrees := cmp.Or(found.Region, stored.Region) == stored.Region && cmp.Or(found.AccountID, stored.AccountID) == stored.AccountID
+		switch {
+		case !agrees || !actor.Sees(stored.ID):
+		case stored.KubeSystemUID == kubeSystemUID:
+			return stored.Record, nil
+		// On a cloud, a namesake in another region or account is another cluster, so both have to be known.
+		case !found.Provider.HasNA() || found.Region != "" && found.AccountID != "":
+			candidates = append(candidates, stored.Record)
+		}
+	}
+	switch {
+	case len(candidates) == 1:
+		return candidates[0], nil
+	case len(candidates) > 1:
+		return Record{}, refusal.Conflict.Errorf("Several records are named %q. Export CLOUDPILOT_REGION and CLOUDPILOT_ACCOUNT_ID to say which this is.", found.Name)
+	}
+	return found.completed(nodes)
+}
+
+func (r Record) completed(nodes []placement.Node) (Record, error) {
+	if r.Provider == values.Universal {
+		r.Region, r.AccountID = cmp.Or(r.Region, RegionOf(nodes), unknownLabel), cmp.Or(r.AccountID, unknownLabel)
+	}
+	switch {
+	case r.Region == "":
+		return r, refusal.Invalid.Errorf("The cluster's region could not be found. Export CLOUDPILOT_REGION, and run the command again.")
+	case r.AccountID == "":
+		return r, refusal.Invalid.Errorf("The cluster's account could not be found. Sign in to the cloud's CLI or export CLOUDPILOT_ACCOUNT_ID, and run the command again.")
+	case r.Provider == values.GCP && r.ProjectID == "":
+		return r, refusal.Invalid.Errorf("The cluster's project could not be found. Set one for gcloud or export CLOUDPILOT_PROJECT_ID, and run the command again.")
+	}
+	return r, nil
+}

@@ -1,0 +1,111 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/google/uuid"
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// ListClusters serves GET /clusters.
+func (s *Server) ListClusters(w http.ResponseWriter, r *http.Request, params api.ListClustersParams) {
+	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
+		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[cluster.Overview], error) {
+			return s.Clusters.List(ctx, actor, request)
+		}, clusterOf)
+	})
+}
+
+// AddCluster serves POST /clusters.
+func (s *Server) AddCluster(w http.ResponseWriter, r *http.Request) {
+	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+		body, err := decode[api.NewCluster](r)
+		if err != nil {
+			return nil, err
+		}
+		added, err := s.Clusters.Add(ctx, actor, cluster.Record{
+			Name: body.ClusterName, Provider: values.Provider(body.CloudProvider), Region: body.Region, AccountID: body.AccountID,
+			ProjectID: valueOf(body.ProjectID), Location: valueOf(body.ClusterLocation),
+			Identity: valueOf(body.Identity), ProviderClusterID: valueOf(body.ProviderClusterID),
+		})
+		return clusterOf(added), err
+	})
+}
+
+// GetCluster serves GET /clusters/{id}.
+func (s *Server) GetCluster(w http.ResponseWriter, r *http.Request, id string) {
+	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		found, err := s.Clusters.Get(ctx, actor, id)
+		return clusterOf(found), err
+	})
+}
+
+// ChangeCluster serves PATCH /clusters/{id}.
+func (s *Server) ChangeCluster(w http.ResponseWriter, r *http.Request, id string) {
+	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		body, err := decode[api.ClusterPatch](r)
+		if err != nil {
+			return nil, err
+		}
+		changed, err := s.Clusters.Change(ctx, actor, id, patchOf(body))
+		return clusterOf(changed), err
+	})
+}
+
+func patchOf(body api.ClusterPatch) values.Record {
+	patch := values.Record{}
+	for field, value := range map[values.Field]*string{
+		values.ClusterName: body.ClusterName, values.CloudProvider: (*string)(body.CloudProvider), values.Region: body.Region, values.AccountID: body.AccountID,
+	} {
+		if value != nil {
+			patch[field] = *value
+		}
+	}
+	for field, value := range map[values.Field]nullable.Nullable[string]{
+		values.ProjectID: body.ProjectID, values.ClusterLocation: body.ClusterLocation, values.Identity: body.Identity, values.ProviderClusterID: body.ProviderClusterID,
+	} {
+		if value.IsSpecified() {
+			patch[field], _ = value.Get() // Null gives "", which unsets.
+		}
+	}
+	return patch
+}
+
+// DeleteCluster serves DELETE /clusters/{id}.
+func (s *Server) DeleteCluster(w http.ResponseWriter, r *http.Request, id string) {
+	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		return nil, s.Clusters.Delete(ctx, actor, id)
+	})
+}
+
+// UnbindCluster serves DELETE /clusters/{id}/binding.
+func (s *Server) UnbindCluster(w http.ResponseWriter, r *http.Request, id string) {
+	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		return nil, s.Clusters.Unbind(ctx, actor, id)
+	})
+}
+
+func clusterOf(found cluster.Overview) api.Cluster {
+	return api.Cluster{
+		ClusterID: found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider), Region: found.Region, AccountID: found.AccountID,
+		ProjectID: optional(found.ProjectID), ClusterLocation: found.Fields()[values.ClusterLocation],
+		Identity: optional(found.Identity), ProviderClusterID: optional(found.ProviderClusterID), KubeSystemUID: optional(found.KubeSystemUID),
+		Revision: found.Revision, PendingChanges: found.PendingChanges(), CreatedAt: found.CreatedAt,
+		Components: convertAll(found.Components, func(standing cluster.Standing) api.Component {
+			component := api.Component{
+				Name: api.ComponentName(standing.Component), InstalledVersion: optional(standing.InstalledVersion), PendingChanges: standing.Pending(),
+			}
+			if target := standing.Target; target != nil {
+				component.TargetVersion, component.TargetRelease = &target.Version, &target.Release.Version
+			}
+			return component
+		}),
+	}
+}

@@ -1,0 +1,73 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// ListReleases serves GET /releases.
+func (s *Server) ListReleases(w http.ResponseWriter, r *http.Request, params api.ListReleasesParams) {
+	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
+		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[*release.Release], error) {
+			return s.Releases.List(ctx, actor, request)
+		}, releaseOf)
+	})
+}
+
+// GetRelease serves GET /releases/{version}.
+func (s *Server) GetRelease(w http.ResponseWriter, r *http.Request, version string) {
+	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
+		found, err := s.Releases.Get(ctx, actor, version)
+		if err != nil {
+			return nil, err
+		}
+		return releaseOf(found), nil
+	})
+}
+
+// PublishRelease serves PUT /releases/{version}.
+func (s *Server) PublishRelease(w http.ResponseWriter, r *http.Request, version string) {
+	serve(w, r, auth.Administer, func(ctx context.Context, actor auth.Actor) (any, error) {
+		body, err := decode[api.NewRelease](r)
+		if err != nil {
+			return nil, err
+		}
+		published, err := s.Releases.Publish(ctx, actor, releaseDraftOf(version, body))
+		if err != nil {
+			return nil, err
+		}
+		return struct {
+			api.Release
+			Findings []api.Finding `json:"findings"`
+		}{releaseOf(published), findingsOf(nil)}, nil
+	})
+}
+
+func releaseDraftOf(version string, body api.NewRelease) release.Draft {
+	draft := release.Draft{Version: version, Channel: release.Channel(valueOf(body.Channel)), Charts: map[values.Slot]release.Source{}}
+	for slot, chart := range body.Charts {
+		draft.Charts[values.Slot(slot)] = release.Source{Profile: valueOf(chart.Profile), Source: repository.Source{
+			Repository: chart.Repository, Name: chart.Name, Version: chart.Version,
+			Username: valueOf(chart.Username), Password: valueOf(chart.Password), CACertificate: valueOf(chart.CaCertificate), PlainHTTP: valueOf(chart.PlainHTTP),
+		}}
+	}
+	return draft
+}
+
+func releaseOf(found *release.Release) api.Release {
+	charts := map[string]api.Chart{}
+	for slot, chart := range found.Charts {
+		charts[string(slot)] = api.Chart{Repository: chart.Repository, Name: chart.Name, Version: chart.Version, Profile: chart.Profile, Sha256: chart.SHA256}
+	}
+	return api.Release{
+		Version: found.Version, Channel: api.Channel(found.Channel), Sample: found.Sample, Charts: charts,
+		PublishedBy: found.PublishedBy, PublishedAt: found.PublishedAt,
+	}
+}

@@ -1,0 +1,103 @@
+package httpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// maxBodyBytes is far above both texts at their limit, so that an oversized one gets its own finding.
+const maxBodyBytes = 2 << 20
+
+func readBody(r *http.Request) ([]byte, error) {
+	if r.ContentLength > maxBodyBytes {
+		return nil, errTooLarge(maxBodyBytes)
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBodyBytes))
+	return body, readError(err)
+}
+
+func readError(err error) error {
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return errTooLarge(tooLarge.Limit)
+	} else if err != nil {
+		return refusal.Malformed.Errorf("The request body could not be read whole.")
+	}
+	return nil
+}
+
+func errTooLarge(limit int64) error {
+	return refusal.TooLarge.Errorf("The request body is over the limit of %d MiB.", limit>>20)
+}
+
+// decode reads a JSON object whatever the content type, since curl sends a wrong one unless it is told.
+func decode[T any](r *http.Request) (decoded T, err error) {
+	body, err := readBody(r)
+	if err != nil {
+		return decoded, err
+	}
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	// The decoder would put U+FFFD in the place of such bytes, and text has to come back as it was sent.
+	if !utf8.Valid(body) {
+		return decoded, refusal.Malformed.Errorf("The request body is not UTF-8 text. Save it as UTF-8 and send it again.")
+	}
+	if !bytes.HasPrefix(body, []byte("{")) {
+		return decoded, refusal.Malformed.Errorf("The request body must be a JSON object.")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&decoded)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		return decoded, refusal.Malformed.Errorf("%s cannot be a JSON %s.", mismatch.Field, mismatch.Value)
+	} else if err != nil {
+		return decoded, refusal.Malformed.Errorf("The request body is not the JSON that this route takes: %s.", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if decoder.InputOffset() < int64(len(body)) {
+		return decoded, refusal.Malformed.Errorf("The request body has more after its JSON object.")
+	}
+	return decoded, nil
+}
+
+// list reads one page, and converts its items.
+func list[T, Item any](cursor *string, limit *int, read func(page.Request) (page.Page[T], error), convert func(T) Item) (any, error) {
+	if limit != nil && *limit < 1 {
+		return nil, refusal.Malformed.Errorf("limit must be 1 or more.")
+	}
+	found, err := read(page.Request{Cursor: valueOf(cursor), Limit: valueOf(limit)})
+	return struct {
+		Items      []Item `json:"items"`
+		NextCursor string `json:"nextCursor,omitempty"`
+	}{convertAll(found.Items, convert), found.NextCursor}, err
+}
+
+// convertAll never returns nil, which JSON would show as null.
+func convertAll[T, Item any](items []T, convert func(T) Item) []Item {
+	converted := make([]Item, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func valueOf[T any](field *T) (value T) {
+	if field != nil {
+		value = *field
+	}
+	return value
+}
+
+// optional leaves a zero value out of a reply.
+func optional[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

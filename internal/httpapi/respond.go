@@ -1,0 +1,96 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/rs/zerolog"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// statusClientGone is only ever logged. The number is nginx's.
+const statusClientGone = 499
+
+var statuses = map[refusal.Kind]int{
+	refusal.Malformed:       http.StatusBadRequest,
+	refusal.Unauthenticated: http.StatusUnauthorized,
+	refusal.Forbidden:       http.StatusForbidden,
+	refusal.NotFound:        http.StatusNotFound,
+	refusal.Conflict:        http.StatusConflict,
+	refusal.TooLarge:        http.StatusRequestEntityTooLarge,
+	refusal.Invalid:         http.StatusUnprocessableEntity,
+}
+
+// bare is a reply that has no envelope.
+type bare struct {
+	contentType string
+	body        []byte
+}
+
+func bareText(text string) bare { return bare{"text/plain; charset=utf-8", []byte(text)} }
+
+func (b bare) write(w http.ResponseWriter, status int) {
+	w.Header().Set("Content-Type", b.contentType)
+	w.WriteHeader(status)
+	_, _ = w.Write(b.body) // A client that has gone cannot be told.
+}
+
+func respond(w http.ResponseWriter, r *http.Request, data any, err error) {
+	if err != nil {
+		WriteError(w, r, err)
+	} else if reply, ok := data.(bare); ok {
+		reply.write(w, http.StatusOK)
+	} else {
+		WriteData(w, data)
+	}
+}
+
+// WriteData responds with success.
+func WriteData(w http.ResponseWriter, data any) { writeEnvelope(w, http.StatusOK, "ok", data) }
+
+// WriteError responds with a refusal's message. Any other error is logged, and the client is told only its sort.
+func WriteError(w http.ResponseWriter, r *http.Request, err error) {
+	var data any
+	if rejected, ok := errors.AsType[*cluster.RejectedError](err); ok {
+		data = api.Findings{Findings: findingsOf(rejected.Findings)}
+	}
+	status, message := Explain(r.Context(), err)
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	writeEnvelope(w, status, message, data)
+}
+
+// Explain returns the status and the message for an error, and logs one that is the console's own.
+func Explain(ctx context.Context, err error) (status int, message string) {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		return statuses[refused.Kind], refused.Message
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return statusClientGone, "The request was cancelled."
+	}
+	zerolog.Ctx(ctx).Error().Err(err).Msg("request failed")
+	if postgres.Unavailable(err) {
+		return http.StatusServiceUnavailable, "The console's database is not answering. Try again shortly."
+	}
+	return http.StatusInternalServerError, "The console failed. Its log has the cause."
+}
+
+func writeEnvelope(w http.ResponseWriter, status int, message string, data any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	// People read these replies, and shell text is full of < > and &.
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(struct {
+		Code    int    `json:"code"`
+		Message string `json:"message"`
+		Data    any    `json:"data"`
+	}{status, message, data})
+}

@@ -1,0 +1,98 @@
+// Package httpapi serves the routes of api/openapi.yaml. A handler decodes, makes one call and responds.
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+)
+
+// Server answers the API's routes.
+type Server struct {
+	Keys     *auth.Keys
+	Releases *release.Store
+	Clusters *cluster.Store
+	Runs     *run.Service
+}
+
+// Mount adds the routes to a router, and makes its replies to unknown ones JSON too.
+func (s *Server) Mount(router chi.Router) {
+	api.HandlerWithOptions(s, api.ChiServerOptions{
+		BaseURL:    api.BasePath,
+		BaseRouter: router.With(s.authenticate),
+		ErrorHandlerFunc: func(w http.ResponseWriter, r *http.Request, err error) {
+			WriteError(w, r, refusal.Malformed.Errorf("%v.", err))
+		},
+	})
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		WriteError(w, r, refusal.NotFound.Errorf("There is no such route."))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) {
+		writeEnvelope(w, http.StatusMethodNotAllowed, "This route does not take that method.", nil)
+	})
+}
+
+type actorKey struct{}
+
+// authenticate needs an API key on every route but the installers', which have tokens of their own.
+func (s *Server) authenticate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(chi.RouteContext(r.Context()).RoutePattern(), api.BasePath+"/installer") {
+			next.ServeHTTP(w, r)
+			return
+		}
+		secret := r.Header.Get("X-API-KEY")
+		if secret == "" {
+			secret = bearerToken(r)
+		}
+		actor, err := s.Keys.Authenticate(r.Context(), secret)
+		if err != nil {
+			WriteError(w, r, err)
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), actorKey{}, actor)))
+	})
+}
+
+func bearerToken(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+// serve responds with what call returns. It checks the permission first, so that an actor who lacks it
+// is told so whatever else is wrong with the request.
+func serve(w http.ResponseWriter, r *http.Request, permission auth.Permission, call func(context.Context, auth.Actor) (any, error)) {
+	actor, _ := r.Context().Value(actorKey{}).(auth.Actor)
+	if err := actor.Require(permission); err != nil {
+		WriteError(w, r, err)
+		return
+	}
+	data, err := call(r.Context(), actor)
+	respond(w, r, data, err)
+}
+
+// serveCluster is serve for a route that names a cluster.
+func serveCluster(w http.ResponseWriter, r *http.Request, rawID string, permission auth.Permission, call func(context.Context, auth.Actor, uuid.UUID) (any, error)) {
+	serve(w, r, permission, func(ctx context.Context, actor auth.Actor) (any, error) {
+		id, err := uuid.Parse(rawID)
+		if err != nil {
+			return nil, cluster.ErrNotFound
+		}
+		if err := actor.RequireOn(id, permission); err != nil {
+			return nil, err
+		}
+		return call(ctx, actor, id)
+	})
+}

@@ -1,0 +1,148 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/script"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// How long a command may wait to be started.
+const (
+	DefaultTTL = 2 * time.Hour
+	MaxTTL     = 168 * time.Hour
+	// unboundTTL is for the commands that name no cluster, whose tokens reach further.
+	unboundTTL = 15 * time.Minute
+)
+
+// Command is a text to paste.
+type Command struct {
+	Text    string
+	Expires time.Time
+	Pins    map[values.Component]release.Pin
+}
+
+// Command returns one of a cluster's commands.
+func (s *Service) Command(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, kind Kind, ttl time.Duration) (Command, error) {
+	target, err := s.clusters.Open(ctx, actor, clusterID, kind.Permission())
+	if err != nil {
+		return Command{}, err
+	}
+	return s.commandFor(ctx, actor, target, kind, ttl, inherited{})
+}
+
+// inherited holds what the command that names no cluster found in its environment.
+type inherited struct {
+	enableNodeAgent *bool
+	storageClass    string
+}
+
+func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target cluster.Cluster, kind Kind, ttl time.Duration, environment inherited) (Command, error) {
+	catalog, err := s.releases.Catalog(ctx)
+	if err != nil {
+		return Command{}, err
+	}
+	pins, err := pinsFor(target, kind, catalog)
+	if err != nil {
+		return Command{}, err
+	}
+	content := claims{Kind: kind, Cluster: target.ID, Incarnation: target.Incarnation, Revision: target.Revision, Releases: map[values.Component]string{}}
+	text := script.Command{Exports: []script.Export{
+		{Name: "CLOUD_PROVIDER", Value: string(target.Provider)},
+		{Name: "CLUSTER_ID", Value: target.ID.String()},
+		{Name: "CLUSTER_NAME", Value: target.Name},
+		{Name: "CLUSTER_REGION", Value: target.Region},
+	}}
+	for _, component := range target.Provider.Components() {
+		if pin, ok := pins[component]; ok {
+			content.Releases[component] = pin.Release.Version
+			text.Exports = append(text.Exports, script.Export{Name: component.Names().PinVariable, Value: pin.Version})
+			text.Sample = text.Sample || pin.Release.Sample
+		}
+	}
+	text.Exports = append(text.Exports, workloadExports(kind, target.Settings, environment)...)
+	if kinds[kind].preRun {
+		text.PreRun = target.Settings.PreRun()
+	}
+	if kinds[kind].postRun {
+		text.PostRun = target.Settings.PostRun()
+	}
+	command, err := s.render(actor, content, text, ttl)
+	command.Pins = pins
+	return command, err
+}
+
+// pinsFor returns the target of every component that has one, and refuses a kind that does not apply to the cluster.
+func pinsFor(target cluster.Cluster, kind Kind, catalog release.Catalog) (map[values.Component]release.Pin, error) {
+	switch {
+	case kind == InstallNA && !target.Provider.HasNA():
+		return nil, refusal.Invalid.Errorf("There is no Node Autoscaler for %s clusters, only for aws, azure and gcp.", target.Provider)
+	case kind == AutoUpgrade && !target.Settings.AllowsAutoUpgrade():
+		return nil, refusal.Invalid.Errorf("Unattended upgrades are off for this cluster. Set autoUpgrade to true in its settings.")
+	}
+	pins, usable := map[values.Component]release.Pin{}, kind == Uninstall
+	for _, component := range target.Provider.Components() {
+		if pin, ok := target.Settings.Target(catalog, target.Provider.Slot(component)); ok {
+			pins[component] = pin
+			usable = usable || cmp.Or(kinds[kind].only, component) == component
+		}
+	}
+	if !usable {
+		return nil, refusal.Invalid.Errorf("The cluster's target release or channel (%s) has no %s chart. Publish one with PUT /releases/{version}, or change channel or targetRelease.",
+			target.Settings.FollowedChannel(), target.Provider.Slot(cmp.Or(kinds[kind].only, values.WA)))
+	}
+	return pins, nil
+}
+
+func workloadExports(kind Kind, settings cluster.Settings, environment inherited) []script.Export {
+	if kind != InstallWA && kind != Upgrade {
+		return nil
+	}
+	var exports []script.Export
+	enable := cmp.Or(environment.enableNodeAgent, settings.EnableNodeAgent)
+	if enable != nil || kind == InstallWA {
+		exports = append(exports, script.Export{Name: "ENABLE_NODE_AGENT", Value: strconv.FormatBool(enable == nil || *enable), Editable: true})
+	}
+	if class := cmp.Or(environment.storageClass, settings.StorageClassName()); class != "" {
+		exports = append(exports, script.Export{Name: "STORAGE_CLASS", Value: class})
+	}
+	return exports
+}
+
+// ConnectCommand returns the command that registers and binds the cluster of the current kube context.
+func (s *Service) ConnectCommand(actor auth.Actor, provider values.Provider, name string, ttl time.Duration) (Command, error) {
+	if err := cmp.Or(actor.Require(auth.Operate), cluster.Record{Provider: provider, Name: name}.ValidateName()); err != nil {
+		return Command{}, err
+	}
+	exports := []script.Export{{Name: "CLOUD_PROVIDER", Value: string(provider)}, {Name: "CLUSTER_NAME", Value: name}}
+	return s.render(actor, claims{Kind: connect, Provider: provider, Name: name}, script.Command{Exports: exports}, min(ttl, unboundTTL))
+}
+
+// ExchangeCommand returns the command that installs the Workload Autoscaler for whichever record is bound to the current kube context.
+func (s *Service) ExchangeCommand(actor auth.Actor, ttl time.Duration) (Command, error) {
+	if err := actor.Require(auth.Operate); err != nil {
+		return Command{}, err
+	}
+	return s.render(actor, claims{Kind: exchange}, script.Command{}, min(ttl, unboundTTL))
+}
+
+func (s *Service) render(actor auth.Actor, content claims, text script.Command, ttl time.Duration) (command Command, err error) {
+	content.Actor = actor.ID
+	text.Purpose, text.Installer = kinds[content.Kind].purpose, kinds[content.Kind].installer
+	text.ConsoleURL, text.Expires = s.publicURL, time.Now().Add(ttl)
+	if text.Token, err = s.signer.sign(content, forCommand, text.Expires); err != nil {
+		return Command{}, err
+	}
+	command.Expires = text.Expires
+	command.Text, err = text.Render()
+	return command, err
+}

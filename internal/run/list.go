@@ -1,0 +1,80 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+)
+
+// stalledSeconds is how long a run may be silent before it shows as stalled.
+const stalledSeconds = 30
+
+// Status is how a run stands.
+type Status string
+
+// The statuses of a run. Stalled is never stored: it is Running with no recent report.
+const (
+	Running   Status = "running"
+	Stalled   Status = "stalled"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Planned   Status = "planned"
+)
+
+// Run is one execution of a command.
+type Run struct {
+	ID       int64
+	Kind     Kind
+	Status   Status
+	Revision int64
+	// StartedBy is who asked for the command.
+	StartedBy  string
+	StartedAt  time.Time
+	FinishedAt *time.Time
+	Steps      []Step
+}
+
+// List returns a cluster's runs, newest first. An actor who may not read Pre Run gets steps without their messages.
+func (s *Service) List(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, request page.Request) (page.Page[Run], error) {
+	if _, err := s.clusters.Open(ctx, actor, clusterID, auth.Read); err != nil {
+		return page.Page[Run]{}, err
+	}
+	before, err := page.Start[int64](request, math.MaxInt64)
+	if err != nil {
+		return page.Page[Run]{}, err
+	}
+	rows, err := s.db.RunList(ctx, db.RunListParams{ClusterID: clusterID, Before: before, RowLimit: request.Rows()})
+	if err != nil {
+		return page.Page[Run]{}, fmt.Errorf("list the runs of cluster %s: %w", clusterID, err)
+	}
+	return page.Of(request, rows, func(row db.RunListRow) int64 { return row.Run.ID }, func(row db.RunListRow) (Run, error) {
+		return runOf(actor, row.Run, row.SilentSeconds)
+	})
+}
+
+func runOf(actor auth.Actor, row db.Run, silentSeconds float64) (Run, error) {
+	run := Run{
+		ID: row.ID, Kind: Kind(row.Kind), Status: Status(row.Status), Revision: row.Revision,
+		StartedBy: row.StartedBy, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
+	}
+	if run.Status == Running && (row.PresumedDead || silentSeconds > stalledSeconds) {
+		run.Status = Stalled
+	}
+	if err := json.Unmarshal(row.Steps, &run.Steps); err != nil {
+		return Run{}, fmt.Errorf("decode the steps of run %d: %w", row.ID, err)
+	}
+	if !actor.Can(auth.ReadShell) {
+		for i := range run.Steps {
+			run.Steps[i].Message = ""
+		}
+	}
+	return run, nil
+}

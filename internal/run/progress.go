@@ -1,0 +1,85 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+)
+
+// Progress takes a run's journal. One that is shorter than the last, or comes after the end, changes nothing.
+func (s *Service) Progress(ctx context.Context, caller Caller, form Form) (Reply, error) {
+	err := s.withRun(ctx, caller, func(run *active) error {
+		reported := parseJournal(form["journal"], run.row.StartedAt)
+		if reported.entries < int(run.row.JournalEntries) {
+			return nil
+		}
+		for _, entry := range slices.Sorted(maps.Keys(reported.applied)) {
+			if entry > int(run.row.JournalEntries) {
+				if err := run.recordApplied(ctx, reported.applied[entry]); err != nil {
+					return err
+				}
+			}
+		}
+		return run.storeJournal(ctx, reported)
+	})
+	// The installer repeats its last report until it hears an answer.
+	if errors.Is(err, errFinished) {
+		err = nil
+	}
+	return Reply{}, err
+}
+
+// recordApplied notes that a step of the plan has been carried out, unless the record has been unbound since.
+func (a *active) recordApplied(ctx context.Context, number int) error {
+	if !a.approved() || number < 1 || number > len(a.plan.Steps) || a.cluster.KubeSystemUID != a.plan.KubeSystemUID {
+		return nil
+	}
+	step := a.plan.Steps[number-1]
+	installed, outcome := a.cluster.Installed[step.Component], "applied"
+	installed.Version = step.Version
+	if step.Inputs != nil {
+		installed.Applied = *step.Inputs
+	}
+	a.cluster.Installed[step.Component] = installed
+	if step.Version == "" {
+		delete(a.cluster.Installed, step.Component)
+		outcome = "removed"
+	}
+	if err := a.cluster.StoreInstalled(ctx, a.tx); err != nil {
+		return err
+	}
+	return a.actor.Record(ctx, a.tx, audit.RunApply, &a.cluster.ID, fmt.Sprintf("run %d: %s %s", a.row.ID, outcome, step.title()))
+}
+
+func (a *active) storeJournal(ctx context.Context, reported journal) error {
+	status := Running
+	switch {
+	case reported.exitStatus == nil:
+	case *reported.exitStatus != 0:
+		status = Failed
+	case a.request.Options.PlanOnly:
+		status = Planned
+	default:
+		status = Succeeded
+	}
+	steps, err := json.Marshal(reported.steps)
+	if err != nil {
+		return fmt.Errorf("encode the steps of run %d: %w", a.row.ID, err)
+	}
+	err = a.tx.RunUpdateProgress(ctx, db.RunUpdateProgressParams{
+		ID: a.row.ID, Steps: steps, JournalEntries: int32(reported.entries), Status: string(status), StillWorking: !reported.released,
+	})
+	if err != nil {
+		return fmt.Errorf("store the progress of run %d: %w", a.row.ID, err)
+	}
+	if status == Running {
+		return nil
+	}
+	return a.actor.Record(ctx, a.tx, audit.RunFinish, &a.cluster.ID, fmt.Sprintf("run %d: %s", a.row.ID, status))
+}

@@ -1,0 +1,63 @@
+package script
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/templates"
+)
+
+// Installer is a script that a command downloads. It is the same for every cluster.
+type Installer struct {
+	Content []byte
+	SHA256  string
+}
+
+// The installers, each made of some of the files in templates/installer.
+var (
+	Connect   = assemble("connect")
+	Exchange  = assemble("exchange")
+	Install   = assemble("run", "inspect", "toolbox", "preflight", "apply", "wait", "install")
+	Uninstall = assemble("run", "inspect", "uninstall")
+)
+
+// Installers lists them all.
+var Installers = []Installer{Connect, Exchange, Install, Uninstall}
+
+func assemble(parts ...string) Installer {
+	var content bytes.Buffer
+	for _, part := range append([]string{"base", "console", "cluster"}, parts...) {
+		content.Write(embedded(part + ".sh"))
+		content.WriteByte('\n')
+		if part == "toolbox" {
+			writeToolbox(&content)
+		}
+	}
+	// In braces, so that a download that was cut short even in this line runs nothing.
+	content.WriteString(`{ main "$@"; }` + "\n")
+	sum := sha256.Sum256(content.Bytes())
+	return Installer{Content: content.Bytes(), SHA256: hex.EncodeToString(sum[:])}
+}
+
+// writeToolbox adds a shell function that unpacks the toolbox chart.
+func writeToolbox(content *bytes.Buffer) {
+	files, _ := fs.Glob(templates.Shell, "installer/toolbox/templates/*")
+	content.WriteString("write_toolbox() {\n  mkdir -p \"$dir/toolbox/templates\"\n")
+	for _, file := range append(files, "installer/toolbox/Chart.yaml") {
+		name := strings.TrimPrefix(file, "installer/")
+		fmt.Fprintf(content, "  cat >\"$dir/%s\" <<'END_OF_FILE'\n%sEND_OF_FILE\n", name, embedded(name))
+	}
+	content.WriteString("}\n\n")
+}
+
+func embedded(name string) []byte {
+	content, err := templates.Shell.ReadFile("installer/" + name)
+	if err != nil {
+		panic(err) // The files are part of the binary.
+	}
+	return content
+}

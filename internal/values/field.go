@@ -1,0 +1,58 @@
+package values
+
+import (
+	"regexp"
+	"slices"
+)
+
+// Field names a field of the cluster record, as the API and profiles spell it.
+type Field string
+
+// The fields that a profile may use.
+const (
+	ClusterID         Field = "clusterID"
+	ClusterName       Field = "clusterName"
+	CloudProvider     Field = "cloudProvider"
+	Region            Field = "region"
+	AccountID         Field = "accountID"
+	ProjectID         Field = "projectID"
+	ClusterLocation   Field = "clusterLocation"
+	Identity          Field = "identity"
+	ProviderClusterID Field = "providerClusterID"
+)
+
+var fields = []Field{ClusterID, ClusterName, CloudProvider, Region, AccountID, ProjectID, ClusterLocation, Identity, ProviderClusterID}
+
+// Record is a cluster's fields.
+type Record map[Field]string
+
+var placeholder = regexp.MustCompile(`\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+
+// Placeholders returns the NAME of each ${NAME} in a value, sorted and without repeats.
+func Placeholders(value any) []string {
+	var names []string
+	replacePlaceholders(value, func(name string) (string, bool) {
+		names = append(names, name)
+		return "", false
+	})
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// replacePlaceholders makes one pass, so what it puts in is never taken for a placeholder.
+func replacePlaceholders(value any, replacement func(name string) (string, bool)) any {
+	return MapStrings(value, func(text string) string {
+		return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+			if replaced, ok := replacement(match[len("${") : len(match)-len("}")]); ok {
+				return replaced
+			}
+			return match
+		})
+	})
+}
+
+func (r Record) fill(tree Tree) Tree {
+	return replacePlaceholders(tree, func(name string) (string, bool) {
+		return r[Field(name)], slices.Contains(fields, Field(name))
+	}).(Tree)
+}

@@ -1,0 +1,100 @@
+package values
+
+import (
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+)
+
+// Origin names a layer.
+type Origin string
+
+// The four layers, from lowest to highest.
+const (
+	Chart     Origin = "chart"
+	Generated Origin = "generated"
+	Customer  Origin = "customer"
+	Explicit  Origin = "explicit"
+)
+
+// Choice is something that a run decides, and that a profile gives a path for.
+type Choice string
+
+// The choices.
+const (
+	NodeAgent         Choice = "nodeAgent"
+	NodeAgentSelector Choice = "nodeAgentSelector"
+	Tracefs           Choice = "tracefs"
+	StorageClass      Choice = "storageClass"
+)
+
+var choices = []Choice{NodeAgent, NodeAgentSelector, Tracefs, StorageClass}
+
+// Install is what a recipe needs to know about one install.
+type Install struct {
+	Record      Record
+	ImageSource string
+	// Chosen holds a Helm value for each choice that was made.
+	Chosen map[Choice]any
+}
+
+// Layers are the values files that an install passes around the customer's own.
+type Layers struct {
+	// Generated goes before the customer's file.
+	Generated Tree
+	// Cleared follows it, with a null wherever Explicit has a map that must replace the customer's and not merge with it.
+	Cleared  Tree
+	Explicit Tree
+}
+
+// Layers returns the values that the recipe gives an install.
+func (r Recipe) Layers(install Install) Layers {
+	layers := Layers{Generated: install.Record.fill(r.Filled), Cleared: Tree{}, Explicit: Tree{}}
+	for _, rule := range r.Rules {
+		if !rule.serves(Provider(install.Record[CloudProvider])) || rule.When != "" && install.Record[rule.When] == "" {
+			continue
+		}
+		layer := &layers.Explicit
+		if rule.Layer == Generated {
+			layer = &layers.Generated
+		}
+		*layer = loader.MergeMaps(*layer, install.Record.fill(rule.Values))
+	}
+	for choice, value := range install.Chosen {
+		path, ok := r.Paths[choice]
+		if !ok {
+			continue
+		}
+		path.Set(layers.Explicit, value)
+		if _, isMap := value.(Tree); isMap {
+			path.Set(layers.Cleared, nil)
+		}
+	}
+	r.moveImages(layers.Explicit, install.ImageSource)
+	return layers
+}
+
+// Underlay returns layers for an upgrade that carries the live values in the customer's place. They hold only
+// what a newer chart may have added and cannot do without: filled placeholders, and images from the same source.
+func (r Recipe) Underlay(install Install) Layers {
+	layers := Layers{Generated: install.Record.fill(r.Filled), Cleared: Tree{}, Explicit: Tree{}}
+	r.moveImages(layers.Generated, install.ImageSource)
+	return layers
+}
+
+func (r Recipe) moveImages(layer Tree, source string) {
+	if source == "" {
+		return
+	}
+	for _, image := range r.Images {
+		image.Path.Set(layer, strings.TrimRight(source, "/")+"/"+withoutRegistry(image.Repository))
+	}
+}
+
+// withoutRegistry follows the container runtimes: a first part is a host only if it looks like one.
+func withoutRegistry(repository string) string {
+	if first, rest, found := strings.Cut(repository, "/"); found && (strings.ContainsAny(first, ".:") || first == "localhost") {
+		return rest
+	}
+	return repository
+}

@@ -1,0 +1,71 @@
+package values
+
+import (
+	"slices"
+	"strings"
+)
+
+// Recipe is a profile fitted to one version of one chart. It is stored with the release, so a later
+// edit of the profile cannot change what a published release installs.
+type Recipe struct {
+	// Filled holds the chart's defaults that have a placeholder, with ${field} in the place of each ${NAME}.
+	Filled Tree            `json:"filled,omitempty"`
+	Rules  []Rule          `json:"rules,omitempty"`
+	Images []Image         `json:"images,omitempty"`
+	Paths  map[Choice]Path `json:"paths,omitempty"`
+}
+
+// Image is a default image repository of a chart.
+type Image struct {
+	Path       Path   `json:"path"`
+	Repository string `json:"repository"`
+}
+
+// Recipe fits the profile to the chart in a slot, whose values.yaml holds defaults.
+func (p Profile) Recipe(slot Slot, defaults Tree) Recipe {
+	layout := p.Charts[slot]
+	recipe := Recipe{Filled: Tree{}, Paths: map[Choice]Path{}}
+	for _, rule := range p.Rules {
+		if slices.Contains(rule.Charts, slot) {
+			rule.Charts = nil
+			recipe.Rules = append(recipe.Rules, rule)
+		}
+	}
+	for choice, dotted := range layout.Paths {
+		recipe.Paths[choice] = strings.Split(dotted, ".")
+	}
+	for path, value := range Leaves(defaults) {
+		if repository, _ := value.(string); repository != "" && slices.ContainsFunc(layout.Images, path.matches) {
+			recipe.Images = append(recipe.Images, Image{Path: path, Repository: repository})
+		}
+		mapped := false
+		withFields := replacePlaceholders(value, func(name string) (string, bool) {
+			field, ok := layout.Placeholders[name]
+			mapped = mapped || ok
+			return "${" + string(field) + "}", ok
+		})
+		if mapped {
+			path.Set(recipe.Filled, withFields)
+		}
+	}
+	return recipe
+}
+
+func (p Path) matches(pattern string) bool {
+	return slices.EqualFunc(strings.Split(pattern, "."), p, func(wanted, key string) bool { return wanted == "*" || wanted == key })
+}
+
+// Fields lists the fields of the record that reach the chart on a provider's clusters.
+func (r Recipe) Fields(provider Provider) []Field {
+	used := Rule{Values: r.Filled}.fields()
+	for _, rule := range r.Rules {
+		if rule.serves(provider) {
+			used = append(used, rule.fields()...)
+		}
+	}
+	return used
+}
+
+func (r Rule) serves(provider Provider) bool {
+	return len(r.Providers) == 0 || slices.Contains(r.Providers, provider)
+}

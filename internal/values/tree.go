@@ -1,0 +1,83 @@
+package values
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Tree is a map of Helm values.
+type Tree = map[string]any
+
+// Path leads from the root of a Tree to a value. Its keys may hold dots.
+type Path []string
+
+func (p Path) String() string { return strings.Join(p, ".") }
+
+// Child returns a new path, one key longer.
+func (p Path) Child(key string) Path { return append(slices.Clip(p), key) }
+
+// Lookup returns the value at the path.
+func (p Path) Lookup(tree Tree) (value any, found bool) {
+	value = tree
+	for _, key := range p {
+		parent, _ := value.(Tree)
+		if value, found = parent[key]; !found {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// Set puts a value at the path, replacing any ancestor that is not a map.
+func (p Path) Set(tree Tree, value any) {
+	for _, key := range p[:len(p)-1] {
+		child, ok := tree[key].(Tree)
+		if !ok {
+			child = Tree{}
+			tree[key] = child
+		}
+		tree = child
+	}
+	tree[p[len(p)-1]] = value
+}
+
+// Leaves yields, in order of key, every value that is not a map with entries. A list is a leaf, as it is to Helm's merge.
+func Leaves(tree Tree) iter.Seq2[Path, any] {
+	return func(yield func(Path, any) bool) { walkLeaves(nil, tree, yield) }
+}
+
+func walkLeaves(at Path, tree Tree, yield func(Path, any) bool) bool {
+	for _, key := range slices.Sorted(maps.Keys(tree)) {
+		if child, ok := tree[key].(Tree); ok && len(child) > 0 {
+			if !walkLeaves(at.Child(key), child, yield) {
+				return false
+			}
+		} else if !yield(at.Child(key), tree[key]) {
+			return false
+		}
+	}
+	return true
+}
+
+// MapStrings returns a deep copy of a value in which each string, keys aside, has gone through change.
+func MapStrings(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return change(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = MapStrings(item, change)
+		}
+		return list
+	case Tree:
+		tree := make(Tree, len(value))
+		for key, item := range value {
+			tree[key] = MapStrings(item, change)
+		}
+		return tree
+	}
+	return value
+}

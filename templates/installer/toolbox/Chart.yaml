@@ -1,0 +1,3 @@
+apiVersion: v2
+name: toolbox
+version: 1.0.0

@@ -1,0 +1,3 @@
+{{- if .Values.diff -}}
+{{ include "masked" (list .Values.manifest .Values.previous) }}
+{{- end -}}

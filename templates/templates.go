@@ -1,0 +1,14 @@
+// Package templates holds the text that the console hands out or works from.
+package templates
+
+import "embed"
+
+// Profiles holds the built-in profiles, under profiles/.
+//
+//go:embed profiles
+var Profiles embed.FS
+
+// Shell holds the pasted command, under command/, and the parts of the installers, under installer/.
+//
+//go:embed command all:installer
+var Shell embed.FS
