@@ -40,4 +40,6 @@ func (c Catalog) Target(slot values.Slot, channel Channel, wanted string) (Pin, 
 
 func bare(version string) string { return strings.TrimPrefix(version, "v") }
 
-func parseVersion(version string) (*semver.Version, error) { return semver.StrictNewVersion(bare(version)) }
+func parseVersion(version string) (*semver.Version, error) {
+	return semver.StrictNewVersion(bare(version))
+}

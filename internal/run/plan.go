@@ -37,7 +37,9 @@ type plannedStep struct {
 	Last bool `json:"last,omitempty"`
 }
 
-func (s plannedStep) title() string { return strings.TrimSpace(s.Component.Names().Title + " " + s.Version) }
+func (s plannedStep) title() string {
+	return strings.TrimSpace(s.Component.Names().Title + " " + s.Version)
+}
 
 // Plan takes the facts of a cluster, and answers with the steps to try. It changes neither the binding nor what counts as installed.
 func (s *Service) Plan(ctx context.Context, caller Caller, form Form) (reply Reply, err error) {
