@@ -56,6 +56,7 @@ apply_crds() {
 }
 
 apply_step() {
+  local work=$dir/step-$number
   # The first step of each release says where it stands. good_revision is empty until a revision has been deployed.
   if [ -e "$plan.last-revision" ]; then
     last_revision=$(<"$plan.last-revision") good_revision=

@@ -57,9 +57,9 @@ get_plan() {
 
 # each_step FUNCTION calls it for each step of the plan, with the step's variables set.
 each_step() {
-  local number plan work release title
+  local number plan release title
   for ((number = 1; number <= steps; number++)); do
-    plan=$dir/plan/$number work=$dir/step-$number
+    plan=$dir/plan/$number
     release=$(<"$plan.release") title=$(<"$plan.title")
     "$1"
   done

@@ -95,6 +95,7 @@ has_every_line() {
 }
 
 check_step() {
+  local work=$dir/step-$number
   step "Check $title"
   fetch_step
   render_step
@@ -115,7 +116,7 @@ show_diff() {
   [ -e "$plan.show-diff" ] || return 0
   step "Changes for $title"
   [ ! -e "$plan.crd-names" ] || note "CRDs to apply: $(<"$plan.crd-names")"
-  local output=$work/toolbox/templates
+  local output=$dir/step-$number/toolbox/templates
   # The first two lines are Helm's heading.
   if diff -u -F '^[A-Z]' -L "$release (live)" -L "$release (planned)" <(tail -n +3 "$output/before.yaml") <(tail -n +3 "$output/after.yaml"); then
     note 'The objects of the release stay as they are.'

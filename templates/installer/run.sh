@@ -26,7 +26,7 @@ start_run() {
 is_plan() { [ -e "$dir/start/plan-only" ]; }
 
 report_progress() {
-  [ "$(call progress /dev/null --form journal=@- --max-time 5 "$@" <"$journal" 2>/dev/null)" = 200 ]
+  [ "$(call progress /dev/null --form journal=@- --max-time 5 <"$journal" 2>/dev/null)" = 200 ]
 }
 
 # The console takes silence for death, so this lasts as long as anything that could still change the cluster.
