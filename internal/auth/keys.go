@@ -22,6 +22,8 @@ const (
 	// The prefix lets secret scanners and people recognise a key.
 	secretPrefix  = "cpc_"
 	maxNameLength = 100
+	// lastYear is the last that RFC 3339, and so JSON, can show.
+	lastYear = 9999
 )
 
 // Keys stores API keys, as hashes.
@@ -59,6 +61,8 @@ func (n NewKey) validate() error {
 		return refusal.Invalid.Errorf("An upgrader key needs the clusterID of the cluster that it upgrades.")
 	case n.ExpiresAt != nil && !n.ExpiresAt.After(time.Now()):
 		return refusal.Invalid.Errorf("expiresAt is in the past.")
+	case n.ExpiresAt != nil && n.ExpiresAt.UTC().Year() > lastYear:
+		return refusal.Invalid.Errorf("expiresAt is too far ahead. Leave it out for a key that never expires.")
 	}
 	return nil
 }
@@ -147,6 +151,9 @@ func (k *Keys) AuditLog(ctx context.Context, actor Actor, clusterID *uuid.UUID, 
 }
 
 func keyOf(row db.ApiKey) Key {
+	if row.ExpiresAt != nil {
+		row.ExpiresAt = new(row.ExpiresAt.UTC()) // In the server's zone it may be past lastYear.
+	}
 	return Key{
 		NewKey: NewKey{Name: row.Name, Role: Role(row.Role), ClusterID: row.ClusterID, ExpiresAt: row.ExpiresAt},
 		ID:     row.ID, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt,

@@ -4,6 +4,9 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"net/url"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
@@ -29,7 +32,7 @@ type Server struct {
 func (s *Server) Mount(router chi.Router) {
 	api.HandlerWithOptions(s, api.ChiServerOptions{
 		BaseURL:    api.BasePath,
-		BaseRouter: router.With(s.authenticate),
+		BaseRouter: router.With(s.authenticate, refuseBrokenQuery),
 		ErrorHandlerFunc: func(w http.ResponseWriter, r *http.Request, err error) {
 			WriteError(w, r, refusal.Malformed.Errorf("%v.", err))
 		},
@@ -37,8 +40,22 @@ func (s *Server) Mount(router chi.Router) {
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		WriteError(w, r, refusal.NotFound.Errorf("There is no such route."))
 	})
-	router.MethodNotAllowed(func(w http.ResponseWriter, _ *http.Request) {
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		methods := []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+		allowed := slices.DeleteFunc(methods, func(method string) bool { return !router.Match(chi.NewRouteContext(), method, path.Clean(r.URL.Path)) })
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
 		writeEnvelope(w, http.StatusMethodNotAllowed, "This route does not take that method.", nil)
+	})
+}
+
+// refuseBrokenQuery stops what net/http would drop in silence. A lost baseRevision would overwrite a colleague's save.
+func refuseBrokenQuery(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, err := url.ParseQuery(r.URL.RawQuery); err != nil {
+			WriteError(w, r, refusal.Malformed.Errorf("The query cannot be read (%v). Percent-encode its values, and join them with &.", err))
+			return
+		}
+		next.ServeHTTP(w, r)
 	})
 }
 

@@ -15,6 +15,9 @@ const (
 	maxSize     = 500
 )
 
+// ErrBadCursor is the refusal of a cursor that names no place in the list.
+var ErrBadCursor = refusal.Malformed.Errorf("cursor is not one that this list returned. Pass nextCursor unchanged, or leave it out.")
+
 // Request asks for one page. Its zero value is the first page at the usual size.
 type Request struct {
 	Cursor string
@@ -46,7 +49,7 @@ func Start[K any](r Request, first K) (K, error) {
 	text, err := base64.RawURLEncoding.DecodeString(r.Cursor)
 	// Postgres cannot compare text that holds a NUL, and no real key has one.
 	if err != nil || json.Unmarshal(text, &key) != nil || bytes.Contains(text, []byte(`\u0000`)) {
-		return key, refusal.Malformed.Errorf("cursor is not one that this list returned. Pass nextCursor unchanged, or leave it out.")
+		return key, ErrBadCursor
 	}
 	return key, nil
 }

@@ -92,8 +92,11 @@ func (s *Store) List(ctx context.Context, actor auth.Actor, request page.Request
 	if err != nil {
 		return page.Page[*Release]{}, err
 	}
-	rest := catalog[slices.IndexFunc(catalog, func(release *Release) bool { return release.Version == after })+1:]
-	return page.Of(request, rest, func(release *Release) string { return release.Version }, func(release *Release) (*Release, error) { return release, nil })
+	last := slices.IndexFunc(catalog, func(release *Release) bool { return release.Version == after })
+	if last < 0 && request.Cursor != "" {
+		return page.Page[*Release]{}, page.ErrBadCursor
+	}
+	return page.Of(request, catalog[last+1:], func(release *Release) string { return release.Version }, func(release *Release) (*Release, error) { return release, nil })
 }
 
 // File returns a chart's archive or its CRDs, by their SHA-256.

@@ -1,0 +1,225 @@
+package httpapi_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
+)
+
+// access says who may call a route.
+type access struct {
+	// callers get status; a known key that is not among them gets 403, and anyone else 401.
+	callers string
+	status  int
+	// query may hold {id}, as the route may.
+	query string
+}
+
+// The caller "outsider" is an operator limited to another cluster, and "token" is a command's token.
+const (
+	admins    = "admin"
+	operators = "admin operator"
+	readers   = "admin operator viewer"
+	anyone    = "admin operator viewer upgrader outsider token expired nobody"
+)
+
+// The requests have no body, so where one is needed a 400 shows that the caller was let in.
+var routes = map[string]access{
+	"GET /healthz":             {anyone, 200, ""},
+	"GET /readyz":              {anyone, 200, ""},
+	"GET /metrics":             {anyone, 200, ""},
+	"GET /installers/{sha256}": {anyone, 404, ""},
+
+	"GET /clusters":                 {readers + " outsider", 200, ""},
+	"POST /clusters":                {operators + " outsider", 400, ""},
+	"GET /clusters/{id}":            {readers, 200, ""},
+	"PATCH /clusters/{id}":          {operators, 400, ""},
+	"DELETE /clusters/{id}":         {operators, 404, ""},
+	"DELETE /clusters/{id}/binding": {operators, 200, ""},
+	"GET /clusters/{id}/runs":       {readers, 200, ""},
+
+	"GET /clusters/{id}/setting":           {readers, 200, ""},
+	"POST /clusters/{id}/setting":          {operators, 400, ""},
+	"GET /clusters/{id}/setting/pre-run":   {operators, 200, ""},
+	"PUT /clusters/{id}/setting/pre-run":   {operators, 200, ""},
+	"GET /clusters/{id}/setting/post-run":  {operators, 200, ""},
+	"PUT /clusters/{id}/setting/post-run":  {operators, 200, ""},
+	"GET /clusters/{id}/setting/revisions": {readers, 200, ""},
+
+	"POST /clusters/{id}/setting/revisions/{revision}/restore": {operators, 200, ""},
+
+	"GET /agent/sh":                      {operators + " outsider", 200, "?provider=aws&cluster_name=demo"},
+	"GET /rebalance/clusters/{id}/sh":    {operators, 200, ""},
+	"GET /workloadautoscaler/sh":         {operators, 200, "?cluster_id={id}"},
+	"GET /clusters/{id}/upgrade/sh":      {operators, 200, ""},
+	"GET /clusters/{id}/auto-upgrade/sh": {operators + " upgrader", 200, ""},
+	"GET /clusters/{id}/uninstall/sh":    {operators, 200, ""},
+
+	"GET /releases":           {readers + " outsider", 200, ""},
+	"GET /releases/{version}": {readers + " outsider", 200, ""},
+	"PUT /releases/{version}": {admins, 400, ""},
+	"GET /keys":               {admins, 200, ""},
+	"POST /keys":              {admins, 400, ""},
+	"DELETE /keys/{id}":       {admins, 404, ""},
+	"GET /audit":              {admins, 200, ""},
+
+	"POST /installer/connect":       {"token", 400, ""},
+	"POST /installer/exchange":      {"token", 400, ""},
+	"POST /installer/start":         {"token", 400, ""},
+	"POST /installer/plan":          {},
+	"POST /installer/approve":       {},
+	"POST /installer/progress":      {},
+	"GET /installer/files/{sha256}": {},
+}
+
+func (a access) expected(route, caller string) int {
+	switch {
+	case slices.Contains(strings.Fields(a.callers), caller):
+		return a.status
+	case strings.Contains(route, "/installer/") || slices.Contains([]string{"token", "expired", "nobody"}, caller):
+		return http.StatusUnauthorized
+	}
+	return http.StatusForbidden
+}
+
+func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
+	t.Parallel()
+	c, id, path := startWithCluster(t)
+	c.Save(id, object{"autoUpgrade": true})
+	expired := c.NewKey("admin", "")
+	execute(t, c, "UPDATE api_key SET expires_at = now() - interval '1 minute' WHERE id = $1", expired.ID)
+	callers := map[string]string{
+		"admin": c.Key, "operator": *c.NewKey("operator", "").Key, "viewer": *c.NewKey("viewer", "").Key, "upgrader": *c.NewKey("upgrader", id).Key,
+		"outsider": *c.NewKey("operator", c.AddCluster("aws", "other")).Key, "expired": *expired.Key, "nobody": "",
+		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"),
+	}
+	var served []string
+	require.NoError(t, chi.Walk(c.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		route, target := method+" "+strings.TrimPrefix(pattern, api.BasePath), id
+		served = append(served, route)
+		if route == "DELETE /clusters/{id}" {
+			target = unknownID // The other routes need the cluster.
+		}
+		address := strings.NewReplacer("{id}", target, "{revision}", "1", "{version}", "0.9.0", "{sha256}", "0").Replace(pattern + routes[route].query)
+		for caller, secret := range callers {
+			reply := c.Do(newRequest(t, c, method, address, "", "Authorization", "Bearer "+secret))
+			assert.Equal(t, routes[route].expected(route, caller), reply.Status, "%s as %s: %s", route, caller, reply.Message)
+		}
+		return nil
+	}))
+	require.ElementsMatch(t, slices.Collect(maps.Keys(routes)), served, "every route needs a row")
+}
+
+func TestKeyGoesInEitherHeader(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	send := func(query string, headers ...string) apptest.Reply {
+		return c.Do(newRequest(t, c, "GET", api.BasePath+"/clusters"+query, "", headers...))
+	}
+	send("", "X-API-KEY", c.Key).Expect(200)
+	send("", "Authorization", "Bearer "+c.Key).Expect(200)
+	send("", "Authorization", "bearer "+c.Key).Expect(200)
+	send("", "Authorization", "Basic "+c.Key).Expect(401)
+	send("", "X-API-KEY", c.Key+"x").Expect(401, "unknown")
+	send("?key="+c.Key).Expect(401, "X-API-KEY")
+}
+
+func TestLimitedKeySeesNoOtherCluster(t *testing.T) {
+	t.Parallel()
+	c, id, path := startWithCluster(t)
+	other := c.AddCluster("aws", "other")
+	c.Save(other, object{"autoUpgrade": true})
+	limited := c.As(*c.NewKey("operator", id).Key)
+	require.Equal(t, []api.Cluster{get[api.Cluster](c, path)}, get[api.ClusterPage](limited, "/clusters").Items)
+	require.Equal(t, limited.Call("GET", "/clusters/"+unknownID, nil).Body, limited.Call("GET", "/clusters/"+other, nil).Expect(403).Body)
+	limited.Call("POST", "/clusters", record("aws", "third")).Expect(403)
+	c.As(*c.NewKey("upgrader", id).Key).Call("GET", "/clusters/"+other+"/auto-upgrade/sh", nil).Expect(403)
+}
+
+func TestKeyIsShownOnceAndStoredAsAHash(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	secret := *c.NewKey("viewer", "").Key
+	rows := dump(t, c)
+	for _, key := range []string{secret, c.Key} {
+		require.Contains(t, rows, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+		require.NotContains(t, rows, key)
+		require.NotContains(t, rows, fmt.Sprintf("%x", key))
+	}
+	require.NotContains(t, c.Call("GET", "/keys", nil).Expect(200).Body, secret)
+}
+
+func TestRevokingAKeyEndsItsCommands(t *testing.T) {
+	t.Parallel()
+	c, id, path := startWithCluster(t)
+	key := c.NewKey("operator", "")
+	command := get[string](c.As(*key.Key), "/workloadautoscaler/sh?cluster_id="+id)
+	c.Call("DELETE", "/keys/"+key.ID, nil).Expect(200)
+	c.As(*key.Key).Call("GET", path, nil).Expect(401, "revoked")
+	startRun(t, c, command).Expect(401, "revoked")
+	c.Call("DELETE", "/keys/"+key.ID, nil).Expect(404)
+}
+
+func TestBadKeysAreRefused(t *testing.T) {
+	t.Parallel()
+	c, id, _ := startWithCluster(t)
+	for cause, changes := range map[string]object{
+		"name": {"name": "a\nb"}, "role": {"role": "root"}, "admin key": {"role": "admin", "clusterID": id}, "upgrader": {"role": "upgrader"},
+		"not a cluster": {"clusterID": ""}, "no cluster": {"clusterID": unknownID},
+		"past": {"expiresAt": "2001-01-01T00:00:00Z"}, "too far": {"expiresAt": "9999-12-31T23:59:59-05:00"},
+	} {
+		c.Call("POST", "/keys", with(object{"name": "ci", "role": "viewer"}, changes)).Expect(422, cause)
+	}
+	require.Len(t, get[api.KeyPage](c, "/keys").Items, 1)
+}
+
+func TestEveryChangeCommitsWithItsAuditEvent(t *testing.T) {
+	t.Parallel()
+	c, id, path := startWithCluster(t)
+	key := c.NewKey("viewer", id)
+	execute(t, c, "UPDATE cluster SET kube_system_uid = $1", unknownID)
+	execute(t, c, "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'the log is full'; END$$")
+	for _, change := range []struct {
+		action, method, path string
+		body                 any
+	}{
+		{"cluster.add", "POST", "/clusters", record("aws", "other")},
+		{"cluster.change", "PATCH", path, object{"identity": "role"}},
+		{"cluster.unbind", "DELETE", path + "/binding", nil},
+		{"settings.save", "POST", path + "/setting", object{"preRunCommand": "export A=hunter2"}},
+		{"settings.save", "PUT", path + "/setting/post-run", "echo hunter2"},
+		{"settings.restore", "POST", path + "/setting/revisions/1/restore", nil},
+		{"release.publish", "PUT", "/releases/1.0.0", releaseOf(source(repotest.HTTP(t, "", "", sample(t).Archive)))},
+		{"key.create", "POST", "/keys", object{"name": "ci", "role": "viewer"}},
+		{"key.revoke", "DELETE", "/keys/" + key.ID, nil},
+		{"cluster.delete", "DELETE", path, nil},
+	} {
+		before, events := dump(t, c), get[api.AuditPage](c, "/audit").Items
+		execute(t, c, "CREATE TRIGGER refuse BEFORE INSERT ON audit_event EXECUTE FUNCTION refuse()")
+		require.NotContains(t, c.Call(change.method, change.path, change.body).Expect(500).Body, "the log is full")
+		require.True(t, before == dump(t, c), "%s was not rolled back", change.action)
+
+		execute(t, c, "DROP TRIGGER refuse ON audit_event")
+		c.Call(change.method, change.path, change.body).Expect(200)
+		after := get[api.AuditPage](c, "/audit").Items
+		require.Equal(t, events, after[1:])
+		require.Equal(t, change.action, after[0].Action)
+		require.Equal(t, "admin", after[0].Actor)
+		require.NotContains(t, after[0].Detail, "hunter2")
+		if strings.HasPrefix(change.path, path) {
+			require.Equal(t, &id, after[0].ClusterID)
+		}
+	}
+}
