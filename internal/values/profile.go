@@ -1,14 +1,17 @@
 package values
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 )
 
@@ -95,7 +98,23 @@ func (p Profiles) read(folder fs.FS, file string) error {
 		return err
 	}
 	p[name] = profile
-	return profile.validate()
+	return errors.Join(oneDocument(text), profile.validate())
+}
+
+// oneDocument refuses what Unmarshal would drop in silence.
+func oneDocument(text []byte) error {
+	decoder := yamlv3.NewDecoder(bytes.NewReader(text))
+	for first := true; ; first = false {
+		var document any
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case !first && document != nil:
+			return errors.New("has several YAML documents; remove the --- between them")
+		}
+	}
 }
 
 func (p Profiles) fold(name string, extenders []string) (Profile, error) {
@@ -146,6 +165,11 @@ func (p Profile) validate() error {
 		)
 		if err != nil {
 			return fmt.Errorf("charts.%s: %w", slot, err)
+		}
+		for _, dotted := range slices.AppendSeq(slices.Clone(layout.Images), maps.Values(layout.Paths)) {
+			if slices.Contains(strings.Split(dotted, "."), "") {
+				return fmt.Errorf("charts.%s: %q is not a dotted path such as nodeAgent.enable", slot, dotted)
+			}
 		}
 	}
 	return nil
