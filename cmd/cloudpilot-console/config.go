@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 )
@@ -36,7 +37,7 @@ func (c *serveCommand) Validate() error {
 	// A key that comes from a file or a Secret often ends in a newline, which no header could carry.
 	c.AdminKey = strings.TrimSpace(c.AdminKey)
 	switch {
-	case c.AdminKey != "" && (len(c.AdminKey) < auth.MinAdminKeyLength || strings.ContainsFunc(c.AdminKey, unicode.IsControl)):
+	case c.AdminKey != "" && (utf8.RuneCountInString(c.AdminKey) < auth.MinAdminKeyLength || strings.ContainsFunc(c.AdminKey, unicode.IsControl)):
 		return fmt.Errorf("CONSOLE_ADMIN_KEY must be one line of %d characters or more", auth.MinAdminKeyLength)
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("CONSOLE_TLS_CERT and CONSOLE_TLS_KEY must be set together")

@@ -18,7 +18,7 @@ func welcome(out io.Writer, options app.Options, newAdminKey string) {
 	case options.AdminKey != "":
 		lines = append(lines, "Admin key: the one in CONSOLE_ADMIN_KEY.")
 	default:
-		lines = append(lines, "Admin key: the one that the first start printed. If it is lost, start with CONSOLE_ADMIN_KEY set.")
+		lines = append(lines, "Admin key: the one that an earlier start printed or was given. If it is lost, start with CONSOLE_ADMIN_KEY set.")
 	}
 	if options.Samples {
 		lines = append(lines, "The sample releases are published. They scale nothing.")

@@ -1,0 +1,46 @@
+package postgres_test
+
+import (
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(pgtest.Run(m)) }
+
+func TestMigrationsRunOnceHoweverManyConsolesStart(t *testing.T) {
+	t.Parallel()
+	address := pgtest.EmptyURL(t)
+	var replicas sync.WaitGroup
+	for range 3 {
+		replicas.Go(func() {
+			if database, err := postgres.Open(t.Context(), address); assert.NoError(t, err) {
+				database.Close()
+			}
+		})
+	}
+	replicas.Wait()
+
+	database, err := postgres.Open(t.Context(), address)
+	require.NoError(t, err)
+	defer database.Close()
+	var applied, distinct int
+	require.NoError(t, database.Pool.QueryRow(t.Context(), "SELECT count(*), count(DISTINCT version_id) FROM goose_db_version WHERE version_id > 0").Scan(&applied, &distinct))
+	require.Positive(t, applied)
+	require.Equal(t, distinct, applied)
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Open(t)
+	_, err := database.Pool.Exec(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
+	require.NoError(t, err)
+	_, err = postgres.Open(t.Context(), database.Pool.Config().ConnString())
+	require.ErrorContains(t, err, "format 9999")
+}
