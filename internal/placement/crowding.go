@@ -26,7 +26,7 @@ func crowdingRules(f filter, nodes []Node) []crowdingRule {
 	var rules []crowdingRule
 	if affinity := f.workload.Pod.Affinity; affinity != nil && affinity.PodAntiAffinity != nil {
 		for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-			if f.selectsOwnPods(term.LabelSelector) {
+			if f.repelsOwnPods(term) {
 				rules = append(rules, crowdingRule{
 					topologyKey: term.TopologyKey,
 					description: "required anti-affinity allows one pod for each " + term.TopologyKey,
@@ -37,11 +37,20 @@ func crowdingRules(f filter, nodes []Node) []crowdingRule {
 		}
 	}
 	for _, constraint := range f.hardSpread {
-		if f.selectsOwnPods(constraint.LabelSelector) {
+		// For spread, unlike for affinity, the scheduler takes an empty selector to match no pod.
+		selector := constraint.LabelSelector
+		if f.selectsOwnPods(selector) && len(selector.MatchLabels)+len(selector.MatchExpressions)+len(constraint.MatchLabelKeys) > 0 {
 			rules = append(rules, f.spreadRule(constraint, nodes))
 		}
 	}
 	return rules
+}
+
+// repelsOwnPods takes any namespace selector to match, since the labels of namespaces are not reported.
+func (f filter) repelsOwnPods(term corev1.PodAffinityTerm) bool {
+	elsewhere := len(term.Namespaces) > 0 && term.NamespaceSelector == nil && !slices.Contains(term.Namespaces, f.workload.Namespace)
+	othersOnly := slices.ContainsFunc(term.MismatchLabelKeys, labels.Set(f.workload.PodLabels).Has)
+	return !elsewhere && !othersOnly && f.selectsOwnPods(term.LabelSelector)
 }
 
 func (f filter) selectsOwnPods(selector *metav1.LabelSelector) bool {

@@ -21,8 +21,9 @@ type Node struct {
 
 // Workload is something that runs pods.
 type Workload struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
 	// Replicas is how many pods run at once. Nil means one.
 	Replicas  *int32            `json:"replicas"`
 	PodLabels map[string]string `json:"podLabels"`

@@ -27,7 +27,6 @@ type report struct {
 
 type reportedWorkload struct {
 	placement.Workload
-	Namespace      string   `json:"namespace"`
 	Secrets        []string `json:"secrets"`
 	StorageClasses []string `json:"storageClasses"`
 }
