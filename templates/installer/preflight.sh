@@ -76,7 +76,7 @@ dry_run_step() {
   passed=$(kubectl apply --server-side --force-conflicts --field-manager=helm --dry-run=server "${objects[@]}" 2>"$dir/errors") && return
   # An apply keeps fields that the new objects rule out, such as rollingUpdate beside Recreate, and Helm's own merge
   # drops them. So an object also passes if it is good as a replacement.
-  if [ ! -e "$plan.first-install" ]; then
+  if [ -e "$plan.live-revision" ]; then
     local all
     passed+=$'\n'$(kubectl replace --dry-run=server "${objects[@]}" 2>/dev/null || true)
     if all=$(kubectl create --dry-run=client "${objects[@]}" 2>/dev/null) && has_every_line "$passed" "$all"; then
