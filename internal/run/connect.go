@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -16,6 +17,11 @@ import (
 func (s *Service) Connect(ctx context.Context, caller Caller, form Form) (reply Reply, err error) {
 	if caller.claims.Kind != connect {
 		return Reply{}, errWrongKind
+	}
+	// A record's name never changes, so an edit must not be passed over in silence.
+	if form["CLOUD_PROVIDER"] != string(caller.claims.Provider) || form["CLUSTER_NAME"] != caller.claims.Name {
+		return Reply{}, refusal.Invalid.Errorf("CLOUD_PROVIDER or CLUSTER_NAME was edited: this command connects the %s cluster %q. For another, get a new command.",
+			caller.claims.Provider, caller.claims.Name)
 	}
 	seen, err := parseFacts(form["facts"])
 	if err != nil {

@@ -46,6 +46,7 @@ complain() {
     record fail "$line"
     prefix='  '
   done <<<"$*"
+  # shellcheck disable=SC2034 # Read by the installers that record a run.
   complained=true
 }
 

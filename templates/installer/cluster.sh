@@ -4,7 +4,10 @@ readonly namespace=cloudpilot
 
 # Switching context in another terminal must not send half of a run to another cluster.
 pin_context() {
-  context=$(command kubectl config current-context 2>/dev/null) || context=
+  context=$(command kubectl config current-context 2>"$dir/errors") && return
+  # A pod needs no context. Elsewhere kubectl would fall back to localhost:8080, which is often the console itself.
+  [ -n "${KUBERNETES_SERVICE_HOST:-}" ] ||
+    fail "kubectl has no current context. Set KUBECONFIG, or choose one with kubectl config use-context."$'\n'"$(<"$dir/errors")"
 }
 
 kubectl() { command kubectl ${context:+"--context=$context"} "$@"; }

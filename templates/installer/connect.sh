@@ -23,14 +23,15 @@ main() {
   pin_context
   gather "$(identity_facts)" namespaces,nodes
 
-  local hint form=(--form "facts=@-" --form-string "kubeconfig-cluster=$(kubectl config view --minify --output 'jsonpath={.clusters[0].name}' 2>/dev/null)")
-  add_variables CLOUDPILOT_REGION CLOUDPILOT_ACCOUNT_ID CLOUDPILOT_PROJECT_ID CLOUDPILOT_LOCATION \
+  local hint answer form=(--form "facts=@-" --form-string "kubeconfig-cluster=$(kubectl config view --minify --output 'jsonpath={.clusters[0].name}' 2>/dev/null)")
+  add_variables CLOUD_PROVIDER CLUSTER_NAME CLOUDPILOT_REGION CLOUDPILOT_ACCOUNT_ID CLOUDPILOT_PROJECT_ID CLOUDPILOT_LOCATION \
     AWS_REGION AWS_DEFAULT_REGION SCW_DEFAULT_PROJECT_ID
   step 'Register it'
   ask connect "${form[@]}" <"$dir/facts"
   if [ -e "$dir/connect/consult" ]; then
     for hint in $(<"$dir/connect/consult"); do
-      form+=(--form-string "$hint=$(consult "$hint" 2>/dev/null || true)")
+      answer=$(consult "$hint" 2>/dev/null) || answer=
+      form+=(--form-string "$hint=$answer")
     done
     ask connect "${form[@]}" --form-string consulted=true <"$dir/facts"
   fi

@@ -10,11 +10,11 @@ use_command_token() {
   unset CLOUDPILOT_TOKEN
 }
 
-# call ROUTE OUTPUT [CURL ARGUMENTS] prints the HTTP status.
+# call ROUTE OUTPUT [CURL ARGUMENTS] prints the HTTP status. A curlrc may name a proxy, but must not drop the text of a refusal.
 call() {
   local route=$1 output=$2
   shift 2
-  curl --silent --show-error --config "$dir/authorization" --header 'Accept: text/plain' --header 'Expect:' \
+  curl --silent --show-error --no-fail --config "$dir/authorization" --header 'Accept: text/plain' --header 'Expect:' \
     --connect-timeout 20 --max-time 300 --output "$output" --write-out '%{http_code}' \
     "$@" "$CLOUDPILOT_CONSOLE_URL/api/v1/installer/$route"
 }
@@ -39,7 +39,7 @@ ask() {
 }
 
 read_reply() {
-  local answers=$dir/$1 line='' word errors=
+  local answers=$dir/$1 line='' word errors='' whole=
   rm -rf "$answers"
   mkdir "$answers"
   {
@@ -54,9 +54,10 @@ read_reply() {
           *) printf '%s\n' "${line#* }" >>"$answers/$word" ;;
         esac
       done
+      [ "$line" != end ] || whole=true
     fi
   } <"$dir/reply"
-  [ "$line" = end ] || fail "Something other than the console answered at $CLOUDPILOT_CONSOLE_URL (HTTP $http_status). Check for a proxy or a sign-in page."
+  [ -n "$whole" ] || fail "Something other than the console answered at $CLOUDPILOT_CONSOLE_URL (HTTP $http_status). Check for a proxy or a sign-in page."
   [ -z "$errors" ] || fail "$errors"
 }
 
