@@ -71,7 +71,7 @@ func TestPreRunCannotDisturbTheSteps(t *testing.T) {
 
 func TestTerminalCannotDisturbTheSteps(t *testing.T) {
 	t.Parallel()
-	for _, variable := range []string{"PIN=9.9.9", "SHELLOPTS=errexit:nounset:noclobber:allexport", "POSIXLY_CORRECT=1", "BASH_FUNC_curl%%=() { exit 7; }"} {
+	for _, variable := range []string{"PIN=9.9.9", "SHELLOPTS=errexit:nounset:noclobber:allexport:xtrace", "POSIXLY_CORRECT=1", "BASH_FUNC_curl%%=() { exit 7; }"} {
 		newMachine(t).paste("true", postRun, variable).succeeds("pin=1.2.3 ", postRunRan)
 	}
 }
