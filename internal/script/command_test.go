@@ -108,6 +108,18 @@ func TestFailedPreRunStopsEverything(t *testing.T) {
 	})
 }
 
+func TestSilentFailureInPreRunIsGivenItsLine(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.paste("true\n\nread -r -d '' OWN <<<'a: 1'\ntrue", postRun).stopsEarly("Pre Run failed at line 3,")
+	m.paste("f() {\n  false\n}\n\nf", postRun).stopsEarly("Pre Run failed at line 2,")
+
+	m.write("other", "\n\nfalse\ntrue")
+	for _, elsewhere := range []string{". ./other", "return 1", "set +e\nfalse\nexit 1"} {
+		m.paste(elsewhere, postRun).stopsEarly("Pre Run failed").omits("at line")
+	}
+}
+
 func TestReadOnlyPinStopsTheCommand(t *testing.T) {
 	t.Parallel()
 	newMachine(t).paste("declare -rx PIN=9.9.9", postRun).stopsEarly("PIN", "read-only")
