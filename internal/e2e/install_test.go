@@ -70,7 +70,10 @@ func TestBothAutoscalersLandOnTheChosenNodes(t *testing.T) {
 		t.Run(c.provider, func(t *testing.T) {
 			t.Parallel()
 			// Only tolerations let a pod on to any node, and only the selector keeps the Node Autoscaler from the spare ones.
-			nodes := append(usualNodes()[2:], node("spare-a", "a", "spare", dedicated), node("spare-b", "b", "spare", dedicated))
+			nodes := []lab.Node{
+				node("platform-a", "a", "platform", dedicated), node("platform-b", "b", "platform", dedicated),
+				node("spare-a", "a", "spare", dedicated), node("spare-b", "b", "spare", dedicated),
+			}
 			s := newScene(t, setup{provider: c.provider, helm: c.naHelm, nodes: nodes})
 			s.console.Call(http.MethodPatch, "/clusters/"+s.id, object{"identity": c.identity}).Expect(http.StatusOK)
 			s.save(object{
@@ -129,7 +132,7 @@ affinity:
 			t.Parallel()
 			// Azure's generated tolerations open the other nodes, which are closed on AWS.
 			spot := corev1.Taint{Key: "kubernetes.azure.com/scalesetpriority", Value: "spot", Effect: corev1.TaintEffectNoSchedule}
-			nodes := append(usualNodes()[:2], node("other-a", "a", "other", spot), node("other-b", "b", "other", spot))
+			nodes := []lab.Node{node("apps-a", "a", "apps"), node("apps-b", "b", "apps"), node("other-a", "a", "other", spot), node("other-b", "b", "other", spot)}
 			s := newScene(t, setup{provider: c.provider, helm: c.helm, nodes: nodes})
 			s.save(object{"preRunCommand": naValues(customer)})
 
