@@ -27,7 +27,9 @@ gather_for_install() {
   )" namespaces,nodes,storageclasses,priorityclasses,secrets,statefulsets,daemonsets --namespace "$namespace"
 }
 
+# Leases matter only to a first install of the Node Autoscaler.
 gather_leases() {
+  [[ -e $dir/start/check-leases && ! -e $dir/deployed ]] || return 0
   gather "$(facts_of Lease .metadata.namespace .spec.holderIdentity .spec.renewTime .spec.leaseDurationSeconds)" \
     leases --all-namespaces --field-selector metadata.name=karpenter-leader-election
 }
@@ -39,6 +41,7 @@ gather_history() {
       [[ $(<"$dir/errors") == *'release: not found'* ]] || fail "helm could not read release $release. $(<"$dir/errors")"
       history='[]'
     fi
+    [[ $history != *'"status":"deployed"'* ]] || : >"$dir/deployed"
     printf 'History\t%s\t%s\n' "$release" "$history" >>"$dir/facts"
   done
 }

@@ -18,8 +18,8 @@ main() {
   prepare_helm
   ! is_plan || require_tools diff
   gather_for_install
-  [ ! -e "$dir/start/check-leases" ] || gather_leases
   gather_history
+  gather_leases
   get_plan
 
   preflight

@@ -46,7 +46,8 @@ values_name() {
 }
 
 render_step() {
-  local flags=(--skip-tests) against_cluster=(--dry-run=server) pattern='"gitVersion": *"([^"]+)"'
+  # The dry run that follows checks the fields, so Helm can save itself the download of the schemas.
+  local flags=(--skip-tests --disable-openapi-validation) against_cluster=(--dry-run=server) pattern='"gitVersion": *"([^"]+)"'
   [ -e "$plan.first-install" ] || flags+=(--is-upgrade)
   ! is_helm_3 || against_cluster+=(--validate)
   with_values helm template "${flags[@]}" "${against_cluster[@]}" >"$work/manifest.yaml" 2>"$dir/errors" && return
