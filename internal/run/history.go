@@ -16,7 +16,8 @@ type helmRevision struct {
 	Number int    `json:"revision"`
 	Status string `json:"status"`
 	// Chart is name-version, and both parts may hold hyphens.
-	Chart string `json:"chart"`
+	Chart       string `json:"chart"`
+	Description string `json:"description"`
 }
 
 // chartVersion returns the version in Chart, or nil if it has none that can be read.
@@ -50,6 +51,14 @@ func (h history) exists() bool {
 
 // good returns the revision that was last deployed. A release whose first install failed has none.
 func (h history) good() (helmRevision, bool) {
+	// A rollback that was cut short leaves the revision that it was undoing marked as deployed.
+	if newest := h.newest(); newest.Status == "pending-rollback" {
+		for _, revision := range h {
+			if newest.Description == fmt.Sprintf("Rollback to %d", revision.Number) {
+				return revision, true
+			}
+		}
+	}
 	if h.exists() {
 		for _, status := range []string{"deployed", "superseded"} {
 			for _, revision := range slices.Backward(h) {

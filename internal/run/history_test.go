@@ -57,3 +57,10 @@ func TestHistoryDecidesTheRecovery(t *testing.T) {
 		})
 	}
 }
+
+func TestKilledRollbackIsFinishedNotReversed(t *testing.T) {
+	t.Parallel()
+	revisions := history{{Number: 1, Status: "superseded"}, {Number: 2, Status: "deployed"}, {Number: 3, Status: "pending-rollback", Description: "Rollback to 1"}}
+	require.Equal(t, 1, revisions.live().Number)
+	require.True(t, revisions.recovery().rollBack)
+}
