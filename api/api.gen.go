@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/go-chi/chi/v5"
 	"github.com/oapi-codegen/nullable"
 	"github.com/oapi-codegen/runtime"
@@ -252,6 +254,17 @@ type ChartSource struct {
 	Version  string  `json:"version"`
 }
 
+// Check defines model for Check.
+type Check struct {
+	Findings []Finding `json:"findings"`
+
+	// Values A component that the cluster has no chart for is left out.
+	Values struct {
+		Na *Preview `json:"na,omitempty"`
+		Wa *Preview `json:"wa,omitempty"`
+	} `json:"values"`
+}
+
 // Cluster defines model for Cluster.
 type Cluster struct {
 	AccountID       string      `json:"accountID"`
@@ -351,6 +364,23 @@ type Findings struct {
 	Findings []Finding `json:"findings"`
 }
 
+// Impact defines model for Impact.
+type Impact struct {
+	ClusterID   string `json:"clusterID"`
+	ClusterName string `json:"clusterName"`
+
+	// Findings Only those that it gains.
+	Findings []Finding `json:"findings"`
+}
+
+// ImpactPage defines model for ImpactPage.
+type ImpactPage struct {
+	Items []Impact `json:"items"`
+
+	// NextCursor Absent on the last page.
+	NextCursor *string `json:"nextCursor,omitempty"`
+}
+
 // Key defines model for Key.
 type Key struct {
 	ClusterID *string    `json:"clusterID,omitempty"`
@@ -411,6 +441,21 @@ type NewRelease struct {
 	Charts map[string]ChartSource `json:"charts"`
 }
 
+// Preview defines model for Preview.
+type Preview struct {
+	Chart string `json:"chart"`
+
+	// Effective What `helm get values --all` would show.
+	Effective map[string]any `json:"effective"`
+
+	// Origins For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `customer` or `explicit`.
+	Origins map[string]string `json:"origins"`
+
+	// Runtime The paths that a run may decide otherwise.
+	Runtime []string `json:"runtime"`
+	Version string   `json:"version"`
+}
+
 // Provider defines model for Provider.
 type Provider string
 
@@ -419,6 +464,7 @@ type PublishedRelease struct {
 	Channel     Channel          `json:"channel"`
 	Charts      map[string]Chart `json:"charts"`
 	Findings    []Finding        `json:"findings"`
+	Impact      ImpactPage       `json:"impact"`
 	PublishedAt time.Time        `json:"publishedAt"`
 	PublishedBy string           `json:"publishedBy"`
 
@@ -628,8 +674,14 @@ type BaseRevision = int64
 // ClusterID defines model for ClusterID.
 type ClusterID = string
 
+// ComponentParam The Node Autoscaler or the Workload Autoscaler.
+type ComponentParam = ComponentName
+
 // Cursor defines model for Cursor.
 type Cursor = string
+
+// Force defines model for Force.
+type Force = bool
 
 // Format defines model for Format.
 type Format = CommandFormat
@@ -651,6 +703,13 @@ type AuditPageReply struct {
 	Code    int       `json:"code"`
 	Data    AuditPage `json:"data"`
 	Message string    `json:"message"`
+}
+
+// CheckReply defines model for CheckReply.
+type CheckReply struct {
+	Code    int    `json:"code"`
+	Data    Check  `json:"data"`
+	Message string `json:"message"`
 }
 
 // ClusterPageReply defines model for ClusterPageReply.
@@ -685,6 +744,13 @@ type ErrorReply struct {
 	Code    int                            `json:"code"`
 	Data    nullable.Nullable[ErrorDetail] `json:"data,omitempty"`
 	Message string                         `json:"message"`
+}
+
+// ImpactPageReply defines model for ImpactPageReply.
+type ImpactPageReply struct {
+	Code    int        `json:"code"`
+	Data    ImpactPage `json:"data"`
+	Message string     `json:"message"`
 }
 
 // KeyPageReply defines model for KeyPageReply.
@@ -803,6 +869,12 @@ type ListRunsParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// SaveSettingsParams defines parameters for SaveSettings.
+type SaveSettingsParams struct {
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+}
+
 // SavePostRunTextBody defines body for SavePostRun for text/plain ContentType.
 type SavePostRunTextBody = string
 
@@ -810,6 +882,9 @@ type SavePostRunTextBody = string
 type SavePostRunParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
 // SavePreRunTextBody defines body for SavePreRun for text/plain ContentType.
@@ -819,6 +894,9 @@ type SavePreRunTextBody = string
 type SavePreRunParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
 // ListRevisionsParams defines parameters for ListRevisions.
@@ -834,6 +912,9 @@ type ListRevisionsParams struct {
 type RestoreRevisionParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
 // GetUninstallCommandParams defines parameters for GetUninstallCommand.
@@ -899,6 +980,15 @@ type ListReleasesParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// GetReleaseImpactParams defines parameters for GetReleaseImpact.
+type GetReleaseImpactParams struct {
+	// Cursor The previous page's `nextCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given, and never more than 500.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // GetWorkloadAutoscalerCommandParams defines parameters for GetWorkloadAutoscalerCommand.
 type GetWorkloadAutoscalerCommandParams struct {
 	// ClusterID Without it, the command finds the record that is bound to the current kube context, and is good for 15 minutes at most.
@@ -919,6 +1009,9 @@ type ChangeClusterJSONRequestBody = ClusterPatch
 
 // SaveSettingsJSONRequestBody defines body for SaveSettings for application/json ContentType.
 type SaveSettingsJSONRequestBody = SettingsDraft
+
+// CheckSettingsJSONRequestBody defines body for CheckSettings for application/json ContentType.
+type CheckSettingsJSONRequestBody = SettingsDraft
 
 // SavePostRunTextRequestBody defines body for SavePostRun for text/plain ContentType.
 type SavePostRunTextRequestBody = SavePostRunTextBody
@@ -1112,7 +1205,7 @@ type ClientInterface interface {
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-	SaveSettingsWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	SaveSettingsWithBody(ctx context.Context, id ClusterID, params *SaveSettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// SaveSettings Merge fields into the settings
 	//
@@ -1121,7 +1214,25 @@ type ClientInterface interface {
 	// Takes a body of the `application/json` content type.
 	//
 	// Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-	SaveSettings(ctx context.Context, id ClusterID, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	SaveSettings(ctx context.Context, id ClusterID, params *SaveSettingsParams, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CheckSettingsWithBody Check a draft, and preview the values of a fresh install
+	//
+	// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+	CheckSettingsWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CheckSettings Check a draft, and preview the values of a fresh install
+	//
+	// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+	CheckSettings(ctx context.Context, id ClusterID, body CheckSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetPostRun Get Post Run as raw text
 	//
@@ -1184,6 +1295,18 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /clusters/{id}/upgrade/sh (the `GetUpgradeCommand` operationId).
 	GetUpgradeCommand(ctx context.Context, id ClusterID, params *GetUpgradeCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetInstallValues Download the values file that a fresh install would pass, for Argo CD or Flux
+	//
+	// It is 422 if the saved values have an error or are known only to a run.
+	//
+	// Corresponds with GET /clusters/{id}/values/{component} (the `GetInstallValues` operationId).
+	GetInstallValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetDefaultValues Download the target chart's own values.yaml, with its comments
+	//
+	// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
+	GetDefaultValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ApproveRunWithBody End the preflight, which binds the record
 	//
@@ -1293,6 +1416,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /releases/{version} (the `PublishRelease` operationId).
 	PublishRelease(ctx context.Context, version Version, body PublishReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+	//
+	// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+	//
+	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
+	GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetWorkloadAutoscalerCommand The command that installs the Workload Autoscaler
 	//
@@ -1518,8 +1648,8 @@ func (c *Client) GetSettings(ctx context.Context, id ClusterID, reqEditors ...Re
 // Takes any type of body and a specified content type.
 //
 // Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-func (c *Client) SaveSettingsWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewSaveSettingsRequestWithBody(c.Server, id, contentType, body)
+func (c *Client) SaveSettingsWithBody(ctx context.Context, id ClusterID, params *SaveSettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveSettingsRequestWithBody(c.Server, id, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1537,8 +1667,46 @@ func (c *Client) SaveSettingsWithBody(ctx context.Context, id ClusterID, content
 // Takes a body of the `application/json` content type.
 //
 // Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-func (c *Client) SaveSettings(ctx context.Context, id ClusterID, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewSaveSettingsRequest(c.Server, id, body)
+func (c *Client) SaveSettings(ctx context.Context, id ClusterID, params *SaveSettingsParams, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveSettingsRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CheckSettingsWithBody Check a draft, and preview the values of a fresh install
+//
+// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+func (c *Client) CheckSettingsWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCheckSettingsRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CheckSettings Check a draft, and preview the values of a fresh install
+//
+// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+func (c *Client) CheckSettings(ctx context.Context, id ClusterID, body CheckSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCheckSettingsRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1701,6 +1869,38 @@ func (c *Client) GetUninstallCommand(ctx context.Context, id ClusterID, params *
 // Corresponds with GET /clusters/{id}/upgrade/sh (the `GetUpgradeCommand` operationId).
 func (c *Client) GetUpgradeCommand(ctx context.Context, id ClusterID, params *GetUpgradeCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetUpgradeCommandRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetInstallValues Download the values file that a fresh install would pass, for Argo CD or Flux
+//
+// It is 422 if the saved values have an error or are known only to a run.
+//
+// Corresponds with GET /clusters/{id}/values/{component} (the `GetInstallValues` operationId).
+func (c *Client) GetInstallValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetInstallValuesRequest(c.Server, id, component)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetDefaultValues Download the target chart's own values.yaml, with its comments
+//
+// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
+func (c *Client) GetDefaultValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetDefaultValuesRequest(c.Server, id, component)
 	if err != nil {
 		return nil, err
 	}
@@ -1980,6 +2180,23 @@ func (c *Client) PublishReleaseWithBody(ctx context.Context, version Version, co
 // Corresponds with PUT /releases/{version} (the `PublishRelease` operationId).
 func (c *Client) PublishRelease(ctx context.Context, version Version, body PublishReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewPublishReleaseRequest(c.Server, version, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+//
+// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+//
+// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
+func (c *Client) GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetReleaseImpactRequest(c.Server, version, params)
 	if err != nil {
 		return nil, err
 	}
@@ -2601,18 +2818,18 @@ func NewGetSettingsRequest(server string, id ClusterID) (*http.Request, error) {
 }
 
 // NewSaveSettingsRequest calls the generic SaveSettings builder with application/json body
-func NewSaveSettingsRequest(server string, id ClusterID, body SaveSettingsJSONRequestBody) (*http.Request, error) {
+func NewSaveSettingsRequest(server string, id ClusterID, params *SaveSettingsParams, body SaveSettingsJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewSaveSettingsRequestWithBody(server, id, "application/json", bodyReader)
+	return NewSaveSettingsRequestWithBody(server, id, params, "application/json", bodyReader)
 }
 
 // NewSaveSettingsRequestWithBody constructs an http.Request for the SaveSettings method, with any body, and a specified content type
-func NewSaveSettingsRequestWithBody(server string, id ClusterID, contentType string, body io.Reader) (*http.Request, error) {
+func NewSaveSettingsRequestWithBody(server string, id ClusterID, params *SaveSettingsParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -2628,6 +2845,80 @@ func NewSaveSettingsRequestWithBody(server string, id ClusterID, contentType str
 	}
 
 	operationPath := "/clusters/" + pathParam0 + "/setting"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewCheckSettingsRequest calls the generic CheckSettings builder with application/json body
+func NewCheckSettingsRequest(server string, id ClusterID, body CheckSettingsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCheckSettingsRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewCheckSettingsRequestWithBody constructs an http.Request for the CheckSettings method, with any body, and a specified content type
+func NewCheckSettingsRequestWithBody(server string, id ClusterID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/setting/check"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -2739,6 +3030,18 @@ func NewSavePostRunRequestWithBody(server string, id ClusterID, params *SavePost
 
 		}
 
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -2838,6 +3141,18 @@ func NewSavePreRunRequestWithBody(server string, id ClusterID, params *SavePreRu
 		if params.BaseRevision != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -2981,6 +3296,18 @@ func NewRestoreRevisionRequest(server string, id ClusterID, revision int64, para
 		if params.BaseRevision != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -3140,6 +3467,88 @@ func NewGetUpgradeCommandRequest(server string, id ClusterID, params *GetUpgrade
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
 		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetInstallValuesRequest constructs an http.Request for the GetInstallValues method
+func NewGetInstallValuesRequest(server string, id ClusterID, component ComponentParam) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "component", component, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/values/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetDefaultValuesRequest constructs an http.Request for the GetDefaultValues method
+func NewGetDefaultValuesRequest(server string, id ClusterID, component ComponentParam) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "component", component, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/values/" + pathParam1 + "/defaults"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -3752,6 +4161,79 @@ func NewPublishReleaseRequestWithBody(server string, version Version, contentTyp
 	return req, nil
 }
 
+// NewGetReleaseImpactRequest constructs an http.Request for the GetReleaseImpact method
+func NewGetReleaseImpactRequest(server string, version Version, params *GetReleaseImpactParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "version", version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/releases/" + pathParam0 + "/impact"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetWorkloadAutoscalerCommandRequest constructs an http.Request for the GetWorkloadAutoscalerCommand method
 func NewGetWorkloadAutoscalerCommandRequest(server string, params *GetWorkloadAutoscalerCommandParams) (*http.Request, error) {
 	var err error
@@ -3980,7 +4462,7 @@ type ClientWithResponsesInterface interface {
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-	SaveSettingsWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error)
+	SaveSettingsWithBodyWithResponse(ctx context.Context, id ClusterID, params *SaveSettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error)
 
 	// SaveSettingsWithResponse Merge fields into the settings
 	//
@@ -3989,7 +4471,25 @@ type ClientWithResponsesInterface interface {
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-	SaveSettingsWithResponse(ctx context.Context, id ClusterID, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error)
+	SaveSettingsWithResponse(ctx context.Context, id ClusterID, params *SaveSettingsParams, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error)
+
+	// CheckSettingsWithBodyWithResponse Check a draft, and preview the values of a fresh install
+	//
+	// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+	CheckSettingsWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CheckSettingsResponse, error)
+
+	// CheckSettingsWithResponse Check a draft, and preview the values of a fresh install
+	//
+	// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+	CheckSettingsWithResponse(ctx context.Context, id ClusterID, body CheckSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckSettingsResponse, error)
 
 	// GetPostRunWithResponse Get Post Run as raw text
 	//
@@ -4064,6 +4564,22 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /clusters/{id}/upgrade/sh (the `GetUpgradeCommand` operationId).
 	GetUpgradeCommandWithResponse(ctx context.Context, id ClusterID, params *GetUpgradeCommandParams, reqEditors ...RequestEditorFn) (*GetUpgradeCommandResponse, error)
+
+	// GetInstallValuesWithResponse Download the values file that a fresh install would pass, for Argo CD or Flux
+	//
+	// It is 422 if the saved values have an error or are known only to a run.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/values/{component} (the `GetInstallValues` operationId).
+	GetInstallValuesWithResponse(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*GetInstallValuesResponse, error)
+
+	// GetDefaultValuesWithResponse Download the target chart's own values.yaml, with its comments
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
+	GetDefaultValuesWithResponse(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*GetDefaultValuesResponse, error)
 
 	// ApproveRunWithBodyWithResponse End the preflight, which binds the record
 	//
@@ -4187,6 +4703,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PUT /releases/{version} (the `PublishRelease` operationId).
 	PublishReleaseWithResponse(ctx context.Context, version Version, body PublishReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*PublishReleaseResponse, error)
+
+	// GetReleaseImpactWithResponse List the clusters whose saved Pre Run would gain an error or a warning under a release
+	//
+	// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
+	GetReleaseImpactWithResponse(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*GetReleaseImpactResponse, error)
 
 	// GetWorkloadAutoscalerCommandWithResponse The command that installs the Workload Autoscaler
 	//
@@ -4772,6 +5297,54 @@ func (r SaveSettingsResponse) ContentType() string {
 	return ""
 }
 
+type CheckSettingsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CheckReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CheckSettingsResponse) GetJSON200() *CheckReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r CheckSettingsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CheckSettingsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CheckSettingsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CheckSettingsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CheckSettingsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetPostRunResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -5136,6 +5709,102 @@ func (r GetUpgradeCommandResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetUpgradeCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetInstallValuesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// YAML200 the response for an HTTP 200 `application/yaml` response
+	YAML200 *openapi_types.File
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetYAML200 returns the response for an HTTP 200 `application/yaml` response
+func (r GetInstallValuesResponse) GetYAML200() *openapi_types.File {
+	return r.YAML200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetInstallValuesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetInstallValuesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetInstallValuesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetInstallValuesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetInstallValuesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetDefaultValuesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// YAML200 the response for an HTTP 200 `application/yaml` response
+	YAML200 *openapi_types.File
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetYAML200 returns the response for an HTTP 200 `application/yaml` response
+func (r GetDefaultValuesResponse) GetYAML200() *openapi_types.File {
+	return r.YAML200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetDefaultValuesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetDefaultValuesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetDefaultValuesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetDefaultValuesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetDefaultValuesResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -5806,6 +6475,54 @@ func (r PublishReleaseResponse) ContentType() string {
 	return ""
 }
 
+type GetReleaseImpactResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ImpactPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetReleaseImpactResponse) GetJSON200() *ImpactPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetReleaseImpactResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetReleaseImpactResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetReleaseImpactResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetReleaseImpactResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetReleaseImpactResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetWorkloadAutoscalerCommandResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -6038,8 +6755,8 @@ func (c *ClientWithResponses) GetSettingsWithResponse(ctx context.Context, id Cl
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-func (c *ClientWithResponses) SaveSettingsWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error) {
-	rsp, err := c.SaveSettingsWithBody(ctx, id, contentType, body, reqEditors...)
+func (c *ClientWithResponses) SaveSettingsWithBodyWithResponse(ctx context.Context, id ClusterID, params *SaveSettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error) {
+	rsp, err := c.SaveSettingsWithBody(ctx, id, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -6053,12 +6770,42 @@ func (c *ClientWithResponses) SaveSettingsWithBodyWithResponse(ctx context.Conte
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /clusters/{id}/setting (the `SaveSettings` operationId).
-func (c *ClientWithResponses) SaveSettingsWithResponse(ctx context.Context, id ClusterID, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error) {
-	rsp, err := c.SaveSettings(ctx, id, body, reqEditors...)
+func (c *ClientWithResponses) SaveSettingsWithResponse(ctx context.Context, id ClusterID, params *SaveSettingsParams, body SaveSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveSettingsResponse, error) {
+	rsp, err := c.SaveSettings(ctx, id, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
 	return ParseSaveSettingsResponse(rsp)
+}
+
+// CheckSettingsWithBodyWithResponse Check a draft, and preview the values of a fresh install
+//
+// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+func (c *ClientWithResponses) CheckSettingsWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CheckSettingsResponse, error) {
+	rsp, err := c.CheckSettingsWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCheckSettingsResponse(rsp)
+}
+
+// CheckSettingsWithResponse Check a draft, and preview the values of a fresh install
+//
+// It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
+func (c *ClientWithResponses) CheckSettingsWithResponse(ctx context.Context, id ClusterID, body CheckSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckSettingsResponse, error) {
+	rsp, err := c.CheckSettings(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCheckSettingsResponse(rsp)
 }
 
 // GetPostRunWithResponse Get Post Run as raw text
@@ -6193,6 +6940,34 @@ func (c *ClientWithResponses) GetUpgradeCommandWithResponse(ctx context.Context,
 		return nil, err
 	}
 	return ParseGetUpgradeCommandResponse(rsp)
+}
+
+// GetInstallValuesWithResponse Download the values file that a fresh install would pass, for Argo CD or Flux
+//
+// It is 422 if the saved values have an error or are known only to a run.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/values/{component} (the `GetInstallValues` operationId).
+func (c *ClientWithResponses) GetInstallValuesWithResponse(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*GetInstallValuesResponse, error) {
+	rsp, err := c.GetInstallValues(ctx, id, component, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetInstallValuesResponse(rsp)
+}
+
+// GetDefaultValuesWithResponse Download the target chart's own values.yaml, with its comments
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
+func (c *ClientWithResponses) GetDefaultValuesWithResponse(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*GetDefaultValuesResponse, error) {
+	rsp, err := c.GetDefaultValues(ctx, id, component, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetDefaultValuesResponse(rsp)
 }
 
 // ApproveRunWithBodyWithResponse End the preflight, which binds the record
@@ -6418,6 +7193,21 @@ func (c *ClientWithResponses) PublishReleaseWithResponse(ctx context.Context, ve
 		return nil, err
 	}
 	return ParsePublishReleaseResponse(rsp)
+}
+
+// GetReleaseImpactWithResponse List the clusters whose saved Pre Run would gain an error or a warning under a release
+//
+// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
+func (c *ClientWithResponses) GetReleaseImpactWithResponse(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*GetReleaseImpactResponse, error) {
+	rsp, err := c.GetReleaseImpact(ctx, version, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetReleaseImpactResponse(rsp)
 }
 
 // GetWorkloadAutoscalerCommandWithResponse The command that installs the Workload Autoscaler
@@ -6835,6 +7625,39 @@ func ParseSaveSettingsResponse(rsp *http.Response) (*SaveSettingsResponse, error
 	return response, nil
 }
 
+// ParseCheckSettingsResponse parses an HTTP response from a CheckSettingsWithResponse call
+func ParseCheckSettingsResponse(rsp *http.Response) (*CheckSettingsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CheckSettingsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CheckReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetPostRunResponse parses an HTTP response from a GetPostRunWithResponse call
 func ParseGetPostRunResponse(rsp *http.Response) (*GetPostRunResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -7085,6 +7908,72 @@ func ParseGetUpgradeCommandResponse(rsp *http.Response) (*GetUpgradeCommandRespo
 
 	case rsp.StatusCode == 200:
 		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseGetInstallValuesResponse parses an HTTP response from a GetInstallValuesWithResponse call
+func ParseGetInstallValuesResponse(rsp *http.Response) (*GetInstallValuesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetInstallValuesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "yaml") && rsp.StatusCode == 200:
+		var dest openapi_types.File
+		if err := yaml.Unmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.YAML200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetDefaultValuesResponse parses an HTTP response from a GetDefaultValuesWithResponse call
+func ParseGetDefaultValuesResponse(rsp *http.Response) (*GetDefaultValuesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetDefaultValuesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "yaml") && rsp.StatusCode == 200:
+		var dest openapi_types.File
+		if err := yaml.Unmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.YAML200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
 
 	}
 
@@ -7533,6 +8422,39 @@ func ParsePublishReleaseResponse(rsp *http.Response) (*PublishReleaseResponse, e
 	return response, nil
 }
 
+// ParseGetReleaseImpactResponse parses an HTTP response from a GetReleaseImpactWithResponse call
+func ParseGetReleaseImpactResponse(rsp *http.Response) (*GetReleaseImpactResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetReleaseImpactResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ImpactPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetWorkloadAutoscalerCommandResponse parses an HTTP response from a GetWorkloadAutoscalerCommandWithResponse call
 func ParseGetWorkloadAutoscalerCommandResponse(rsp *http.Response) (*GetWorkloadAutoscalerCommandResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -7606,7 +8528,10 @@ type ServerInterface interface {
 	GetSettings(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// SaveSettings Merge fields into the settings
 	// (POST /clusters/{id}/setting)
-	SaveSettings(w http.ResponseWriter, r *http.Request, id ClusterID)
+	SaveSettings(w http.ResponseWriter, r *http.Request, id ClusterID, params SaveSettingsParams)
+	// CheckSettings Check a draft, and preview the values of a fresh install
+	// (POST /clusters/{id}/setting/check)
+	CheckSettings(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// GetPostRun Get Post Run as raw text
 	// (GET /clusters/{id}/setting/post-run)
 	GetPostRun(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -7631,6 +8556,12 @@ type ServerInterface interface {
 	// GetUpgradeCommand The command that upgrades what is installed
 	// (GET /clusters/{id}/upgrade/sh)
 	GetUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUpgradeCommandParams)
+	// GetInstallValues Download the values file that a fresh install would pass, for Argo CD or Flux
+	// (GET /clusters/{id}/values/{component})
+	GetInstallValues(w http.ResponseWriter, r *http.Request, id ClusterID, component ComponentParam)
+	// GetDefaultValues Download the target chart's own values.yaml, with its comments
+	// (GET /clusters/{id}/values/{component}/defaults)
+	GetDefaultValues(w http.ResponseWriter, r *http.Request, id ClusterID, component ComponentParam)
 	// ApproveRun End the preflight, which binds the record
 	// (POST /installer/approve)
 	ApproveRun(w http.ResponseWriter, r *http.Request)
@@ -7676,6 +8607,9 @@ type ServerInterface interface {
 	// PublishRelease Download a release's charts and publish it
 	// (PUT /releases/{version})
 	PublishRelease(w http.ResponseWriter, r *http.Request, version Version)
+	// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+	// (GET /releases/{version}/impact)
+	GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams)
 	// GetWorkloadAutoscalerCommand The command that installs the Workload Autoscaler
 	// (GET /workloadautoscaler/sh)
 	GetWorkloadAutoscalerCommand(w http.ResponseWriter, r *http.Request, params GetWorkloadAutoscalerCommandParams)
@@ -7752,7 +8686,13 @@ func (_ Unimplemented) GetSettings(w http.ResponseWriter, r *http.Request, id Cl
 
 // SaveSettings Merge fields into the settings
 // (POST /clusters/{id}/setting)
-func (_ Unimplemented) SaveSettings(w http.ResponseWriter, r *http.Request, id ClusterID) {
+func (_ Unimplemented) SaveSettings(w http.ResponseWriter, r *http.Request, id ClusterID, params SaveSettingsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CheckSettings Check a draft, and preview the values of a fresh install
+// (POST /clusters/{id}/setting/check)
+func (_ Unimplemented) CheckSettings(w http.ResponseWriter, r *http.Request, id ClusterID) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -7801,6 +8741,18 @@ func (_ Unimplemented) GetUninstallCommand(w http.ResponseWriter, r *http.Reques
 // GetUpgradeCommand The command that upgrades what is installed
 // (GET /clusters/{id}/upgrade/sh)
 func (_ Unimplemented) GetUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUpgradeCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetInstallValues Download the values file that a fresh install would pass, for Argo CD or Flux
+// (GET /clusters/{id}/values/{component})
+func (_ Unimplemented) GetInstallValues(w http.ResponseWriter, r *http.Request, id ClusterID, component ComponentParam) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetDefaultValues Download the target chart's own values.yaml, with its comments
+// (GET /clusters/{id}/values/{component}/defaults)
+func (_ Unimplemented) GetDefaultValues(w http.ResponseWriter, r *http.Request, id ClusterID, component ComponentParam) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -7891,6 +8843,12 @@ func (_ Unimplemented) GetRelease(w http.ResponseWriter, r *http.Request, versio
 // PublishRelease Download a release's charts and publish it
 // (PUT /releases/{version})
 func (_ Unimplemented) PublishRelease(w http.ResponseWriter, r *http.Request, version Version) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+// (GET /releases/{version}/impact)
+func (_ Unimplemented) GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -8355,8 +9313,50 @@ func (siw *ServerInterfaceWrapper) SaveSettings(w http.ResponseWriter, r *http.R
 		return
 	}
 
+	// Parameter object where we will unmarshal all parameters from the context
+	var params SaveSettingsParams
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		siw.Handler.SaveSettings(w, r, id)
+		siw.Handler.SaveSettings(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CheckSettings operation middleware
+func (siw *ServerInterfaceWrapper) CheckSettings(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CheckSettings(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -8419,6 +9419,19 @@ func (siw *ServerInterfaceWrapper) SavePostRun(w http.ResponseWriter, r *http.Re
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
 		}
 		return
 	}
@@ -8487,6 +9500,19 @@ func (siw *ServerInterfaceWrapper) SavePreRun(w http.ResponseWriter, r *http.Req
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
 		}
 		return
 	}
@@ -8593,6 +9619,19 @@ func (siw *ServerInterfaceWrapper) RestoreRevision(w http.ResponseWriter, r *htt
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
 		}
 		return
 	}
@@ -8709,6 +9748,76 @@ func (siw *ServerInterfaceWrapper) GetUpgradeCommand(w http.ResponseWriter, r *h
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetUpgradeCommand(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetInstallValues operation middleware
+func (siw *ServerInterfaceWrapper) GetInstallValues(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "component" -------------
+	var component ComponentParam
+
+	err = runtime.BindStyledParameterWithOptions("simple", "component", chi.URLParam(r, "component"), &component, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "component", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetInstallValues(w, r, id, component)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetDefaultValues operation middleware
+func (siw *ServerInterfaceWrapper) GetDefaultValues(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "component" -------------
+	var component ComponentParam
+
+	err = runtime.BindStyledParameterWithOptions("simple", "component", chi.URLParam(r, "component"), &component, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "component", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetDefaultValues(w, r, id, component)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -9093,6 +10202,61 @@ func (siw *ServerInterfaceWrapper) PublishRelease(w http.ResponseWriter, r *http
 	handler.ServeHTTP(w, r)
 }
 
+// GetReleaseImpact operation middleware
+func (siw *ServerInterfaceWrapper) GetReleaseImpact(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "version" -------------
+	var version Version
+
+	err = runtime.BindStyledParameterWithOptions("simple", "version", chi.URLParam(r, "version"), &version, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "version", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetReleaseImpactParams
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetReleaseImpact(w, r, version, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetWorkloadAutoscalerCommand operation middleware
 func (siw *ServerInterfaceWrapper) GetWorkloadAutoscalerCommand(w http.ResponseWriter, r *http.Request) {
 
@@ -9294,6 +10458,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/clusters/{id}/setting", wrapper.SaveSettings)
 	})
 	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/clusters/{id}/setting/check", wrapper.CheckSettings)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/values/{component}", wrapper.GetInstallValues)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/values/{component}/defaults", wrapper.GetDefaultValues)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/setting/pre-run", wrapper.GetPreRun)
 	})
 	r.Group(func(r chi.Router) {
@@ -9337,6 +10510,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Put(options.BaseURL+"/releases/{version}", wrapper.PublishRelease)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/releases/{version}/impact", wrapper.GetReleaseImpact)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/keys", wrapper.ListKeys)

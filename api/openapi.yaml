@@ -7,8 +7,8 @@ info:
     Keeps each cluster's Pre Run and Post Run, and hands out the commands that install the autoscaler charts.
 
     Every JSON reply, errors included, is `{code, message, data}`, and success is always 200. Errors are
-    400 (malformed, or an unknown field), 401, 403, 404, 409 (conflict), 413 (too large), 422 (invalid content)
-    and 503 (the database is away). Lists are `data.items`; pass `data.nextCursor` as `cursor` for the next page.
+    400 (malformed, or an unknown field), 401, 403, 404, 409 (conflict), 413 (too large), 422 (invalid content),
+    429 (try again) and 503 (the database is away). Lists are `data.items`; pass `data.nextCursor` as `cursor` for the next page.
 servers:
   - url: /api/v1
 security:
@@ -113,12 +113,47 @@ paths:
       operationId: saveSettings
       summary: Merge fields into the settings
       description: A save that changes nothing makes no revision. A finding of severity `error` makes it 422.
+      parameters:
+        - $ref: "#/components/parameters/Force"
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/SettingsDraft"}}
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/check:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    post:
+      tags: [Settings]
+      operationId: checkSettings
+      summary: Check a draft, and preview the values of a fresh install
+      description: It saves nothing, and is 200 even with errors. It is 429 while too many checks are waiting.
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/SettingsDraft"}}
+      responses:
+        "200": {$ref: "#/components/responses/CheckReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/values/{component}:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}, {$ref: "#/components/parameters/ComponentParam"}]
+    get:
+      tags: [Settings]
+      operationId: getInstallValues
+      summary: Download the values file that a fresh install would pass, for Argo CD or Flux
+      description: It is 422 if the saved values have an error or are known only to a run.
+      responses:
+        "200": {$ref: "#/components/responses/YAMLReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/values/{component}/defaults:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}, {$ref: "#/components/parameters/ComponentParam"}]
+    get:
+      tags: [Settings]
+      operationId: getDefaultValues
+      summary: Download the target chart's own values.yaml, with its comments
+      responses:
+        "200": {$ref: "#/components/responses/YAMLReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/setting/pre-run:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
@@ -135,6 +170,7 @@ paths:
       summary: Save the request body as Pre Run, whatever its content type
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
       requestBody: {$ref: "#/components/requestBodies/ShellText"}
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
@@ -154,6 +190,7 @@ paths:
       summary: Save the request body as Post Run, whatever its content type
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
       requestBody: {$ref: "#/components/requestBodies/ShellText"}
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
@@ -180,6 +217,7 @@ paths:
       summary: Save an earlier revision's settings as a new revision
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -296,6 +334,19 @@ paths:
           application/json: {schema: {$ref: "#/components/schemas/NewRelease"}}
       responses:
         "200": {$ref: "#/components/responses/PublishedReleaseReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /releases/{version}/impact:
+    parameters: [{$ref: "#/components/parameters/Version"}]
+    get:
+      tags: [Releases]
+      operationId: getReleaseImpact
+      summary: List the clusters whose saved Pre Run would gain an error or a warning under a release
+      description: "`limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`."
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/ImpactPageReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
   /keys:
@@ -441,6 +492,8 @@ components:
     Cursor: {name: cursor, in: query, description: The previous page's `nextCursor`., schema: {type: string}}
     Limit: {name: limit, in: query, description: "Items a page: 50 unless given, and never more than 500.", schema: {type: integer, minimum: 1}}
     BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
+    Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused.", schema: {type: boolean}}
+    ComponentParam: {name: component, in: path, required: true, schema: {$ref: "#/components/schemas/ComponentName"}}
     Format: {name: format, in: query, description: "`shell` gives the bare text.", schema: {$ref: "#/components/schemas/CommandFormat"}}
     TTL: {name: ttl, in: query, description: "How long the command may wait to be started: 2h unless given, 168h at most.", schema: {type: string, example: 30m}}
 
@@ -518,6 +571,26 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedSettings"}}
+    CheckReply:
+      description: The findings and the preview.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Check"}}
+    ImpactPageReply:
+      description: A page of affected clusters.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ImpactPage"}}
+    YAMLReply:
+      description: The bare YAML.
+      content:
+        application/yaml: {schema: {type: string, format: binary}}
     RevisionPageReply:
       description: A page of revisions.
       content:
@@ -705,6 +778,42 @@ components:
         column: {type: integer, description: "In characters, from 1."}
         path: {type: string, description: A dotted path in the Helm values.}
         suggestion: {type: string}
+    Check:
+      type: object
+      required: [findings, values]
+      properties:
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        values:
+          type: object
+          description: A component that the cluster has no chart for is left out.
+          properties:
+            na: {$ref: "#/components/schemas/Preview"}
+            wa: {$ref: "#/components/schemas/Preview"}
+    Preview:
+      type: object
+      required: [chart, version, effective, origins, runtime]
+      properties:
+        chart: {type: string}
+        version: {type: string}
+        effective: {type: object, additionalProperties: true, description: "What `helm get values --all` would show."}
+        origins:
+          type: object
+          description: "For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `customer` or `explicit`."
+          additionalProperties: {type: string}
+        runtime: {type: array, items: {type: string}, description: The paths that a run may decide otherwise.}
+    Impact:
+      type: object
+      required: [clusterID, clusterName, findings]
+      properties:
+        clusterID: {type: string}
+        clusterName: {type: string}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: Only those that it gains.}
+    ImpactPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Impact"}}
+        nextCursor: {type: string, description: Absent on the last page.}
     ErrorDetail:
       type: object
       nullable: true
@@ -770,6 +879,10 @@ components:
       allOf:
         - $ref: "#/components/schemas/Release"
         - $ref: "#/components/schemas/Findings"
+        - type: object
+          required: [impact]
+          properties:
+            impact: {$ref: "#/components/schemas/ImpactPage"}
     Chart:
       type: object
       required: [repository, name, version, profile, sha256]

@@ -31,6 +31,8 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Helm's library prints whole values to the standard logger when they do not merge.
+	stdlog.SetOutput(io.Discard)
 	tlsConfig, err := c.tlsConfig()
 	if err != nil {
 		return err

@@ -52,3 +52,8 @@ func (f Field) errorAt(at prerun.Position, code Code, predicate string) Finding 
 
 // IsError reports whether the finding stops a save.
 func (f Finding) IsError() bool { return f.Severity == Error }
+
+// Forceable reports whether a save may be forced past the finding. Text that is unfit for a command never may.
+func (f Finding) Forceable() bool {
+	return f.Code != ShellSyntax && f.Code != ControlCharacter && f.Code != TooLarge && f.Code != ErrTrap
+}

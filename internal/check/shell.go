@@ -18,20 +18,25 @@ const (
 // Shell checks that text, as the user sent it, can be put in a command. It stops at the first mistake,
 // since what follows one cannot be read reliably.
 func Shell(field Field, text string) []Finding {
+	_, findings := parseShell(field, text)
+	return findings
+}
+
+func parseShell(field Field, text string) (*prerun.Script, []Finding) {
 	if len(text) > prerun.MaxBytes {
-		return []Finding{field.errorAt(prerun.Position{}, TooLarge, fmt.Sprintf(
+		return nil, []Finding{field.errorAt(prerun.Position{}, TooLarge, fmt.Sprintf(
 			"is %d bytes, over the limit of %d (%d KiB). Shorten it, or move the long part to a file that it reads.",
 			len(text), prerun.MaxBytes, prerun.MaxBytes>>10))}
 	}
 	text = prerun.Normalize(text)
 	if findings := characters(field, text); len(findings) > 0 {
-		return findings
+		return nil, findings
 	}
 	script, err := prerun.Parse(text)
 	if err != nil {
-		return []Finding{unparsed(field, err)}
+		return nil, []Finding{unparsed(field, err)}
 	}
-	return errTrap(field, script)
+	return script, errTrap(field, script)
 }
 
 func unparsed(field Field, err error) Finding {

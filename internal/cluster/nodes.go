@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
@@ -22,6 +24,21 @@ func (c Cluster) RecordNodes(ctx context.Context, tx *db.Queries, nodes []placem
 		return fmt.Errorf("store the nodes of cluster %s: %w", c.ID, err)
 	}
 	return nil
+}
+
+// Nodes returns the nodes that the cluster last reported, and when. They are nil if it never has.
+func (s *Store) Nodes(ctx context.Context, of Cluster) ([]placement.Node, time.Time, error) {
+	row, err := s.db.ClusterNodesGet(ctx, of.ID)
+	if postgres.NoRow(err) {
+		return nil, time.Time{}, nil
+	} else if err != nil {
+		return nil, time.Time{}, fmt.Errorf("read the nodes of cluster %s: %w", of.ID, err)
+	}
+	var nodes []placement.Node
+	if err := json.Unmarshal(row.Nodes, &nodes); err != nil {
+		return nil, time.Time{}, fmt.Errorf("decode the nodes of cluster %s: %w", of.ID, err)
+	}
+	return nodes, row.ReportedAt, nil
 }
 
 // RegionOf returns the region that the nodes are labelled with, or "".

@@ -48,7 +48,7 @@ func (s *Store) Revisions(ctx context.Context, actor auth.Actor, id uuid.UUID, r
 }
 
 // Restore saves an earlier revision's settings as a new revision.
-func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, number int64, baseRevision *int64) (Saved, error) {
+func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, number int64, baseRevision *int64, force bool) (Saved, error) {
 	current, err := s.Open(ctx, actor, id, auth.Operate)
 	if err != nil {
 		return Saved{}, err
@@ -57,7 +57,7 @@ func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, num
 	if err != nil {
 		return Saved{}, err
 	}
-	return s.save(ctx, actor, id, change{baseRevision: baseRevision, restoredFrom: &number, apply: func(Settings) Settings { return earlier }})
+	return s.save(ctx, actor, id, change{baseRevision: baseRevision, restoredFrom: &number, force: force, apply: func(Settings) Settings { return earlier }})
 }
 
 // SettingsAt returns the settings of a revision. Revision 0 is the state before the first save.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -30,10 +31,14 @@ type Saved struct {
 }
 
 // RejectedError is the refusal of settings that have a finding of severity error.
-type RejectedError struct{ Findings []check.Finding }
+type RejectedError struct {
+	// First is the first finding that stops the save.
+	First    check.Finding
+	Findings []check.Finding
+}
 
 func (e *RejectedError) Error() string {
-	first := e.Findings[slices.IndexFunc(e.Findings, check.Finding.IsError)]
+	first := e.First
 	if first.Line == 0 {
 		return first.Message
 	}
@@ -48,61 +53,67 @@ type change struct {
 	baseRevision *int64
 	apply        func(Settings) Settings
 	restoredFrom *int64
+	force        bool
 }
 
 // SaveSettings merges a draft into the settings. One that changes nothing makes no revision.
 func (s *Store) SaveSettings(ctx context.Context, actor auth.Actor, id uuid.UUID, draft Draft) (Saved, error) {
-	return s.save(ctx, actor, id, change{baseRevision: draft.BaseRevision, apply: draft.applyTo})
+	return s.save(ctx, actor, id, change{baseRevision: draft.BaseRevision, apply: draft.applyTo, force: draft.Force})
 }
 
 func (s *Store) save(ctx context.Context, actor auth.Actor, id uuid.UUID, change change) (Saved, error) {
 	seen, err := s.Open(ctx, actor, id, auth.Operate)
-	if err != nil {
-		return Saved{}, err
+	for err == nil {
+		var saved Saved
+		if saved, seen, err = s.trySave(ctx, actor, seen, change); !errors.Is(err, errCheckAgain) {
+			return saved, err
+		}
+		err = nil
 	}
+	return Saved{}, err
+}
+
+var errCheckAgain = errors.New("another save has changed what was checked")
+
+// trySave checks before it takes the lock, since that is the slow part. It returns the cluster that it found under the lock.
+func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Cluster, change change) (saved Saved, current Cluster, err error) {
 	if change.stale(seen) {
-		return Saved{}, ErrStaleRevision
+		return Saved{}, seen, ErrStaleRevision
 	}
-	// Checking is the slow part, so it happens before the lock.
-	findings, err := s.check(ctx, change.apply(seen.Settings))
+	checked := change.apply(seen.Settings)
+	result, err := s.check(ctx, seen, checked, patient)
 	if err != nil {
-		return Saved{}, err
+		return Saved{}, seen, err
 	}
-	if slices.ContainsFunc(findings, check.Finding.IsError) {
-		return Saved{}, &RejectedError{Findings: findings}
+	blocks := func(finding check.Finding) bool { return finding.IsError() && (!change.force || !finding.Forceable()) }
+	if at := slices.IndexFunc(result.Findings, blocks); at >= 0 {
+		return Saved{}, seen, &RejectedError{First: result.Findings[at], Findings: result.Findings}
 	}
-	saved := Saved{Findings: findings}
+	saved.Findings = result.Findings
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		current, err := Lock(ctx, tx, id)
-		if err != nil {
+		if current, err = Lock(ctx, tx, seen.ID); err != nil {
 			return err
 		}
 		if change.stale(current) {
 			return ErrStaleRevision
 		}
-		saved.Settings = change.apply(current.Settings)
+		if saved.Settings = change.apply(current.Settings); !saved.Settings.checksLike(checked) {
+			return errCheckAgain
+		}
 		saved.Revision, err = current.advance(ctx, tx, actor, saved.Settings, change.restoredFrom)
 		return err
 	})
-	return saved, err
+	return saved, current, err
+}
+
+// checksLike reports whether two settings render the same charts with the same values.
+func (s Settings) checksLike(other Settings) bool {
+	s.PostRunCommand, s.AutoUpgrade, s.UpgradeOnChange = other.PostRunCommand, other.AutoUpgrade, other.UpgradeOnChange
+	return reflect.DeepEqual(s, other)
 }
 
 func (c change) stale(current Cluster) bool {
 	return c.baseRevision != nil && *c.baseRevision != current.Revision
-}
-
-func (s *Store) check(ctx context.Context, settings Settings) ([]check.Finding, error) {
-	catalog, err := s.releases.Catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := settings.validate(catalog); err != nil {
-		return nil, err
-	}
-	return slices.Concat(
-		check.Shell(check.PreRun, valueOf(settings.PreRunCommand)),
-		check.Shell(check.PostRun, valueOf(settings.PostRunCommand)),
-	), nil
 }
 
 // advance stores settings as the next revision of a locked cluster, and returns the revision that is then current.

@@ -31,6 +31,8 @@ type Settings struct {
 type Draft struct {
 	// BaseRevision, if set, must be the current revision.
 	BaseRevision *int64
+	// Force saves in spite of errors about values.
+	Force bool
 
 	PreRunCommand   nullable.Nullable[string]
 	PostRunCommand  nullable.Nullable[string]

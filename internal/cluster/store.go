@@ -24,11 +24,12 @@ var ErrNotFound = refusal.NotFound.Errorf("No cluster has that ID.")
 type Store struct {
 	db       *postgres.DB
 	releases *release.Store
+	turns    *turns
 }
 
 // NewStore returns the clusters in a database.
 func NewStore(database *postgres.DB, releases *release.Store) *Store {
-	return &Store{db: database, releases: releases}
+	return &Store{db: database, releases: releases, turns: newTurns()}
 }
 
 // Get returns a cluster. An actor who may not read Pre Run and Post Run gets settings without them.
@@ -59,6 +60,8 @@ type listKey struct {
 	ID   uuid.UUID
 }
 
+func keyOf(row db.Cluster) listKey { return listKey{row.Name, row.ID} }
+
 // List returns the clusters that the actor sees, by name.
 func (s *Store) List(ctx context.Context, actor auth.Actor, request page.Request) (page.Page[Overview], error) {
 	if err := actor.Require(auth.Read); err != nil {
@@ -82,7 +85,7 @@ func (s *Store) List(ctx context.Context, actor auth.Actor, request page.Request
 	if err != nil {
 		return page.Page[Overview]{}, err
 	}
-	return page.Of(request, rows, func(row db.Cluster) listKey { return listKey{row.Name, row.ID} }, func(row db.Cluster) (Overview, error) {
+	return page.Of(request, rows, keyOf, func(row db.Cluster) (Overview, error) {
 		found, err := clusterOf(row, nil)
 		return found.overview(actor, catalog), err
 	})

@@ -60,6 +60,11 @@ var routes = map[string]access{
 
 	"POST /clusters/{id}/setting/revisions/{revision}/restore": {operators, 200, ""},
 
+	"POST /clusters/{id}/setting/check":              {operators, 400, ""},
+	"GET /clusters/{id}/values/{component}":          {operators, 200, ""},
+	"GET /clusters/{id}/values/{component}/defaults": {readers, 200, ""},
+	"GET /releases/{version}/impact":                 {operators + " outsider", 200, ""},
+
 	"GET /agent/sh":                      {operators + " outsider", 200, "?provider=aws&cluster_name=demo"},
 	"GET /rebalance/clusters/{id}/sh":    {operators, 200, ""},
 	"GET /workloadautoscaler/sh":         {operators, 200, "?cluster_id={id}"},
@@ -112,7 +117,7 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 		if route == "DELETE /clusters/{id}" {
 			target = unknownID // The other routes need the cluster.
 		}
-		address := strings.NewReplacer("{id}", target, "{revision}", "1", "{version}", "0.9.0", "{sha256}", "0").Replace(pattern + routes[route].query)
+		address := strings.NewReplacer("{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0").Replace(pattern + routes[route].query)
 		for caller, secret := range callers {
 			reply := c.Do(newRequest(t, c, method, address, "", "Authorization", "Bearer "+secret))
 			assert.Equal(t, routes[route].expected(route, caller), reply.Status, "%s as %s: %s", route, caller, reply.Message)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository"
@@ -43,10 +44,31 @@ func (s *Server) PublishRelease(w http.ResponseWriter, r *http.Request, version 
 		if err != nil {
 			return nil, err
 		}
+		findings, err := s.Releases.Findings(ctx, published)
+		if err != nil {
+			return nil, err
+		}
+		impact, err := s.impact(ctx, actor, version, nil, new(page.MaxSize))
 		return struct {
 			api.Release
 			Findings []api.Finding `json:"findings"`
-		}{releaseOf(published), findingsOf(nil)}, nil
+			Impact   any           `json:"impact"`
+		}{releaseOf(published), findingsOf(findings), impact}, err
+	})
+}
+
+// GetReleaseImpact serves GET /releases/{version}/impact.
+func (s *Server) GetReleaseImpact(w http.ResponseWriter, r *http.Request, version string, params api.GetReleaseImpactParams) {
+	serve(w, r, auth.ReadShell, func(ctx context.Context, actor auth.Actor) (any, error) {
+		return s.impact(ctx, actor, version, params.Cursor, params.Limit)
+	})
+}
+
+func (s *Server) impact(ctx context.Context, actor auth.Actor, version string, cursor *string, limit *int) (any, error) {
+	return list(cursor, limit, func(request page.Request) (page.Page[cluster.Impact], error) {
+		return s.Clusters.Impact(ctx, actor, version, request)
+	}, func(impact cluster.Impact) api.Impact {
+		return api.Impact{ClusterID: impact.ID.String(), ClusterName: impact.Name, Findings: findingsOf(impact.Gained)}
 	})
 }
 

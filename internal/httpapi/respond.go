@@ -25,6 +25,7 @@ var statuses = map[refusal.Kind]int{
 	refusal.Conflict:        http.StatusConflict,
 	refusal.TooLarge:        http.StatusRequestEntityTooLarge,
 	refusal.Invalid:         http.StatusUnprocessableEntity,
+	refusal.Busy:            http.StatusTooManyRequests,
 }
 
 // bare is a reply that has no envelope.
@@ -63,6 +64,8 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	status, message := Explain(r.Context(), err)
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
+	} else if status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
 	}
 	writeEnvelope(w, status, message, data)
 }

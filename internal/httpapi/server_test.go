@@ -82,12 +82,12 @@ func TestGeneratedClientSavesSettings(t *testing.T) {
 
 	var draft api.SettingsDraft
 	draft.PreRunCommand.Set("export A=1")
-	saved, err := client.SaveSettingsWithResponse(t.Context(), added.JSON200.Data.ClusterID, draft)
+	saved, err := client.SaveSettingsWithResponse(t.Context(), added.JSON200.Data.ClusterID, nil, draft)
 	require.NoError(t, err)
 	require.Equal(t, new("export A=1"), saved.JSON200.Data.PreRunCommand)
 
 	draft.PreRunCommand.Set("if")
-	refused, err := client.SaveSettingsWithResponse(t.Context(), added.JSON200.Data.ClusterID, draft)
+	refused, err := client.SaveSettingsWithResponse(t.Context(), added.JSON200.Data.ClusterID, nil, draft)
 	require.NoError(t, err)
 	require.Equal(t, 422, refused.JSONDefault.Code)
 }

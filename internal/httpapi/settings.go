@@ -23,13 +23,15 @@ func (s *Server) GetSettings(w http.ResponseWriter, r *http.Request, id string) 
 }
 
 // SaveSettings serves POST /clusters/{id}/setting.
-func (s *Server) SaveSettings(w http.ResponseWriter, r *http.Request, id string) {
+func (s *Server) SaveSettings(w http.ResponseWriter, r *http.Request, id string, params api.SaveSettingsParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		body, err := decode[api.SettingsDraft](r)
 		if err != nil {
 			return nil, err
 		}
-		return savedOf(s.Clusters.SaveSettings(ctx, actor, id, draftOf(body)))
+		draft := draftOf(body)
+		draft.Force = valueOf(params.Force)
+		return savedOf(s.Clusters.SaveSettings(ctx, actor, id, draft))
 	})
 }
 
@@ -52,13 +54,13 @@ func (s *Server) getText(w http.ResponseWriter, r *http.Request, id string, text
 
 // SavePreRun serves PUT /clusters/{id}/setting/pre-run.
 func (s *Server) SavePreRun(w http.ResponseWriter, r *http.Request, id string, params api.SavePreRunParams) {
-	draft := cluster.Draft{BaseRevision: params.BaseRevision}
+	draft := cluster.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
 	s.saveText(w, r, id, &draft, draft.PreRunCommand.Set)
 }
 
 // SavePostRun serves PUT /clusters/{id}/setting/post-run.
 func (s *Server) SavePostRun(w http.ResponseWriter, r *http.Request, id string, params api.SavePostRunParams) {
-	draft := cluster.Draft{BaseRevision: params.BaseRevision}
+	draft := cluster.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
 	s.saveText(w, r, id, &draft, draft.PostRunCommand.Set)
 }
 
@@ -86,7 +88,7 @@ func (s *Server) ListRevisions(w http.ResponseWriter, r *http.Request, id string
 // RestoreRevision serves POST /clusters/{id}/setting/revisions/{revision}/restore.
 func (s *Server) RestoreRevision(w http.ResponseWriter, r *http.Request, id string, revision int64, params api.RestoreRevisionParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return savedOf(s.Clusters.Restore(ctx, actor, id, revision, params.BaseRevision))
+		return savedOf(s.Clusters.Restore(ctx, actor, id, revision, params.BaseRevision, valueOf(params.Force)))
 	})
 }
 

@@ -10,10 +10,10 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
-const (
-	defaultSize = 50
-	maxSize     = 500
-)
+const defaultSize = 50
+
+// MaxSize is the most that a page holds.
+const MaxSize = 500
 
 // ErrBadCursor is the refusal of a cursor that names no place in the list.
 var ErrBadCursor = refusal.Malformed.Errorf("cursor is not one that this list returned. Pass nextCursor unchanged, or leave it out.")
@@ -34,7 +34,7 @@ func (r Request) size() int {
 	if r.Limit <= 0 {
 		return defaultSize
 	}
-	return min(r.Limit, maxSize)
+	return min(r.Limit, MaxSize)
 }
 
 // Rows is how many rows to read: one more than the page holds, to learn whether another follows.

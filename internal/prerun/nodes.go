@@ -9,13 +9,15 @@ import (
 
 // Nodes yields each node, parents first, with the number of levels open at it.
 // Unlike syntax.Walk it does not recurse, since a long pipeline is a tree as deep as it is long.
-func (s *Script) Nodes() iter.Seq2[syntax.Node, int] {
+func (s *Script) Nodes() iter.Seq2[syntax.Node, int] { return nodesOf(s.File) }
+
+func nodesOf(root syntax.Node) iter.Seq2[syntax.Node, int] {
 	type visit struct {
 		node  syntax.Node
 		depth int
 	}
 	return func(yield func(syntax.Node, int) bool) {
-		pending := []visit{{node: s.File}}
+		pending := []visit{{node: root}}
 		for len(pending) > 0 {
 			rest := len(pending) - 1
 			parent := pending[rest]

@@ -19,6 +19,7 @@ const (
 	Conflict
 	TooLarge
 	Invalid
+	Busy
 )
 
 // Error is a refusal.

@@ -38,6 +38,11 @@ func (c Catalog) Target(slot values.Slot, channel Channel, wanted string) (Pin, 
 	return Pin{}, false
 }
 
+// Before returns the releases whose versions are lower than one's.
+func (c Catalog) Before(release *Release) Catalog {
+	return c[slices.IndexFunc(c, func(other *Release) bool { return other.Version == release.Version })+1:]
+}
+
 func bare(version string) string { return strings.TrimPrefix(version, "v") }
 
 func parseVersion(version string) (*semver.Version, error) {

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -15,16 +18,21 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
+const loadedCharts = 32
+
 // Store keeps releases.
 type Store struct {
 	db       *postgres.DB
 	profiles values.Profiles
 	catalog  atomic.Pointer[Catalog]
+	// loaded holds charts by their SHA-256.
+	loaded *lru.Cache[string, *helmchart.Chart]
 }
 
 // NewStore returns the releases in a database. New ones are published with one of the profiles.
 func NewStore(database *postgres.DB, profiles values.Profiles) *Store {
-	return &Store{db: database, profiles: profiles}
+	loaded, _ := lru.New[string, *helmchart.Chart](loadedCharts) // It fails only for a size of zero.
+	return &Store{db: database, profiles: profiles, loaded: loaded}
 }
 
 // Catalog returns every release. Releases are only ever added, so their number says whether the copy in memory is current.

@@ -20,22 +20,13 @@ const (
 
 // workloadChoices decides what an install or manual upgrade passes to the Workload Autoscaler's chart.
 func (p *planner) workloadChoices(recipe values.Recipe) (map[values.Choice]any, error) {
-	chosen := map[values.Choice]any{}
+	chosen := p.options.NodeAgentChoices()
 	hostPaths, agentIsLive := p.facts.objects[nodeAgentDaemonSet]
 
 	chosen[values.NodeAgent] = *cmp.Or(p.options.EnableNodeAgent, p.settings.EnableNodeAgent, new(agentIsLive || p.kind == InstallWA))
-	if p.options.Tracefs != nil {
-		chosen[values.Tracefs] = *p.options.Tracefs
-	} else if agentIsLive && !slices.Contains(strings.Fields(hostPaths), tracefsHostPath) {
+	if p.options.Tracefs == nil && agentIsLive && !slices.Contains(strings.Fields(hostPaths), tracefsHostPath) {
 		// These nodes may have no tracefs, and a pod that mounts it would not start.
 		chosen[values.Tracefs] = false
-	}
-	if p.options.NodeAgentSelector != nil {
-		selector := values.Tree{}
-		for key, value := range p.options.NodeAgentSelector {
-			selector[key] = value
-		}
-		chosen[values.NodeAgentSelector] = selector
 	}
 	if _, hasStorage := recipe.Paths[values.StorageClass]; !hasStorage {
 		return chosen, nil

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -22,25 +23,25 @@ func TestStorageClassChoice(t *testing.T) {
 		classes []storageClass
 		// live is the class of the metrics storage, if there is one.
 		live                     *string
-		given                    options
+		given                    inputs.Options
 		passes, warning, refusal string
 	}{
 		"DefaultIsNotPassed":       {classes: []storageClass{gp2, standard}},
-		"NamedClassIsPassed":       {classes: []storageClass{gp2, newerEager}, given: options{StorageClass: "gp2"}, passes: "gp2"},
-		"NamedDefaultIsPassed":     {classes: []storageClass{standard}, given: options{StorageClass: "standard"}, passes: "standard"},
+		"NamedClassIsPassed":       {classes: []storageClass{gp2, newerEager}, given: inputs.Options{StorageClass: "gp2"}, passes: "gp2"},
+		"NamedDefaultIsPassed":     {classes: []storageClass{standard}, given: inputs.Options{StorageClass: "standard"}, passes: "standard"},
 		"NoClassAtAll":             {refusal: "Create one with volumeBindingMode WaitForFirstConsumer"},
 		"NoDefault":                {classes: []storageClass{gp2}, refusal: "export STORAGE_CLASS=gp2"},
-		"UnknownName":              {classes: []storageClass{standard}, given: options{StorageClass: "gp3"}, refusal: "STORAGE_CLASS names gp3"},
+		"UnknownName":              {classes: []storageClass{standard}, given: inputs.Options{StorageClass: "gp3"}, refusal: "STORAGE_CLASS names gp3"},
 		"NewestDefaultIsUnfit":     {classes: []storageClass{standard, newerEager}, refusal: "eager has volumeBindingMode Immediate"},
 		"OlderDefaultIsUnfit":      {classes: []storageClass{olderEager, standard}},
 		"OnlyFitClassesAreOffered": {classes: []storageClass{newerEager, gp2}, refusal: "Choose one with export STORAGE_CLASS=gp2 ("},
-		"SkipWaivesTheMode":        {classes: []storageClass{newerEager}, given: options{SkipBindingMode: true}},
-		"SkipStillNeedsADefault":   {classes: []storageClass{gp2}, given: options{SkipBindingMode: true}, refusal: "no default StorageClass"},
-		"SkipStillNeedsTheClass":   {given: options{SkipBindingMode: true, StorageClass: "gp3"}, refusal: "no such StorageClass"},
+		"SkipWaivesTheMode":        {classes: []storageClass{newerEager}, given: inputs.Options{SkipBindingMode: true}},
+		"SkipStillNeedsADefault":   {classes: []storageClass{gp2}, given: inputs.Options{SkipBindingMode: true}, refusal: "no default StorageClass"},
+		"SkipStillNeedsTheClass":   {given: inputs.Options{SkipBindingMode: true, StorageClass: "gp3"}, refusal: "no such StorageClass"},
 		"LiveClassNeedsNoCheck":    {live: new("gone"), passes: "gone"},
-		"LiveClassIsNamedAgain":    {live: new("gp2"), given: options{StorageClass: "gp2"}, passes: "gp2"},
-		"LiveClassWins":            {live: new("gp2"), given: options{StorageClass: "gp3"}, passes: "gp2", warning: "STORAGE_CLASS was not applied"},
-		"LiveStorageHasNoClass":    {live: new(""), given: options{StorageClass: "gp3"}, warning: "STORAGE_CLASS was not applied"},
+		"LiveClassIsNamedAgain":    {live: new("gp2"), given: inputs.Options{StorageClass: "gp2"}, passes: "gp2"},
+		"LiveClassWins":            {live: new("gp2"), given: inputs.Options{StorageClass: "gp3"}, passes: "gp2", warning: "STORAGE_CLASS was not applied"},
+		"LiveStorageHasNoClass":    {live: new(""), given: inputs.Options{StorageClass: "gp3"}, warning: "STORAGE_CLASS was not applied"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -67,7 +68,7 @@ func TestNodeAgentChoices(t *testing.T) {
 	const debugfs, both = "/sys/kernel/debug", "/sys/kernel/debug /sys/kernel/tracing"
 	for name, c := range map[string]struct {
 		kind    Kind
-		given   options
+		given   inputs.Options
 		setting *bool
 		// mounts are the host paths of the live NodeAgent, if there is one.
 		mounts string
@@ -77,11 +78,11 @@ func TestNodeAgentChoices(t *testing.T) {
 		"UpgradeLeavesItOff":       {kind: Upgrade, want: chosen{values.NodeAgent: false}},
 		"UpgradeLeavesItOn":        {kind: Upgrade, mounts: both, want: chosen{values.NodeAgent: true}},
 		"SettingBeatsLiveState":    {kind: Upgrade, mounts: both, setting: new(false), want: chosen{values.NodeAgent: false}},
-		"EditedLineBeatsSetting":   {kind: InstallWA, setting: new(false), given: options{EnableNodeAgent: new(true)}, want: chosen{values.NodeAgent: true}},
+		"EditedLineBeatsSetting":   {kind: InstallWA, setting: new(false), given: inputs.Options{EnableNodeAgent: new(true)}, want: chosen{values.NodeAgent: true}},
 		"MissingTracefsStaysOff":   {kind: Upgrade, mounts: debugfs, want: chosen{values.NodeAgent: true, values.Tracefs: false}},
 		"SimilarPathIsNotTracefs":  {kind: Upgrade, mounts: "/sys/kernel/tracing/events", want: chosen{values.NodeAgent: true, values.Tracefs: false}},
-		"VariableTurnsTracefsOn":   {kind: Upgrade, mounts: debugfs, given: options{Tracefs: new(true)}, want: chosen{values.NodeAgent: true, values.Tracefs: true}},
-		"EmptySelectorIsASelector": {kind: InstallWA, given: options{NodeAgentSelector: map[string]string{}}, want: chosen{values.NodeAgent: true, values.NodeAgentSelector: values.Tree{}}},
+		"VariableTurnsTracefsOn":   {kind: Upgrade, mounts: debugfs, given: inputs.Options{Tracefs: new(true)}, want: chosen{values.NodeAgent: true, values.Tracefs: true}},
+		"EmptySelectorIsASelector": {kind: InstallWA, given: inputs.Options{NodeAgentSelector: map[string]string{}}, want: chosen{values.NodeAgent: true, values.NodeAgentSelector: values.Tree{}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

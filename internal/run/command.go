@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
@@ -56,12 +57,11 @@ func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target clust
 		return Command{}, err
 	}
 	content := claims{Kind: kind, Cluster: target.ID, Incarnation: target.Incarnation, Revision: target.Revision, Releases: map[values.Component]string{}}
-	text := script.Command{Exports: []script.Export{
-		{Name: "CLOUD_PROVIDER", Value: string(target.Provider)},
-		{Name: "CLUSTER_ID", Value: target.ID.String()},
-		{Name: "CLUSTER_NAME", Value: target.Name},
-		{Name: "CLUSTER_REGION", Value: target.Region},
-	}}
+	var text script.Command
+	fields := target.Fields()
+	for _, export := range values.RecordExports {
+		text.Exports = append(text.Exports, script.Export{Name: export.Variable, Value: fields[export.Field]})
+	}
 	for _, component := range target.Provider.Components() {
 		if pin, ok := pins[component]; ok {
 			content.Releases[component] = pin.Release.Version
@@ -72,6 +72,9 @@ func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target clust
 	text.Exports = append(text.Exports, workloadExports(kind, target.Settings, environment)...)
 	if kinds[kind].preRun {
 		text.PreRun = target.Settings.PreRun()
+	}
+	if text.PreRun != "" && kind != Uninstall {
+		text.Guards = check.Guards(text.PreRun, kind.components(target.Provider))
 	}
 	if kinds[kind].postRun {
 		text.PostRun = target.Settings.PostRun()

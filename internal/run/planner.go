@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -23,7 +24,7 @@ type planner struct {
 	// settings are those of the command's revision.
 	settings cluster.Settings
 	request  request
-	options  options
+	options  inputs.Options
 	catalog  release.Catalog
 	facts    facts
 	now      time.Time

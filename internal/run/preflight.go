@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -49,7 +50,7 @@ func addOnce(sentences *[]string, format string, args ...any) {
 }
 
 // preflight judges the report on each step. It does no I/O.
-func preflight(planned plan, chosen options, seen facts, form Form) (Reply, error) {
+func preflight(planned plan, chosen inputs.Options, seen facts, form Form) (Reply, error) {
 	var reply Reply
 	var found verdict
 	for i, step := range planned.Steps {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -22,7 +24,7 @@ const credentialTTL = 6 * time.Hour
 // request is what a run was asked to do.
 type request struct {
 	Releases map[values.Component]string `json:"releases"`
-	Options  options                     `json:"options"`
+	Options  inputs.Options              `json:"options"`
 }
 
 func (r request) pin(catalog release.Catalog, provider values.Provider, component values.Component) (release.Pin, bool) {
@@ -75,6 +77,14 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 	return reply, nil
 }
 
+func parseOptions(form Form) (inputs.Options, error) {
+	parsed, problems := inputs.Parse(form)
+	if len(problems) > 0 {
+		return inputs.Options{}, refusal.Invalid.Errorf("%s\nNothing was changed.", strings.Join(problems, "\n"))
+	}
+	return parsed, nil
+}
+
 // checkCommand refuses a command that no longer says what would happen.
 func checkCommand(content claims, asked request, target cluster.Cluster, catalog release.Catalog, form Form, reply *Reply) error {
 	if target.Revision != content.Revision {
@@ -84,6 +94,10 @@ func checkCommand(content claims, asked request, target cluster.Cluster, catalog
 				"Get a new command, or export CLOUDPILOT_ALLOW_STALE=true to apply the older settings.", content.Revision, target.Revision)
 		}
 		reply.warn("This command is stale: it applies settings revision %d, and the newest is %d.", content.Revision, target.Revision)
+	}
+	// The token decides, so whoever edited this line would get another cluster's settings than they think.
+	if edited := form["CLUSTER_ID"]; edited != "" && edited != target.ID.String() {
+		return refusal.Invalid.Errorf("CLUSTER_ID was edited: this command is for cluster %s. Get the other cluster's own command.", target.Name)
 	}
 	for _, component := range content.Kind.components(target.Provider) {
 		variable := component.Names().PinVariable

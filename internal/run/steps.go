@@ -83,9 +83,9 @@ func (p *planner) layers(step chartStep, planned *plannedStep) values.Layers {
 		}
 		return step.pin.Recipe.Underlay(values.Install{Record: applied.Record, ImageSource: step.pin.ImageSource(applied.ImageSource)})
 	}
-	inputs := p.cluster.Inputs(p.settings, step.pin)
-	planned.Inputs = &inputs
-	return step.pin.Recipe.Layers(values.Install{Record: inputs.Record, ImageSource: inputs.ImageSource, Chosen: step.chosen})
+	saved := p.cluster.Inputs(p.settings, step.pin)
+	planned.Inputs = &saved
+	return step.pin.Recipe.Layers(values.Install{Record: saved.Record, ImageSource: saved.ImageSource, Chosen: step.chosen})
 }
 
 func (p *planner) describeLiveRelease(prefix string, step chartStep) {

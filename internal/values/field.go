@@ -21,7 +21,17 @@ const (
 	ProviderClusterID Field = "providerClusterID"
 )
 
-var fields = []Field{ClusterID, ClusterName, CloudProvider, Region, AccountID, ProjectID, ClusterLocation, Identity, ProviderClusterID}
+// Fields lists them all.
+var Fields = []Field{ClusterID, ClusterName, CloudProvider, Region, AccountID, ProjectID, ClusterLocation, Identity, ProviderClusterID}
+
+// RecordExport is a variable in which a command names its cluster.
+type RecordExport struct {
+	Variable string
+	Field    Field
+}
+
+// RecordExports lists them in the order of a command.
+var RecordExports = []RecordExport{{"CLOUD_PROVIDER", CloudProvider}, {"CLUSTER_ID", ClusterID}, {"CLUSTER_NAME", ClusterName}, {"CLUSTER_REGION", Region}}
 
 // Record is a cluster's fields.
 type Record map[Field]string
@@ -53,6 +63,6 @@ func replacePlaceholders(value any, replacement func(name string) (string, bool)
 
 func (r Record) fill(tree Tree) Tree {
 	return replacePlaceholders(tree, func(name string) (string, bool) {
-		return r[Field(name)], slices.Contains(fields, Field(name))
+		return r[Field(name)], slices.Contains(Fields, Field(name))
 	}).(Tree)
 }

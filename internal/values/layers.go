@@ -98,3 +98,30 @@ func withoutRegistry(repository string) string {
 	}
 	return repository
 }
+
+// Around returns the values that Helm is given: the layers with the customer's in their place.
+func (l Layers) Around(customer Tree) Tree {
+	return loader.MergeMaps(loader.MergeMaps(loader.MergeMaps(l.Generated, customer), l.Cleared), l.Explicit)
+}
+
+// Origins says which layer each leaf of the effective values comes from, by its dotted path.
+func (l Layers) Origins(customer, effective Tree) map[string]Origin {
+	given, origins := l.Around(customer), map[string]Origin{}
+	has := func(path Path, layer Tree) bool {
+		_, found := path.Lookup(layer)
+		return found
+	}
+	for path := range Leaves(effective) {
+		origin := Generated
+		switch {
+		case !has(path, given):
+			origin = Chart
+		case has(path, l.Explicit):
+			origin = Explicit
+		case has(path, customer):
+			origin = Customer
+		}
+		origins[path.String()] = origin
+	}
+	return origins
+}

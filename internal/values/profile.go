@@ -160,7 +160,7 @@ func (p Profile) validate() error {
 	for slot, layout := range p.Charts {
 		err := errors.Join(
 			among("chart", Slots, slot),
-			among("field", fields, slices.Collect(maps.Values(layout.Placeholders))...),
+			among("field", Fields, slices.Collect(maps.Values(layout.Placeholders))...),
 			among("path", choices, slices.Collect(maps.Keys(layout.Paths))...),
 		)
 		if err != nil {
@@ -183,7 +183,7 @@ func (r Rule) validate() error {
 		among("chart", Slots, r.Charts...),
 		among("provider", Providers, r.Providers...),
 		among("layer", []Origin{Generated, Explicit}, r.Layer),
-		among("field", fields, r.fields()...),
+		among("field", Fields, r.fields()...),
 	)
 }
 

@@ -13,6 +13,8 @@ type Recipe struct {
 	Rules  []Rule          `json:"rules,omitempty"`
 	Images []Image         `json:"images,omitempty"`
 	Paths  map[Choice]Path `json:"paths,omitempty"`
+	// UnmatchedImages are the profile's image paths at which the chart has no default.
+	UnmatchedImages []string `json:"unmatchedImages,omitempty"`
 }
 
 // Image is a default image repository of a chart.
@@ -46,6 +48,11 @@ func (p Profile) Recipe(slot Slot, defaults Tree) Recipe {
 		})
 		if mapped {
 			path.Set(recipe.Filled, withFields)
+		}
+	}
+	for _, pattern := range layout.Images {
+		if !slices.ContainsFunc(recipe.Images, func(image Image) bool { return image.Path.matches(pattern) }) {
+			recipe.UnmatchedImages = append(recipe.UnmatchedImages, pattern)
 		}
 	}
 	return recipe

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -18,10 +19,23 @@ func (p Path) String() string { return strings.Join(p, ".") }
 // Child returns a new path, one key longer.
 func (p Path) Child(key string) Path { return append(slices.Clip(p), key) }
 
-// Lookup returns the value at the path.
+// Contains reports whether another path is this one or lies under it.
+func (p Path) Contains(other Path) bool {
+	return len(other) >= len(p) && slices.Equal(other[:len(p)], p)
+}
+
+// Lookup returns the value at the path. In a list, a key is an index.
 func (p Path) Lookup(tree Tree) (value any, found bool) {
 	value = tree
 	for _, key := range p {
+		if list, ok := value.([]any); ok {
+			index, err := strconv.Atoi(key)
+			if err != nil || index < 0 || index >= len(list) {
+				return nil, false
+			}
+			value = list[index]
+			continue
+		}
 		parent, _ := value.(Tree)
 		if value, found = parent[key]; !found {
 			return nil, false
@@ -80,4 +94,27 @@ func MapStrings(value any, change func(string) string) any {
 		return tree
 	}
 	return value
+}
+
+// With returns a tree that has a value at the path. It copies only the maps on the way.
+func (p Path) With(tree Tree, value any) Tree {
+	changed := make(Tree, len(tree)+1)
+	maps.Copy(changed, tree)
+	if len(p) > 1 {
+		child, _ := tree[p[0]].(Tree)
+		value = p[1:].With(child, value)
+	}
+	changed[p[0]] = value
+	return changed
+}
+
+// Without returns a tree that has nothing at the path. It copies only the maps on the way.
+func (p Path) Without(tree Tree) Tree {
+	changed := maps.Clone(tree)
+	if len(p) == 1 {
+		delete(changed, p[0])
+	} else if child, ok := tree[p[0]].(Tree); ok {
+		changed[p[0]] = p[1:].Without(child)
+	}
+	return changed
 }

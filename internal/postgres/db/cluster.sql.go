@@ -229,6 +229,61 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 	return items, nil
 }
 
+const clusterListWithPreRun = `-- name: ClusterListWithPreRun :many
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster
+WHERE (name, id) > ($1::text, $2::uuid) AND settings->>'preRunCommand' <> ''
+  AND ($3::uuid IS NULL OR id = $3)
+ORDER BY name, id LIMIT $4
+`
+
+type ClusterListWithPreRunParams struct {
+	AfterName string
+	AfterID   uuid.UUID
+	OnlyID    *uuid.UUID
+	RowLimit  int32
+}
+
+func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWithPreRunParams) ([]Cluster, error) {
+	rows, err := q.db.Query(ctx, clusterListWithPreRun,
+		arg.AfterName,
+		arg.AfterID,
+		arg.OnlyID,
+		arg.RowLimit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Cluster
+	for rows.Next() {
+		var i Cluster
+		if err := rows.Scan(
+			&i.ID,
+			&i.Incarnation,
+			&i.Name,
+			&i.Provider,
+			&i.Region,
+			&i.AccountID,
+			&i.ProjectID,
+			&i.Location,
+			&i.Identity,
+			&i.ProviderClusterID,
+			&i.KubeSystemUID,
+			&i.Revision,
+			&i.Settings,
+			&i.Installed,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const clusterLock = `-- name: ClusterLock :one
 SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `

@@ -40,3 +40,9 @@ UPDATE cluster SET kube_system_uid = NULL, installed = '{}' WHERE id = @id;
 
 -- name: ClusterDelete :one
 DELETE FROM cluster WHERE id = @id RETURNING name;
+
+-- name: ClusterListWithPreRun :many
+SELECT * FROM cluster
+WHERE (name, id) > (@after_name::text, @after_id::uuid) AND settings->>'preRunCommand' <> ''
+  AND (sqlc.narg(only_id)::uuid IS NULL OR id = sqlc.narg(only_id))
+ORDER BY name, id LIMIT @row_limit;

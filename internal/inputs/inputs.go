@@ -1,14 +1,15 @@
-package run
+// Package inputs reads the variables that steer an installer. A run and a check read them alike. It does no I/O.
+package inputs
 
 import (
 	"encoding/json"
-	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 const (
@@ -17,8 +18,14 @@ const (
 	maxTimeoutSeconds = 6 * 60 * 60
 )
 
-// options are what an installer found in its environment.
-type options struct {
+// Names lists the variables, but for the two that hold Helm values.
+var Names = []string{
+	"ENABLE_NODE_AGENT", "NODE_AGENT_TRACEFS_ENABLED", "NODE_AGENT_NODE_SELECTOR", "STORAGE_CLASS", "SKIP_SC_VERIFICATION",
+	"CLOUDPILOT_PLAN", "CLOUDPILOT_SKIP_PLACEMENT_CHECK", "CLOUDPILOT_ALLOW_STALE", "CLOUDPILOT_ALLOW_VERSION_JUMP", "CLOUDPILOT_TIMEOUT",
+}
+
+// Options are what the variables ask for.
+type Options struct {
 	EnableNodeAgent *bool `json:"enableNodeAgent,omitempty"`
 	Tracefs         *bool `json:"tracefs,omitempty"`
 	// NodeAgentSelector is nil if it was not given, and empty if it selects every node.
@@ -35,13 +42,14 @@ type options struct {
 
 // environment reads variables, and gathers what is wrong with them. One that is blank counts as unset.
 type environment struct {
-	form     Form
-	problems []error
+	variables map[string]string
+	problems  []string
 }
 
-func parseOptions(form Form) (options, error) {
-	env := environment{form: form}
-	parsed := options{
+// Parse returns the options, and a sentence for each variable that is wrong. No sentence quotes a value.
+func Parse(variables map[string]string) (parsed Options, problems []string) {
+	env := environment{variables: variables}
+	parsed = Options{
 		EnableNodeAgent:   env.boolean("ENABLE_NODE_AGENT"),
 		Tracefs:           env.boolean("NODE_AGENT_TRACEFS_ENABLED"),
 		NodeAgentSelector: env.labels("NODE_AGENT_NODE_SELECTOR"),
@@ -53,16 +61,29 @@ func parseOptions(form Form) (options, error) {
 		AllowVersionJump:  env.isTrue("CLOUDPILOT_ALLOW_VERSION_JUMP"),
 		TimeoutSeconds:    env.seconds("CLOUDPILOT_TIMEOUT"),
 	}
-	if len(env.problems) > 0 {
-		return options{}, refusal.Invalid.Errorf("%v", errors.Join(env.problems...))
-	}
-	return parsed, nil
+	return parsed, env.problems
 }
 
-func (e *environment) text(name string) string { return strings.TrimSpace(e.form[name]) }
+// NodeAgentChoices returns the Helm values that the options give for tracefs and the selector.
+func (o Options) NodeAgentChoices() map[values.Choice]any {
+	chosen := map[values.Choice]any{}
+	if o.Tracefs != nil {
+		chosen[values.Tracefs] = *o.Tracefs
+	}
+	if o.NodeAgentSelector != nil {
+		selector := values.Tree{}
+		for key, value := range o.NodeAgentSelector {
+			selector[key] = value
+		}
+		chosen[values.NodeAgentSelector] = selector
+	}
+	return chosen
+}
+
+func (e *environment) text(name string) string { return strings.TrimSpace(e.variables[name]) }
 
 func (e *environment) refuse(name, rule string) {
-	e.problems = append(e.problems, refusal.Invalid.Errorf("%s must be %s. Nothing was changed.", name, rule))
+	e.problems = append(e.problems, fmt.Sprintf("%s must be %s.", name, rule))
 }
 
 func (e *environment) boolean(name string) *bool {
@@ -97,6 +118,7 @@ func (e *environment) seconds(name string) int {
 func (e *environment) objectName(name string) string {
 	if e.text(name) != "" && len(validation.IsDNS1123Subdomain(e.text(name))) > 0 {
 		e.refuse(name, "the name of an object in the cluster: lower-case letters, digits, dots and hyphens")
+		return ""
 	}
 	return e.text(name)
 }
@@ -115,6 +137,7 @@ func (e *environment) labels(name string) map[string]string {
 	}
 	if !valid {
 		e.refuse(name, `a JSON object of valid labels with their values in quotes, such as {"example.com/metrics":"true"}`)
+		return nil
 	}
 	return labels
 }

@@ -1,0 +1,130 @@
+package check
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// subject is one chart being checked with one set of values.
+type subject struct {
+	*checker
+	component values.Component
+	chart     Chart
+	layers    values.Layers
+	written   *document
+	// customer is the written values without those that cannot be rendered here.
+	customer values.Tree
+	// partial means that a run would have values that these renders lack, so a failure here proves nothing.
+	partial bool
+}
+
+func (s *subject) atPath(path values.Path) place { return s.checker.atPath(s.written, path) }
+
+func (c *checker) component(component values.Component, target Target, written *document, unsure bool) Preview {
+	install := values.Install{Record: c.Record, ImageSource: target.ImageSource}
+	if component == values.WA {
+		install.Chosen = c.choices()
+	}
+	s := &subject{checker: c, component: component, chart: target.Chart, layers: target.Recipe.Layers(install), written: written}
+	preview := Preview{Chart: target.Chart, Layers: s.layers, Customer: written.tree, Unsure: unsure}
+	s.customer, preview.Runtime = s.withoutTemplates()
+	s.partial = unsure || len(preview.Runtime) > 0
+
+	var err error
+	if preview.Effective, err = target.Effective(s.layers.Around(written.tree)); err != nil {
+		s.renderFailed(err)
+		preview.Effective = values.Tree{}
+		return preview
+	}
+	preview.Origins = s.layers.Origins(written.tree, preview.Effective)
+	for _, path := range target.Recipe.Paths {
+		preview.Runtime = append(preview.Runtime, path.String())
+	}
+	for path, origin := range preview.Origins {
+		if unsure && origin != values.Explicit {
+			preview.Runtime = append(preview.Runtime, path)
+		}
+	}
+	slices.Sort(preview.Runtime)
+	preview.Runtime = slices.Compact(preview.Runtime)
+
+	s.merging(preview.Effective)
+	files := s.render()
+	unknown := s.unknownKeys(files)
+	preview.Workloads = s.objects(files)
+	s.scheduling(preview.Workloads)
+	for _, step := range target.Steps {
+		on := *s
+		on.chart, on.layers = step, step.Recipe.Layers(install)
+		on.stepOnTheWay(unknown)
+	}
+	return preview
+}
+
+// choices are what a fresh install of the Workload Autoscaler would pass, by the settings and by what Pre Run is known to export.
+func (c *checker) choices() map[values.Choice]any {
+	known := map[string]string{}
+	for _, name := range inputs.Names {
+		if variable, ok := c.exported(name); ok {
+			known[name] = variable.Value.String()
+		}
+	}
+	options, _ := inputs.Parse(known) // Each problem has been reported, and leaves its option unset.
+	chosen := options.NodeAgentChoices()
+	chosen[values.NodeAgent] = c.EnableNodeAgent == nil || *c.EnableNodeAgent
+	if class := cmp.Or(c.StorageClass, options.StorageClass); class != "" {
+		chosen[values.StorageClass] = class
+	}
+	return chosen
+}
+
+// withoutTemplates takes out each leaf that holds {{ in a key or a string. Charts run values as templates, and that must not happen on the server.
+func (s *subject) withoutTemplates() (kept values.Tree, removed []string) {
+	var prune func(at values.Path, tree values.Tree) values.Tree
+	prune = func(at values.Path, tree values.Tree) values.Tree {
+		kept := make(values.Tree, len(tree))
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			child, isMap := tree[key].(values.Tree)
+			switch {
+			case isTemplate(key) || !isMap && holdsTemplate(tree[key]):
+				removed = append(removed, at.Child(key).String())
+				if !s.full(RuntimeValue) {
+					s.add(s.atPath(at.Child(key)).finding(Info, RuntimeValue,
+						"%.120s holds {{, which a chart may run as a template, so it is not rendered or checked here. The run checks it before it changes anything.", at.Child(key)))
+				}
+			case isMap:
+				kept[key] = prune(at.Child(key), child)
+			default:
+				kept[key] = tree[key]
+			}
+		}
+		return kept
+	}
+	return prune(nil, s.written.tree), removed
+}
+
+// isTemplate also counts a brace at the end, since a chart may join two values before it runs them.
+func isTemplate(text string) bool {
+	return strings.Contains(text, "{{") || strings.HasSuffix(text, "{")
+}
+
+func holdsTemplate(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return isTemplate(value)
+	case []any:
+		return slices.ContainsFunc(value, holdsTemplate)
+	case values.Tree:
+		for key, child := range value {
+			if isTemplate(key) || holdsTemplate(child) {
+				return true
+			}
+		}
+	}
+	return false
+}

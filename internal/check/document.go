@@ -1,0 +1,140 @@
+package check
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// The limits of one variable's YAML, with its aliases expanded.
+const (
+	maxEntries       = 8000
+	maxNesting       = 32
+	maxExpandedBytes = 2 * prerun.MaxValueBytes
+)
+
+// document is the customer's values for one chart, with the place of each in Pre Run.
+type document struct {
+	variable prerun.Variable
+	text     string
+	tree     values.Tree
+	// entries has every key and list item, parents first. One under an alias points at what the anchor wrote.
+	entries []entry
+	byPath  map[string]int
+	bytes   int
+}
+
+type entry struct {
+	path values.Path
+	// key is nil for a list item.
+	key, value *yaml.Node
+}
+
+func (e entry) start() *yaml.Node {
+	if e.key != nil {
+		return e.key
+	}
+	return e.value
+}
+
+func pathKey(path values.Path) string { return strings.Join(path, "\x00") }
+
+// index adds the entries under a node. It reports false as soon as they pass a limit.
+func (d *document) index(at values.Path, node *yaml.Node, depth int) bool {
+	if d.bytes += len(node.Value); depth > maxNesting || d.bytes > maxExpandedBytes || len(d.entries) > maxEntries {
+		return false
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return d.index(at, node.Alias, depth+1)
+	case yaml.SequenceNode:
+		for i, item := range node.Content {
+			if !d.enter(entry{at.Child(strconv.Itoa(i)), nil, item}, depth) {
+				return false
+			}
+		}
+	case yaml.MappingNode:
+		for i := 0; i < len(node.Content); i += 2 {
+			if !d.indexPair(at, node.Content[i], node.Content[i+1], depth) {
+				return false
+			}
+		}
+	default:
+	}
+	return true
+}
+
+func (d *document) indexPair(at values.Path, key, value *yaml.Node, depth int) bool {
+	if key.Tag != "!!merge" {
+		// A key may be an alias, or a whole map, as well.
+		return d.index(at.Child(""), key, depth+1) && d.enter(entry{at.Child(key.Value), key, value}, depth)
+	}
+	merged := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		merged = value.Content
+	}
+	for _, source := range merged {
+		// Merging empty maps adds no entry, and still takes time.
+		if d.bytes += 16; !d.index(at, source, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *document) enter(found entry, depth int) bool {
+	d.byPath[pathKey(found.path)] = len(d.entries)
+	d.entries = append(d.entries, found)
+	return d.index(found.path, found.value, depth+1)
+}
+
+// offset returns the byte of the YAML at a line and column, both from 1.
+func (d *document) offset(line, column int) (offset int) {
+	for ; line > 1; line-- {
+		next := strings.IndexByte(d.text[offset:], '\n')
+		if next < 0 {
+			break
+		}
+		offset += next + 1
+	}
+	for ; column > 1 && offset < len(d.text); column-- {
+		_, size := utf8.DecodeRuneInString(d.text[offset:])
+		offset += size
+	}
+	return offset
+}
+
+func (d *document) source(node *yaml.Node) int {
+	return d.variable.Value.Source(d.offset(node.Line, node.Column))
+}
+
+// atPath returns the place of a path, or of the nearest ancestor that the customer wrote, or else of the variable.
+func (c *checker) atPath(d *document, path values.Path) place {
+	found := place{}
+	if d.variable.Name != "" {
+		found = c.at(d.variable.Offset)
+	}
+	for length := len(path); length > 0; length-- {
+		if at, ok := d.byPath[pathKey(path[:length])]; ok {
+			found = c.at(d.source(d.entries[at].start()))
+			break
+		}
+	}
+	found.path = d.leafPath(path).String()
+	return found
+}
+
+// leafPath cuts a path at the first list, which is a leaf.
+func (d *document) leafPath(path values.Path) values.Path {
+	for length := 1; length < len(path); length++ {
+		if at, ok := d.byPath[pathKey(path[:length+1])]; ok && d.entries[at].key == nil {
+			return path[:length]
+		}
+	}
+	return path
+}

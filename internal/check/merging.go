@@ -1,0 +1,141 @@
+package check
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// The findings about how the customer's layer meets the others.
+const (
+	Overridden           Code = "overridden"
+	ListReplaced         Code = "list-replaced"
+	NoEffect             Code = "no-effect"
+	StorageClassInValues Code = "storage-class-in-values"
+	DigestPinned         Code = "digest-pinned"
+)
+
+func (s *subject) merging(effective values.Tree) {
+	if len(s.written.tree) == 0 {
+		return
+	}
+	below, err := s.chart.Effective(s.layers.Generated)
+	if err != nil {
+		return
+	}
+	s.overridden()
+	for path, value := range values.Leaves(s.written.tree) {
+		lower, _ := path.Lookup(below)
+		if _, explicit := path.Lookup(s.layers.Explicit); explicit {
+			continue
+		}
+		switch lower := lower.(type) {
+		case []any:
+			s.listReplaced(path, lower, value)
+		case values.Tree:
+			if empty, ok := value.(values.Tree); ok && len(empty) == 0 && len(lower) > 0 {
+				s.add(s.atPath(path).finding(Warning, NoEffect, "%s: {} clears nothing, since Helm merges maps key by key. Set a key to null to remove it, or the whole of %[1]s.", path))
+			}
+		}
+		if path[len(path)-1] == "tag" && !reflect.DeepEqual(value, lower) {
+			s.digestPinned(path, effective)
+		}
+	}
+	if path, ok := s.chart.Recipe.Paths[values.StorageClass]; ok {
+		if _, set := path.Lookup(s.written.tree); set {
+			s.add(s.atPath(path).finding(Warning, StorageClassInValues, "The installer does not choose the storage class by %s: it may check another class, and a volume's class cannot change later. "+
+				"Remove this, and export STORAGE_CLASS or use the storageClass setting.", path))
+		}
+	}
+}
+
+func (s *subject) overridden() {
+	for path, wins := range values.Leaves(s.layers.Explicit) {
+		// A map that replaces the customer's whole is judged whole.
+		for cleared := range values.Leaves(s.layers.Cleared) {
+			if cleared.Contains(path) {
+				path = cleared
+				wins, _ = path.Lookup(s.layers.Explicit)
+			}
+		}
+		for length := 1; length <= len(path); length++ {
+			value, set := path[:length].Lookup(s.written.tree)
+			if !set {
+				break
+			}
+			if _, isMap := value.(values.Tree); length == len(path) && !reflect.DeepEqual(value, wins) || length < len(path) && !isMap {
+				s.add(s.atPath(path[:length]).finding(Warning, Overridden, "The installer sets %s after your values, so this does not have its effect. %s", path, s.insteadOf(path)))
+				break
+			}
+		}
+	}
+}
+
+// insteadOf says how to change what the installer sets.
+func (s *subject) insteadOf(path values.Path) string {
+	for choice, fix := range map[values.Choice]string{
+		values.NodeAgent:         "Use the enableNodeAgent setting.",
+		values.StorageClass:      "Use STORAGE_CLASS or the storageClass setting.",
+		values.Tracefs:           "Remove this or NODE_AGENT_TRACEFS_ENABLED.",
+		values.NodeAgentSelector: "Remove this or NODE_AGENT_NODE_SELECTOR.",
+	} {
+		if slices.Equal(s.chart.Recipe.Paths[choice], path) {
+			return fix
+		}
+	}
+	if slices.ContainsFunc(s.chart.Recipe.Images, func(image values.Image) bool { return slices.Equal(image.Path, path) }) {
+		return "Remove this, or unset the imageSource setting."
+	}
+	return "Remove this; the value comes from the cluster's record or the release's profile."
+}
+
+func (s *subject) listReplaced(path values.Path, lower []any, value any) {
+	list, _ := value.([]any)
+	var lost []string
+	for _, item := range lower {
+		if !slices.ContainsFunc(list, func(own any) bool { return standsFor(own, item) }) {
+			lost = append(lost, itemName(item))
+		}
+	}
+	if len(lost) > 0 {
+		s.add(s.atPath(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. Repeat in your list whatever you still want.", path, strings.Join(lost, ", ")))
+	}
+}
+
+// identifyingKeys are those by which Kubernetes' lists tell their entries apart.
+var identifyingKeys = []string{"name", "key", "topologyKey"}
+
+// standsFor reports whether an entry is another, perhaps edited on purpose, or is a toleration of every taint.
+func standsFor(own, lower any) bool {
+	ownMap, _ := own.(values.Tree)
+	lowerMap, _ := lower.(values.Tree)
+	for _, key := range identifyingKeys {
+		if name, ok := lowerMap[key].(string); ok {
+			return ownMap[key] == name || key == "key" && len(ownMap) == 1 && ownMap["operator"] == "Exists"
+		}
+	}
+	return reflect.DeepEqual(own, lower)
+}
+
+func itemName(item any) string {
+	fields, _ := item.(values.Tree)
+	for _, key := range identifyingKeys {
+		if name, ok := fields[key].(string); ok {
+			return name
+		}
+	}
+	encoded, _ := json.Marshal(item) // It came from JSON.
+	return fmt.Sprintf("%.160s", encoded)
+}
+
+func (s *subject) digestPinned(tag values.Path, effective values.Tree) {
+	path := tag[:len(tag)-1].Child("digest")
+	digest, _ := path.Lookup(effective)
+	if _, own := path.Lookup(s.written.tree); !own && digest != nil && digest != "" {
+		s.add(s.atPath(tag).finding(Warning, DigestPinned, "The chart pins this image by %s, which wins over any tag. Set that to the new image's digest, or to \"\".", path))
+	}
+}

@@ -1,0 +1,116 @@
+package check
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// RenderFailed means that the chart or its schema refuses the values.
+const RenderFailed Code = "render-failed"
+
+// Finding out which key is unread or at fault takes further renders. They are paid for by the size of their output,
+// which keeps any one check well under a second: about 60 with usual values, and a few with the largest.
+const (
+	renderAllowance = 1 << 20
+	leastRenderCost = 16 << 10
+	// maxRenderedBytes bounds what is parsed as objects.
+	maxRenderedBytes = 1 << 20
+)
+
+var errNoAllowance = errors.New("no more renders are allowed")
+
+// render returns the chart's files with the customer's values, or nil.
+func (s *subject) render() map[string]string {
+	given := s.layers.Around(s.customer)
+	if effective, err := s.chart.Effective(given); err == nil && !s.partial {
+		for _, violation := range s.chart.Validate(effective) {
+			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %.200s. Correct or remove it.", s.chart, violation.Path, violation.Message))
+		}
+	}
+	files, err := s.chart.Render(s.component.Names().Release, given)
+	if err != nil {
+		s.renderFailed(err)
+		return nil
+	}
+	s.allowance -= 4 * (sizeOf(files) - leastRenderCost)
+	return files
+}
+
+// probe renders with other values, while the allowance lasts.
+func (s *subject) probe(given values.Tree) (map[string]string, error) {
+	if s.allowance <= 0 {
+		return nil, errNoAllowance
+	}
+	files, err := s.chart.Render(s.component.Names().Release, given)
+	s.allowance -= max(sizeOf(files), 32*len(s.written.entries))
+	return files, err
+}
+
+func sizeOf(files map[string]string) (size int) {
+	for _, content := range files {
+		size += len(content)
+	}
+	return max(size, leastRenderCost)
+}
+
+func (s *subject) renderFailed(err error) {
+	if s.partial {
+		return
+	}
+	path := s.blame(func(_ map[string]string, err error) bool { return err != nil })
+	fix := "Correct or remove this value; the chart's values.yaml shows what it takes."
+	if path == nil {
+		fix = "Add or correct the value that it names in " + s.component.Names().ValuesVariable + "."
+	}
+	s.add(s.atPath(path).finding(Error, RenderFailed, "Chart %s does not render with these values: %.400s. %s", s.chart, oneLine(err), fix))
+}
+
+// blame returns the deepest of the customer's paths without which a fault goes away, or nil.
+func (s *subject) blame(faulty func(map[string]string, error) bool) (path values.Path) {
+	for tree := s.customer; len(tree) > 0; {
+		keys := slices.Sorted(maps.Keys(tree))
+		// The culprit is the first key that brings the fault back when the keys are put in one by one.
+		mends := func(kept int) bool {
+			part := values.Tree{}
+			for _, key := range keys[:kept] {
+				part[key] = tree[key]
+			}
+			if path != nil {
+				part = path.With(s.customer, part)
+			}
+			files, err := s.probe(s.layers.Around(part))
+			return !errors.Is(err, errNoAllowance) && !faulty(files, err)
+		}
+		if !mends(0) {
+			return path
+		}
+		culprit := sort.Search(len(keys)-1, func(i int) bool { return !mends(i + 1) })
+		path = path.Child(keys[culprit])
+		tree, _ = tree[keys[culprit]].(values.Tree)
+	}
+	return path
+}
+
+// stepOnTheWay checks a chart that an upgrade would pass through. reported holds the paths that the target does not read either.
+func (s *subject) stepOnTheWay(reported []values.Path) {
+	if len(s.customer) == 0 {
+		return
+	}
+	files, err := s.probe(s.layers.Around(s.customer))
+	if err != nil && !errors.Is(err, errNoAllowance) && !s.partial && s.counts[RenderFailed] == 0 {
+		s.add(s.atPath(nil).finding(Warning, RenderFailed, "An upgrade goes through chart %s, which does not render with these values: %.400s. Upgrade first, and then save them.",
+			s.chart, oneLine(err)))
+	}
+	for _, path := range s.unread(s.customer, files) {
+		if !slices.ContainsFunc(reported, func(other values.Path) bool { return other.Contains(path) || path.Contains(other) }) {
+			s.add(s.atPath(path).finding(Warning, UnknownKey, "An upgrade goes through chart %s, where no template reads %.120s. It takes effect only at a later step.", s.chart, path))
+		}
+	}
+}
+
+func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }

@@ -1,0 +1,162 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// The findings about where pods can run.
+const (
+	TolerationsPartial  Code = "tolerations-partial"
+	RedundantToleration Code = "redundant-toleration"
+	NoEligibleNodes     Code = "no-eligible-nodes"
+)
+
+// Knobs are the value paths that steer one workload. One that the chart lacks is nil.
+type Knobs struct{ NodeSelector, Tolerations values.Path }
+
+// Knobs finds each workload's, by name. It asks the chart: one render with a mark in every path that is named like the pod's field.
+func (c Chart) Knobs(component values.Component, given values.Tree) map[string]Knobs {
+	const mark = "cloudpilot-console.invalid/path-"
+	var marked []values.Path
+	for known := range (knownKey{usual: c.Defaults, reads: c.Reads}).descendants() {
+		key := mark + strconv.Itoa(len(marked))
+		switch known.path[len(known.path)-1] {
+		case "nodeSelector":
+			given, marked = known.path.With(given, values.Tree{key: "true"}), append(marked, known.path)
+		case "tolerations":
+			given, marked = known.path.With(given, []any{values.Tree{"key": key, "operator": "Exists"}}), append(marked, known.path)
+		}
+	}
+	files, _ := c.Render(component.Names().Release, given) // A chart that fails has no workloads.
+	objects, _ := readObjects(files)
+	knobs := map[string]Knobs{}
+	for _, object := range objects {
+		if object.Workload == nil {
+			continue
+		}
+		var found Knobs
+		for i, path := range marked {
+			key := mark + strconv.Itoa(i)
+			if _, ok := object.Workload.Pod.NodeSelector[key]; ok {
+				found.NodeSelector = path
+			}
+			if slices.ContainsFunc(object.Workload.Pod.Tolerations, func(toleration corev1.Toleration) bool { return toleration.Key == key }) {
+				found.Tolerations = path
+			}
+		}
+		knobs[object.Name] = found
+	}
+	return knobs
+}
+
+func (s *subject) scheduling(workloads []placement.Workload) {
+	var misfits []placement.Fit
+	for _, workload := range workloads {
+		if fit := placement.Check(workload, s.Nodes); s.Nodes != nil && !s.partial && !fit.OK() {
+			misfits = append(misfits, fit)
+		}
+	}
+	tolerates := s.component == values.WA && slices.ContainsFunc(s.written.entries, func(found entry) bool { return found.path[len(found.path)-1] == "tolerations" })
+	if len(workloads) == 0 || len(misfits) == 0 && !tolerates {
+		return
+	}
+	// The other values have no say in this, and may be large.
+	knobs := s.chart.Knobs(s.component, s.layers.Around(s.namingValues()))
+	for _, fit := range misfits {
+		own := knobs[fit.Workload.Name]
+		s.add(s.atFirstWritten(own.NodeSelector, own.Tolerations).finding(Warning, NoEligibleNodes,
+			"By the nodes that the cluster last reported, %s Correct its selector or tolerations, or add nodes.", fit.Explain()))
+	}
+	if tolerates {
+		s.partialTolerations(workloads, knobs)
+		s.redundantTolerations(workloads, knobs)
+	}
+}
+
+// namingValues returns the customer's values, unless rendering them once more would cost too much.
+func (s *subject) namingValues() values.Tree {
+	if s.allowance <= 0 {
+		return nil
+	}
+	return s.customer
+}
+
+func (s *subject) wrote(path values.Path) bool {
+	_, found := s.written.byPath[pathKey(path)]
+	return found && path != nil
+}
+
+func (s *subject) atFirstWritten(paths ...values.Path) place {
+	if at := slices.IndexFunc(paths, s.wrote); at >= 0 {
+		return s.atPath(paths[at])
+	}
+	return s.atPath(nil)
+}
+
+// partialTolerations compares the controller, which is a Deployment, with the pods that it cannot do without.
+func (s *subject) partialTolerations(workloads []placement.Workload, knobs map[string]Knobs) {
+	at := slices.IndexFunc(workloads, func(workload placement.Workload) bool { return workload.Kind == "Deployment" })
+	if at < 0 {
+		return
+	}
+	controller := workloads[at]
+	lists := []values.Path{knobs[controller.Name].Tolerations}
+	var taints, lacking []string
+	for _, workload := range workloads {
+		list := knobs[workload.Name].Tolerations
+		for _, toleration := range controller.Pod.Tolerations[:min(len(controller.Pod.Tolerations), maxPerCode)] {
+			if workload.OnEveryNode() || list == nil || covers(workload.Pod.Tolerations, toleration) {
+				continue
+			}
+			lists, taints, lacking = append(lists, list), append(taints, cmp.Or(toleration.Key, "every taint")), append(lacking, list.String())
+		}
+	}
+	if slices.Sort(taints); len(lacking) > 0 && slices.ContainsFunc(lists, s.wrote) {
+		s.add(s.atFirstWritten(lists...).finding(Warning, TolerationsPartial,
+			"The controller tolerates %s, and other pods of the chart do not: on such nodes alone they would stay Pending. Each has a list of its own, so add the same to %s.",
+			strings.Join(slices.Compact(taints), ", "), strings.Join(slices.Compact(lacking), " and ")))
+	}
+}
+
+// covers reports whether some tolerations admit the taint that another is for. One with a time limit is about eviction, and not about placement.
+func covers(tolerations []corev1.Toleration, other corev1.Toleration) bool {
+	return other.TolerationSeconds != nil || other.Effect == corev1.TaintEffectPreferNoSchedule || slices.ContainsFunc(tolerations, func(own corev1.Toleration) bool {
+		taint := corev1.Taint{Key: other.Key, Value: other.Value, Effect: cmp.Or(other.Effect, own.Effect)}
+		if other.Operator == corev1.TolerationOpExists {
+			taint.Value = own.Value
+		}
+		return own.ToleratesTaint(logr.Discard(), &taint, true)
+	})
+}
+
+func (s *subject) redundantTolerations(workloads []placement.Workload, knobs map[string]Knobs) {
+	for _, workload := range workloads {
+		own := knobs[workload.Name]
+		written, _ := own.Tolerations.Lookup(s.customer)
+		list, _ := written.([]any)
+		everything := 0
+		for _, toleration := range workload.Pod.Tolerations {
+			if toleration == (corev1.Toleration{Operator: corev1.TolerationOpExists}) {
+				everything++
+			}
+		}
+		for _, item := range list {
+			if fields, _ := item.(values.Tree); len(fields) == 1 && fields["operator"] == "Exists" {
+				everything--
+			}
+		}
+		if len(list) > 0 && everything > 0 {
+			s.add(s.atPath(own.Tolerations).finding(Info, RedundantToleration, "%s already tolerates every taint, so %s changes nothing. Only %s narrows where it runs.",
+				workload, own.Tolerations, cmp.Or(own.NodeSelector.String(), "a node selector")))
+		}
+	}
+}

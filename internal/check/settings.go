@@ -1,0 +1,168 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// maxPerCode bounds the findings of one kind, and the work of wording them.
+const maxPerCode = 25
+
+// Draft is a cluster's settings, with all that they are checked against.
+type Draft struct {
+	// PreRun and PostRun are as the user sent them.
+	PreRun, PostRun string
+	Record          values.Record
+	EnableNodeAgent *bool
+	StorageClass    string
+	// Targets has each component that a release has a chart for.
+	Targets map[values.Component]Target
+	// Nodes is nil if the cluster has never reported any.
+	Nodes []placement.Node
+}
+
+// Target is the chart that a component would get.
+type Target struct {
+	Chart
+	ImageSource string
+	// Steps are the charts that an upgrade would go through on the way.
+	Steps []Chart
+}
+
+// Chart is a published chart.
+type Chart struct {
+	*helmchart.Chart
+	Name, Version string
+	Recipe        values.Recipe
+}
+
+func (c Chart) String() string { return c.Name + " " + c.Version }
+
+// Result is what a check found.
+type Result struct {
+	// Findings are in the order of the text.
+	Findings []Finding
+	Previews map[values.Component]Preview
+}
+
+// Preview describes a fresh install of one component.
+type Preview struct {
+	Chart     Chart
+	Effective values.Tree
+	Origins   map[string]values.Origin
+	// Runtime lists the dotted paths that a run may decide otherwise.
+	Runtime  []string
+	Layers   values.Layers
+	Customer values.Tree
+	// Unsure means that the customer's values could not be read, or are known only to a run. They are then left out.
+	Unsure bool
+	// Workloads is empty if the chart did not render.
+	Workloads []placement.Workload
+}
+
+// checker holds one check in progress.
+type checker struct {
+	Draft
+	// text is Pre Run as a command carries it, and environment what it exports.
+	text        string
+	environment prerun.Environment
+	findings    []Finding
+	counts      map[Code]int
+	// allowance is what is left for renders beyond the first of each chart.
+	allowance int
+}
+
+// Settings finds the mistakes in a draft, and previews what it would install.
+func Settings(draft Draft) Result {
+	c := &checker{Draft: draft, text: prerun.Normalize(draft.PreRun), counts: map[Code]int{}, allowance: renderAllowance}
+	c.environment.Opaque = -1
+	if script := c.shell(PreRun, draft.PreRun); script != nil {
+		c.environment = script.Read()
+		c.variables()
+	}
+	readable := !slices.ContainsFunc(c.findings, Finding.IsError)
+	c.shell(PostRun, draft.PostRun)
+
+	result := Result{Previews: map[values.Component]Preview{}}
+	for _, component := range []values.Component{values.NA, values.WA} {
+		written, sure := c.customerValues(component)
+		if target, ok := draft.Targets[component]; ok {
+			result.Previews[component] = c.component(component, target, written, !sure || !readable)
+		}
+	}
+	slices.SortStableFunc(c.findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Field, a.Field), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	result.Findings = c.findings
+	return result
+}
+
+// shell applies the rules that hold for both texts, and returns the script if it is fit to read further.
+func (c *checker) shell(field Field, text string) *prerun.Script {
+	script, findings := parseShell(field, text)
+	if c.findings = append(c.findings, findings...); len(findings) > 0 {
+		return nil
+	}
+	c.curlyQuotes(field, script, prerun.Normalize(text))
+	if provider := c.provider(); provider == values.AWS || provider == values.GCP {
+		c.terraformRewrites(field, script, prerun.Normalize(text))
+	}
+	return script
+}
+
+func (c *checker) provider() values.Provider { return values.Provider(c.Record[values.CloudProvider]) }
+
+func (c *checker) full(code Code) bool { return c.counts[code] >= maxPerCode }
+
+func (c *checker) add(finding Finding) {
+	if !c.full(finding.Code) && !slices.Contains(c.findings, finding) {
+		c.counts[finding.Code]++
+		c.findings = append(c.findings, finding)
+	}
+}
+
+// place is where a finding points. Its zero value is nowhere.
+type place struct {
+	field Field
+	at    prerun.Position
+	path  string
+}
+
+func (c *checker) at(offset int) place {
+	return place{field: PreRun, at: prerun.PositionAt(c.text, offset)}
+}
+
+func (p place) finding(severity Severity, code Code, format string, args ...any) Finding {
+	return Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...), Field: p.field, Line: p.at.Line, Column: p.at.Column, Path: p.path}
+}
+
+func (f Finding) suggesting(suggestion string) Finding {
+	if f.Suggestion = suggestion; suggestion != "" {
+		f.Message += " Did you mean " + suggestion + "?"
+	}
+	return f
+}
+
+// Guards lists the values variables of these components that Pre Run always fills from a file, a command or the terminal.
+// If one is then empty, its source has failed; only a literal empty string asks for a reset.
+func Guards(preRun string, components []values.Component) (guarded []string) {
+	var names []string
+	for _, component := range components {
+		names = append(names, component.Names().ValuesVariable)
+	}
+	script, err := prerun.Parse(preRun)
+	if err != nil {
+		return nil
+	}
+	environment := script.Read(names...)
+	return slices.DeleteFunc(names, func(name string) bool {
+		variable, _ := environment.Lookup(name)
+		return !variable.FromSource
+	})
+}

@@ -1,0 +1,139 @@
+package check
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/spelling"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// The findings about shell variables.
+const (
+	NotExported      Code = "not-exported"
+	MisspeltVariable Code = "misspelt-variable"
+	InvalidInput     Code = "invalid-input"
+	RuntimeValue     Code = "runtime-value"
+	IndentLost       Code = "indent-lost"
+	StopsRun         Code = "stops-run"
+)
+
+var valuesVariables = []string{values.NA.Names().ValuesVariable, values.WA.Names().ValuesVariable}
+
+// installerInputs are the variables that an installer reads.
+var installerInputs = slices.Concat(valuesVariables, inputs.Names)
+
+func (c *checker) variables() {
+	for _, name := range c.environment.Names() {
+		variable, _ := c.environment.Lookup(name)
+		switch {
+		case c.overriddenVariable(variable):
+		case slices.Contains(installerInputs, name):
+			c.installerInput(variable)
+		case !variable.Used && !c.full(MisspeltVariable):
+			if meant := meantInput(name); meant != "" {
+				c.add(c.at(variable.Offset).finding(Warning, MisspeltVariable, "No installer reads %s.", name).suggesting(meant))
+			}
+		}
+	}
+	if c.environment.Opaque >= 0 && c.counts[RuntimeValue] == 0 && !c.setsValuesAfter(c.environment.Opaque) {
+		c.add(c.at(c.environment.Opaque).finding(Info, RuntimeValue,
+			"What this command sets is known only when it runs, so any Helm values that it exports are not checked here. The run checks them before it changes anything."))
+	}
+	for _, remark := range c.environment.Remarks {
+		c.remark(remark)
+	}
+}
+
+func (c *checker) setsValuesAfter(offset int) bool {
+	return slices.ContainsFunc(valuesVariables, func(name string) bool {
+		variable, found := c.environment.Lookup(name)
+		return found && variable.Offset > offset
+	})
+}
+
+func meantInput(name string) string {
+	if meant := spelling.Nearest(name, installerInputs); meant != "" {
+		return meant
+	}
+	if at := slices.Index(valuesVariables, "CLOUDPILOT_"+strings.ToUpper(name)); at >= 0 {
+		return valuesVariables[at]
+	}
+	for _, variable := range valuesVariables {
+		if strings.EqualFold(name, strings.Replace(variable, "_HELM", "", 1)) {
+			return variable
+		}
+	}
+	return ""
+}
+
+func (c *checker) installerInput(variable prerun.Variable) {
+	at, name := c.at(variable.Offset), variable.Name
+	switch {
+	case variable.Reach == prerun.NotExported:
+		c.add(at.finding(Warning, NotExported, "%s is set but not exported, so the installer never sees it. Write `export %[1]s=`.", name))
+	case variable.Reach == prerun.Scoped:
+		c.add(at.finding(Warning, NotExported, "%s is set only for one command or in a subshell, so the installer never sees it. Write `export %[1]s=` on a line of its own, and quote a value that has spaces.", name))
+	case variable.Reach == prerun.Unset:
+		c.add(at.finding(Warning, NotExported, "%s is unset again further down, so the installer never sees it. Remove the `unset`.", name))
+	case variable.Value.TooLarge:
+		c.add(at.finding(Error, TooLarge, "%s grows past the limit of %d KiB, or takes too many steps to build. Shorten it, or read it from a file.", name, prerun.MaxValueBytes>>10))
+	case !variable.Value.Known():
+		c.add(at.finding(Info, RuntimeValue, "%s %s, so it is known only when the command runs and is not checked here. The run checks it before it changes anything.", name, variable.Value.Doubt))
+	case variable.Reach == prerun.MaybeExported:
+		c.add(at.finding(Info, RuntimeValue, "Whether %s is exported is known only when the command runs, so it is not checked here. Write `export %[1]s=` to be sure.", name))
+	default:
+		if _, problems := inputs.Parse(map[string]string{name: variable.Value.String()}); len(problems) > 0 && !curlyStart.MatchString(variable.Value.String()) {
+			c.add(at.finding(Warning, InvalidInput, "%s Every run will stop until it is.", problems[0]))
+		}
+	}
+}
+
+// exported returns a variable that surely reaches the installer, with a value that is known.
+func (c *checker) exported(name string) (prerun.Variable, bool) {
+	variable, _ := c.environment.Lookup(name)
+	return variable, variable.Reach == prerun.Exported && variable.Value.Known()
+}
+
+// overriddenVariable reports a variable that the command sets again after Pre Run.
+func (c *checker) overriddenVariable(variable prerun.Variable) bool {
+	var own, fix string
+	switch variable.Name {
+	case values.NA.Names().PinVariable, values.WA.Names().PinVariable:
+		fix = "To choose a version, use the targetRelease setting."
+	case "ENABLE_NODE_AGENT":
+		own, fix = strconv.FormatBool(c.EnableNodeAgent == nil || *c.EnableNodeAgent), "Use the enableNodeAgent setting."
+	case "STORAGE_CLASS":
+		if own, fix = c.StorageClass, "Change or unset the storageClass setting."; own == "" {
+			return false
+		}
+	default:
+		at := slices.IndexFunc(values.RecordExports, func(export values.RecordExport) bool { return export.Variable == variable.Name })
+		if at < 0 {
+			return false
+		}
+		// A script may well use a variable of such a name for itself.
+		if variable.Used && variable.Reach != prerun.Exported {
+			return true
+		}
+		own, fix = c.Record[values.RecordExports[at].Field], "It comes from the cluster's record; give yours another name."
+	}
+	if variable.Reach != prerun.Scoped && variable.Reach != prerun.Unset && (own == "" || !strings.EqualFold(variable.Value.String(), own)) {
+		c.add(c.at(variable.Offset).finding(Warning, Overridden, "The install command exports %s after Pre Run, so its own value wins. %s", variable.Name, fix))
+	}
+	return true
+}
+
+func (c *checker) remark(remark prerun.Remark) {
+	at := c.at(remark.Offset)
+	variable, _ := c.environment.Lookup(remark.Variable)
+	switch isValues := slices.Contains(valuesVariables, remark.Variable); {
+	case remark.Kind == prerun.FailingRead:
+		c.add(at.finding(Info, StopsRun, "`read -d ''` fails at the end of its input, and a failure stops Pre Run. Add `|| true` to this line."))
+	case remark.Kind == prerun.LostIndent && isValues:
+		c.add(at.finding(Warning, IndentLost, "`read` strips the indentation of the first line of %s and not of the others. Write `IFS= read`.", variable.Name))
+	}
+}

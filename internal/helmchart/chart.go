@@ -1,0 +1,129 @@
+// Package helmchart merges values and renders a chart with Helm's own library, and says what a chart's templates read.
+// It does no I/O.
+package helmchart
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Chart is a loaded chart. It is safe for concurrent use.
+type Chart struct {
+	// Defaults holds the chart's values.yaml, with each subchart's under its name. Callers must not change it.
+	Defaults values.Tree
+	// ValuesFile is that file as it was written.
+	ValuesFile []byte
+	// Reads is what the templates read of the values.
+	Reads *Reads
+
+	files   []*archive.BufferedFile
+	loaded  *chartv2.Chart
+	schemas []schema
+}
+
+// Load reads a chart archive.
+func Load(content []byte) (*Chart, error) {
+	files, err := archive.LoadArchiveFiles(bytes.NewReader(content))
+	if err != nil {
+		return nil, fmt.Errorf("unpack a chart: %w", err)
+	}
+	chart := &Chart{files: files, Reads: &Reads{}}
+	if chart.loaded, err = loader.LoadFiles(files); err != nil {
+		return nil, fmt.Errorf("load a chart: %w", err)
+	}
+	for _, file := range files {
+		if file.Name == chartutil.ValuesfileName {
+			chart.ValuesFile = file.Data
+		}
+	}
+	chart.Defaults = chart.study(chart.loaded, nil)
+	return chart, nil
+}
+
+// study notes the schema and the reads of a chart whose values lie at a path, and returns its defaults.
+func (c *Chart) study(loaded *chartv2.Chart, at values.Path) values.Tree {
+	c.addSchema(loaded.Schema, at)
+	c.Reads.at(at).scan(loaded)
+	defaults := loader.MergeMaps(nil, loaded.Values)
+	for _, dependency := range loaded.Metadata.Dependencies {
+		// Helm itself reads these.
+		c.Reads.at(at.Child("global")).Whole = true
+		c.Reads.at(at.Child("tags")).Whole = true
+		for condition := range strings.SplitSeq(dependency.Condition, ",") {
+			c.Reads.at(at).at(strings.Split(strings.TrimSpace(condition), "."))
+		}
+	}
+	for _, subchart := range loaded.Dependencies() {
+		for _, name := range aliases(loaded, subchart.Name()) {
+			own, _ := defaults[name].(values.Tree)
+			defaults[name] = loader.MergeMaps(c.study(subchart, at.Child(name)), own)
+		}
+	}
+	return defaults
+}
+
+func aliases(parent *chartv2.Chart, name string) (names []string) {
+	for _, dependency := range parent.Metadata.Dependencies {
+		if dependency.Name == name {
+			names = append(names, cmp.Or(dependency.Alias, name))
+		}
+	}
+	if names == nil {
+		return []string{name}
+	}
+	return names
+}
+
+// forValues returns the chart with the subcharts that the values turn on. That changes it, so one that has any is loaded anew.
+func (c *Chart) forValues(given values.Tree) (*chartv2.Chart, error) {
+	if len(c.loaded.Metadata.Dependencies) == 0 {
+		return c.loaded, nil
+	}
+	loaded, err := loader.LoadFiles(c.files)
+	if err != nil {
+		return nil, err
+	}
+	return loaded, chartutil.ProcessDependencies(loaded, given)
+}
+
+// Effective lays values over the chart's defaults, as "helm get values --all" shows them.
+func (c *Chart) Effective(given values.Tree) (values.Tree, error) {
+	loaded, err := c.forValues(given)
+	if err != nil {
+		return nil, err
+	}
+	return util.CoalesceValues(loaded, given)
+}
+
+// Render returns each file that a first install would render, by name. The same values always give the same result.
+// No string in them may hold {{, since charts run values as templates.
+func (c *Chart) Render(release string, given values.Tree) (map[string]string, error) {
+	loaded, err := c.forValues(given)
+	if err != nil {
+		return nil, err
+	}
+	options := common.ReleaseOptions{Name: release, Namespace: values.Namespace, Revision: 1, IsInstall: true}
+	const skipSchema = true // Helm would compile it again, and fetch whatever it refers to.
+	top, err := util.ToRenderValuesWithSchemaValidation(loaded, given, options, common.DefaultCapabilities, skipSchema)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Engine{CustomTemplateFuncs: steadyFunctions}.RenderWithContext(context.Background(), loaded, top)
+}
+
+// IsManifest reports whether a rendered file holds objects.
+func IsManifest(name string) bool { return path.Base(name) != "NOTES.txt" }

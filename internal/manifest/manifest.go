@@ -1,0 +1,111 @@
+// Package manifest reads rendered objects, and finds what the API server would refuse in them. It does no I/O.
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/yaml"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Object is one rendered object.
+type Object struct {
+	Kind, Name string
+	Problems   []Problem
+	// Workload is set if the object runs pods and has fields of the right types.
+	Workload *placement.Workload
+}
+
+// Problem is a field that the API server would refuse.
+type Problem struct {
+	// Path leads to it within the object. A list's index is a key like any other.
+	Path values.Path
+	// Other, if set, is a second field that could be mended in its place.
+	Other values.Path
+	// Value is what the object has there.
+	Value any
+	// Cause completes a sentence whose subject is the field.
+	Cause string
+	// Suggestion is the field that a misspelt one was probably meant to be.
+	Suggestion string
+}
+
+var separator = regexp.MustCompile(`(?m)^---`)
+
+// Read returns the objects in a rendered file. Tests are left out, since an install does not make them.
+func Read(file string) ([]Object, error) {
+	var objects []Object
+	for _, document := range separator.Split(file, -1) {
+		if strings.TrimSpace(document) == "" {
+			continue
+		}
+		encoded, err := yaml.YAMLToJSON([]byte(document))
+		if err != nil {
+			return nil, err
+		}
+		var tree values.Tree
+		if err := json.Unmarshal(encoded, &tree); err != nil {
+			return nil, fmt.Errorf("a document is not an object: %w", err)
+		}
+		hook, _ := values.Path{"metadata", "annotations", "helm.sh/hook"}.Lookup(tree)
+		if len(tree) > 0 && !strings.Contains(fmt.Sprint(hook), "test") {
+			objects = append(objects, read(tree, encoded))
+		}
+	}
+	return objects, nil
+}
+
+func read(tree values.Tree, encoded []byte) Object {
+	name, _ := values.Path{"metadata", "name"}.Lookup(tree)
+	object := Object{Kind: fmt.Sprint(tree["kind"]), Name: fmt.Sprint(name)}
+	found := &findings{root: tree}
+	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(fmt.Sprint(tree["apiVersion"]), object.Kind))
+	if err != nil {
+		// Of a custom resource, only the metadata has a known shape.
+		found.checkShape(values.Path{"metadata"}, tree["metadata"], reflect.TypeFor[metav1.ObjectMeta]())
+		object.Problems = found.problems
+		return object
+	}
+	found.checkShape(nil, tree, reflect.TypeOf(typed))
+	if json.Unmarshal(encoded, typed) == nil {
+		found.checkObject(typed, object.Kind)
+		if template, at, replicas := podsOf(typed); template != nil {
+			found.checkPods(template, at, replicas, typed)
+			object.Workload = &placement.Workload{Kind: object.Kind, Name: object.Name, Namespace: values.Namespace, Replicas: replicas, PodLabels: template.Labels, Pod: template.Spec}
+		}
+	}
+	object.Problems = found.problems
+	return object
+}
+
+// podsOf returns the template of an object's pods, its path, and how many there are.
+func podsOf(object any) (*corev1.PodTemplateSpec, values.Path, *int32) {
+	usual := values.Path{"spec", "template"}
+	switch object := object.(type) {
+	case *appsv1.Deployment:
+		return &object.Spec.Template, usual, object.Spec.Replicas
+	case *appsv1.StatefulSet:
+		return &object.Spec.Template, usual, object.Spec.Replicas
+	case *appsv1.DaemonSet:
+		return &object.Spec.Template, usual, nil
+	case *batchv1.Job:
+		return &object.Spec.Template, usual, nil
+	case *batchv1.CronJob:
+		return &object.Spec.JobTemplate.Spec.Template, values.Path{"spec", "jobTemplate", "spec", "template"}, nil
+	case *corev1.Pod:
+		return &corev1.PodTemplateSpec{ObjectMeta: object.ObjectMeta, Spec: object.Spec}, nil, nil
+	}
+	return nil, nil, nil
+}
