@@ -63,14 +63,16 @@ func (s *Store) SaveSettings(ctx context.Context, actor auth.Actor, id uuid.UUID
 
 func (s *Store) save(ctx context.Context, actor auth.Actor, id uuid.UUID, change change) (Saved, error) {
 	seen, err := s.Open(ctx, actor, id, auth.Operate)
-	for err == nil {
-		var saved Saved
-		if saved, seen, err = s.trySave(ctx, actor, seen, change); !errors.Is(err, errCheckAgain) {
+	if err != nil {
+		return Saved{}, err
+	}
+	for {
+		saved, current, err := s.trySave(ctx, actor, seen, change)
+		if !errors.Is(err, errCheckAgain) {
 			return saved, err
 		}
-		err = nil
+		seen = current
 	}
-	return Saved{}, err
 }
 
 var errCheckAgain = errors.New("another save has changed what was checked")
