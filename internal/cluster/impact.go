@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
@@ -12,6 +13,9 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
+
+// impactTime is how long one page may go on looking at clusters, and what it leaves of its request's time.
+const impactTime = 20 * time.Second
 
 // Impact is a cluster, with the errors and warnings that its Pre Run would gain under a release.
 type Impact struct {
@@ -40,16 +44,31 @@ func (s *Store) Impact(ctx context.Context, actor auth.Actor, version string, re
 	if err != nil {
 		return page.Page[Impact]{}, fmt.Errorf("list clusters: %w", err)
 	}
-	looked, err := page.Of(request, rows, keyOf, func(row db.Cluster) (Impact, error) {
+	// A page ends early rather than let its request time out: a release that was stored must not be answered with an error.
+	ends := time.Now().Add(impactTime)
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*impactTime {
+		ends = deadline.Add(-impactTime)
+	}
+	var affected []Impact
+	looked := 0
+	for _, row := range rows[:min(len(rows), int(request.Rows())-1)] {
 		found, err := clusterOf(row, nil)
 		if err != nil {
-			return Impact{}, err
+			return page.Page[Impact]{}, err
 		}
 		gained, err := s.gained(ctx, found, next, catalog)
-		return Impact{found, gained}, err
-	})
-	looked.Items = slices.DeleteFunc(looked.Items, func(impact Impact) bool { return len(impact.Gained) == 0 })
-	return looked, err
+		if err != nil {
+			return page.Page[Impact]{}, err
+		}
+		if len(gained) > 0 {
+			affected = append(affected, Impact{found, gained})
+		}
+		if looked++; time.Now().After(ends) {
+			break
+		}
+	}
+	seen, err := page.Of(page.Request{Limit: looked}, rows, keyOf, func(row db.Cluster) (db.Cluster, error) { return row, nil })
+	return page.Page[Impact]{Items: affected, NextCursor: seen.NextCursor}, err
 }
 
 // gained compares a release with the cluster's own targetRelease or, failing that, with what came before it in the cluster's
