@@ -125,9 +125,11 @@ func exported(command, name string) string {
 // startRun presents a WA command's token as its installer would.
 func startRun(t *testing.T, c *apptest.Console, command string) apptest.Reply {
 	t.Helper()
-	const pin = "CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION"
-	form := "--b\r\nContent-Disposition: form-data; name=" + pin + "\r\n\r\n" + exported(command, pin) + "\r\n--b--\r\n"
-	return c.Do(newRequest(t, c, "POST", api.BasePath+"/installer/start", form,
+	form := ""
+	for _, name := range []string{"CLUSTER_ID", "CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION"} {
+		form += "--b\r\nContent-Disposition: form-data; name=" + name + "\r\n\r\n" + exported(command, name) + "\r\n"
+	}
+	return c.Do(newRequest(t, c, "POST", api.BasePath+"/installer/start", form+"--b--\r\n",
 		"Authorization", "Bearer "+exported(command, "CLOUDPILOT_TOKEN"), "Content-Type", "multipart/form-data; boundary=b"))
 }
 
