@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/e2e/lab"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
 )
@@ -30,9 +32,18 @@ func installedCRDs(s *scene) []string {
 	return strings.Fields(names)
 }
 
-func TestBothAutoscalersLandOnTheChosenNodes(t *testing.T) {
+func TestBothAutoscalersLandOnTheChosenNodesWithThePreviewedValues(t *testing.T) {
 	t.Parallel()
 	const selector = "nodeSelector: {example.com/pool: platform}"
+	// Nulls over a default, under one and over nothing, with lists, numbers and strings that look like something else.
+	const richNA = `
+podDisruptionBudget: null
+podAnnotations: {a.b/c: "010", switch: "on", literal: "a,b=c\\d é"}`
+	const richWA = `
+limiter: {burst: null, windowSeconds: 1234567}
+resources: {limits: null, requests: {cpu: 0.25}}
+env: [{name: EMPTY, value: ""}]
+`
 	requests := object{"requests": object{"cpu": "1", "memory": "1Gi"}}
 	for _, c := range []struct {
 		provider, naHelm, waHelm, identity string
@@ -77,10 +88,14 @@ func TestBothAutoscalersLandOnTheChosenNodes(t *testing.T) {
 			s := newScene(t, setup{provider: c.provider, helm: c.naHelm, nodes: nodes})
 			s.console.Call(http.MethodPatch, "/clusters/"+s.id, object{"identity": c.identity}).Expect(http.StatusOK)
 			s.save(object{
-				"preRunCommand": "export CLOUDPILOT_REBALANCE_VERSION=0.17.0 CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION=0.3.0\n" + naValues(c.na) +
-					waValues(installTolerating(c.tolerations)+"nodeAgent:\n  nodeSelector: {example.com/pool: spare}"),
+				"preRunCommand": "export CLOUDPILOT_REBALANCE_VERSION=0.17.0 CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION=0.3.0\n" +
+					"export STORAGE_CLASS=standard\n" + naValues(c.na+richNA) +
+					waValues(installTolerating(c.tolerations)+richWA+"nodeAgent:\n  nodeSelector: {example.com/pool: spare}"),
+				"imageSource":    "mirror.example/team",
 				"postRunCommand": `echo "after $CLUSTER_NAME on $CLOUD_PROVIDER"`,
 			})
+
+			preview := apptest.Data[api.Check](s.console.Call(http.MethodPost, "/clusters/"+s.id+"/setting/check", object{})).Values
 
 			s.run(installNA).succeeds("scale nothing", "after demo on "+c.provider).omits("example.com", "warning")
 			s.useHelm(c.waHelm)
@@ -94,6 +109,11 @@ func TestBothAutoscalersLandOnTheChosenNodes(t *testing.T) {
 			require.ElementsMatch(t, []string{
 				"capacitybuffers", "nodeclaims", "nodeoverlays", "nodepools", "autoscalingpolicies", "recommendations", "updatewindows",
 			}, installedCRDs(s))
+
+			require.Equal(t, s.values(naRelease, "--all"), preview.Na.Effective)
+			require.Equal(t, s.values(waRelease, "--all"), preview.Wa.Effective)
+			require.Equal(t, "standard", dig(preview.Wa.Effective, "victoriaMetrics", "storageClass"))
+			require.Equal(t, "mirror.example/team/pause", dig(preview.Na.Effective, "controller", "image", "repository"))
 
 			na, wa := s.values(naRelease), s.values(waRelease)
 			for path, want := range c.wantNA {
