@@ -16,6 +16,8 @@ const (
 	maxEntries       = 8000
 	maxNesting       = 32
 	maxExpandedBytes = 2 * prerun.MaxValueBytes
+	// maxPathBytes is for all paths together: a long key is repeated in the path of everything under it.
+	maxPathBytes = 1 << 20
 )
 
 // document is the customer's values for one chart, with the place of each in Pre Run.
@@ -26,7 +28,10 @@ type document struct {
 	// entries has every key and list item, parents first. One under an alias points at what the anchor wrote.
 	entries []entry
 	byPath  map[string]int
-	bytes   int
+	// bytes and pathBytes count towards the limits.
+	bytes, pathBytes int
+	// lines has the offset of each line of the text, once one has been asked for.
+	lines []int
 }
 
 type entry struct {
@@ -88,20 +93,32 @@ func (d *document) indexPair(at values.Path, key, value *yaml.Node, depth int) b
 }
 
 func (d *document) enter(found entry, depth int) bool {
-	d.byPath[pathKey(found.path)] = len(d.entries)
+	key := pathKey(found.path)
+	if d.pathBytes += len(key); d.pathBytes > maxPathBytes {
+		return false
+	}
+	d.byPath[key] = len(d.entries)
 	d.entries = append(d.entries, found)
 	return d.index(found.path, found.value, depth+1)
 }
 
-// offset returns the byte of the YAML at a line and column, both from 1.
-func (d *document) offset(line, column int) (offset int) {
-	for ; line > 1; line-- {
-		next := strings.IndexByte(d.text[offset:], '\n')
-		if next < 0 {
-			break
+// lineOffsets counts lines as the YAML parser does.
+func lineOffsets(text string) []int {
+	offsets := []int{len(text) - len(strings.TrimPrefix(text, "\uFEFF"))}
+	for at, char := range text {
+		if strings.ContainsRune("\r\n\u0085\u2028\u2029", char) && !strings.HasPrefix(text[at:], "\r\n") {
+			offsets = append(offsets, at+utf8.RuneLen(char))
 		}
-		offset += next + 1
 	}
+	return offsets
+}
+
+// offset returns the byte of the YAML at a line and column, both from 1.
+func (d *document) offset(line, column int) int {
+	if d.lines == nil {
+		d.lines = lineOffsets(d.text)
+	}
+	offset := d.lines[min(max(line, 1), len(d.lines))-1]
 	for ; column > 1 && offset < len(d.text); column-- {
 		_, size := utf8.DecodeRuneInString(d.text[offset:])
 		offset += size

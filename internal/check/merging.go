@@ -46,7 +46,7 @@ func (s *subject) merging(effective values.Tree) {
 		}
 	}
 	if path, ok := s.chart.Recipe.Paths[values.StorageClass]; ok {
-		if _, set := path.Lookup(s.written.tree); set {
+		if class := valueAt(path, s.written.tree); class != nil && class != "" {
 			s.add(s.atPath(path).finding(Warning, StorageClassInValues, "The installer does not choose the storage class by %s: it may check another class, and a volume's class cannot change later. "+
 				"Remove this, and export STORAGE_CLASS or use the storageClass setting.", path))
 		}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/manifest"
@@ -16,14 +17,27 @@ import (
 // InvalidKubernetes is a rendered object that the API server would refuse.
 const InvalidKubernetes Code = "invalid-kubernetes"
 
-func readObjects(files map[string]string) (objects []manifest.Object, err error) {
-	left := maxRenderedBytes
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		// What is too large to read here, such as a file of CRDs, is left to the preflight's dry run.
-		if !helmchart.IsManifest(name) || len(files[name]) > left {
-			continue
+// manifests names the files to read, those with pods first. What is too large to read here is left to the preflight's dry run.
+func manifests(files map[string]string) (taken, skipped []string) {
+	names, left := slices.Sorted(maps.Keys(files)), maxRenderedBytes
+	for _, withPods := range []bool{true, false} {
+		for _, name := range names {
+			switch content := files[name]; {
+			case !helmchart.IsManifest(name) || strings.Contains(content, "containers:") != withPods:
+			case len(content) <= left:
+				taken, left = append(taken, name), left-len(content)
+			case !strings.Contains(content, "kind: CustomResourceDefinition"):
+				skipped = append(skipped, name)
+			}
 		}
-		left -= len(files[name])
+	}
+	slices.Sort(taken)
+	return taken, skipped
+}
+
+func readObjects(files map[string]string) (objects []manifest.Object, err error) {
+	names, _ := manifests(files)
+	for _, name := range names {
 		read, err := manifest.Read(files[name])
 		if err != nil {
 			return nil, fmt.Errorf("%s is not valid YAML once it is filled in: %w", name, err)
@@ -35,6 +49,10 @@ func readObjects(files map[string]string) (objects []manifest.Object, err error)
 
 // objects reports what is invalid in the rendered files, and returns their workloads if nothing is.
 func (s *subject) objects(files map[string]string) (workloads []placement.Workload) {
+	if _, skipped := manifests(files); len(skipped) > 0 {
+		s.add(s.atPath(nil).finding(Info, RuntimeValue, "Chart %s renders more than %d KiB, so %s is not checked here. The run checks it before it changes anything.",
+			s.chart, maxRenderedBytes>>10, skipped[0]))
+	}
 	objects, err := readObjects(files)
 	if err != nil {
 		if !s.partial {
@@ -72,6 +90,11 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	}
 	if path == nil {
 		path = s.blame(func(files map[string]string, _ error) bool { return hasProblem(files, object, problem) })
+	}
+	if path == nil && s.allowance <= 0 && len(s.customer) > 0 {
+		// It could not be found out whether the chart or the values are at fault.
+		s.add(s.atPath(nil).finding(Warning, InvalidKubernetes, "Kubernetes may refuse %s %.80s: %.160s %s.", object.Kind, object.Name, problem.Path, problem.Cause))
+		return false
 	}
 	if path == nil {
 		// The chart may be for a Kubernetes that is newer or older than the console's idea of it.

@@ -19,7 +19,7 @@ const (
 	renderAllowance = 1 << 20
 	leastRenderCost = 16 << 10
 	// maxRenderedBytes bounds what is parsed as objects.
-	maxRenderedBytes = 1 << 20
+	maxRenderedBytes = 256 << 10
 )
 
 var errNoAllowance = errors.New("no more renders are allowed")
@@ -75,6 +75,7 @@ func (s *subject) blame(faulty func(map[string]string, error) bool) (path values
 	for tree := s.customer; len(tree) > 0; {
 		keys := slices.Sorted(maps.Keys(tree))
 		// The culprit is the first key that brings the fault back when the keys are put in one by one.
+		unanswered := false
 		mends := func(kept int) bool {
 			part := values.Tree{}
 			for _, key := range keys[:kept] {
@@ -84,12 +85,16 @@ func (s *subject) blame(faulty func(map[string]string, error) bool) (path values
 				part = path.With(s.customer, part)
 			}
 			files, err := s.probe(s.layers.Around(part))
-			return !errors.Is(err, errNoAllowance) && !faulty(files, err)
+			unanswered = errors.Is(err, errNoAllowance)
+			return !unanswered && !faulty(files, err)
 		}
 		if !mends(0) {
 			return path
 		}
 		culprit := sort.Search(len(keys)-1, func(i int) bool { return !mends(i + 1) })
+		if unanswered {
+			return path
+		}
 		path = path.Child(keys[culprit])
 		tree, _ = tree[keys[culprit]].(values.Tree)
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,7 +33,9 @@ var (
 func (c *checker) scalars(d *document, target Target) {
 	lostQuotes := map[int]bool{}
 	for _, remark := range c.environment.Remarks {
-		lostQuotes[remark.Offset] = remark.Kind == prerun.LostQuotes
+		if remark.Kind == prerun.LostQuotes {
+			lostQuotes[remark.Offset] = true
+		}
 	}
 	for _, found := range d.entries {
 		if found.key != nil && found.key.Style == 0 {
@@ -87,32 +90,38 @@ func (c *checker) stringValue(d *document, found entry, text string) {
 func (c *checker) coercion(d *document, found entry, read any, target Target, lostQuotes bool) {
 	written, readAs := found.value.Value, fmt.Sprint(read)
 	fix := fmt.Sprintf("If it is meant as text, write \"%s\" in quotes.", written)
+	var usual any
+	if target.Chart.Chart != nil {
+		usual, _ = found.path.Lookup(target.Defaults)
+	}
 	switch number, isNumber := read.(float64); {
+	case reflect.TypeOf(usual) == reflect.TypeOf(read) && (!isNumber || strings.Contains(written, ".")):
+		// The chart wants just this type, and only a whole number can change its value as well.
+		return
 	case lostQuotes:
 		fix = "Its quotes end and reopen the shell's own string, so they never reach the YAML. Use the other kind of quote."
 	case !isNumber:
 		if !oldBoolean.MatchString(written) {
 			return
 		}
-	case math.Abs(number) >= longNumber:
-	case strconv.FormatFloat(number, 'f', -1, 64) == strings.TrimPrefix(written, "+"), meantAsNumber(found.path, written, target):
+	case math.Abs(number) >= longNumber && !isAmount(found.path):
+	case strconv.FormatFloat(number, 'f', -1, 64) == strings.TrimPrefix(written, "+"), meantAsNumber(found.path, written):
 		return
 	}
 	c.add(c.atNode(d, found, found.value).finding(Warning, YAMLCoercion, "Helm reads %.40s as the %s %s. %s", written, typeName(read), readAs, fix))
 }
 
 // meantAsNumber spares a file mode, and a trailing zero where a number is what is wanted.
-func meantAsNumber(path values.Path, written string, target Target) bool {
-	key := strings.ToLower(path[len(path)-1])
+func meantAsNumber(path values.Path, written string) bool {
 	if !strings.Contains(written, ".") {
-		return strings.HasSuffix(key, "mode")
+		return strings.HasSuffix(strings.ToLower(path[len(path)-1]), "mode")
 	}
-	var usual any
-	if target.Chart.Chart != nil {
-		usual, _ = path.Lookup(target.Defaults)
-	}
-	_, numeric := usual.(float64)
-	return numeric || key == "cpu"
+	return isAmount(path)
+}
+
+// isAmount reports whether a path is that of a container's resource, which Kubernetes takes as a number too.
+func isAmount(path values.Path) bool {
+	return len(path) > 1 && (path[len(path)-2] == "requests" || path[len(path)-2] == "limits")
 }
 
 func typeName(value any) string {

@@ -50,12 +50,21 @@ func (s *subject) unread(own values.Tree, files map[string]string) (unread []val
 	given := s.layers.Around(s.customer)
 	// changes reports whether other values at the paths give other output, and whether that could be found out.
 	changes := func(paths ...values.Path) (changed, known bool) {
-		if files == nil {
+		if files == nil || s.allowance <= 0 {
 			return false, false
 		}
 		altered := alteredAt(given, paths)
 		output, err := s.probe(altered)
 		return err != nil || !maps.Equal(output, files), !errors.Is(err, errNoAllowance)
+	}
+	// Many suspects share a parent.
+	used := map[string]bool{}
+	inUse := func(parent values.Path) bool {
+		key := pathKey(parent)
+		if _, asked := used[key]; !asked {
+			used[key] = s.inUse(parent, given, files)
+		}
+		return used[key]
 	}
 	var sift func(group []suspect)
 	sift = func(group []suspect) {
@@ -69,7 +78,7 @@ func (s *subject) unread(own values.Tree, files map[string]string) (unread []val
 			sift(group[len(group)/2:])
 		case !known || !changed:
 			for _, suspect := range group {
-				if len(unread) < maxPerCode && (!suspect.handed || known && s.inUse(suspect.path[:len(suspect.path)-1], given, files)) {
+				if len(unread) < maxPerCode && (!suspect.handed || known && inUse(suspect.path[:len(suspect.path)-1])) {
 					unread = append(unread, suspect.path)
 				}
 			}
@@ -83,6 +92,9 @@ func (s *subject) unread(own values.Tree, files map[string]string) (unread []val
 func (s *subject) inUse(path values.Path, given values.Tree, files map[string]string) bool {
 	if len(path) == 0 {
 		return true
+	}
+	if s.allowance <= 0 {
+		return false
 	}
 	effective, err := s.chart.Effective(given)
 	if err != nil {

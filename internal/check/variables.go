@@ -59,11 +59,11 @@ func meantInput(name string) string {
 	if meant := spelling.Nearest(name, installerInputs); meant != "" {
 		return meant
 	}
-	if at := slices.Index(valuesVariables, "CLOUDPILOT_"+strings.ToUpper(name)); at >= 0 {
-		return valuesVariables[at]
-	}
+	// The right words in another order, or with one left out.
+	words := strings.Split(strings.ToUpper(name), "_")
 	for _, variable := range valuesVariables {
-		if strings.EqualFold(name, strings.Replace(variable, "_HELM", "", 1)) {
+		own := strings.Split(variable, "_")
+		if len(words) >= len(own)-1 && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(own, word) }) {
 			return variable
 		}
 	}

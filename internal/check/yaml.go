@@ -71,8 +71,8 @@ func (c *checker) parse(d *document) bool {
 	}
 	root := roots[0]
 	if !d.index(nil, root, 0) {
-		c.add(c.at(d.variable.Offset).finding(Error, TooLarge, "%s is past the limit of %d keys and list items, %d levels or %d KiB, with its aliases expanded. Shorten it, or read it from a file.",
-			d.variable.Name, maxEntries, maxNesting, maxExpandedBytes>>10))
+		c.add(c.at(d.variable.Offset).finding(Error, TooLarge, "%s is past the limit of %d keys and list items, %d levels, %d KiB of text or %d KiB of paths, with its aliases expanded. Shorten it, or read it from a file.",
+			d.variable.Name, maxEntries, maxNesting, maxExpandedBytes>>10, maxPathBytes>>10))
 		return false
 	}
 	if c.invisibleSpaces(d, root) || c.duplicateKeys(d, root) {
@@ -119,7 +119,7 @@ func (c *checker) unparsable(d *document, err error, afterDocument bool) Finding
 	}))
 	line := lines[faulty]
 	indent := len(line) - len(strings.TrimLeft(line, " "))
-	at := c.at(d.variable.Value.Source(d.offset(faulty+1, 1) + indent))
+	at := c.at(d.variable.Value.Source(len(strings.Join(lines[:faulty], "")) + indent))
 	cause, fix := errorPreamble.ReplaceAllString(err.Error(), ""), "Check the indentation there, and put a value that has `: `, `*` or `{` in quotes."
 	switch match := invisibleSpace.FindStringIndex(strings.TrimPrefix(d.text, "\uFEFF")); {
 	case match != nil:

@@ -122,7 +122,7 @@ func (c *Chart) Render(release string, given values.Tree) (map[string]string, er
 	if err != nil {
 		return nil, err
 	}
-	return engine.Engine{CustomTemplateFuncs: steadyFunctions}.RenderWithContext(context.Background(), loaded, top)
+	return engine.Engine{CustomTemplateFuncs: functionsForOneRender()}.RenderWithContext(context.Background(), loaded, top)
 }
 
 // IsManifest reports whether a rendered file holds objects.

@@ -2,6 +2,7 @@ package helmchart
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/Masterminds/sprig/v3"
+	"sigs.k8s.io/yaml"
 )
 
 // maxGenerated bounds what a chart may make from a number in the values, as with "until .Values.replicas".
@@ -58,6 +60,26 @@ var steadyFunctions = func() template.FuncMap {
 	}
 	return functions
 }()
+
+// functionsForOneRender adds a toYaml that remembers its results, since charts write the same labels into every object.
+func functionsForOneRender() template.FuncMap {
+	functions, written := maps.Clone(steadyFunctions), map[string]string{}
+	functions["toYaml"] = func(value any) string {
+		// As in Helm's own, what cannot be written comes out empty.
+		encoded, err := json.Marshal(value)
+		if err != nil {
+			return ""
+		}
+		text, known := written[string(encoded)]
+		if !known {
+			converted, _ := yaml.JSONToYAML(encoded)
+			text = strings.TrimSuffix(string(converted), "\n")
+			written[string(encoded)] = text
+		}
+		return text
+	}
+	return functions
+}
 
 func bounded[T any](count int, build func() T) (result T, err error) {
 	if count > maxGenerated || count < -maxGenerated {

@@ -44,15 +44,19 @@ func (r *Reads) at(path values.Path) *Reads {
 
 // scan notes what a chart's templates read. A library chart's are run with its parent's values.
 func (r *Reads) scan(loaded *chartv2.Chart) {
+	all := &templates{bodies: map[string]*parse.ListNode{}, followed: map[call]bool{}, open: map[string]bool{}}
 	for _, file := range loaded.Templates {
 		tree, defined := parse.New(file.Name), map[string]*parse.Tree{}
 		tree.Mode = parse.SkipFuncCheck
 		// A template that does not parse fails the render, which reports it.
 		if _, err := tree.Parse(string(file.Data), "", "", defined); err == nil {
-			for _, template := range defined {
-				scope{root: r, variables: map[string]*Reads{}}.walk(template.Root)
+			for name, template := range defined {
+				all.bodies[name] = template.Root
 			}
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(all.bodies)) {
+		scope{templates: all, root: r, variables: map[string]*Reads{}}.walk(all.bodies[name])
 	}
 	for _, subchart := range loaded.Dependencies() {
 		if subchart.Metadata.Type == "library" {
@@ -61,13 +65,42 @@ func (r *Reads) scan(loaded *chartv2.Chart) {
 	}
 }
 
+// templates are those of one chart, by name.
+type templates struct {
+	bodies   map[string]*parse.ListNode
+	followed map[call]bool
+	// open has those that are being followed now.
+	open map[string]bool
+}
+
+type call struct {
+	name     string
+	argument *Reads
+}
+
+// include follows a value into the template that it is passed to, if that is one of the chart's and does not call itself.
+func (s scope) include(name string, argument *Reads) {
+	body, known := s.bodies[name]
+	switch {
+	case !known || s.open[name]:
+		hand(argument)
+	case argument != nil && !s.followed[call{name, argument}]:
+		s.followed[call{name, argument}], s.open[name] = true, true
+		scope{s.templates, s.root, argument, map[string]*Reads{"$": argument}}.walk(body)
+		s.open[name] = false
+	}
+}
+
 // scope says which values the dot and the variables stand for at one point of a template. Nil is anything else.
 type scope struct {
+	*templates
 	root, dot *Reads
 	variables map[string]*Reads
 }
 
-func (s scope) nested(dot *Reads) scope { return scope{s.root, dot, maps.Clone(s.variables)} }
+func (s scope) nested(dot *Reads) scope {
+	return scope{s.templates, s.root, dot, maps.Clone(s.variables)}
+}
 
 func (s scope) walk(list *parse.ListNode) {
 	if list == nil {
@@ -99,7 +132,7 @@ func (s scope) walk(list *parse.ListNode) {
 			body.walk(node.List)
 			s.walk(node.ElseList)
 		case *parse.TemplateNode:
-			hand(s.pipeline(node.Pipe))
+			s.include(node.Name, s.pipeline(node.Pipe))
 		}
 	}
 }
@@ -142,6 +175,12 @@ func (s scope) command(command *parse.CommandNode, piped *Reads) *Reads {
 			operand.Whole = true
 		}
 	case "not", "empty", "eq", "ne", "len", "kindIs", "typeIs":
+	case "include":
+		if len(keys) == 1 && len(given) == 1 && command.Args[1].Type() == parse.NodeString {
+			s.include(keys[0], given[0])
+		} else {
+			hand(given...)
+		}
 	case "index", "get", "hasKey":
 		if len(operands) > 2 && operands[1] != nil && len(keys) == len(operands)-2 {
 			return operands[1].at(keys)

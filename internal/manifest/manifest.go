@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
@@ -51,6 +52,9 @@ func Read(file string) ([]Object, error) {
 		if strings.TrimSpace(document) == "" {
 			continue
 		}
+		if swells(document) {
+			return nil, errSwells
+		}
 		encoded, err := yaml.YAMLToJSON([]byte(document))
 		if err != nil {
 			return nil, err
@@ -79,7 +83,8 @@ func read(tree values.Tree, encoded []byte) Object {
 		return object
 	}
 	found.checkShape(nil, tree, reflect.TypeOf(typed))
-	if json.Unmarshal(encoded, typed) == nil {
+	// The decoder must see no field that was not checked: it heeds letter case, and the check must have reached the end.
+	if !found.undecodable && !found.full() && kjson.Unmarshal(encoded, typed) == nil {
 		found.checkObject(typed, object.Kind)
 		if template, at, replicas := podsOf(typed); template != nil {
 			found.checkPods(template, at, replicas, typed)

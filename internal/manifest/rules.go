@@ -163,6 +163,7 @@ func (f *findings) checkResources(at values.Path, resources corev1.ResourceRequi
 			if !strings.Contains(string(name), "/") && !strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) &&
 				name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != corev1.ResourceEphemeralStorage {
 				f.add(path(at, side.key, name), "is not a resource; the usual ones are cpu and memory")
+				f.suggest(path(at, side.key, name), []string{"cpu", "memory", "ephemeral-storage"})
 			}
 		}
 	}

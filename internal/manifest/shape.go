@@ -6,10 +6,13 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/spelling"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -21,6 +24,8 @@ const maxProblems = 20
 type findings struct {
 	root     values.Tree
 	problems []Problem
+	// undecodable means that decoding the object could take very long.
+	undecodable bool
 }
 
 func (f *findings) full() bool { return len(f.problems) >= maxProblems }
@@ -32,7 +37,14 @@ func (f *findings) add(at values.Path, format string, args ...any) {
 	}
 }
 
-var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
+var (
+	unmarshaler  = reflect.TypeFor[json.Unmarshaler]()
+	quantity     = reflect.TypeFor[resource.Quantity]()
+	longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d\d`)
+)
+
+// isOutsized reports whether a quantity is far beyond any real one. Reading or comparing it would work out every digit.
+func isOutsized(encoded []byte) bool { return len(encoded) > 64 || longExponent.Match(encoded) }
 
 // checkShape holds a value to a Go type, as strict decoding does. Unlike a decoder, it gives the whole path of every fault.
 func (f *findings) checkShape(at values.Path, value any, wanted reflect.Type) {
@@ -44,8 +56,9 @@ func (f *findings) checkShape(at values.Path, value any, wanted reflect.Type) {
 	}
 	if reflect.PointerTo(wanted).Implements(unmarshaler) {
 		encoded, _ := json.Marshal(value) // It came from JSON.
-		if json.Unmarshal(encoded, reflect.New(wanted).Interface()) != nil {
+		if wanted == quantity && isOutsized(encoded) || json.Unmarshal(encoded, reflect.New(wanted).Interface()) != nil {
 			f.add(at, "is not a valid %s", describeCustom(wanted))
+			f.undecodable = true
 		}
 		return
 	}
@@ -75,7 +88,14 @@ func (f *findings) checkEntry(at values.Path, value any, parent reflect.Type) {
 		f.checkShape(at, value, field)
 	} else if !f.full() {
 		f.add(at, "is not a field of %s", parent.Name())
-		f.problems[len(f.problems)-1].Suggestion = spelling.Nearest(key, slices.Sorted(maps.Keys(fields)))
+		f.suggest(at, slices.Sorted(maps.Keys(fields)))
+	}
+}
+
+// suggest names the key that was probably meant in the problem just added at a path.
+func (f *findings) suggest(at values.Path, known []string) {
+	if last := &f.problems[len(f.problems)-1]; slices.Equal(last.Path, at) {
+		last.Suggestion = spelling.Nearest(at[len(at)-1], known)
 	}
 }
 

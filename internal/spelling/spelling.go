@@ -23,8 +23,20 @@ func Distance(written, known string) (distance int, near bool) {
 	}
 	a, b := separators.Replace(strings.ToLower(written)), separators.Replace(strings.ToLower(known))
 	edits, shorter := levenshtein.ComputeDistance(a, b), min(len(a), len(b))
-	// A swap of two letters costs two edits.
+	if edits == 2 && isSwap(a, b) {
+		edits = 1
+	}
 	return 1 + edits, edits <= min((shorter+1)/3, 2) || edits == 3 && shorter >= 16
+}
+
+// isSwap reports whether two names differ only in the order of two neighbouring letters.
+func isSwap(a, b string) bool {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] {
+			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+		}
+	}
+	return false
 }
 
 // Nearest returns the known name that a written one is most likely a slip for, or "". Of equals, the first wins.

@@ -1,0 +1,163 @@
+package check_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// smallChart publishes the files under testdata/charts/name for AWS, with a profile.
+func smallChart(t *testing.T, name, profile string) check.Chart {
+	t.Helper()
+	var archive bytes.Buffer
+	zipped := gzip.NewWriter(&archive)
+	packed := tar.NewWriter(zipped)
+	folder := filepath.Join("testdata", "charts")
+	require.NoError(t, filepath.WalkDir(filepath.Join(folder, name), func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.NoError(t, packed.WriteHeader(&tar.Header{Name: strings.TrimPrefix(path, folder+"/"), Mode: 0o644, Size: int64(len(content))}))
+		_, err = packed.Write(content)
+		return err
+	}))
+	require.NoError(t, packed.Close())
+	require.NoError(t, zipped.Close())
+	chart, err := loadChart(values.Slot(aws), values.DefaultProfile, samples.Chart{Name: name, Version: "1.0.0", Archive: archive.Bytes()})
+	require.NoError(t, err)
+	if profile == "" {
+		chart.Recipe = values.Recipe{}
+	}
+	return chart
+}
+
+func checkAgainst(t *testing.T, target check.Target, yaml string) []check.Finding {
+	t.Helper()
+	made := draft(t, aws, na(yaml))
+	made.Targets = map[values.Component]check.Target{values.NA: target}
+	return check.Settings(made).Findings
+}
+
+func TestAsksAChartThatItHasNeverSeen(t *testing.T) {
+	t.Parallel()
+	target := check.Target{Chart: smallChart(t, "shop", "")}
+	unknown := func(meant string) []expectation { return []expectation{{Code: check.UnknownKey, Suggestion: meant}} }
+	refused := func(line int, word string) []expectation {
+		return []expectation{{Code: check.RenderFailed, Line: line, Mentions: []string{word}}}
+	}
+	for yaml, expected := range map[string][]expectation{
+		"workers: 2":                           nil,
+		"undocumented: a":                      nil,
+		"secretLength: 8":                      nil,
+		"backup: {bucket: a}":                  nil,
+		"backup: {target: {region: a}}":        nil,
+		"options: {anything: {at: all}}":       nil,
+		"mail: {port: 25}":                     nil,
+		"cache: {size: 2}":                     nil,
+		"cache: {enabled: false, size: 2}":     nil,
+		"global: {zone: a}":                    nil,
+		"worker: 2":                            unknown("workers"),
+		"undocumentd: a":                       unknown("undocumented"),
+		"backup: {buckte: a}":                  unknown("backup.bucket"),
+		"mail: {port: 25, hots: a}":            unknown("mail.host"),
+		"cache: {sise: 2}":                     unknown("cache.size"),
+		"secretLength: 8\nworkers: 1\nmail: 1": refused(3, "does not render"),
+		"workers: 0":                           refused(1, "minimum"),
+		"workers: 1\nbackup: {enabled: on}":    refused(2, "needs a bucket"),
+		"secretLength: 1000000000":             refused(1, "more than"),
+	} {
+		t.Run(yaml, func(t *testing.T) {
+			t.Parallel()
+			expect(t, checkAgainst(t, target, yaml), expected...)
+		})
+	}
+}
+
+func TestRefusesAliasesThatAValueBringsIntoAnObject(t *testing.T) {
+	t.Parallel()
+	yaml := `hostname: "[&a ` + strings.Repeat("x", 24_000) + strings.Repeat(",*a", 8000) + `]"`
+	expect(t, checkAgainst(t, check.Target{Chart: smallChart(t, "shop", "")}, yaml), expectation{Code: check.RenderFailed, Line: 1, Mentions: []string{"aliases"}})
+}
+
+func TestNeverRendersATemplateInAValue(t *testing.T) {
+	t.Parallel()
+	target := check.Target{Chart: smallChart(t, "shop", "")}
+	for _, yaml := range []string{`options: {a: "{{ fail 1 }}"}`, `options: {a: ["\x7b\x7b fail 1 }}"]}`, `options: {"{{ fail 1 }}": a}`} {
+		made := draft(t, aws, na(yaml+"\nworker: 1"))
+		made.Targets = map[values.Component]check.Target{values.NA: target}
+		result := check.Settings(made)
+		expect(t, result.Findings, expectation{Code: check.RuntimeValue, Line: 1}, expectation{Code: check.UnknownKey, Line: 2})
+		require.Len(t, result.Previews[values.NA].Workloads, 1, "the rest is rendered")
+	}
+}
+
+func TestChecksEachStepOnTheWay(t *testing.T) {
+	t.Parallel()
+	target := check.Target{Chart: draft(t, aws, "").Targets[values.NA].Chart, Steps: []check.Chart{smallChart(t, "shop", "")}}
+	require.Empty(t, checkAgainst(t, target, ""))
+	expect(t, checkAgainst(t, target, "\nreplicas: 3"), expectation{Code: check.UnknownKey, Line: 2, Mentions: []string{"goes through", "shop 1.0.0"}})
+	require.Len(t, checkAgainst(t, target, "nowhere: 1"), 1, "a key that no chart reads is reported once")
+	expect(t, checkAgainst(t, target, "backup: {enabled: true}"), expectation{Code: check.UnknownKey}, expectation{Code: check.RenderFailed, Mentions: []string{"goes through"}})
+}
+
+func TestProfile(t *testing.T) {
+	t.Parallel()
+	charts, err := newestSamples()
+	require.NoError(t, err)
+	for slot, chart := range charts {
+		require.Empty(t, check.Profile(slot, chart), slot)
+	}
+	expect(t, check.Profile(values.Slot(aws), smallChart(t, "shop", values.DefaultProfile)),
+		expectation{Code: check.UnknownKey, Mentions: []string{"settings.clusterName"}},
+		expectation{Code: check.UnknownKey, Mentions: []string{"imageSource"}},
+		expectation{Code: check.PlaceholderLiteral, Mentions: []string{"mail.host", "${MAIL_HOST}"}})
+}
+
+// The vendor's pages cannot be shipped, so this runs only where a copy lies beside the repository.
+func TestPassesTheVendorsExamples(t *testing.T) {
+	t.Parallel()
+	pages, err := filepath.Glob("../../../shared/*/00[01]_*.txt")
+	require.NoError(t, err)
+	if len(pages) == 0 {
+		t.Skip("optional: the vendor's pages on Helm values are not beside the repository")
+	}
+	example := regexp.MustCompile(`(?m)(^export \w+=('[^'<]*'|".*")\n)+`)
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		examples := example.FindAllString(string(text), -1)
+		require.GreaterOrEqual(t, len(examples), 5)
+		for _, text := range examples {
+			// Each example is written for the providers whose chart has its paths and whose installer adds its tolerations.
+			providers, expected := []values.Provider{aws, gcp, universal}, []expectation(nil)
+			switch isNA, tolerates := strings.Contains(text, naName), strings.Contains(text, "tolerations"); {
+			case strings.Contains(text, "scalesetpriority"):
+				providers = []values.Provider{azure}
+			case strings.Contains(text, "controller:"):
+				providers = []values.Provider{gcp}
+			case isNA && tolerates:
+				providers = []values.Provider{aws}
+			case isNA:
+				providers = []values.Provider{aws, azure}
+			case tolerates && !strings.Contains(text, "certGenerator"):
+				expected = []expectation{{Code: check.TolerationsPartial}}
+			}
+			for _, provider := range providers {
+				expect(t, check.Settings(draft(t, provider, text)).Findings, expected...)
+			}
+		}
+	}
+}

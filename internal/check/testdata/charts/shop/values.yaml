@@ -1,0 +1,7 @@
+workers: 2
+secretLength: 16
+options: {}
+backup:
+  enabled: false
+mail:
+  host: ${MAIL_HOST}
