@@ -92,6 +92,12 @@ func TestRefusesAliasesThatAValueBringsIntoAnObject(t *testing.T) {
 	expect(t, checkAgainst(t, check.Target{Chart: smallChart(t, "shop", "")}, yaml), expectation{Code: check.RenderFailed, Line: 1, Mentions: []string{"aliases"}})
 }
 
+func TestFindsAnUnknownKeyAfterManyLabels(t *testing.T) {
+	t.Parallel()
+	text := na("podLabels: {" + numbered(100, "#: a,") + "}\nsettings: {batchMaxDuraton: 1s}")
+	expect(t, check.Settings(draft(t, aws, text)).Findings, expectation{Code: check.UnknownKey, Suggestion: "settings.batchMaxDuration"})
+}
+
 func TestNeverRendersATemplateInAValue(t *testing.T) {
 	t.Parallel()
 	target := check.Target{Chart: smallChart(t, "shop", "")}

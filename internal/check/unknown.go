@@ -41,6 +41,8 @@ type suspect struct {
 	handed bool
 }
 
+func (s suspect) parent() values.Path { return s.path[:len(s.path)-1] }
+
 // unread returns the outermost keys of own whose values change nothing. files is the chart's output as things stand, or nil if it has none.
 func (s *subject) unread(own values.Tree, files map[string]string) (unread []values.Path) {
 	suspects := findSuspects(nil, own, s.chart.Defaults, s.chart.Reads, false)
@@ -78,14 +80,30 @@ func (s *subject) unread(own values.Tree, files map[string]string) (unread []val
 			sift(group[len(group)/2:])
 		case !known || !changed:
 			for _, suspect := range group {
-				if len(unread) < maxPerCode && (!suspect.handed || known && inUse(suspect.path[:len(suspect.path)-1])) {
+				if len(unread) < maxPerCode && (!suspect.handed || known && inUse(suspect.parent())) {
 					unread = append(unread, suspect.path)
 				}
 			}
 		}
 	}
-	sift(suspects)
+	if suspects = outsideOpenMaps(suspects, changes); len(suspects) > 0 {
+		sift(suspects)
+	}
 	return unread
+}
+
+// outsideOpenMaps leaves out the suspects in a map that takes any key, as labels do. One render shows that for all of them.
+func outsideOpenMaps(suspects []suspect, changes func(...values.Path) (changed, known bool)) []suspect {
+	siblings, open := map[string]int{}, map[string]bool{}
+	for _, suspect := range suspects {
+		parent := suspect.parent()
+		key := pathKey(parent)
+		if siblings[key]++; suspect.handed && siblings[key] == 2 {
+			changed, known := changes(parent.Child("cloudpilot-console-probe"))
+			open[key] = changed && known
+		}
+	}
+	return slices.DeleteFunc(suspects, func(suspect suspect) bool { return open[pathKey(suspect.parent())] })
 }
 
 // inUse reports whether a map has any effect now. Under a feature that is off, no key of it has, and that proves nothing.
