@@ -17,9 +17,10 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// smallChart publishes the files under testdata/charts/name for AWS, with a profile.
-func smallChart(t *testing.T, name, profile string) check.Chart {
+// smallChart publishes testdata/charts/shop for AWS, with a profile or with none.
+func smallChart(t *testing.T, profile string) check.Chart {
 	t.Helper()
+	const name = "shop"
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	packed := tar.NewWriter(zipped)
@@ -53,7 +54,7 @@ func checkAgainst(t *testing.T, target check.Target, yaml string) []check.Findin
 
 func TestAsksAChartThatItHasNeverSeen(t *testing.T) {
 	t.Parallel()
-	target := check.Target{Chart: smallChart(t, "shop", "")}
+	target := check.Target{Chart: smallChart(t, "")}
 	unknown := func(meant string) []expectation { return []expectation{{Code: check.UnknownKey, Suggestion: meant}} }
 	refused := func(line int, word string) []expectation {
 		return []expectation{{Code: check.RenderFailed, Line: line, Mentions: []string{word}}}
@@ -89,7 +90,7 @@ func TestAsksAChartThatItHasNeverSeen(t *testing.T) {
 func TestRefusesAliasesThatAValueBringsIntoAnObject(t *testing.T) {
 	t.Parallel()
 	yaml := `hostname: "[&a ` + strings.Repeat("x", 24_000) + strings.Repeat(",*a", 8000) + `]"`
-	expect(t, checkAgainst(t, check.Target{Chart: smallChart(t, "shop", "")}, yaml), expectation{Code: check.RenderFailed, Line: 1, Mentions: []string{"aliases"}})
+	expect(t, checkAgainst(t, check.Target{Chart: smallChart(t, "")}, yaml), expectation{Code: check.RenderFailed, Line: 1, Mentions: []string{"aliases"}})
 }
 
 func TestFindsAnUnknownKeyAfterManyLabels(t *testing.T) {
@@ -100,7 +101,7 @@ func TestFindsAnUnknownKeyAfterManyLabels(t *testing.T) {
 
 func TestNeverRendersATemplateInAValue(t *testing.T) {
 	t.Parallel()
-	target := check.Target{Chart: smallChart(t, "shop", "")}
+	target := check.Target{Chart: smallChart(t, "")}
 	for _, yaml := range []string{`options: {a: "{{ fail 1 }}"}`, `options: {a: ["\x7b\x7b fail 1 }}"]}`, `options: {"{{ fail 1 }}": a}`} {
 		made := draft(t, aws, na(yaml+"\nworker: 1"))
 		made.Targets = map[values.Component]check.Target{values.NA: target}
@@ -112,7 +113,7 @@ func TestNeverRendersATemplateInAValue(t *testing.T) {
 
 func TestChecksEachStepOnTheWay(t *testing.T) {
 	t.Parallel()
-	target := check.Target{Chart: draft(t, aws, "").Targets[values.NA].Chart, Steps: []check.Chart{smallChart(t, "shop", "")}}
+	target := check.Target{Chart: draft(t, aws, "").Targets[values.NA].Chart, Steps: []check.Chart{smallChart(t, "")}}
 	require.Empty(t, checkAgainst(t, target, ""))
 	expect(t, checkAgainst(t, target, "\nreplicas: 3"), expectation{Code: check.UnknownKey, Line: 2, Mentions: []string{"goes through", "shop 1.0.0"}})
 	require.Len(t, checkAgainst(t, target, "nowhere: 1"), 1, "a key that no chart reads is reported once")
@@ -126,7 +127,7 @@ func TestProfile(t *testing.T) {
 	for slot, chart := range charts {
 		require.Empty(t, check.Profile(slot, chart), slot)
 	}
-	expect(t, check.Profile(values.Slot(aws), smallChart(t, "shop", values.DefaultProfile)),
+	expect(t, check.Profile(values.Slot(aws), smallChart(t, values.DefaultProfile)),
 		expectation{Code: check.UnknownKey, Mentions: []string{"settings.clusterName"}},
 		expectation{Code: check.UnknownKey, Mentions: []string{"imageSource"}},
 		expectation{Code: check.PlaceholderLiteral, Mentions: []string{"mail.host", "${MAIL_HOST}"}})

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/Masterminds/sprig/v3"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 )
 
 // maxGenerated bounds what a chart may make from a number in the values, as with "until .Values.replicas".
@@ -72,13 +72,22 @@ func functionsForOneRender() template.FuncMap {
 		}
 		text, known := written[string(encoded)]
 		if !known {
-			converted, _ := yaml.JSONToYAML(encoded)
-			text = strings.TrimSuffix(string(converted), "\n")
+			text = inYAML(encoded)
 			written[string(encoded)] = text
 		}
 		return text
 	}
 	return functions
+}
+
+// inYAML keeps JSON's order of keys. Helm sorts them by a rule that gives keys such as a1b and a10 another order each time.
+func inYAML(encoded []byte) string {
+	var ordered yaml.MapSlice
+	if yaml.Unmarshal(fmt.Appendf(nil, `{"value":%s}`, encoded), &ordered) != nil {
+		return ""
+	}
+	text, _ := yaml.Marshal(ordered[0].Value)
+	return strings.TrimSuffix(string(text), "\n")
 }
 
 func bounded[T any](count int, build func() T) (result T, err error) {
