@@ -33,6 +33,8 @@ paths:
       operationId: listClusters
       summary: List clusters by name
       parameters:
+        - {name: search, in: query, description: "Text to look for in the name, region, account and ID.", schema: {type: string}}
+        - {name: provider, in: query, schema: {$ref: "#/components/schemas/Provider"}}
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:

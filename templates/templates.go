@@ -8,6 +8,11 @@ import "embed"
 //go:embed profiles
 var Profiles embed.FS
 
+// Pages holds the HTML templates, under pages/.
+//
+//go:embed pages
+var Pages embed.FS
+
 // Shell holds the pasted command, under command/, and the parts of the installers, under installer/.
 //
 //go:embed command all:installer

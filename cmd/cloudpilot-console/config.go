@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,6 +31,13 @@ type serveCommand struct {
 	Samples     toggle `env:"CONSOLE_SAMPLES" help:"Publish the sample releases, which scale nothing. Default: true with the private database, else false."`
 	ProfileDir  string `env:"CONSOLE_PROFILE_DIR" placeholder:"DIR" help:"A folder of your own profiles, each NAME.yaml."`
 	LogLevel    string `env:"CONSOLE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error. Default: info."`
+
+	OIDCIssuer       string `env:"CONSOLE_OIDC_ISSUER" name:"oidc-issuer" placeholder:"URL" group:"Single sign-on" help:"The OpenID Connect provider that people sign in through."`
+	OIDCClientID     string `env:"CONSOLE_OIDC_CLIENT_ID" name:"oidc-client-id" placeholder:"ID" group:"Single sign-on" help:"The console's client ID there."`
+	OIDCClientSecret string `env:"CONSOLE_OIDC_CLIENT_SECRET" name:"oidc-client-secret" placeholder:"SECRET" group:"Single sign-on" help:"Its secret, unless it is a public client."`
+	OIDCRoles        string `env:"CONSOLE_OIDC_ROLES" name:"oidc-roles" placeholder:"GROUP=ROLE,..." group:"Single sign-on" help:"The role of each group: viewer, operator or admin."`
+	OIDCGroupsClaim  string `env:"CONSOLE_OIDC_GROUPS_CLAIM" name:"oidc-groups-claim" placeholder:"NAME" group:"Single sign-on" help:"The ID token's claim that lists groups. Default: groups."`
+	OIDCScopes       string `env:"CONSOLE_OIDC_SCOPES" name:"oidc-scopes" placeholder:"SCOPES" group:"Single sign-on" help:"Scopes beside openid, with spaces between. Default: profile and email, and groups if the provider offers it."`
 }
 
 // Validate is called by the flag parser.
@@ -44,6 +52,29 @@ func (c *serveCommand) Validate() error {
 	}
 	c.Listen = cmp.Or(c.Listen, defaultListen)
 	return nil
+}
+
+func (c *serveCommand) oidcConfig() (auth.OIDCConfig, error) {
+	config := auth.OIDCConfig{
+		Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: strings.TrimSpace(c.OIDCClientSecret),
+		GroupsClaim: c.OIDCGroupsClaim, Scopes: strings.Fields(c.OIDCScopes), Roles: map[string]auth.Role{},
+	}
+	if c.OIDCIssuer+c.OIDCClientID+c.OIDCRoles == "" {
+		return config, nil
+	}
+	issuer, err := url.Parse(c.OIDCIssuer)
+	if err != nil || c.OIDCClientID == "" || issuer.Scheme != "https" && !isLoopback(issuer.Hostname()) {
+		return config, errors.New("single sign-on needs an HTTPS address in CONSOLE_OIDC_ISSUER, CONSOLE_OIDC_CLIENT_ID and CONSOLE_OIDC_ROLES")
+	}
+	for pair := range strings.SplitSeq(c.OIDCRoles, ",") {
+		at := strings.LastIndex(pair, "=")
+		role := auth.Role(strings.ToLower(strings.TrimSpace(pair[at+1:])))
+		if at < 1 || !slices.Contains(auth.PeopleRoles, role) {
+			return config, fmt.Errorf("CONSOLE_OIDC_ROLES must be like platform=admin,developers=viewer, with roles from %v", auth.PeopleRoles)
+		}
+		config.Roles[strings.TrimSpace(pair[:at])] = role
+	}
+	return config, nil
 }
 
 func (c *serveCommand) tlsConfig() (*tls.Config, error) {

@@ -47,6 +47,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.PublicURL, err = c.publicURL(listener.Addr().(*net.TCPAddr)); err != nil {
 		return err
 	}
+	if options.OIDC, err = c.oidcConfig(); err != nil {
+		return err
+	}
 	database, closeDatabase, err := c.openDatabase(ctx, log)
 	if err != nil {
 		return err

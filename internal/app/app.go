@@ -21,6 +21,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/web"
 	"github.com/cloudpilotconsole/cloudpilot-console/templates"
 )
 
@@ -35,7 +36,9 @@ type Options struct {
 	// ProfileDir, if set, holds the operator's own profiles.
 	ProfileDir string
 	Samples    bool
-	Log        zerolog.Logger
+	// OIDC, if it has an issuer, lets people sign in through it.
+	OIDC auth.OIDCConfig
+	Log  zerolog.Logger
 }
 
 // App is a console that is ready to serve.
@@ -61,7 +64,11 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 			return nil, err
 		}
 	}
-	console := &App{Router: newRouter(database, server, options.Log)}
+	site := &web.Site{Keys: server.Keys, Releases: server.Releases, Clusters: server.Clusters, Runs: server.Runs, PublicURL: options.PublicURL}
+	if options.OIDC.Issuer != "" {
+		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)
+	}
+	console := &App{Router: newRouter(database, server, site, options.Log)}
 	// This comes last: a key that is made by a start that then fails would never be seen.
 	console.NewAdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
 	return console, err
@@ -82,12 +89,13 @@ func readProfiles(dir string) (values.Profiles, error) {
 	return profiles, nil
 }
 
-func newRouter(database *postgres.DB, server *httpapi.Server, log zerolog.Logger) chi.Router {
+func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, log zerolog.Logger) chi.Router {
 	measured := newMetrics()
 	router := chi.NewRouter()
 	// A client whose address ends in a slash asks for //api/v1.
 	router.Use(middleware.CleanPath, observe(log, measured), recoverPanics, limitTime, commonHeaders)
 	server.Mount(router)
+	site.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { httpapi.WriteData(w, nil) })
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)

@@ -28,6 +28,8 @@ const (
 	ReleasePublish  Action = "release.publish"
 	KeyCreate       Action = "key.create"
 	KeyRevoke       Action = "key.revoke"
+	LoginStart      Action = "login.start"
+	LoginEnd        Action = "login.end"
 	RunStart        Action = "run.start"
 	RunApply        Action = "run.apply"
 	RunFinish       Action = "run.finish"

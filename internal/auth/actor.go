@@ -2,8 +2,10 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -44,16 +46,23 @@ var grants = map[Role][]Permission{
 
 // Actor is whoever made a request.
 type Actor struct {
-	// ID is that of the actor's key, and zero for the console itself.
-	ID   uuid.UUID
-	Name string
-	Role Role
+	// ID is that of the actor's key. It is zero for the console itself, and for someone who signed in through OIDC.
+	ID uuid.UUID
+	// Login is that of a browser's login, or zero.
+	Login uuid.UUID
+	// Until is when the key or login ends, or nil.
+	Until *time.Time
+	Name  string
+	Role  Role
 	// ClusterID, if set, is the only cluster that the actor sees.
 	ClusterID *uuid.UUID
 }
 
 // Console is the actor of what the server does by itself, at start.
 var Console = Actor{Name: "console", Role: Admin}
+
+// Credential returns the ID that Resume takes: that of the login, or else of the key.
+func (a Actor) Credential() uuid.UUID { return cmp.Or(a.Login, a.ID) }
 
 // Can reports whether the actor's role has the permission.
 func (a Actor) Can(permission Permission) bool { return slices.Contains(grants[a.Role], permission) }

@@ -21,9 +21,14 @@ func (k *Keys) Authenticate(ctx context.Context, secret string) (Actor, error) {
 	return actorOf(k.db.APIKeyGetBySecret(ctx, hash(secret)))
 }
 
-// Resume returns the actor with this ID, for as long as its key is good. It is how a token dies with its key.
-func (k *Keys) Resume(ctx context.Context, id uuid.UUID) (Actor, error) {
-	return actorOf(k.db.APIKeyGet(ctx, id))
+// Resume returns the actor with this Credential, for as long as that is good. It is how a token dies with its key or login.
+func (k *Keys) Resume(ctx context.Context, credential uuid.UUID) (Actor, error) {
+	key, err := k.db.APIKeyGet(ctx, credential)
+	if postgres.NoRow(err) {
+		login, err := k.db.LoginGet(ctx, credential)
+		return k.loginActor(ctx, login, err)
+	}
+	return actorOf(key, err)
 }
 
 func actorOf(key db.ApiKey, err error) (Actor, error) {
@@ -35,7 +40,7 @@ func actorOf(key db.ApiKey, err error) (Actor, error) {
 	case key.ExpiresAt != nil && !time.Now().Before(*key.ExpiresAt):
 		return Actor{}, refusal.Unauthenticated.Errorf("The API key expired at %s.", key.ExpiresAt.UTC().Format(time.RFC3339))
 	}
-	return Actor{ID: key.ID, Name: key.Name, Role: Role(key.Role), ClusterID: key.ClusterID}, nil
+	return Actor{ID: key.ID, Name: key.Name, Role: Role(key.Role), ClusterID: key.ClusterID, Until: key.ExpiresAt}, nil
 }
 
 // Keys are long and random, so a slow password hash would add nothing but delay.

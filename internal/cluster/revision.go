@@ -47,6 +47,16 @@ func (s *Store) Revisions(ctx context.Context, actor auth.Actor, id uuid.UUID, r
 	})
 }
 
+// SettingsAt returns the settings of one revision.
+func (s *Store) SettingsAt(ctx context.Context, actor auth.Actor, id uuid.UUID, number int64) (Settings, error) {
+	found, err := s.Open(ctx, actor, id, auth.Read)
+	if err != nil {
+		return Settings{}, err
+	}
+	settings, err := found.SettingsAt(ctx, s.db.Queries, number)
+	return settings.shownTo(actor), err
+}
+
 // Restore saves an earlier revision's settings as a new revision.
 func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, number int64, baseRevision *int64, force bool) (Saved, error) {
 	current, err := s.Open(ctx, actor, id, auth.Operate)

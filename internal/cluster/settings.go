@@ -45,7 +45,8 @@ type Draft struct {
 	UpgradeOnChange nullable.Nullable[bool]
 }
 
-func (d Draft) applyTo(s Settings) Settings {
+// ApplyTo returns the settings with the draft merged in.
+func (d Draft) ApplyTo(s Settings) Settings {
 	merge(&s.PreRunCommand, d.PreRunCommand)
 	merge(&s.PostRunCommand, d.PostRunCommand)
 	merge(&s.EnableNodeAgent, d.EnableNodeAgent)
@@ -65,6 +66,9 @@ func merge[T any](setting **T, draft nullable.Nullable[T]) {
 		*setting = new(draft.MustGet())
 	}
 }
+
+// applyTo is ApplyTo.
+func (d Draft) applyTo(s Settings) Settings { return d.ApplyTo(s) }
 
 // PreRun returns Pre Run as a command carries it.
 func (s Settings) PreRun() string { return prerun.Normalize(valueOf(s.PreRunCommand)) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -62,8 +63,15 @@ type listKey struct {
 
 func keyOf(row db.Cluster) listKey { return listKey{row.Name, row.ID} }
 
-// List returns the clusters that the actor sees, by name.
-func (s *Store) List(ctx context.Context, actor auth.Actor, request page.Request) (page.Page[Overview], error) {
+// Filter narrows a list of clusters. Its zero value keeps them all.
+type Filter struct {
+	// Search is looked for in the name, region, account and ID, in any letter case.
+	Search   string
+	Provider values.Provider
+}
+
+// List returns the clusters that the actor sees, by name. One who is limited to a cluster gets it whatever the filter.
+func (s *Store) List(ctx context.Context, actor auth.Actor, filter Filter, request page.Request) (page.Page[Overview], error) {
 	if err := actor.Require(auth.Read); err != nil {
 		return page.Page[Overview]{}, err
 	}
@@ -73,7 +81,9 @@ func (s *Store) List(ctx context.Context, actor auth.Actor, request page.Request
 	}
 	var rows []db.Cluster
 	if actor.ClusterID == nil {
-		rows, err = s.db.ClusterList(ctx, db.ClusterListParams{AfterName: after.Name, AfterID: after.ID, RowLimit: request.Rows()})
+		rows, err = s.db.ClusterList(ctx, db.ClusterListParams{
+			AfterName: after.Name, AfterID: after.ID, RowLimit: request.Rows(), Search: searchable(filter.Search), Provider: searchable(string(filter.Provider)),
+		})
 	} else {
 		rows = make([]db.Cluster, 1)
 		rows[0], err = s.db.ClusterGet(ctx, *actor.ClusterID)
@@ -89,6 +99,11 @@ func (s *Store) List(ctx context.Context, actor auth.Actor, request page.Request
 		found, err := clusterOf(row, nil)
 		return found.overview(actor, catalog), err
 	})
+}
+
+// searchable replaces what Postgres cannot compare, and no name holds.
+func searchable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(text), "\x00", "\uFFFD"), "\uFFFD")
 }
 
 func clusterOf(row db.Cluster, err error) (Cluster, error) {

@@ -18,7 +18,7 @@ import (
 func (s *Server) ListClusters(w http.ResponseWriter, r *http.Request, params api.ListClustersParams) {
 	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
 		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[cluster.Overview], error) {
-			return s.Clusters.List(ctx, actor, request)
+			return s.Clusters.List(ctx, actor, cluster.Filter{Search: valueOf(params.Search), Provider: values.Provider(valueOf(params.Provider))}, request)
 		}, clusterOf)
 	})
 }

@@ -56,7 +56,9 @@ func (s *Server) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id 
 
 func (s *Server) clusterCommand(w http.ResponseWriter, r *http.Request, id string, kind run.Kind, format *api.CommandFormat, ttl *string) {
 	serveCluster(w, r, id, kind.Permission(), func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return command(format, ttl, func(ttl time.Duration) (run.Command, error) { return s.Runs.Command(ctx, actor, id, kind, ttl) })
+		return command(format, ttl, func(ttl time.Duration) (run.Command, error) {
+			return s.Runs.Command(ctx, actor, id, kind, ttl, run.Variant{})
+		})
 	})
 }
 

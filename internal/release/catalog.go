@@ -14,7 +14,7 @@ type Catalog []*Release
 
 // Find returns the release with a version, with or without its leading v.
 func (c Catalog) Find(version string) (*Release, bool) {
-	at := slices.IndexFunc(c, func(release *Release) bool { return bare(release.Version) == bare(version) })
+	at := slices.IndexFunc(c, func(release *Release) bool { return release.Is(version) })
 	if at < 0 {
 		return nil, false
 	}

@@ -84,3 +84,6 @@ func (c Chart) Ahead(version string) bool {
 
 // order cannot fail: Helm's loader has accepted the version.
 func (c Chart) order() *semver.Version { return semver.MustParse(c.Version) }
+
+// Is reports whether the release has this version, with or without its leading v.
+func (r *Release) Is(version string) bool { return bare(r.Version) == bare(version) }

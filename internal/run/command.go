@@ -33,21 +33,26 @@ type Command struct {
 }
 
 // Command returns one of a cluster's commands.
-func (s *Service) Command(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, kind Kind, ttl time.Duration) (Command, error) {
+func (s *Service) Command(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, kind Kind, ttl time.Duration, variant Variant) (Command, error) {
+	if _, err := parseOptions(Form{"STORAGE_CLASS": variant.StorageClass}); err != nil {
+		return Command{}, err
+	}
 	target, err := s.clusters.Open(ctx, actor, clusterID, kind.Permission())
 	if err != nil {
 		return Command{}, err
 	}
-	return s.commandFor(ctx, actor, target, kind, ttl, inherited{})
+	return s.commandFor(ctx, actor, target, kind, ttl, variant)
 }
 
-// inherited holds what the command that names no cluster found in its environment.
-type inherited struct {
-	enableNodeAgent *bool
-	storageClass    string
+// Variant changes the exports of one command, as editing its lines would.
+type Variant struct {
+	// These two win over the settings, if they are set.
+	EnableNodeAgent *bool
+	StorageClass    string
+	PlanOnly        bool
 }
 
-func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target cluster.Cluster, kind Kind, ttl time.Duration, environment inherited) (Command, error) {
+func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target cluster.Cluster, kind Kind, ttl time.Duration, variant Variant) (Command, error) {
 	catalog, err := s.releases.Catalog(ctx)
 	if err != nil {
 		return Command{}, err
@@ -69,7 +74,10 @@ func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target clust
 			text.Sample = text.Sample || pin.Release.Sample
 		}
 	}
-	text.Exports = append(text.Exports, workloadExports(kind, target.Settings, environment)...)
+	text.Exports = append(text.Exports, workloadExports(kind, target.Settings, variant)...)
+	if variant.PlanOnly {
+		text.Exports = append(text.Exports, script.Export{Name: "CLOUDPILOT_PLAN", Value: "true", Editable: true})
+	}
 	if kinds[kind].preRun {
 		text.PreRun = target.Settings.PreRun()
 	}
@@ -106,16 +114,16 @@ func pinsFor(target cluster.Cluster, kind Kind, catalog release.Catalog) (map[va
 	return pins, nil
 }
 
-func workloadExports(kind Kind, settings cluster.Settings, environment inherited) []script.Export {
+func workloadExports(kind Kind, settings cluster.Settings, variant Variant) []script.Export {
 	if kind != InstallWA && kind != Upgrade {
 		return nil
 	}
 	var exports []script.Export
-	enable := cmp.Or(environment.enableNodeAgent, settings.EnableNodeAgent)
+	enable := cmp.Or(variant.EnableNodeAgent, settings.EnableNodeAgent)
 	if enable != nil || kind == InstallWA {
 		exports = append(exports, script.Export{Name: "ENABLE_NODE_AGENT", Value: strconv.FormatBool(enable == nil || *enable), Editable: true})
 	}
-	if class := cmp.Or(environment.storageClass, settings.StorageClassName()); class != "" {
+	if class := cmp.Or(variant.StorageClass, settings.StorageClassName()); class != "" {
 		exports = append(exports, script.Export{Name: "STORAGE_CLASS", Value: class})
 	}
 	return exports
@@ -139,9 +147,12 @@ func (s *Service) ExchangeCommand(actor auth.Actor, ttl time.Duration) (Command,
 }
 
 func (s *Service) render(actor auth.Actor, content claims, text script.Command, ttl time.Duration) (command Command, err error) {
-	content.Actor = actor.ID
+	content.Actor = actor.Credential()
 	text.Purpose, text.Installer = kinds[content.Kind].purpose, kinds[content.Kind].installer
 	text.ConsoleURL, text.Expires = s.publicURL, time.Now().Add(ttl)
+	if actor.Until != nil && actor.Until.Before(text.Expires) {
+		text.Expires = *actor.Until
+	}
 	if text.Token, err = s.signer.sign(content, forCommand, text.Expires); err != nil {
 		return Command{}, err
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -58,6 +59,23 @@ func (s *Service) List(ctx context.Context, actor auth.Actor, clusterID uuid.UUI
 	return page.Of(request, rows, func(row db.RunListRow) int64 { return row.Run.ID }, func(row db.RunListRow) (Run, error) {
 		return runOf(actor, row.Run, row.SilentSeconds)
 	})
+}
+
+// Latest returns the newest run of each of these clusters that has one.
+func (s *Service) Latest(ctx context.Context, actor auth.Actor, clusterIDs []uuid.UUID) (map[uuid.UUID]*Run, error) {
+	rows, err := s.db.RunListLatest(ctx, clusterIDs)
+	if err != nil {
+		return nil, fmt.Errorf("list the latest runs: %w", err)
+	}
+	latest := map[uuid.UUID]*Run{}
+	for _, row := range rows {
+		run, err := runOf(actor, row.Run, row.SilentSeconds)
+		if err := cmp.Or(actor.RequireOn(row.Run.ClusterID, auth.Read), err); err != nil {
+			return nil, err
+		}
+		latest[row.Run.ClusterID] = &run
+	}
+	return latest, nil
 }
 
 func runOf(actor auth.Actor, row db.Run, silentSeconds float64) (Run, error) {

@@ -139,17 +139,28 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterList = `-- name: ClusterList :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster WHERE (name, id) > ($1::text, $2::uuid) ORDER BY name, id LIMIT $3
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster
+WHERE (name, id) > ($1::text, $2::uuid) AND ($3::text = '' OR provider = $3)
+  AND ($4::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower($4)) > 0)
+ORDER BY name, id LIMIT $5
 `
 
 type ClusterListParams struct {
 	AfterName string
 	AfterID   uuid.UUID
+	Provider  string
+	Search    string
 	RowLimit  int32
 }
 
 func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Cluster, error) {
-	rows, err := q.db.Query(ctx, clusterList, arg.AfterName, arg.AfterID, arg.RowLimit)
+	rows, err := q.db.Query(ctx, clusterList,
+		arg.AfterName,
+		arg.AfterID,
+		arg.Provider,
+		arg.Search,
+		arg.RowLimit,
+	)
 	if err != nil {
 		return nil, err
 	}

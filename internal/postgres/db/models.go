@@ -77,6 +77,15 @@ type Installer struct {
 	Content []byte
 }
 
+type Login struct {
+	ID          uuid.UUID
+	TokenSHA256 []byte
+	KeyID       *uuid.UUID
+	Name        string
+	Role        string
+	ExpiresAt   time.Time
+}
+
 type Release struct {
 	Semver      string
 	Version     string

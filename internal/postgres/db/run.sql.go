@@ -141,6 +141,55 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 	return items, nil
 }
 
+const runListLatest = `-- name: RunListLatest :many
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluster_id = wanted) FROM unnest($1::uuid[]) wanted)
+`
+
+type RunListLatestRow struct {
+	Run           Run
+	SilentSeconds float64
+}
+
+func (q *Queries) RunListLatest(ctx context.Context, clusterIds []uuid.UUID) ([]RunListLatestRow, error) {
+	rows, err := q.db.Query(ctx, runListLatest, clusterIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunListLatestRow
+	for rows.Next() {
+		var i RunListLatestRow
+		if err := rows.Scan(
+			&i.Run.ID,
+			&i.Run.ClusterID,
+			&i.Run.Kind,
+			&i.Run.Revision,
+			&i.Run.StartedBy,
+			&i.Run.Status,
+			&i.Run.Request,
+			&i.Run.Plan,
+			&i.Run.Components,
+			&i.Run.Holding,
+			&i.Run.HeldAt,
+			&i.Run.PresumedDead,
+			&i.Run.Steps,
+			&i.Run.JournalEntries,
+			&i.Run.StartedAt,
+			&i.Run.ReportedAt,
+			&i.Run.FinishedAt,
+			&i.SilentSeconds,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const runListRivals = `-- name: RunListRivals :many
 SELECT other.id, other.started_by, (other.held_at >= own.started_at)::boolean AS alive,
        extract(epoch FROM now() - own.started_at)::float8 AS watched_seconds

@@ -35,3 +35,7 @@ SET steps = @steps, journal_entries = @journal_entries, status = @status, report
     holding = holding AND @still_working::boolean,
     finished_at = CASE WHEN @status::text <> 'running' THEN now() END
 WHERE id = @id;
+
+-- name: RunListLatest :many
+SELECT sqlc.embed(run), extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluster_id = wanted) FROM unnest(@cluster_ids::uuid[]) wanted);

@@ -1,0 +1,11 @@
+-- name: LoginInsert :exec
+INSERT INTO login (id, token_sha256, key_id, name, role, expires_at) VALUES (@id, @token_sha256, @key_id, @name, @role, @expires_at);
+
+-- name: LoginGetByToken :one
+SELECT * FROM login WHERE token_sha256 = @token_sha256 AND expires_at > now();
+
+-- name: LoginGet :one
+SELECT * FROM login WHERE id = @id AND expires_at > now();
+
+-- name: LoginDelete :exec
+DELETE FROM login WHERE id = @id;

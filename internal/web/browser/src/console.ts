@@ -1,0 +1,53 @@
+// What every page gains from JavaScript. None of it is needed to read or to save.
+
+const refreshMilliseconds = 1500;
+
+async function copy(button: HTMLButtonElement, source: HTMLElement): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(source.textContent ?? "");
+    button.textContent = "Copied";
+  } catch {
+    getSelection()?.selectAllChildren(source);
+    button.textContent = "Selected: now copy it";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2500);
+}
+
+function offerCopy(button: HTMLButtonElement): void {
+  const source = document.getElementById(button.dataset.copy ?? "");
+  if (source) {
+    button.hidden = false;
+    button.addEventListener("click", () => void copy(button, source));
+  }
+}
+
+/** Keeps part of a page current, until the login ends. */
+async function keepFresh(part: HTMLElement): Promise<void> {
+  let shown = "";
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, refreshMilliseconds));
+    if (document.hidden) continue;
+    const response = await fetch(part.dataset.refresh ?? "", { redirect: "manual" }).catch(() => undefined);
+    if (response?.type === "opaqueredirect") return;
+    const html = response?.ok ? await response.text().catch(() => shown) : shown;
+    if (html !== shown) part.innerHTML = shown = html;
+  }
+}
+
+/** A command must not be copied while the choices above it say something else. */
+function withholdUntilUpdated(form: HTMLFormElement): void {
+  form.addEventListener("input", () => {
+    form.querySelector("button")?.classList.add("primary");
+    for (const part of document.querySelectorAll<HTMLElement>(".copyable, .facts")) part.hidden = true;
+  });
+}
+
+function showInLocalTime(time: HTMLTimeElement): void {
+  time.title = new Date(time.dateTime).toLocaleString();
+}
+
+document.querySelectorAll<HTMLButtonElement>("[data-copy]").forEach(offerCopy);
+document.querySelectorAll<HTMLElement>("[data-refresh]").forEach((part) => void keepFresh(part));
+document.querySelectorAll<HTMLFormElement>("[data-shapes-command]").forEach(withholdUntilUpdated);
+document.querySelectorAll("time").forEach(showInLocalTime);
+if (location.hash === "#advanced") document.querySelector("#advanced")?.setAttribute("open", "");

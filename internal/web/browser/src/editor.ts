@@ -1,0 +1,77 @@
+// The Settings form: checks as the user types, applies fixes, and guards what has not been saved.
+
+import { type Mark, ShellEditor } from "./shell-editor";
+
+const pauseMilliseconds = 300;
+
+interface Checked {
+  marks: Mark[];
+  /** The list of findings, rendered and escaped by the server. */
+  html: string;
+}
+
+function fieldsOf(form: HTMLFormElement): URLSearchParams {
+  return new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+}
+
+async function requestCheck(form: HTMLFormElement): Promise<Checked | string> {
+  const response = await fetch(form.dataset.check ?? "", { method: "POST", body: fieldsOf(form) }).catch(() => undefined);
+  if (response?.ok) return (await response.json()) as Checked;
+  return response?.status === 401
+    ? "Your login has ended, so this text is not being checked. Press Save to sign in again; nothing will be lost."
+    : "This text could not be checked just now. Saving checks it too.";
+}
+
+function checkWhileTyping(form: HTMLFormElement, editors: ShellEditor[], list: HTMLElement): void {
+  let edits = 0;
+  let timer: number | undefined;
+  const check = async (): Promise<void> => {
+    const editsBefore = edits;
+    const checked = await requestCheck(form);
+    if (edits !== editsBefore) return;
+    if (typeof checked === "string") list.textContent = checked;
+    else list.innerHTML = checked.html;
+    for (const editor of editors) editor.show(typeof checked === "string" ? [] : checked.marks);
+  };
+  form.addEventListener("input", () => {
+    edits++;
+    // A fix holds the whole text as it was, and would undo what has been typed since.
+    for (const button of list.querySelectorAll("button")) button.disabled = true;
+    clearTimeout(timer);
+    timer = setTimeout(check, pauseMilliseconds);
+  });
+  if (editors.some((editor) => editor.textarea.value !== "")) void check();
+}
+
+function applyFixes(list: HTMLElement, preRun: ShellEditor): void {
+  list.addEventListener("click", (event) => {
+    const mended = (event.target as HTMLElement).closest("button")?.dataset.mended;
+    if (mended === undefined) return;
+    event.preventDefault();
+    preRun.replace(mended);
+  });
+}
+
+function guardUnsaved(form: HTMLFormElement): void {
+  const atFirst = fieldsOf(form).toString();
+  let sending = false;
+  form.addEventListener("submit", () => (sending = true));
+  form.addEventListener("input", () => (sending = false));
+  addEventListener("beforeunload", (event) => {
+    if (!sending && ("unsaved" in form.dataset || fieldsOf(form).toString() !== atFirst)) event.preventDefault();
+  });
+}
+
+function start(): void {
+  const form = document.querySelector<HTMLFormElement>("#settings");
+  const list = document.getElementById("findings");
+  if (!form || !list) return;
+  const editors = [...form.querySelectorAll<HTMLTextAreaElement>("[data-editor]")].map((textarea) => new ShellEditor(textarea, form.dataset.nonce ?? ""));
+  checkWhileTyping(form, editors, list);
+  if (editors[0]) applyFixes(list, editors[0]);
+  guardUnsaved(form);
+}
+
+// A browser puts back what was typed only once the page has loaded, as after Back.
+if (document.readyState === "complete") start();
+else addEventListener("pageshow", start, { once: true });

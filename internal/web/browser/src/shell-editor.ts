@@ -1,0 +1,97 @@
+// A shell editor that stands in for a textarea, and shows findings under their lines.
+
+import { defaultKeymap, history, historyKeymap, insertNewlineKeepIndent } from "@codemirror/commands";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { shell } from "@codemirror/legacy-modes/mode/shell";
+import { type Range, StateEffect, StateField, type Text } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, highlightSpecialChars, keymap, lineNumbers, WidgetType } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+
+export interface Mark {
+  field: string;
+  /** From 1, or 0 if the finding has no place. */
+  line: number;
+  severity: "error" | "warning" | "info";
+  message: string;
+}
+
+class FindingWidget extends WidgetType {
+  constructor(private readonly mark: Mark) {
+    super();
+  }
+
+  toDOM(): HTMLElement {
+    const note = document.createElement("div");
+    note.className = `inline-finding ${this.mark.severity}`;
+    note.textContent = `${this.mark.severity}: ${this.mark.message}`;
+    // The list under the editor reads these out, without breaking into the text.
+    note.setAttribute("aria-hidden", "true");
+    return note;
+  }
+}
+
+function decorate(text: Text, marks: Mark[]): DecorationSet {
+  const widgets: Range<Decoration>[] = marks
+    .filter((mark) => mark.line >= 1 && mark.line <= text.lines)
+    .map((mark) => Decoration.widget({ widget: new FindingWidget(mark), block: true, side: 1 }).range(text.line(mark.line).to));
+  return Decoration.set(widgets, true);
+}
+
+const setMarks = StateEffect.define<Mark[]>();
+
+const findings = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update(shown, transaction) {
+    const marks = transaction.effects.find((effect) => effect.is(setMarks));
+    return marks ? decorate(transaction.newDoc, marks.value) : shown.map(transaction.changes);
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+const colours = HighlightStyle.define([
+  { tag: tags.comment, class: "shell-comment" },
+  { tag: [tags.keyword, tags.standard(tags.variableName)], class: "shell-keyword" },
+  { tag: [tags.string, tags.quote], class: "shell-string" },
+  { tag: tags.definition(tags.variableName), class: "shell-variable" },
+]);
+
+export class ShellEditor {
+  private readonly view: EditorView;
+
+  /** The textarea stays in the form, and always holds the text. Tab is left to move the focus. */
+  constructor(readonly textarea: HTMLTextAreaElement, nonce: string) {
+    this.view = new EditorView({
+      doc: textarea.value,
+      extensions: [
+        EditorView.cspNonce.of(nonce),
+        EditorView.contentAttributes.of({ "aria-labelledby": `${textarea.id}-label`, tabindex: "0" }),
+        EditorView.lineWrapping,
+        EditorView.updateListener.of((update) => {
+          if (!update.docChanged) return;
+          textarea.value = update.state.doc.toString();
+          textarea.dispatchEvent(new Event("input", { bubbles: true }));
+        }),
+        lineNumbers(),
+        highlightSpecialChars({ addSpecialChars: /\u00a0/ }),
+        history(),
+        keymap.of([{ key: "Enter", run: insertNewlineKeepIndent }, ...defaultKeymap, ...historyKeymap]),
+        StreamLanguage.define(shell),
+        syntaxHighlighting(colours),
+        findings,
+      ],
+    });
+    textarea.hidden = true;
+    textarea.after(this.view.dom);
+    textarea.labels[0]?.addEventListener("click", () => this.view.focus());
+  }
+
+  show(marks: Mark[]): void {
+    this.view.dispatch({ effects: setMarks.of(marks.filter((mark) => mark.field === this.textarea.name)) });
+  }
+
+  /** Replaces the text in one step, which can be undone. */
+  replace(text: string): void {
+    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text } });
+    this.view.focus();
+  }
+}

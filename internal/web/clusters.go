@@ -1,0 +1,92 @@
+package web
+
+import (
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+type clustersView struct {
+	page.Page[cluster.Overview]
+	LastRuns map[uuid.UUID]*run.Run
+	Filtered bool
+	Samples  bool
+}
+
+func clustersPage(v *visit) (err error) {
+	filter := cluster.Filter{Search: v.Field("search"), Provider: values.Provider(v.Field("provider"))}
+	view := clustersView{Filtered: filter != cluster.Filter{} || v.Field("cursor") != ""}
+	if view.Page, err = v.Clusters.List(v.ctx, v.Actor, filter, v.pageRequest("cursor", 50)); err != nil {
+		return err
+	}
+	var ids []uuid.UUID
+	for _, found := range view.Items {
+		ids, view.Samples = append(ids, found.ID), view.Samples || usesSamples(found)
+	}
+	if view.LastRuns, err = v.Runs.Latest(v.ctx, v.Actor, ids); err != nil {
+		return err
+	}
+	return v.render("clusters", view)
+}
+
+func usesSamples(found cluster.Overview) bool {
+	return slices.ContainsFunc(found.Components, func(standing cluster.Standing) bool { return standing.Target != nil && standing.Target.Release.Sample })
+}
+
+// UsesSamples reports whether a target of the page's cluster is a sample chart.
+func (v *visit) UsesSamples() bool { return usesSamples(*v.Cluster) }
+
+// addClusterPage shows both ways to add one, and the connect command once it has a name for it.
+func addClusterPage(v *visit) error {
+	if !v.r.Form.Has("connect") {
+		return v.render("add-cluster", nil)
+	}
+	command, err := v.Runs.ConnectCommand(v.Actor, values.Provider(v.Field("provider")), v.Field("connect"), run.DefaultTTL)
+	if v.refused(err) {
+		return v.render("add-cluster", nil)
+	} else if err != nil {
+		return err
+	}
+	return v.render("add-cluster", command)
+}
+
+func addCluster(v *visit) error {
+	added, err := v.Clusters.Add(v.ctx, v.Actor, cluster.Record{
+		Name: v.Field("clusterName"), Provider: values.Provider(v.Field("cloudProvider")), Region: v.Field("region"),
+		AccountID: v.Field("accountID"), ProjectID: v.Field("projectID"),
+	})
+	if v.refused(err) {
+		return v.render("add-cluster", nil)
+	} else if err != nil {
+		return err
+	}
+	return v.redirect("/clusters/" + added.ID.String() + "/settings")
+}
+
+func confirmUnbind(v *visit) error { return v.render("unbind", nil) }
+
+func unbindCluster(v *visit) error {
+	if err := v.Clusters.Unbind(v.ctx, v.Actor, v.Cluster.ID); err != nil {
+		return err
+	}
+	return v.redirect(v.ClusterPath() + "/settings")
+}
+
+func confirmDelete(v *visit) error { return v.render("delete", nil) }
+
+func deleteCluster(v *visit) error {
+	if v.Field("name") != v.Cluster.Name {
+		v.refused(refusal.Invalid.Errorf("That is not this cluster's name, so nothing was deleted."))
+		return confirmDelete(v)
+	}
+	if err := v.Clusters.Delete(v.ctx, v.Actor, v.Cluster.ID); err != nil {
+		return err
+	}
+	return v.redirect("/")
+}

@@ -1,0 +1,50 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"regexp"
+	"time"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+var providerNames = map[values.Provider]string{
+	values.AWS: "AWS", values.Azure: "Azure", values.GCP: "GCP", values.Scaleway: "Scaleway", values.Universal: "Universal",
+}
+
+var kindNames = map[run.Kind]string{
+	run.InstallNA: "Install Node Autoscaler", run.InstallWA: "Install Workload Autoscaler",
+	run.Upgrade: "Upgrade", run.AutoUpgrade: "Unattended upgrade", run.Uninstall: "Uninstall",
+}
+
+var codeSpan = regexp.MustCompile("`([^`]+)`")
+
+var functions = template.FuncMap{
+	"asset":        assetPath,
+	"dict":         sprig.FuncMap()["dict"],
+	"join":         sprig.FuncMap()["join"],
+	"providers":    func() []values.Provider { return values.Providers },
+	"providerName": func(provider values.Provider) string { return providerNames[provider] },
+	"kindName":     func(kind run.Kind) string { return cmp.Or(kindNames[kind], string(kind)) },
+	"count": func(count int, noun string) string {
+		if count != 1 {
+			noun += "s"
+		}
+		return fmt.Sprint(count, " ", noun)
+	},
+	// prose marks up the `code` in a message, and escapes all of it.
+	"prose": func(text string) template.HTML {
+		return template.HTML(codeSpan.ReplaceAllString(template.HTMLEscapeString(text), "<code>$1</code>"))
+	},
+	"took": func(start time.Time, end *time.Time) string {
+		if end == nil {
+			return ""
+		}
+		return fmt.Sprintf("%.1f s", end.Sub(start).Seconds())
+	},
+}

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+)
+
+const historySize = 15
+
+type historyView struct {
+	Revisions page.Page[revisionView]
+	Runs      page.Page[run.Run]
+}
+
+type revisionView struct {
+	cluster.Revision
+	Diff []diffLine
+}
+
+func historyPage(v *visit) error {
+	revisions, err := v.Clusters.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("revisions", historySize))
+	if err != nil {
+		return err
+	}
+	view := historyView{Revisions: page.Page[revisionView]{NextCursor: revisions.NextCursor}}
+	for i, revision := range revisions.Items {
+		var before cluster.Settings
+		if i+1 < len(revisions.Items) {
+			before = revisions.Items[i+1].Settings
+		} else if before, err = v.Clusters.SettingsAt(v.ctx, v.Actor, v.Cluster.ID, revision.Number-1); err != nil {
+			return err
+		}
+		view.Revisions.Items = append(view.Revisions.Items, revisionView{revision, diff(before, revision.Settings)})
+	}
+	if view.Runs, err = v.Runs.List(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("runs", historySize)); err != nil {
+		return err
+	}
+	return v.render("history", view)
+}
+
+func restoreRevision(v *visit) error {
+	number, errNumber := strconv.ParseInt(v.param("revision"), 10, 64)
+	base, errBase := strconv.ParseInt(v.Field("baseRevision"), 10, 64)
+	if errNumber != nil || errBase != nil {
+		return refusal.Malformed.Errorf("The form names no revision. Open History again.")
+	}
+	_, err := v.Clusters.Restore(v.ctx, v.Actor, v.Cluster.ID, number, &base, v.r.PostForm.Has("force"))
+	if refusal.Conflict.Is(err) && v.refused(refusal.Conflict.Errorf("Someone has saved since you opened this page, so nothing was restored. Their revision is now at the top.")) {
+		return historyPage(v)
+	} else if err != nil {
+		return err
+	}
+	return v.redirect(v.ClusterPath() + "/settings?saved=yes")
+}
+
+func (v *visit) latestRun() (*run.Run, error) {
+	latest, err := v.Runs.Latest(v.ctx, v.Actor, []uuid.UUID{v.Cluster.ID})
+	return latest[v.Cluster.ID], err
+}
+
+// latestRun is the part of the Commands page that its script asks for again and again.
+func latestRun(v *visit) error {
+	latest, err := v.latestRun()
+	if err != nil {
+		return err
+	}
+	return v.renderPart("commands", "latest-run", latest)
+}

@@ -1,0 +1,78 @@
+package web
+
+import (
+	"net/url"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// slotView is a place for a chart in a release.
+type slotView struct {
+	Slot  values.Slot
+	Title string
+}
+
+var slots = []slotView{
+	{values.Slot(values.AWS), "AWS"}, {values.Slot(values.Azure), "Azure"}, {values.Slot(values.GCP), "GCP"}, {values.WASlot, "Workload Autoscaler"},
+}
+
+type releasesView struct {
+	page.Page[*release.Release]
+	Slots []slotView
+}
+
+func releasesPage(v *visit) error {
+	found, err := v.Releases.List(v.ctx, v.Actor, v.pageRequest("cursor", 50))
+	if err != nil {
+		return err
+	}
+	return v.render("releases", releasesView{found, slots})
+}
+
+func publishRelease(v *visit) error {
+	draft := release.Draft{Version: v.Field("version"), Channel: release.Channel(v.Field("channel")), Charts: map[values.Slot]release.Source{}}
+	for _, slot := range values.Slots {
+		field := func(name string) string { return v.Field(string(slot) + "." + name) }
+		if field("repository")+field("name")+field("version") != "" {
+			draft.Charts[slot] = release.Source{Profile: field("profile"), Source: repository.Source{
+				Repository: field("repository"), Name: field("name"), Version: field("version"), Username: v.Field("username"), Password: v.r.PostForm.Get("password"),
+			}}
+		}
+	}
+	published, err := v.Releases.Publish(v.ctx, v.Actor, draft)
+	if v.refused(err) {
+		return releasesPage(v)
+	} else if err != nil {
+		return err
+	}
+	return v.redirect("/releases/" + url.PathEscape(published.Version))
+}
+
+type releaseView struct {
+	*release.Release
+	Slots    []slotView
+	Findings []findingView
+	Impact   page.Page[cluster.Impact]
+}
+
+func releasePage(v *visit) (err error) {
+	view := releaseView{Slots: slots}
+	if view.Release, err = v.Releases.Get(v.ctx, v.Actor, v.param("version")); err != nil {
+		return err
+	}
+	findings, err := v.Releases.Findings(v.ctx, view.Release)
+	if err != nil {
+		return err
+	}
+	view.Findings = viewsOf("", findings)
+	if v.CanReadShell() {
+		if view.Impact, err = v.Clusters.Impact(v.ctx, v.Actor, view.Version, v.pageRequest("cursor", 200)); err != nil {
+			return err
+		}
+	}
+	return v.render("release", view)
+}

@@ -1,0 +1,190 @@
+package web
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/mend"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+)
+
+type settingsView struct {
+	Form         settingsForm
+	BaseRevision int64
+	Record       []recordField
+	Releases     release.Catalog
+	Findings     []findingView
+	// Unsaved means that the form shows what was typed, and not what is stored.
+	Unsaved   bool
+	Forceable bool
+	Conflict  *conflictView
+}
+
+// conflictView shows a colleague's save beside the user's own edit.
+type conflictView struct {
+	Author        string
+	Theirs, Yours []diffLine
+	// Saved is what is stored now.
+	Saved settingsForm
+}
+
+type findingView struct {
+	check.Finding
+	// Mended is Pre Run with the suggestion applied, or "".
+	Mended string
+}
+
+func viewsOf(preRun string, findings []check.Finding) []findingView {
+	views := make([]findingView, len(findings))
+	for i, finding := range findings {
+		views[i].Finding = finding
+		if preRun == "" {
+			continue
+		}
+		if mended, ok := mend.Apply(preRun, finding); ok {
+			views[i].Mended = mended
+		}
+	}
+	return views
+}
+
+func settingsPage(v *visit) error {
+	return v.renderSettings(settingsView{Form: formOf(v.Cluster.Settings), BaseRevision: v.Cluster.Revision, Record: recordFieldsOf(v.Cluster.Record)})
+}
+
+func (v *visit) renderSettings(view settingsView) (err error) {
+	if view.Releases, err = v.Releases.Catalog(v.ctx); err != nil {
+		return err
+	}
+	// The setting may lack the v that the release has, and the list must still show it as chosen.
+	if at := slices.IndexFunc(view.Releases, func(found *release.Release) bool { return found.Is(view.Form.TargetRelease) }); at >= 0 {
+		alias := *view.Releases[at]
+		alias.Version = view.Form.TargetRelease
+		view.Releases = slices.Replace(slices.Clone(view.Releases), at, at+1, &alias)
+	}
+	if v.CanReadShell() {
+		// A form that cannot be checked just now is still worth showing.
+		if view.Findings, err = v.findingsOf(view.Form); err != nil && !refusal.Invalid.Is(err) && !refusal.Busy.Is(err) {
+			return err
+		}
+	}
+	return v.render("settings", view)
+}
+
+func (v *visit) findingsOf(form settingsForm) ([]findingView, error) {
+	result, err := v.Clusters.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(formOf(v.Cluster.Settings)))
+	return viewsOf(form.PreRun, result.Findings), err
+}
+
+func saveSettings(v *visit) error {
+	view := settingsView{Form: v.postedSettings(), Unsaved: true}
+	record, patch := v.postedRecord()
+	view.Record = record
+	var err error
+	if view.BaseRevision, err = strconv.ParseInt(v.Field("baseRevision"), 10, 64); err != nil {
+		return refusal.Malformed.Errorf("The form has no revision. Open Settings again.")
+	}
+	if v.r.PostForm.Has("fix") {
+		return v.applyFix(view)
+	}
+	base, err := v.Clusters.SettingsAt(v.ctx, v.Actor, v.Cluster.ID, view.BaseRevision)
+	if err != nil {
+		return err
+	}
+	draft := view.Form.since(formOf(base))
+	draft.BaseRevision, draft.Force = &view.BaseRevision, v.r.PostForm.Has("force")
+
+	saved, err := v.Clusters.SaveSettings(v.ctx, v.Actor, v.Cluster.ID, draft)
+	if err == nil {
+		view.BaseRevision = saved.Revision
+		_, err = v.Clusters.Change(v.ctx, v.Actor, v.Cluster.ID, patch)
+	}
+	switch rejected, isRejected := errors.AsType[*cluster.RejectedError](err); {
+	case err == nil && saved.Revision == v.Cluster.Revision && len(patch) == 0:
+		return v.redirect(v.ClusterPath() + "/settings?saved=nothing")
+	case err == nil:
+		return v.redirect(v.ClusterPath() + "/settings?saved=yes")
+	case !v.refused(err):
+		return err
+	case errors.Is(err, cluster.ErrStaleRevision):
+		return v.renderConflict(view, base, draft)
+	case isRejected:
+		view.Forceable = forceable(rejected.Findings)
+	}
+	return v.renderSettings(view)
+}
+
+// applyFix is for a browser without JavaScript. It saves nothing.
+func (v *visit) applyFix(view settingsView) error {
+	findings, err := v.findingsOf(view.Form)
+	if err != nil && !v.refused(err) {
+		return err
+	}
+	for _, finding := range findings {
+		if finding.Mended != "" && finding.Key() == v.Field("fix") {
+			view.Form.PreRun = finding.Mended
+		}
+	}
+	return v.renderSettings(view)
+}
+
+// Key tells a finding from the others of its text.
+func (f findingView) Key() string { return fmt.Sprint(f.Line, ":", f.Column, ":", f.Suggestion) }
+
+// renderConflict lays the user's edit over the colleague's save, so that saving again replaces only the fields that both changed.
+func (v *visit) renderConflict(view settingsView, base cluster.Settings, draft cluster.Draft) error {
+	if err := v.openCluster(v.Cluster.ID); err != nil {
+		return err
+	}
+	newest, err := v.Clusters.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("", 1))
+	if err != nil {
+		return err
+	}
+	current := v.Cluster.Settings
+	view.Conflict = &conflictView{Author: newest.Items[0].Author, Theirs: diff(base, current), Yours: diff(base, draft.ApplyTo(base)), Saved: formOf(current)}
+	view.Form, view.BaseRevision, v.Problem = formOf(draft.ApplyTo(current)), v.Cluster.Revision, ""
+	return v.renderSettings(view)
+}
+
+// checkSettings answers the editors as the user types.
+func checkSettings(v *visit) error {
+	type mark struct {
+		Field    check.Field    `json:"field"`
+		Line     int            `json:"line"`
+		Column   int            `json:"column"`
+		Severity check.Severity `json:"severity"`
+		Message  string         `json:"message"`
+	}
+	var reply struct {
+		Marks []mark `json:"marks"`
+		HTML  string `json:"html"`
+	}
+	form := v.postedSettings()
+	findings, err := v.findingsOf(form)
+	if refusal.Invalid.Is(err) {
+		findings = []findingView{{Finding: check.Finding{Severity: check.Error, Message: err.Error()}}}
+	} else if err != nil {
+		return err
+	}
+	reply.Marks = make([]mark, len(findings))
+	for i, finding := range findings {
+		reply.Marks[i] = mark{finding.Field, finding.Line, finding.Column, finding.Severity, finding.Message}
+	}
+	html, err := execute("settings", "findings", findings)
+	if err != nil {
+		return err
+	}
+	reply.HTML = string(html)
+	encoded, err := json.Marshal(reply)
+	if err != nil {
+		return fmt.Errorf("encode findings: %w", err)
+	}
+	v.write("application/json", encoded)
+	return nil
+}

@@ -1,0 +1,107 @@
+package web
+
+import (
+	"strconv"
+
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// settingsForm is the settings as a form shows them. It cannot tell unset from "", nor CRLF from LF, so a save
+// carries only the fields whose shown value was changed. The rest keep the bytes that Terraform may have put there.
+type settingsForm struct {
+	PreRun, PostRun                                                    string
+	EnableNodeAgent, StorageClass, ImageSource, Channel, TargetRelease string
+	AutoUpgrade, UpgradeOnChange                                       bool
+}
+
+func formOf(settings cluster.Settings) settingsForm {
+	form := settingsForm{
+		PreRun: settings.PreRun(), PostRun: settings.PostRun(), StorageClass: settings.StorageClassName(), Channel: string(settings.FollowedChannel()),
+		AutoUpgrade: settings.AllowsAutoUpgrade(), UpgradeOnChange: settings.UpgradeOnChange != nil && *settings.UpgradeOnChange,
+	}
+	if settings.EnableNodeAgent != nil {
+		form.EnableNodeAgent = strconv.FormatBool(*settings.EnableNodeAgent)
+	}
+	if settings.ImageSource != nil {
+		form.ImageSource = *settings.ImageSource
+	}
+	if settings.TargetRelease != nil {
+		form.TargetRelease = *settings.TargetRelease
+	}
+	return form
+}
+
+func (v *visit) postedSettings() settingsForm {
+	return settingsForm{
+		PreRun: prerun.Normalize(v.r.PostForm.Get("preRunCommand")), PostRun: prerun.Normalize(v.r.PostForm.Get("postRunCommand")),
+		EnableNodeAgent: v.Field("enableNodeAgent"), StorageClass: v.Field("storageClass"), ImageSource: v.Field("imageSource"),
+		Channel: v.Field("channel"), TargetRelease: v.Field("targetRelease"),
+		AutoUpgrade: v.Field("autoUpgrade") != "", UpgradeOnChange: v.Field("upgradeOnChange") != "",
+	}
+}
+
+// since returns a draft of what was changed after the form showed base.
+func (f settingsForm) since(base settingsForm) cluster.Draft {
+	draft := cluster.Draft{
+		PreRunCommand: changed(base.PreRun, f.PreRun), PostRunCommand: changed(base.PostRun, f.PostRun),
+		StorageClass: changedOrUnset(base.StorageClass, f.StorageClass), ImageSource: changedOrUnset(base.ImageSource, f.ImageSource),
+		Channel: changedOrUnset(base.Channel, f.Channel), TargetRelease: changedOrUnset(base.TargetRelease, f.TargetRelease),
+		AutoUpgrade: changed(base.AutoUpgrade, f.AutoUpgrade), UpgradeOnChange: changed(base.UpgradeOnChange, f.UpgradeOnChange),
+	}
+	switch f.EnableNodeAgent {
+	case base.EnableNodeAgent:
+	case "":
+		draft.EnableNodeAgent.SetNull()
+	default:
+		draft.EnableNodeAgent.Set(f.EnableNodeAgent == "true")
+	}
+	return draft
+}
+
+func changed[T comparable](before, after T) (field nullable.Nullable[T]) {
+	if before != after {
+		field.Set(after)
+	}
+	return field
+}
+
+func changedOrUnset(before, after string) nullable.Nullable[string] {
+	if before != after && after == "" {
+		return nullable.NewNullNullable[string]()
+	}
+	return changed(before, after)
+}
+
+// recordField is an optional field of the record. Was travels with the form, so that only an edit is saved.
+type recordField struct {
+	Name        values.Field
+	Label, Hint string
+	Value, Was  string
+}
+
+func recordFieldsOf(record cluster.Record) []recordField {
+	fields := []recordField{
+		{Name: values.Identity, Label: "Cloud identity", Hint: "The role ARN, client ID or service account that the Node Autoscaler runs as.", Was: record.Identity},
+		{Name: values.ProjectID, Label: "Project ID", Hint: "Needed on GCP.", Was: record.ProjectID},
+		{Name: values.ClusterLocation, Label: "Location", Hint: "The zone of a zonal cluster. Empty means the region.", Was: record.Location},
+		{Name: values.ProviderClusterID, Label: "Provider's cluster ID", Hint: "The cloud's own ID for the cluster.", Was: record.ProviderClusterID},
+	}
+	for i := range fields {
+		fields[i].Value = fields[i].Was
+	}
+	return fields
+}
+
+func (v *visit) postedRecord() (fields []recordField, patch values.Record) {
+	fields, patch = recordFieldsOf(v.Cluster.Record), values.Record{}
+	for i, field := range fields {
+		if typed := v.Field(string(field.Name)); typed != v.Field("was."+string(field.Name)) {
+			fields[i].Value, patch[field.Name] = typed, typed
+		}
+	}
+	return fields, patch
+}

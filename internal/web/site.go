@@ -1,0 +1,91 @@
+// Package web serves the console's pages. They make the same calls as the API, and all but the editors work without JavaScript.
+package web
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+)
+
+// OIDCCallbackPath is where the provider sends people back to.
+const OIDCCallbackPath = "/sign-in/oidc/callback"
+
+// Site answers the pages' routes.
+type Site struct {
+	Keys     *auth.Keys
+	Releases *release.Store
+	Clusters *cluster.Store
+	Runs     *run.Service
+	// OIDC is nil if people sign in only with keys.
+	OIDC      *auth.OIDC
+	PublicURL string
+}
+
+// Mount adds the pages to a router that already has the API.
+func (s *Site) Mount(router *chi.Mux) {
+	router.Get("/static/{file}", serveStatic)
+	router.Get("/sign-in", s.open(signInPage))
+	router.Post("/sign-in", s.open(signIn))
+	router.Get("/sign-in/oidc", s.open(beginOIDC))
+	router.Get(OIDCCallbackPath, s.open(finishOIDC))
+	router.Post("/sign-out", s.page(auth.Read, signOut))
+
+	router.Get("/", s.page(auth.Read, clustersPage))
+	router.Get("/add-cluster", s.page(auth.Operate, addClusterPage))
+	router.Post("/add-cluster", s.page(auth.Operate, addCluster))
+	s.mountCluster(router)
+
+	router.Get("/releases", s.page(auth.Read, releasesPage))
+	router.Post("/releases", s.page(auth.Administer, publishRelease))
+	router.Get("/releases/{version}", s.page(auth.Read, releasePage))
+	router.Get("/keys", s.page(auth.Administer, keysPage))
+	router.Post("/keys", s.page(auth.Administer, createKey))
+	router.Post("/keys/{key}/revoke", s.page(auth.Administer, revokeKey))
+	router.Get("/audit", s.page(auth.Administer, auditPage))
+	router.Get("/reference", s.page(auth.Read, referencePage))
+	router.Get("/reference/openapi.yaml", s.page(auth.Read, downloadSpecification))
+
+	forPrograms := router.NotFoundHandler()
+	forPeople := s.open(func(*visit) error { return refusal.NotFound.Errorf("There is no such page.") })
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.Contains(r.URL.Path, api.BasePath) {
+			forPeople(w, r)
+		} else {
+			forPrograms(w, r)
+		}
+	})
+}
+
+func (s *Site) mountCluster(router chi.Router) {
+	get := func(path string, permission auth.Permission, serve func(*visit) error) {
+		router.Get("/clusters/{id}"+path, s.clusterPage(permission, serve))
+	}
+	post := func(path string, serve func(*visit) error) {
+		router.Post("/clusters/{id}"+path, s.clusterPage(auth.Operate, serve))
+	}
+	get("", auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath() + "/settings") })
+	get("/settings", auth.Read, settingsPage)
+	post("/settings", saveSettings)
+	post("/check", checkSettings)
+	get("/unbind", auth.Operate, confirmUnbind)
+	post("/unbind", unbindCluster)
+	get("/delete", auth.Operate, confirmDelete)
+	post("/delete", deleteCluster)
+	get("/placement", auth.ReadShell, placementPage)
+	get("/values", auth.ReadShell, valuesPage)
+	get("/values/{component}", auth.ReadShell, downloadInstallValues)
+	get("/values/{component}/defaults", auth.Read, downloadDefaultValues)
+	get("/commands", auth.Operate, commandsPage)
+	get("/commands/download", auth.Operate, downloadCommand)
+	get("/latest-run", auth.Read, latestRun)
+	get("/history", auth.Read, historyPage)
+	post("/history/{revision}/restore", restoreRevision)
+}
