@@ -18,7 +18,7 @@ func (s *Store) Check(ctx context.Context, actor auth.Actor, id uuid.UUID, draft
 	if err != nil {
 		return check.Result{}, err
 	}
-	return s.check(ctx, found, draft.applyTo(found.Settings), impatient)
+	return s.check(ctx, found, draft.ApplyTo(found.Settings), impatient)
 }
 
 func (s *Store) check(ctx context.Context, of Cluster, settings Settings, waits patience) (check.Result, error) {

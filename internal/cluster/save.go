@@ -58,7 +58,7 @@ type change struct {
 
 // SaveSettings merges a draft into the settings. One that changes nothing makes no revision.
 func (s *Store) SaveSettings(ctx context.Context, actor auth.Actor, id uuid.UUID, draft Draft) (Saved, error) {
-	return s.save(ctx, actor, id, change{baseRevision: draft.BaseRevision, apply: draft.applyTo, force: draft.Force})
+	return s.save(ctx, actor, id, change{baseRevision: draft.BaseRevision, apply: draft.ApplyTo, force: draft.Force})
 }
 
 func (s *Store) save(ctx context.Context, actor auth.Actor, id uuid.UUID, change change) (Saved, error) {

@@ -67,9 +67,6 @@ func merge[T any](setting **T, draft nullable.Nullable[T]) {
 	}
 }
 
-// applyTo is ApplyTo.
-func (d Draft) applyTo(s Settings) Settings { return d.ApplyTo(s) }
-
 // PreRun returns Pre Run as a command carries it.
 func (s Settings) PreRun() string { return prerun.Normalize(valueOf(s.PreRunCommand)) }
 
