@@ -1,10 +1,14 @@
 package httpapi_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -27,15 +31,16 @@ type access struct {
 	query string
 }
 
-// The caller "outsider" is an operator limited to another cluster, and "token" is a command's token.
+// The caller "outsider" is an operator limited to another cluster, "token" is a command's token, and "run" a run's credential.
 const (
 	admins    = "admin"
 	operators = "admin operator"
 	readers   = "admin operator viewer"
-	anyone    = "admin operator viewer upgrader outsider token expired nobody"
+	anyone    = "admin operator viewer upgrader outsider token run expired nobody"
 )
 
 // The requests have no body, so where one is needed a 400 shows that the caller was let in.
+// A page's row starts with "page", and its callers come with the cookie that signing in gave them.
 var routes = map[string]access{
 	"GET /healthz":             {anyone, 200, ""},
 	"GET /readyz":              {anyone, 200, ""},
@@ -83,44 +88,131 @@ var routes = map[string]access{
 	"POST /installer/connect":       {"token", 400, ""},
 	"POST /installer/exchange":      {"token", 400, ""},
 	"POST /installer/start":         {"token", 400, ""},
-	"POST /installer/plan":          {},
-	"POST /installer/approve":       {},
-	"POST /installer/progress":      {},
-	"GET /installer/files/{sha256}": {},
+	"POST /installer/plan":          {"run", 400, ""},
+	"POST /installer/approve":       {"run", 400, ""},
+	"POST /installer/progress":      {"run", 400, ""},
+	"GET /installer/files/{sha256}": {"run", 404, ""},
+
+	"page GET /static/{file}":         {anyone, 200, ""},
+	"page GET /sign-in":               {anyone, 200, ""},
+	"page POST /sign-in":              {anyone, 401, ""},
+	"page GET /sign-in/oidc":          {anyone, 404, ""},
+	"page GET /sign-in/oidc/callback": {anyone, 404, ""},
+	"page POST /sign-out":             {readers + " outsider", 303, ""},
+
+	"page GET /":                        {readers + " outsider", 200, ""},
+	"page GET /add-cluster":             {operators + " outsider", 200, "?provider=aws&connect=demo"},
+	"page POST /add-cluster":            {operators, 422, ""},
+	"page GET /clusters/{id}":           {readers, 303, ""},
+	"page GET /clusters/{id}/settings":  {readers, 200, ""},
+	"page POST /clusters/{id}/settings": {operators, 400, ""},
+	"page POST /clusters/{id}/check":    {operators, 200, ""},
+	"page GET /clusters/{id}/unbind":    {operators, 200, ""},
+	"page POST /clusters/{id}/unbind":   {operators, 303, ""},
+	"page GET /clusters/{id}/delete":    {operators, 200, ""},
+	"page POST /clusters/{id}/delete":   {operators, 422, ""},
+
+	"page GET /clusters/{id}/placement":                   {operators, 200, ""},
+	"page GET /clusters/{id}/values":                      {operators, 200, ""},
+	"page GET /clusters/{id}/values/{component}":          {operators, 200, ""},
+	"page GET /clusters/{id}/values/{component}/defaults": {readers, 200, ""},
+	"page GET /clusters/{id}/commands":                    {operators, 200, ""},
+	"page GET /clusters/{id}/commands/download":           {operators, 200, ""},
+	"page GET /clusters/{id}/latest-run":                  {readers, 200, ""},
+	"page GET /clusters/{id}/history":                     {readers, 200, ""},
+	"page POST /clusters/{id}/history/{revision}/restore": {operators, 400, ""},
+
+	"page GET /releases":               {readers + " outsider", 200, ""},
+	"page POST /releases":              {admins, 422, ""},
+	"page GET /releases/{version}":     {readers + " outsider", 200, ""},
+	"page GET /keys":                   {admins, 200, ""},
+	"page POST /keys":                  {admins, 422, ""},
+	"page POST /keys/{key}/revoke":     {admins, 404, ""},
+	"page GET /audit":                  {admins, 200, ""},
+	"page GET /reference":              {readers + " outsider", 200, ""},
+	"page GET /reference/openapi.yaml": {readers + " outsider", 200, ""},
 }
 
 func (a access) expected(route, caller string) int {
 	switch {
 	case slices.Contains(strings.Fields(a.callers), caller):
 		return a.status
-	case strings.Contains(route, "/installer/") || slices.Contains([]string{"token", "expired", "nobody"}, caller):
+	case strings.Contains(route, "/installer/") || slices.Contains([]string{"token", "run", "expired", "nobody"}, caller):
+		return http.StatusUnauthorized
+	case strings.HasPrefix(route, "page ") && caller == "upgrader": // It cannot sign in.
 		return http.StatusUnauthorized
 	}
 	return http.StatusForbidden
+}
+
+// rowOf names a route's row.
+func rowOf(method, pattern string) string {
+	if row := "page " + method + " " + pattern; routes[row].status != 0 {
+		return row
+	}
+	return method + " " + strings.TrimPrefix(pattern, api.BasePath)
+}
+
+// statusOf follows no redirect, and counts a GET that is sent to sign in as 401.
+func statusOf(c *apptest.Console, request *http.Request) int {
+	reply := httptest.NewRecorder()
+	if strings.HasPrefix(request.URL.Path, api.BasePath) {
+		c.Server.Config.Handler.ServeHTTP(reply, request) // This one also holds the reply against the specification.
+	} else {
+		c.Router.ServeHTTP(reply, request)
+	}
+	if request.Method == "GET" && strings.HasPrefix(reply.Header().Get("Location"), "/sign-in") {
+		return http.StatusUnauthorized
+	}
+	return reply.Code
+}
+
+// loginOf returns the Cookie header that signing in gives. A secret that cannot sign in is tried as the cookie itself.
+func loginOf(t *testing.T, c *apptest.Console, secret string) string {
+	t.Helper()
+	reply := httptest.NewRecorder()
+	c.Router.ServeHTTP(reply, newRequest(t, c, "POST", "/sign-in", "apiKey="+url.QueryEscape(secret), "Content-Type", "application/x-www-form-urlencoded"))
+	cookie, _, _ := strings.Cut(reply.Header().Get("Set-Cookie"), ";")
+	return cmp.Or(cookie, "console_login="+secret)
 }
 
 func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 	t.Parallel()
 	c, id, path := startWithCluster(t)
 	c.Save(id, object{"autoUpgrade": true})
-	expired := c.NewKey("admin", "")
-	execute(t, c, "UPDATE api_key SET expires_at = now() - interval '1 minute' WHERE id = $1", expired.ID)
+	expired, other := c.NewKey("admin", ""), c.AddCluster("aws", "other")
+	credential := regexp.MustCompile(`credential\s+(\S+)`).FindStringSubmatch(startRun(t, c, get[string](c, "/workloadautoscaler/sh?cluster_id="+other)).Expect(200).Body)
 	callers := map[string]string{
 		"admin": c.Key, "operator": *c.NewKey("operator", "").Key, "viewer": *c.NewKey("viewer", "").Key, "upgrader": *c.NewKey("upgrader", id).Key,
-		"outsider": *c.NewKey("operator", c.AddCluster("aws", "other")).Key, "expired": *expired.Key, "nobody": "",
-		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"),
+		"outsider": *c.NewKey("operator", other).Key, "expired": *expired.Key, "nobody": "",
+		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"), "run": credential[1],
 	}
+	logins := map[string]string{}
+	for caller, secret := range callers {
+		logins[caller] = loginOf(t, c, secret)
+	}
+	execute(t, c, "UPDATE api_key SET expires_at = now() - interval '1 minute' WHERE id = $1", expired.ID)
 	var served []string
 	require.NoError(t, chi.Walk(c.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		route, target := method+" "+strings.TrimPrefix(pattern, api.BasePath), id
+		route, target := rowOf(method, pattern), id
 		served = append(served, route)
 		if route == "DELETE /clusters/{id}" {
 			target = unknownID // The other routes need the cluster.
 		}
-		address := strings.NewReplacer("{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0").Replace(pattern + routes[route].query)
+		address := strings.NewReplacer(
+			"{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0", "{key}", unknownID, "{file}", "icon.svg",
+		).Replace(pattern + routes[route].query)
+		try := func(headers []string) int { return statusOf(c, newRequest(t, c, method, address, "", headers...)) }
 		for caller, secret := range callers {
-			reply := c.Do(newRequest(t, c, method, address, "", "Authorization", "Bearer "+secret))
-			assert.Equal(t, routes[route].expected(route, caller), reply.Status, "%s as %s: %s", route, caller, reply.Message)
+			right, wrong := []string{"Authorization", "Bearer " + secret, "X-API-KEY", secret}, []string{"Cookie", logins[caller]}
+			if strings.HasPrefix(route, "page ") {
+				right, wrong = wrong, right
+			}
+			assert.Equal(t, routes[route].expected(route, "nobody"), try(wrong), "%s as %s, with %s", route, caller, wrong[0])
+			assert.Equal(t, routes[route].expected(route, caller), try(right), "%s as %s", route, caller)
+			if pattern == "/sign-out" && caller != "expired" {
+				logins[caller] = loginOf(t, c, secret)
+			}
 		}
 		return nil
 	}))
