@@ -441,6 +441,23 @@ type NewRelease struct {
 	Charts map[string]ChartSource `json:"charts"`
 }
 
+// NodeConfiguration defines model for NodeConfiguration.
+type NodeConfiguration struct {
+	Enable                      *bool `json:"enable,omitempty"`
+	EnableDiversityInstanceType *bool `json:"enableDiversityInstanceType,omitempty"`
+
+	// LastComponentsActiveTime When a run last applied or found the Node Autoscaler, in RFC 3339, or null if it is not installed. Ignored in a POST.
+	LastComponentsActiveTime nullable.Nullable[string] `json:"lastComponentsActiveTime,omitempty"`
+
+	// Message Ignored in a POST.
+	Message       *string `json:"message,omitempty"`
+	RebalanceType *string `json:"rebalanceType,omitempty"`
+
+	// State Ignored in a POST.
+	State        *string `json:"state,omitempty"`
+	UploadConfig *bool   `json:"uploadConfig,omitempty"`
+}
+
 // Preview defines model for Preview.
 type Preview struct {
 	Chart string `json:"chart"`
@@ -507,11 +524,29 @@ type Revision struct {
 	Channel   *string   `json:"channel,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 
+	// Discount Stored for Terraform. Nothing acts on it.
+	Discount *float64 `json:"discount,omitempty"`
+
+	// EnableDiskMonitor Stored for Terraform. Nothing acts on it.
+	EnableDiskMonitor *bool `json:"enableDiskMonitor,omitempty"`
+
 	// EnableNodeAgent Whether the Workload Autoscaler runs its NodeAgent.
 	EnableNodeAgent *bool `json:"enableNodeAgent,omitempty"`
 
+	// EnableNodePoolDecommission Stored for Terraform. Nothing acts on it.
+	EnableNodePoolDecommission *bool `json:"enableNodePoolDecommission,omitempty"`
+
+	// EnableNodeRepair Stored for Terraform. Nothing acts on it.
+	EnableNodeRepair *bool `json:"enableNodeRepair,omitempty"`
+
+	// EnableWorkloadMinNonSpot Stored for Terraform. Nothing acts on it.
+	EnableWorkloadMinNonSpot *bool `json:"enableWorkloadMinNonSpot,omitempty"`
+
 	// ImageSource A registry prefix that replaces the registry host of every image.
 	ImageSource *string `json:"imageSource,omitempty"`
+
+	// MaintenanceEnabled Stored for Terraform. Nothing acts on it.
+	MaintenanceEnabled *bool `json:"maintenanceEnabled,omitempty"`
 
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
 	PostRunCommand *string `json:"postRunCommand,omitempty"`
@@ -529,7 +564,7 @@ type Revision struct {
 	// TargetRelease The release to install. When unset, the channel's newest.
 	TargetRelease *string `json:"targetRelease,omitempty"`
 
-	// UpgradeOnChange Whether automation treats pending changes as an upgrade that is due.
+	// UpgradeOnChange Whether the summary's `needUpgrade` is also true for pending changes.
 	UpgradeOnChange *bool `json:"upgradeOnChange,omitempty"`
 }
 
@@ -593,12 +628,30 @@ type SavedSettings struct {
 	// Channel `stable` (when unset) or `development`.
 	Channel *string `json:"channel,omitempty"`
 
+	// Discount Stored for Terraform. Nothing acts on it.
+	Discount *float64 `json:"discount,omitempty"`
+
+	// EnableDiskMonitor Stored for Terraform. Nothing acts on it.
+	EnableDiskMonitor *bool `json:"enableDiskMonitor,omitempty"`
+
 	// EnableNodeAgent Whether the Workload Autoscaler runs its NodeAgent.
-	EnableNodeAgent *bool     `json:"enableNodeAgent,omitempty"`
-	Findings        []Finding `json:"findings"`
+	EnableNodeAgent *bool `json:"enableNodeAgent,omitempty"`
+
+	// EnableNodePoolDecommission Stored for Terraform. Nothing acts on it.
+	EnableNodePoolDecommission *bool `json:"enableNodePoolDecommission,omitempty"`
+
+	// EnableNodeRepair Stored for Terraform. Nothing acts on it.
+	EnableNodeRepair *bool `json:"enableNodeRepair,omitempty"`
+
+	// EnableWorkloadMinNonSpot Stored for Terraform. Nothing acts on it.
+	EnableWorkloadMinNonSpot *bool     `json:"enableWorkloadMinNonSpot,omitempty"`
+	Findings                 []Finding `json:"findings"`
 
 	// ImageSource A registry prefix that replaces the registry host of every image.
 	ImageSource *string `json:"imageSource,omitempty"`
+
+	// MaintenanceEnabled Stored for Terraform. Nothing acts on it.
+	MaintenanceEnabled *bool `json:"maintenanceEnabled,omitempty"`
 
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
 	PostRunCommand *string `json:"postRunCommand,omitempty"`
@@ -615,7 +668,7 @@ type SavedSettings struct {
 	// TargetRelease The release to install. When unset, the channel's newest.
 	TargetRelease *string `json:"targetRelease,omitempty"`
 
-	// UpgradeOnChange Whether automation treats pending changes as an upgrade that is due.
+	// UpgradeOnChange Whether the summary's `needUpgrade` is also true for pending changes.
 	UpgradeOnChange *bool `json:"upgradeOnChange,omitempty"`
 }
 
@@ -627,11 +680,29 @@ type Settings struct {
 	// Channel `stable` (when unset) or `development`.
 	Channel *string `json:"channel,omitempty"`
 
+	// Discount Stored for Terraform. Nothing acts on it.
+	Discount *float64 `json:"discount,omitempty"`
+
+	// EnableDiskMonitor Stored for Terraform. Nothing acts on it.
+	EnableDiskMonitor *bool `json:"enableDiskMonitor,omitempty"`
+
 	// EnableNodeAgent Whether the Workload Autoscaler runs its NodeAgent.
 	EnableNodeAgent *bool `json:"enableNodeAgent,omitempty"`
 
+	// EnableNodePoolDecommission Stored for Terraform. Nothing acts on it.
+	EnableNodePoolDecommission *bool `json:"enableNodePoolDecommission,omitempty"`
+
+	// EnableNodeRepair Stored for Terraform. Nothing acts on it.
+	EnableNodeRepair *bool `json:"enableNodeRepair,omitempty"`
+
+	// EnableWorkloadMinNonSpot Stored for Terraform. Nothing acts on it.
+	EnableWorkloadMinNonSpot *bool `json:"enableWorkloadMinNonSpot,omitempty"`
+
 	// ImageSource A registry prefix that replaces the registry host of every image.
 	ImageSource *string `json:"imageSource,omitempty"`
+
+	// MaintenanceEnabled Stored for Terraform. Nothing acts on it.
+	MaintenanceEnabled *bool `json:"maintenanceEnabled,omitempty"`
 
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
 	PostRunCommand *string `json:"postRunCommand,omitempty"`
@@ -648,7 +719,7 @@ type Settings struct {
 	// TargetRelease The release to install. When unset, the channel's newest.
 	TargetRelease *string `json:"targetRelease,omitempty"`
 
-	// UpgradeOnChange Whether automation treats pending changes as an upgrade that is due.
+	// UpgradeOnChange Whether the summary's `needUpgrade` is also true for pending changes.
 	UpgradeOnChange *bool `json:"upgradeOnChange,omitempty"`
 }
 
@@ -657,15 +728,60 @@ type SettingsDraft struct {
 	AutoUpgrade nullable.Nullable[bool] `json:"autoUpgrade,omitempty"`
 
 	// BaseRevision Answer 409 unless this is the current revision.
-	BaseRevision    *int64                    `json:"baseRevision,omitempty"`
-	Channel         nullable.Nullable[string] `json:"channel,omitempty"`
-	EnableNodeAgent nullable.Nullable[bool]   `json:"enableNodeAgent,omitempty"`
-	ImageSource     nullable.Nullable[string] `json:"imageSource,omitempty"`
-	PostRunCommand  nullable.Nullable[string] `json:"postRunCommand,omitempty"`
-	PreRunCommand   nullable.Nullable[string] `json:"preRunCommand,omitempty"`
-	StorageClass    nullable.Nullable[string] `json:"storageClass,omitempty"`
-	TargetRelease   nullable.Nullable[string] `json:"targetRelease,omitempty"`
-	UpgradeOnChange nullable.Nullable[bool]   `json:"upgradeOnChange,omitempty"`
+	BaseRevision               *int64                     `json:"baseRevision,omitempty"`
+	Channel                    nullable.Nullable[string]  `json:"channel,omitempty"`
+	Discount                   nullable.Nullable[float64] `json:"discount,omitempty"`
+	EnableDiskMonitor          nullable.Nullable[bool]    `json:"enableDiskMonitor,omitempty"`
+	EnableNodeAgent            nullable.Nullable[bool]    `json:"enableNodeAgent,omitempty"`
+	EnableNodePoolDecommission nullable.Nullable[bool]    `json:"enableNodePoolDecommission,omitempty"`
+	EnableNodeRepair           nullable.Nullable[bool]    `json:"enableNodeRepair,omitempty"`
+	EnableWorkloadMinNonSpot   nullable.Nullable[bool]    `json:"enableWorkloadMinNonSpot,omitempty"`
+	ImageSource                nullable.Nullable[string]  `json:"imageSource,omitempty"`
+	MaintenanceEnabled         nullable.Nullable[bool]    `json:"maintenanceEnabled,omitempty"`
+	PostRunCommand             nullable.Nullable[string]  `json:"postRunCommand,omitempty"`
+	PreRunCommand              nullable.Nullable[string]  `json:"preRunCommand,omitempty"`
+	StorageClass               nullable.Nullable[string]  `json:"storageClass,omitempty"`
+	TargetRelease              nullable.Nullable[string]  `json:"targetRelease,omitempty"`
+	UpgradeOnChange            nullable.Nullable[bool]    `json:"upgradeOnChange,omitempty"`
+}
+
+// Summary defines model for Summary.
+type Summary struct {
+	// AgentVersion The release that is installed, or the target while nothing is behind it.
+	AgentVersion  string   `json:"agentVersion"`
+	CloudProvider Provider `json:"cloudProvider"`
+	ClusterID     string   `json:"clusterID"`
+	ClusterName   string   `json:"clusterName"`
+
+	// NeedUpgrade An installed component is behind its target or, with `upgradeOnChange`, has pending changes.
+	NeedUpgrade bool `json:"needUpgrade"`
+
+	// OnboardManifestVersion The target release.
+	OnboardManifestVersion string `json:"onboardManifestVersion"`
+	RebalanceEnable        bool   `json:"rebalanceEnable"`
+	Region                 string `json:"region"`
+
+	// Status Always `online`: there is no agent to go silent.
+	Status string `json:"status"`
+}
+
+// WorkloadConfiguration defines model for WorkloadConfiguration.
+type WorkloadConfiguration struct {
+	AllowWorkloadAutoscaler                  *bool   `json:"allowWorkloadAutoscaler,omitempty"`
+	EnableInitialOptimizationDataWindowCheck *bool   `json:"enableInitialOptimizationDataWindowCheck,omitempty"`
+	EnableNewWorkloadsProactiveUpdate        *bool   `json:"enableNewWorkloadsProactiveUpdate,omitempty"`
+	EnablePreemptedPodGC                     *bool   `json:"enablePreemptedPodGC,omitempty"`
+	EnableWorkloadAutoscaler                 *bool   `json:"enableWorkloadAutoscaler,omitempty"`
+	LimiterBurst                             *int    `json:"limiterBurst,omitempty"`
+	LimiterQuotaPerWindow                    *int    `json:"limiterQuotaPerWindow,omitempty"`
+	LimiterWindowSeconds                     *int    `json:"limiterWindowSeconds,omitempty"`
+	PreemptedPodGCTTL                        *string `json:"preemptedPodGCTTL,omitempty"`
+
+	// WorkloadAutoscalerInstalled Only a run makes it true. Posting false says that the release was removed by hand.
+	WorkloadAutoscalerInstalled *bool `json:"workloadAutoscalerInstalled,omitempty"`
+
+	// WorkloadAutoscalerVersion Ignored in a POST.
+	WorkloadAutoscalerVersion *string `json:"workloadAutoscalerVersion,omitempty"`
 }
 
 // BaseRevision defines model for BaseRevision.
@@ -679,6 +795,9 @@ type ComponentParam = ComponentName
 
 // Cursor defines model for Cursor.
 type Cursor = string
+
+// ExpectedProvider defines model for ExpectedProvider.
+type ExpectedProvider = Provider
 
 // Force defines model for Force.
 type Force = bool
@@ -767,6 +886,13 @@ type KeyReply struct {
 	Message string `json:"message"`
 }
 
+// NodeConfigurationReply defines model for NodeConfigurationReply.
+type NodeConfigurationReply struct {
+	Code    int               `json:"code"`
+	Data    NodeConfiguration `json:"data"`
+	Message string            `json:"message"`
+}
+
 // PublishedReleaseReply defines model for PublishedReleaseReply.
 type PublishedReleaseReply struct {
 	Code    int              `json:"code"`
@@ -818,10 +944,27 @@ type SettingsReply struct {
 	Message string   `json:"message"`
 }
 
+// SummaryReply defines model for SummaryReply.
+type SummaryReply struct {
+	Code    int     `json:"code"`
+	Data    Summary `json:"data"`
+	Message string  `json:"message"`
+}
+
+// WorkloadConfigurationReply defines model for WorkloadConfigurationReply.
+type WorkloadConfigurationReply struct {
+	Code    int                   `json:"code"`
+	Data    WorkloadConfiguration `json:"data"`
+	Message string                `json:"message"`
+}
+
 // GetConnectCommandParams defines parameters for GetConnectCommand.
 type GetConnectCommandParams struct {
 	Provider    Provider `form:"provider" json:"provider"`
 	ClusterName string   `form:"cluster_name" json:"cluster_name"`
+
+	// DisableWorkloadUploading Ignored: the console uploads no workloads.
+	DisableWorkloadUploading *string `form:"disable_workload_uploading,omitempty" json:"disable_workload_uploading,omitempty"`
 
 	// Format `shell` gives the bare text.
 	Format *Format `form:"format,omitempty" json:"format,omitempty"`
@@ -923,6 +1066,9 @@ type RestoreRevisionParams struct {
 
 // GetUninstallCommandParams defines parameters for GetUninstallCommand.
 type GetUninstallCommandParams struct {
+	// Provider Answer 422 unless this is the cluster's provider.
+	Provider *ExpectedProvider `form:"provider,omitempty" json:"provider,omitempty"`
+
 	// Format `shell` gives the bare text.
 	Format *Format `form:"format,omitempty" json:"format,omitempty"`
 
@@ -932,6 +1078,9 @@ type GetUninstallCommandParams struct {
 
 // GetUpgradeCommandParams defines parameters for GetUpgradeCommand.
 type GetUpgradeCommandParams struct {
+	// Provider Answer 422 unless this is the cluster's provider.
+	Provider *ExpectedProvider `form:"provider,omitempty" json:"provider,omitempty"`
+
 	// Format `shell` gives the bare text.
 	Format *Format `form:"format,omitempty" json:"format,omitempty"`
 
@@ -968,6 +1117,9 @@ type ListKeysParams struct {
 
 // GetNodeAutoscalerCommandParams defines parameters for GetNodeAutoscalerCommand.
 type GetNodeAutoscalerCommandParams struct {
+	// Provider Answer 422 unless this is the cluster's provider.
+	Provider *ExpectedProvider `form:"provider,omitempty" json:"provider,omitempty"`
+
 	// Format `shell` gives the bare text.
 	Format *Format `form:"format,omitempty" json:"format,omitempty"`
 
@@ -1044,8 +1196,14 @@ type StartRunMultipartRequestBody StartRunMultipartBody
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = NewKey
 
+// SaveNodeConfigurationJSONRequestBody defines body for SaveNodeConfiguration for application/json ContentType.
+type SaveNodeConfigurationJSONRequestBody = NodeConfiguration
+
 // PublishReleaseJSONRequestBody defines body for PublishRelease for application/json ContentType.
 type PublishReleaseJSONRequestBody = NewRelease
+
+// SaveWorkloadConfigurationJSONRequestBody defines body for SaveWorkloadConfiguration for application/json ContentType.
+type SaveWorkloadConfigurationJSONRequestBody = WorkloadConfiguration
 
 // RequestEditorFn is the function signature for the RequestEditor callback function
 type RequestEditorFn func(ctx context.Context, req *http.Request) error
@@ -1302,7 +1460,7 @@ type ClientInterface interface {
 
 	// GetInstallValues Download the values file that a fresh install would pass, for Argo CD or Flux
 	//
-	// It is 422 if the saved values have an error or are known only to a run.
+	// It is 422 if the saved values cannot be read, or if they or one of the installer's inputs are known only to a run.
 	//
 	// Corresponds with GET /clusters/{id}/values/{component} (the `GetInstallValues` operationId).
 	GetInstallValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -1311,6 +1469,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
 	GetDefaultValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetSummary Say whether a cluster needs an upgrade
+	//
+	// It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
+	//
+	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
+	GetSummary(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ApproveRunWithBody End the preflight, which binds the record
 	//
@@ -1388,6 +1553,25 @@ type ClientInterface interface {
 	// Corresponds with DELETE /keys/{id} (the `RevokeKey` operationId).
 	RevokeKey(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetNodeConfiguration Get the Node Autoscaler's stored configuration, and whether it is installed
+	//
+	// Corresponds with GET /rebalance/clusters/{id}/configuration (the `GetNodeConfiguration` operationId).
+	GetNodeConfiguration(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveNodeConfigurationWithBody Merge fields into that configuration
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+	SaveNodeConfigurationWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveNodeConfiguration Merge fields into that configuration
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+	SaveNodeConfiguration(ctx context.Context, id ClusterID, body SaveNodeConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetNodeAutoscalerCommand The command that installs the Node Autoscaler (AWS, Azure and GCP)
 	//
 	// Corresponds with GET /rebalance/clusters/{id}/sh (the `GetNodeAutoscalerCommand` operationId).
@@ -1423,10 +1607,29 @@ type ClientInterface interface {
 
 	// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
 	//
-	// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+	// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
 	//
 	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 	GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
+	//
+	// Corresponds with GET /workloadautoscaler/clusters/{id}/configuration (the `GetWorkloadConfiguration` operationId).
+	GetWorkloadConfiguration(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveWorkloadConfigurationWithBody Merge fields into that configuration
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+	SaveWorkloadConfigurationWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveWorkloadConfiguration Merge fields into that configuration
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+	SaveWorkloadConfiguration(ctx context.Context, id ClusterID, body SaveWorkloadConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetWorkloadAutoscalerCommand The command that installs the Workload Autoscaler
 	//
@@ -1885,7 +2088,7 @@ func (c *Client) GetUpgradeCommand(ctx context.Context, id ClusterID, params *Ge
 
 // GetInstallValues Download the values file that a fresh install would pass, for Argo CD or Flux
 //
-// It is 422 if the saved values have an error or are known only to a run.
+// It is 422 if the saved values cannot be read, or if they or one of the installer's inputs are known only to a run.
 //
 // Corresponds with GET /clusters/{id}/values/{component} (the `GetInstallValues` operationId).
 func (c *Client) GetInstallValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -1905,6 +2108,23 @@ func (c *Client) GetInstallValues(ctx context.Context, id ClusterID, component C
 // Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
 func (c *Client) GetDefaultValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetDefaultValuesRequest(c.Server, id, component)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetSummary Say whether a cluster needs an upgrade
+//
+// It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
+//
+// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
+func (c *Client) GetSummary(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetSummaryRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -2111,6 +2331,55 @@ func (c *Client) RevokeKey(ctx context.Context, id string, reqEditors ...Request
 	return c.Client.Do(req)
 }
 
+// GetNodeConfiguration Get the Node Autoscaler's stored configuration, and whether it is installed
+//
+// Corresponds with GET /rebalance/clusters/{id}/configuration (the `GetNodeConfiguration` operationId).
+func (c *Client) GetNodeConfiguration(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetNodeConfigurationRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveNodeConfigurationWithBody Merge fields into that configuration
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+func (c *Client) SaveNodeConfigurationWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveNodeConfigurationRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveNodeConfiguration Merge fields into that configuration
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+func (c *Client) SaveNodeConfiguration(ctx context.Context, id ClusterID, body SaveNodeConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveNodeConfigurationRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetNodeAutoscalerCommand The command that installs the Node Autoscaler (AWS, Azure and GCP)
 //
 // Corresponds with GET /rebalance/clusters/{id}/sh (the `GetNodeAutoscalerCommand` operationId).
@@ -2196,11 +2465,60 @@ func (c *Client) PublishRelease(ctx context.Context, version Version, body Publi
 
 // GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
 //
-// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
 //
 // Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 func (c *Client) GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetReleaseImpactRequest(c.Server, version, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
+//
+// Corresponds with GET /workloadautoscaler/clusters/{id}/configuration (the `GetWorkloadConfiguration` operationId).
+func (c *Client) GetWorkloadConfiguration(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetWorkloadConfigurationRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveWorkloadConfigurationWithBody Merge fields into that configuration
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+func (c *Client) SaveWorkloadConfigurationWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveWorkloadConfigurationRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveWorkloadConfiguration Merge fields into that configuration
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+func (c *Client) SaveWorkloadConfiguration(ctx context.Context, id ClusterID, body SaveWorkloadConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveWorkloadConfigurationRequest(c.Server, id, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2268,6 +2586,18 @@ func NewGetConnectCommandRequest(server string, params *GetConnectCommandParams)
 			for _, qp := range strings.Split(queryFrag, "&") {
 				rawQueryFragments = append(rawQueryFragments, qp)
 			}
+		}
+
+		if params.DisableWorkloadUploading != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "disable_workload_uploading", *params.DisableWorkloadUploading, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
 		}
 
 		if params.Format != nil {
@@ -3394,6 +3724,18 @@ func NewGetUninstallCommandRequest(server string, id ClusterID, params *GetUnins
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
 
+		if params.Provider != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "provider", *params.Provider, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Format != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -3466,6 +3808,18 @@ func NewGetUpgradeCommandRequest(server string, id ClusterID, params *GetUpgrade
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
+
+		if params.Provider != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "provider", *params.Provider, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
 
 		if params.Format != nil {
 
@@ -3570,6 +3924,40 @@ func NewGetDefaultValuesRequest(server string, id ClusterID, component Component
 	}
 
 	operationPath := "/clusters/" + pathParam0 + "/values/" + pathParam1 + "/defaults"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetSummaryRequest constructs an http.Request for the GetSummary method
+func NewGetSummaryRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/costs/clusters/" + pathParam0 + "/summary"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -3969,6 +4357,87 @@ func NewRevokeKeyRequest(server string, id string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewGetNodeConfigurationRequest constructs an http.Request for the GetNodeConfiguration method
+func NewGetNodeConfigurationRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rebalance/clusters/" + pathParam0 + "/configuration"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSaveNodeConfigurationRequest calls the generic SaveNodeConfiguration builder with application/json body
+func NewSaveNodeConfigurationRequest(server string, id ClusterID, body SaveNodeConfigurationJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSaveNodeConfigurationRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewSaveNodeConfigurationRequestWithBody constructs an http.Request for the SaveNodeConfiguration method, with any body, and a specified content type
+func NewSaveNodeConfigurationRequestWithBody(server string, id ClusterID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rebalance/clusters/" + pathParam0 + "/configuration"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewGetNodeAutoscalerCommandRequest constructs an http.Request for the GetNodeAutoscalerCommand method
 func NewGetNodeAutoscalerCommandRequest(server string, id ClusterID, params *GetNodeAutoscalerCommandParams) (*http.Request, error) {
 	var err error
@@ -4003,6 +4472,18 @@ func NewGetNodeAutoscalerCommandRequest(server string, id ClusterID, params *Get
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
+
+		if params.Provider != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "provider", *params.Provider, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
 
 		if params.Format != nil {
 
@@ -4258,6 +4739,87 @@ func NewGetReleaseImpactRequest(server string, version Version, params *GetRelea
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewGetWorkloadConfigurationRequest constructs an http.Request for the GetWorkloadConfiguration method
+func NewGetWorkloadConfigurationRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/workloadautoscaler/clusters/" + pathParam0 + "/configuration"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSaveWorkloadConfigurationRequest calls the generic SaveWorkloadConfiguration builder with application/json body
+func NewSaveWorkloadConfigurationRequest(server string, id ClusterID, body SaveWorkloadConfigurationJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSaveWorkloadConfigurationRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewSaveWorkloadConfigurationRequestWithBody constructs an http.Request for the SaveWorkloadConfiguration method, with any body, and a specified content type
+func NewSaveWorkloadConfigurationRequestWithBody(server string, id ClusterID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/workloadautoscaler/clusters/" + pathParam0 + "/configuration"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -4595,7 +5157,7 @@ type ClientWithResponsesInterface interface {
 
 	// GetInstallValuesWithResponse Download the values file that a fresh install would pass, for Argo CD or Flux
 	//
-	// It is 422 if the saved values have an error or are known only to a run.
+	// It is 422 if the saved values cannot be read, or if they or one of the installer's inputs are known only to a run.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -4608,6 +5170,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
 	GetDefaultValuesWithResponse(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*GetDefaultValuesResponse, error)
+
+	// GetSummaryWithResponse Say whether a cluster needs an upgrade
+	//
+	// It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
+	GetSummaryWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetSummaryResponse, error)
 
 	// ApproveRunWithBodyWithResponse End the preflight, which binds the record
 	//
@@ -4693,6 +5264,27 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with DELETE /keys/{id} (the `RevokeKey` operationId).
 	RevokeKeyWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*RevokeKeyResponse, error)
 
+	// GetNodeConfigurationWithResponse Get the Node Autoscaler's stored configuration, and whether it is installed
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /rebalance/clusters/{id}/configuration (the `GetNodeConfiguration` operationId).
+	GetNodeConfigurationWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetNodeConfigurationResponse, error)
+
+	// SaveNodeConfigurationWithBodyWithResponse Merge fields into that configuration
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+	SaveNodeConfigurationWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveNodeConfigurationResponse, error)
+
+	// SaveNodeConfigurationWithResponse Merge fields into that configuration
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+	SaveNodeConfigurationWithResponse(ctx context.Context, id ClusterID, body SaveNodeConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveNodeConfigurationResponse, error)
+
 	// GetNodeAutoscalerCommandWithResponse The command that installs the Node Autoscaler (AWS, Azure and GCP)
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -4734,12 +5326,33 @@ type ClientWithResponsesInterface interface {
 
 	// GetReleaseImpactWithResponse List the clusters whose saved Pre Run would gain an error or a warning under a release
 	//
-	// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+	// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 	GetReleaseImpactWithResponse(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*GetReleaseImpactResponse, error)
+
+	// GetWorkloadConfigurationWithResponse Get the Workload Autoscaler's stored configuration, and whether it is installed
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /workloadautoscaler/clusters/{id}/configuration (the `GetWorkloadConfiguration` operationId).
+	GetWorkloadConfigurationWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetWorkloadConfigurationResponse, error)
+
+	// SaveWorkloadConfigurationWithBodyWithResponse Merge fields into that configuration
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+	SaveWorkloadConfigurationWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveWorkloadConfigurationResponse, error)
+
+	// SaveWorkloadConfigurationWithResponse Merge fields into that configuration
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+	SaveWorkloadConfigurationWithResponse(ctx context.Context, id ClusterID, body SaveWorkloadConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveWorkloadConfigurationResponse, error)
 
 	// GetWorkloadAutoscalerCommandWithResponse The command that installs the Workload Autoscaler
 	//
@@ -5839,6 +6452,54 @@ func (r GetDefaultValuesResponse) ContentType() string {
 	return ""
 }
 
+type GetSummaryResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SummaryReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetSummaryResponse) GetJSON200() *SummaryReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetSummaryResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetSummaryResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetSummaryResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetSummaryResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetSummaryResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ApproveRunResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -6311,6 +6972,102 @@ func (r RevokeKeyResponse) ContentType() string {
 	return ""
 }
 
+type GetNodeConfigurationResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *NodeConfigurationReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetNodeConfigurationResponse) GetJSON200() *NodeConfigurationReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetNodeConfigurationResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetNodeConfigurationResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetNodeConfigurationResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetNodeConfigurationResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetNodeConfigurationResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SaveNodeConfigurationResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *NodeConfigurationReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SaveNodeConfigurationResponse) GetJSON200() *NodeConfigurationReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r SaveNodeConfigurationResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SaveNodeConfigurationResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SaveNodeConfigurationResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SaveNodeConfigurationResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SaveNodeConfigurationResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetNodeAutoscalerCommandResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -6545,6 +7302,102 @@ func (r GetReleaseImpactResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetReleaseImpactResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetWorkloadConfigurationResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *WorkloadConfigurationReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetWorkloadConfigurationResponse) GetJSON200() *WorkloadConfigurationReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetWorkloadConfigurationResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetWorkloadConfigurationResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetWorkloadConfigurationResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetWorkloadConfigurationResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetWorkloadConfigurationResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SaveWorkloadConfigurationResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *WorkloadConfigurationReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SaveWorkloadConfigurationResponse) GetJSON200() *WorkloadConfigurationReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r SaveWorkloadConfigurationResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SaveWorkloadConfigurationResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SaveWorkloadConfigurationResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SaveWorkloadConfigurationResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SaveWorkloadConfigurationResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -6972,7 +7825,7 @@ func (c *ClientWithResponses) GetUpgradeCommandWithResponse(ctx context.Context,
 
 // GetInstallValuesWithResponse Download the values file that a fresh install would pass, for Argo CD or Flux
 //
-// It is 422 if the saved values have an error or are known only to a run.
+// It is 422 if the saved values cannot be read, or if they or one of the installer's inputs are known only to a run.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -6996,6 +7849,21 @@ func (c *ClientWithResponses) GetDefaultValuesWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseGetDefaultValuesResponse(rsp)
+}
+
+// GetSummaryWithResponse Say whether a cluster needs an upgrade
+//
+// It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
+func (c *ClientWithResponses) GetSummaryWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetSummaryResponse, error) {
+	rsp, err := c.GetSummary(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetSummaryResponse(rsp)
 }
 
 // ApproveRunWithBodyWithResponse End the preflight, which binds the record
@@ -7154,6 +8022,45 @@ func (c *ClientWithResponses) RevokeKeyWithResponse(ctx context.Context, id stri
 	return ParseRevokeKeyResponse(rsp)
 }
 
+// GetNodeConfigurationWithResponse Get the Node Autoscaler's stored configuration, and whether it is installed
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /rebalance/clusters/{id}/configuration (the `GetNodeConfiguration` operationId).
+func (c *ClientWithResponses) GetNodeConfigurationWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetNodeConfigurationResponse, error) {
+	rsp, err := c.GetNodeConfiguration(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetNodeConfigurationResponse(rsp)
+}
+
+// SaveNodeConfigurationWithBodyWithResponse Merge fields into that configuration
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+func (c *ClientWithResponses) SaveNodeConfigurationWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveNodeConfigurationResponse, error) {
+	rsp, err := c.SaveNodeConfigurationWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveNodeConfigurationResponse(rsp)
+}
+
+// SaveNodeConfigurationWithResponse Merge fields into that configuration
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rebalance/clusters/{id}/configuration (the `SaveNodeConfiguration` operationId).
+func (c *ClientWithResponses) SaveNodeConfigurationWithResponse(ctx context.Context, id ClusterID, body SaveNodeConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveNodeConfigurationResponse, error) {
+	rsp, err := c.SaveNodeConfiguration(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveNodeConfigurationResponse(rsp)
+}
+
 // GetNodeAutoscalerCommandWithResponse The command that installs the Node Autoscaler (AWS, Azure and GCP)
 //
 // Returns a wrapper object for the known response body format(s).
@@ -7225,7 +8132,7 @@ func (c *ClientWithResponses) PublishReleaseWithResponse(ctx context.Context, ve
 
 // GetReleaseImpactWithResponse List the clusters whose saved Pre Run would gain an error or a warning under a release
 //
-// `limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`.
+// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -7236,6 +8143,45 @@ func (c *ClientWithResponses) GetReleaseImpactWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseGetReleaseImpactResponse(rsp)
+}
+
+// GetWorkloadConfigurationWithResponse Get the Workload Autoscaler's stored configuration, and whether it is installed
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /workloadautoscaler/clusters/{id}/configuration (the `GetWorkloadConfiguration` operationId).
+func (c *ClientWithResponses) GetWorkloadConfigurationWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetWorkloadConfigurationResponse, error) {
+	rsp, err := c.GetWorkloadConfiguration(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetWorkloadConfigurationResponse(rsp)
+}
+
+// SaveWorkloadConfigurationWithBodyWithResponse Merge fields into that configuration
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+func (c *ClientWithResponses) SaveWorkloadConfigurationWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveWorkloadConfigurationResponse, error) {
+	rsp, err := c.SaveWorkloadConfigurationWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveWorkloadConfigurationResponse(rsp)
+}
+
+// SaveWorkloadConfigurationWithResponse Merge fields into that configuration
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /workloadautoscaler/clusters/{id}/configuration (the `SaveWorkloadConfiguration` operationId).
+func (c *ClientWithResponses) SaveWorkloadConfigurationWithResponse(ctx context.Context, id ClusterID, body SaveWorkloadConfigurationJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveWorkloadConfigurationResponse, error) {
+	rsp, err := c.SaveWorkloadConfiguration(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveWorkloadConfigurationResponse(rsp)
 }
 
 // GetWorkloadAutoscalerCommandWithResponse The command that installs the Workload Autoscaler
@@ -8008,6 +8954,39 @@ func ParseGetDefaultValuesResponse(rsp *http.Response) (*GetDefaultValuesRespons
 	return response, nil
 }
 
+// ParseGetSummaryResponse parses an HTTP response from a GetSummaryWithResponse call
+func ParseGetSummaryResponse(rsp *http.Response) (*GetSummaryResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetSummaryResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SummaryReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseApproveRunResponse parses an HTTP response from a ApproveRunWithResponse call
 func ParseApproveRunResponse(rsp *http.Response) (*ApproveRunResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -8315,6 +9294,72 @@ func ParseRevokeKeyResponse(rsp *http.Response) (*RevokeKeyResponse, error) {
 	return response, nil
 }
 
+// ParseGetNodeConfigurationResponse parses an HTTP response from a GetNodeConfigurationWithResponse call
+func ParseGetNodeConfigurationResponse(rsp *http.Response) (*GetNodeConfigurationResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetNodeConfigurationResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest NodeConfigurationReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSaveNodeConfigurationResponse parses an HTTP response from a SaveNodeConfigurationWithResponse call
+func ParseSaveNodeConfigurationResponse(rsp *http.Response) (*SaveNodeConfigurationResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SaveNodeConfigurationResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest NodeConfigurationReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetNodeAutoscalerCommandResponse parses an HTTP response from a GetNodeAutoscalerCommandWithResponse call
 func ParseGetNodeAutoscalerCommandResponse(rsp *http.Response) (*GetNodeAutoscalerCommandResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -8483,6 +9528,72 @@ func ParseGetReleaseImpactResponse(rsp *http.Response) (*GetReleaseImpactRespons
 	return response, nil
 }
 
+// ParseGetWorkloadConfigurationResponse parses an HTTP response from a GetWorkloadConfigurationWithResponse call
+func ParseGetWorkloadConfigurationResponse(rsp *http.Response) (*GetWorkloadConfigurationResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetWorkloadConfigurationResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest WorkloadConfigurationReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSaveWorkloadConfigurationResponse parses an HTTP response from a SaveWorkloadConfigurationWithResponse call
+func ParseSaveWorkloadConfigurationResponse(rsp *http.Response) (*SaveWorkloadConfigurationResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SaveWorkloadConfigurationResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest WorkloadConfigurationReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetWorkloadAutoscalerCommandResponse parses an HTTP response from a GetWorkloadAutoscalerCommandWithResponse call
 func ParseGetWorkloadAutoscalerCommandResponse(rsp *http.Response) (*GetWorkloadAutoscalerCommandResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -8590,6 +9701,9 @@ type ServerInterface interface {
 	// GetDefaultValues Download the target chart's own values.yaml, with its comments
 	// (GET /clusters/{id}/values/{component}/defaults)
 	GetDefaultValues(w http.ResponseWriter, r *http.Request, id ClusterID, component ComponentParam)
+	// GetSummary Say whether a cluster needs an upgrade
+	// (GET /costs/clusters/{id}/summary)
+	GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// ApproveRun End the preflight, which binds the record
 	// (POST /installer/approve)
 	ApproveRun(w http.ResponseWriter, r *http.Request)
@@ -8623,6 +9737,12 @@ type ServerInterface interface {
 	// RevokeKey Revoke a key and every command that it asked for
 	// (DELETE /keys/{id})
 	RevokeKey(w http.ResponseWriter, r *http.Request, id string)
+	// GetNodeConfiguration Get the Node Autoscaler's stored configuration, and whether it is installed
+	// (GET /rebalance/clusters/{id}/configuration)
+	GetNodeConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// SaveNodeConfiguration Merge fields into that configuration
+	// (POST /rebalance/clusters/{id}/configuration)
+	SaveNodeConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// GetNodeAutoscalerCommand The command that installs the Node Autoscaler (AWS, Azure and GCP)
 	// (GET /rebalance/clusters/{id}/sh)
 	GetNodeAutoscalerCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetNodeAutoscalerCommandParams)
@@ -8638,6 +9758,12 @@ type ServerInterface interface {
 	// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
 	// (GET /releases/{version}/impact)
 	GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams)
+	// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
+	// (GET /workloadautoscaler/clusters/{id}/configuration)
+	GetWorkloadConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// SaveWorkloadConfiguration Merge fields into that configuration
+	// (POST /workloadautoscaler/clusters/{id}/configuration)
+	SaveWorkloadConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// GetWorkloadAutoscalerCommand The command that installs the Workload Autoscaler
 	// (GET /workloadautoscaler/sh)
 	GetWorkloadAutoscalerCommand(w http.ResponseWriter, r *http.Request, params GetWorkloadAutoscalerCommandParams)
@@ -8784,6 +9910,12 @@ func (_ Unimplemented) GetDefaultValues(w http.ResponseWriter, r *http.Request, 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetSummary Say whether a cluster needs an upgrade
+// (GET /costs/clusters/{id}/summary)
+func (_ Unimplemented) GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ApproveRun End the preflight, which binds the record
 // (POST /installer/approve)
 func (_ Unimplemented) ApproveRun(w http.ResponseWriter, r *http.Request) {
@@ -8850,6 +9982,18 @@ func (_ Unimplemented) RevokeKey(w http.ResponseWriter, r *http.Request, id stri
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetNodeConfiguration Get the Node Autoscaler's stored configuration, and whether it is installed
+// (GET /rebalance/clusters/{id}/configuration)
+func (_ Unimplemented) GetNodeConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SaveNodeConfiguration Merge fields into that configuration
+// (POST /rebalance/clusters/{id}/configuration)
+func (_ Unimplemented) SaveNodeConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetNodeAutoscalerCommand The command that installs the Node Autoscaler (AWS, Azure and GCP)
 // (GET /rebalance/clusters/{id}/sh)
 func (_ Unimplemented) GetNodeAutoscalerCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetNodeAutoscalerCommandParams) {
@@ -8877,6 +10021,18 @@ func (_ Unimplemented) PublishRelease(w http.ResponseWriter, r *http.Request, ve
 // GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
 // (GET /releases/{version}/impact)
 func (_ Unimplemented) GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
+// (GET /workloadautoscaler/clusters/{id}/configuration)
+func (_ Unimplemented) GetWorkloadConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SaveWorkloadConfiguration Merge fields into that configuration
+// (POST /workloadautoscaler/clusters/{id}/configuration)
+func (_ Unimplemented) SaveWorkloadConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -8926,6 +10082,19 @@ func (siw *ServerInterfaceWrapper) GetConnectCommand(w http.ResponseWriter, r *h
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cluster_name"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cluster_name", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "disable_workload_uploading" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "disable_workload_uploading", r.URL.Query(), &params.DisableWorkloadUploading, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "disable_workload_uploading"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "disable_workload_uploading", Err: err})
 		}
 		return
 	}
@@ -9719,6 +10888,19 @@ func (siw *ServerInterfaceWrapper) GetUninstallCommand(w http.ResponseWriter, r 
 	// Parameter object where we will unmarshal all parameters from the context
 	var params GetUninstallCommandParams
 
+	// ------------- Optional query parameter "provider" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "provider", r.URL.Query(), &params.Provider, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "provider"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "provider", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "format" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
@@ -9773,6 +10955,19 @@ func (siw *ServerInterfaceWrapper) GetUpgradeCommand(w http.ResponseWriter, r *h
 
 	// Parameter object where we will unmarshal all parameters from the context
 	var params GetUpgradeCommandParams
+
+	// ------------- Optional query parameter "provider" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "provider", r.URL.Query(), &params.Provider, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "provider"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "provider", Err: err})
+		}
+		return
+	}
 
 	// ------------- Optional query parameter "format" -------------
 
@@ -9872,6 +11067,32 @@ func (siw *ServerInterfaceWrapper) GetDefaultValues(w http.ResponseWriter, r *ht
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetDefaultValues(w, r, id, component)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetSummary operation middleware
+func (siw *ServerInterfaceWrapper) GetSummary(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetSummary(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -10103,6 +11324,58 @@ func (siw *ServerInterfaceWrapper) RevokeKey(w http.ResponseWriter, r *http.Requ
 	handler.ServeHTTP(w, r)
 }
 
+// GetNodeConfiguration operation middleware
+func (siw *ServerInterfaceWrapper) GetNodeConfiguration(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetNodeConfiguration(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SaveNodeConfiguration operation middleware
+func (siw *ServerInterfaceWrapper) SaveNodeConfiguration(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SaveNodeConfiguration(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetNodeAutoscalerCommand operation middleware
 func (siw *ServerInterfaceWrapper) GetNodeAutoscalerCommand(w http.ResponseWriter, r *http.Request) {
 
@@ -10120,6 +11393,19 @@ func (siw *ServerInterfaceWrapper) GetNodeAutoscalerCommand(w http.ResponseWrite
 
 	// Parameter object where we will unmarshal all parameters from the context
 	var params GetNodeAutoscalerCommandParams
+
+	// ------------- Optional query parameter "provider" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "provider", r.URL.Query(), &params.Provider, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "provider"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "provider", Err: err})
+		}
+		return
+	}
 
 	// ------------- Optional query parameter "format" -------------
 
@@ -10302,6 +11588,58 @@ func (siw *ServerInterfaceWrapper) GetReleaseImpact(w http.ResponseWriter, r *ht
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetReleaseImpact(w, r, version, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetWorkloadConfiguration operation middleware
+func (siw *ServerInterfaceWrapper) GetWorkloadConfiguration(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetWorkloadConfiguration(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SaveWorkloadConfiguration operation middleware
+func (siw *ServerInterfaceWrapper) SaveWorkloadConfiguration(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SaveWorkloadConfiguration(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -10579,6 +11917,21 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/audit", wrapper.ListAuditEvents)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/costs/clusters/{id}/summary", wrapper.GetSummary)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/rebalance/clusters/{id}/configuration", wrapper.GetNodeConfiguration)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/rebalance/clusters/{id}/configuration", wrapper.SaveNodeConfiguration)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/workloadautoscaler/clusters/{id}/configuration", wrapper.GetWorkloadConfiguration)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/workloadautoscaler/clusters/{id}/configuration", wrapper.SaveWorkloadConfiguration)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/installers/{sha256}", wrapper.GetInstaller)

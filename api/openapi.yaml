@@ -8,7 +8,7 @@ info:
 
     Every JSON reply, errors included, is `{code, message, data}`, and success is always 200. Errors are
     400 (malformed, or an unknown field), 401, 403, 404, 409 (conflict), 413 (too large), 422 (invalid content),
-    429 (try again) and 503 (the database is away). Lists are `data.items`; pass `data.nextCursor` as `cursor` for the next page.
+    429 (try again), 501 (not in this product) and 503 (the database is away). Lists are `data.items`; pass `data.nextCursor` as `cursor` for the next page.
 servers:
   - url: /api/v1
 security:
@@ -20,6 +20,10 @@ tags:
   - {name: Commands, description: Each returns shell text to paste. Getting a command changes nothing.}
   - {name: Releases}
   - {name: Access}
+  - name: Terraform
+    description: |
+      What the vendor's Terraform provider calls besides. The console stores these configurations, and nothing acts on them.
+      The provider's lists of node pools, node classes, workloads, policies and schedules are always empty, and writing to one is 501.
   - name: Installer
     description: |
       What a pasted command calls; other programs have no use for these. Requests are multipart forms. A reply is
@@ -144,7 +148,7 @@ paths:
       tags: [Settings]
       operationId: getInstallValues
       summary: Download the values file that a fresh install would pass, for Argo CD or Flux
-      description: It is 422 if the saved values have an error or are known only to a run.
+      description: It is 422 if the saved values cannot be read, or if they or one of the installer's inputs are known only to a run.
       responses:
         "200": {$ref: "#/components/responses/YAMLReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -233,6 +237,7 @@ paths:
       parameters:
         - {name: provider, in: query, required: true, schema: {$ref: "#/components/schemas/Provider"}}
         - {name: cluster_name, in: query, required: true, schema: {type: string}}
+        - {name: disable_workload_uploading, in: query, description: "Ignored: the console uploads no workloads.", schema: {type: string}}
         - $ref: "#/components/parameters/Format"
         - $ref: "#/components/parameters/TTL"
       responses:
@@ -245,6 +250,7 @@ paths:
       operationId: getNodeAutoscalerCommand
       summary: The command that installs the Node Autoscaler (AWS, Azure and GCP)
       parameters:
+        - $ref: "#/components/parameters/ExpectedProvider"
         - $ref: "#/components/parameters/Format"
         - $ref: "#/components/parameters/TTL"
       responses:
@@ -273,6 +279,7 @@ paths:
       summary: The command that upgrades what is installed
       description: It goes through each published minor, and reapplies the settings to a component that is current.
       parameters:
+        - $ref: "#/components/parameters/ExpectedProvider"
         - $ref: "#/components/parameters/Format"
         - $ref: "#/components/parameters/TTL"
       responses:
@@ -299,6 +306,7 @@ paths:
       summary: The command that removes both autoscalers
       description: It refuses while NodeClaims exist.
       parameters:
+        - $ref: "#/components/parameters/ExpectedProvider"
         - $ref: "#/components/parameters/Format"
         - $ref: "#/components/parameters/TTL"
       responses:
@@ -343,7 +351,7 @@ paths:
       tags: [Releases]
       operationId: getReleaseImpact
       summary: List the clusters whose saved Pre Run would gain an error or a warning under a release
-      description: "`limit` is how many clusters a page looks at, so a page may be empty and still have a `nextCursor`."
+      description: "`limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`."
       parameters:
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
@@ -394,6 +402,57 @@ paths:
         - $ref: "#/components/parameters/Limit"
       responses:
         "200": {$ref: "#/components/responses/AuditPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /costs/clusters/{id}/summary:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Terraform]
+      operationId: getSummary
+      summary: Say whether a cluster needs an upgrade
+      description: It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
+      responses:
+        "200": {$ref: "#/components/responses/SummaryReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rebalance/clusters/{id}/configuration:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Terraform]
+      operationId: getNodeConfiguration
+      summary: Get the Node Autoscaler's stored configuration, and whether it is installed
+      responses:
+        "200": {$ref: "#/components/responses/NodeConfigurationReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Terraform]
+      operationId: saveNodeConfiguration
+      summary: Merge fields into that configuration
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/NodeConfiguration"}}
+      responses:
+        "200": {$ref: "#/components/responses/NodeConfigurationReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /workloadautoscaler/clusters/{id}/configuration:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Terraform]
+      operationId: getWorkloadConfiguration
+      summary: Get the Workload Autoscaler's stored configuration, and whether it is installed
+      responses:
+        "200": {$ref: "#/components/responses/WorkloadConfigurationReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Terraform]
+      operationId: saveWorkloadConfiguration
+      summary: Merge fields into that configuration
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/WorkloadConfiguration"}}
+      responses:
+        "200": {$ref: "#/components/responses/WorkloadConfigurationReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
   /installers/{sha256}:
@@ -496,6 +555,7 @@ components:
     BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
     Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused.", schema: {type: boolean}}
     ComponentParam: {name: component, in: path, required: true, schema: {$ref: "#/components/schemas/ComponentName"}}
+    ExpectedProvider: {name: provider, in: query, description: "Answer 422 unless this is the cluster's provider.", schema: {$ref: "#/components/schemas/Provider"}}
     Format: {name: format, in: query, description: "`shell` gives the bare text.", schema: {$ref: "#/components/schemas/CommandFormat"}}
     TTL: {name: ttl, in: query, description: "How long the command may wait to be started: 2h unless given, 168h at most.", schema: {type: string, example: 30m}}
 
@@ -593,6 +653,30 @@ components:
       description: The bare YAML.
       content:
         application/yaml: {schema: {type: string, format: binary}}
+    SummaryReply:
+      description: The summary.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Summary"}}
+    NodeConfigurationReply:
+      description: The configuration.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/NodeConfiguration"}}
+    WorkloadConfigurationReply:
+      description: The configuration.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/WorkloadConfiguration"}}
     RevisionPageReply:
       description: A page of revisions.
       content:
@@ -734,6 +818,12 @@ components:
         targetRelease: {type: string, nullable: true}
         autoUpgrade: {type: boolean, nullable: true}
         upgradeOnChange: {type: boolean, nullable: true}
+        enableNodeRepair: {type: boolean, nullable: true}
+        enableDiskMonitor: {type: boolean, nullable: true}
+        enableNodePoolDecommission: {type: boolean, nullable: true}
+        enableWorkloadMinNonSpot: {type: boolean, nullable: true}
+        maintenanceEnabled: {type: boolean, nullable: true}
+        discount: {type: number, format: double, nullable: true}
     Settings:
       type: object
       description: A setting that is unset is left out.
@@ -748,7 +838,13 @@ components:
         channel: {type: string, description: "`stable` (when unset) or `development`."}
         targetRelease: {type: string, description: "The release to install. When unset, the channel's newest."}
         autoUpgrade: {type: boolean, description: "Allows the unattended upgrade."}
-        upgradeOnChange: {type: boolean, description: "Whether automation treats pending changes as an upgrade that is due."}
+        upgradeOnChange: {type: boolean, description: "Whether the summary's `needUpgrade` is also true for pending changes."}
+        enableNodeRepair: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
+        enableDiskMonitor: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
+        enableNodePoolDecommission: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
+        enableWorkloadMinNonSpot: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
+        maintenanceEnabled: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
+        discount: {type: number, format: double, description: Stored for Terraform. Nothing acts on it.}
     SavedSettings:
       allOf:
         - $ref: "#/components/schemas/Settings"
@@ -843,6 +939,46 @@ components:
         startedAt: {type: string, format: date-time}
         finishedAt: {type: string, format: date-time}
         message: {type: string, description: "What the step printed, such as a warning or the cause of a failure. Not shown to viewers."}
+
+    Summary:
+      type: object
+      required: [clusterID, clusterName, cloudProvider, region, status, agentVersion, onboardManifestVersion, needUpgrade, rebalanceEnable]
+      properties:
+        clusterID: {type: string}
+        clusterName: {type: string}
+        cloudProvider: {$ref: "#/components/schemas/Provider"}
+        region: {type: string}
+        status: {type: string, description: "Always `online`: there is no agent to go silent."}
+        agentVersion: {type: string, description: "The release that is installed, or the target while nothing is behind it."}
+        onboardManifestVersion: {type: string, description: The target release.}
+        needUpgrade: {type: boolean, description: "An installed component is behind its target or, with `upgradeOnChange`, has pending changes."}
+        rebalanceEnable: {type: boolean}
+    NodeConfiguration:
+      type: object
+      additionalProperties: false
+      properties:
+        enable: {type: boolean}
+        uploadConfig: {type: boolean}
+        enableDiversityInstanceType: {type: boolean}
+        rebalanceType: {type: string}
+        state: {type: string, description: Ignored in a POST.}
+        message: {type: string, description: Ignored in a POST.}
+        lastComponentsActiveTime: {type: string, nullable: true, description: "When a run last applied or found the Node Autoscaler, in RFC 3339, or null if it is not installed. Ignored in a POST."}
+    WorkloadConfiguration:
+      type: object
+      additionalProperties: false
+      properties:
+        workloadAutoscalerInstalled: {type: boolean, description: "Only a run makes it true. Posting false says that the release was removed by hand."}
+        workloadAutoscalerVersion: {type: string, description: Ignored in a POST.}
+        allowWorkloadAutoscaler: {type: boolean}
+        enableWorkloadAutoscaler: {type: boolean}
+        enableNewWorkloadsProactiveUpdate: {type: boolean}
+        limiterQuotaPerWindow: {type: integer}
+        limiterBurst: {type: integer}
+        limiterWindowSeconds: {type: integer}
+        enablePreemptedPodGC: {type: boolean}
+        preemptedPodGCTTL: {type: string}
+        enableInitialOptimizationDataWindowCheck: {type: boolean}
 
     NewRelease:
       type: object

@@ -20,17 +20,15 @@ const defaultListen = "127.0.0.1:8080"
 
 // serveCommand holds the server's settings. A variable that is empty counts as unset.
 type serveCommand struct {
-	Listen      string `env:"CONSOLE_LISTEN" placeholder:"HOST:PORT" help:"The address to listen on. Default: 127.0.0.1:8080."`
-	PublicURL   string `env:"CONSOLE_PUBLIC_URL" name:"public-url" placeholder:"URL" help:"The address written into commands. HTTPS unless it is loopback. Default: from the listen address."`
-	DatabaseURL string `env:"CONSOLE_DATABASE_URL" name:"database-url" placeholder:"URL" help:"PostgreSQL 15 or later. Default: a private server under the data folder."`
-	DataDir     string `env:"CONSOLE_DATA_DIR" placeholder:"DIR" help:"Where the private server keeps its data."`
-	PostgresBin string `env:"CONSOLE_POSTGRES_BIN" placeholder:"DIR" help:"The folder with initdb and postgres, if they are not in a usual place."`
-	AdminKey    string `env:"CONSOLE_ADMIN_KEY" placeholder:"KEY" help:"An admin key of 24 characters or more. Default: the first start makes one and prints it once."`
-	TLSCert     string `env:"CONSOLE_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS."`
-	TLSKey      string `env:"CONSOLE_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its PEM private key."`
-	Samples     toggle `env:"CONSOLE_SAMPLES" help:"Publish the sample releases, which scale nothing. Default: true with the private database, else false."`
-	ProfileDir  string `env:"CONSOLE_PROFILE_DIR" placeholder:"DIR" help:"A folder of your own profiles, each NAME.yaml."`
-	LogLevel    string `env:"CONSOLE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error. Default: info."`
+	Listen    string `env:"CONSOLE_LISTEN" placeholder:"HOST:PORT" help:"The address to listen on. Default: 127.0.0.1:8080."`
+	PublicURL string `env:"CONSOLE_PUBLIC_URL" name:"public-url" placeholder:"URL" help:"The address written into commands. HTTPS unless it is loopback. Default: from the listen address."`
+	databaseFlags
+	AdminKey   string `env:"CONSOLE_ADMIN_KEY" placeholder:"KEY" help:"An admin key of 24 characters or more. Default: the first start makes one and prints it once."`
+	TLSCert    string `env:"CONSOLE_TLS_CERT" name:"tls-cert" placeholder:"FILE" help:"A PEM certificate chain, to serve HTTPS."`
+	TLSKey     string `env:"CONSOLE_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its PEM private key."`
+	Samples    toggle `env:"CONSOLE_SAMPLES" help:"Publish the sample releases, which scale nothing. Default: true with the private database, else false."`
+	ProfileDir string `env:"CONSOLE_PROFILE_DIR" placeholder:"DIR" help:"A folder of your own profiles, each NAME.yaml."`
+	LogLevel   string `env:"CONSOLE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error. Default: info."`
 
 	OIDCIssuer       string `env:"CONSOLE_OIDC_ISSUER" name:"oidc-issuer" placeholder:"URL" group:"Single sign-on" help:"The OpenID Connect provider that people sign in through."`
 	OIDCClientID     string `env:"CONSOLE_OIDC_CLIENT_ID" name:"oidc-client-id" placeholder:"ID" group:"Single sign-on" help:"The console's client ID there."`

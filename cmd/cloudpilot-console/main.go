@@ -1,17 +1,45 @@
-// Command cloudpilot-console keeps each cluster's Pre Run and Post Run, and hands out the commands that install the autoscalers.
+// Command cloudpilot-console keeps each cluster's Pre Run and Post Run, and hands out the commands that install
+// the autoscalers. It is the server, and a client of one.
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cli"
 )
 
+const description = `Keeps each cluster's Pre Run and Post Run, and hands out the commands that install the autoscalers.
+
+Examples:
+
+  cloudpilot-console serve
+  export CONSOLE_URL=https://console.example.com CONSOLE_API_KEY=...
+  cloudpilot-console pre-run check prod pre-run.sh
+  cloudpilot-console command install-na prod > install.sh && bash install.sh
+
+The exit status is 1 for a refusal or a failed check or run, 2 for wrong usage, and 3 if the console did not answer.`
+
+// version is set by the linker in a release build.
+var version string
+
 type program struct {
-	Serve serveCommand `cmd:"" help:"Migrate the database, then serve the console."`
+	Serve       serveCommand       `cmd:"" group:"Server" help:"Migrate the database, then serve the console."`
+	NewAdminKey newAdminKeyCommand `cmd:"" group:"Server" help:"Make an admin key through the database, for when the last one is lost."`
+	cli.Commands
+	Completion cli.Completion `cmd:"" help:"Print a completion script for bash, zsh or fish."`
+	Complete   cli.Complete   `cmd:"" hidden:""`
+
+	cli.Options
+	Version kong.VersionFlag `help:"Print the version."`
 }
 
 func main() {
@@ -19,13 +47,32 @@ func main() {
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
 
-	if len(os.Args) == 1 {
-		os.Args = append(os.Args, "--help")
+	var flags program
+	parser := kong.Must(&flags, kong.Name("cloudpilot-console"), kong.Description(description),
+		kong.Vars{"version": "cloudpilot-console " + builtVersion()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	arguments := os.Args[1:]
+	if len(arguments) == 0 {
+		arguments = []string{"--help"}
 	}
-	parsed := kong.Parse(&program{},
-		kong.Name("cloudpilot-console"),
-		kong.Description("Keeps each cluster's Pre Run and Post Run, and hands out the commands that install the autoscalers."),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
-	parsed.FatalIfErrorf(parsed.Run())
+	parsed, err := parser.Parse(arguments)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "cloudpilot-console: %v\nAdd --help for usage.\n", err)
+		os.Exit(cli.ExitUsage)
+	}
+	session := &cli.Session{Options: flags.Options, Context: ctx, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Words: strings.Fields(parsed.Command())}
+	parsed.BindTo(ctx, (*context.Context)(nil))
+	if err = parsed.BindToProvider(session.Client); err == nil {
+		err = parsed.Run(session)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "cloudpilot-console:", err)
+		os.Exit(cli.Status(err))
+	}
+}
+
+func builtVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, build.Main.Version, "(devel)")
+	}
+	return version
 }

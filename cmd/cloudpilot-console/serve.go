@@ -18,8 +18,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
 )
 
 // stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
@@ -50,7 +48,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.OIDC, err = c.oidcConfig(); err != nil {
 		return err
 	}
-	database, closeDatabase, err := c.openDatabase(ctx, log)
+	database, closeDatabase, err := c.open(ctx, log)
 	if err != nil {
 		return err
 	}
@@ -74,31 +72,6 @@ func newLogger(levelName string) (zerolog.Logger, error) {
 		output = zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly}
 	}
 	return zerolog.New(output).Level(level).With().Timestamp().Logger(), nil
-}
-
-func (c *serveCommand) openDatabase(ctx context.Context, log zerolog.Logger) (database *postgres.DB, closeAll func(), err error) {
-	address, stopPrivate := c.DatabaseURL, func() {}
-	if address == "" {
-		if c.DataDir == "" {
-			if c.DataDir, err = embedded.DefaultDataDir(); err != nil {
-				return nil, nil, err
-			}
-		}
-		private, err := embedded.Start(ctx, embedded.Options{DataDir: c.DataDir, BinDir: c.PostgresBin, Log: log})
-		if err != nil {
-			return nil, nil, err
-		}
-		address, stopPrivate = private.URL(), func() {
-			if err := private.Stop(); err != nil {
-				log.Error().Err(err).Msg("the private database did not stop cleanly")
-			}
-		}
-	}
-	if database, err = postgres.Open(ctx, address); err != nil {
-		stopPrivate()
-		return nil, nil, err
-	}
-	return database, func() { database.Close(); stopPrivate() }, nil
 }
 
 func serveUntilDone(ctx context.Context, listener net.Listener, tlsConfig *tls.Config, handler http.Handler, log zerolog.Logger) error {

@@ -18,21 +18,22 @@ type Action string
 
 // The changes that are recorded.
 const (
-	ClusterAdd      Action = "cluster.add"
-	ClusterChange   Action = "cluster.change"
-	ClusterDelete   Action = "cluster.delete"
-	ClusterBind     Action = "cluster.bind"
-	ClusterUnbind   Action = "cluster.unbind"
-	SettingsSave    Action = "settings.save"
-	SettingsRestore Action = "settings.restore"
-	ReleasePublish  Action = "release.publish"
-	KeyCreate       Action = "key.create"
-	KeyRevoke       Action = "key.revoke"
-	LoginStart      Action = "login.start"
-	LoginEnd        Action = "login.end"
-	RunStart        Action = "run.start"
-	RunApply        Action = "run.apply"
-	RunFinish       Action = "run.finish"
+	ClusterAdd        Action = "cluster.add"
+	ClusterChange     Action = "cluster.change"
+	ClusterDelete     Action = "cluster.delete"
+	ClusterBind       Action = "cluster.bind"
+	ClusterUnbind     Action = "cluster.unbind"
+	ConfigurationSave Action = "configuration.save"
+	SettingsSave      Action = "settings.save"
+	SettingsRestore   Action = "settings.restore"
+	ReleasePublish    Action = "release.publish"
+	KeyCreate         Action = "key.create"
+	KeyRevoke         Action = "key.revoke"
+	LoginStart        Action = "login.start"
+	LoginEnd          Action = "login.end"
+	RunStart          Action = "run.start"
+	RunApply          Action = "run.apply"
+	RunFinish         Action = "run.finish"
 )
 
 // Event is one change. Detail names what changed, and never holds a secret or the text of Pre Run or Post Run.

@@ -76,7 +76,7 @@ func (s *Store) BoundTo(ctx context.Context, actor auth.Actor, kubeSystemUID str
 	found, err := clusterOf(s.db.ClusterGetByBinding(ctx, kubeSystemUID))
 	if refusal.NotFound.Is(err) || err == nil && !actor.Sees(found.ID) {
 		return Cluster{}, refusal.NotFound.Errorf("No record that this command's key can see is bound to this Kubernetes cluster. " +
-			"Check the kube context, run the connect command (GET /api/v1/agent/sh), or ask for the command with ?cluster_id=.")
+			"Check the kube context. If the cluster is new to this console, connect it first, as with `cloudpilot-console command connect --provider P --name N`.")
 	}
 	if err != nil {
 		return Cluster{}, err

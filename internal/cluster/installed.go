@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -17,6 +18,8 @@ import (
 // Installed is what is known of a component in a cluster.
 type Installed struct {
 	Version string `json:"version"`
+	// At is when a run last applied or found it.
+	At time.Time `json:"at"`
 	// Applied is zero for a release that a run found there, and that no install or manual upgrade has touched.
 	Applied Inputs `json:"applied,omitzero"`
 }

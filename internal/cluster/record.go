@@ -45,6 +45,7 @@ type Cluster struct {
 	Revision      int64
 	Settings      Settings
 	Installed     map[values.Component]Installed
+	Configuration Configuration
 	CreatedAt     time.Time
 }
 

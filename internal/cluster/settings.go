@@ -25,6 +25,14 @@ type Settings struct {
 	TargetRelease   *string `json:"targetRelease,omitempty"`
 	AutoUpgrade     *bool   `json:"autoUpgrade,omitempty"`
 	UpgradeOnChange *bool   `json:"upgradeOnChange,omitempty"`
+
+	// These are the Terraform provider's. They are stored and returned, and nothing acts on them.
+	EnableNodeRepair           *bool    `json:"enableNodeRepair,omitempty"`
+	EnableDiskMonitor          *bool    `json:"enableDiskMonitor,omitempty"`
+	EnableNodePoolDecommission *bool    `json:"enableNodePoolDecommission,omitempty"`
+	EnableWorkloadMinNonSpot   *bool    `json:"enableWorkloadMinNonSpot,omitempty"`
+	MaintenanceEnabled         *bool    `json:"maintenanceEnabled,omitempty"`
+	Discount                   *float64 `json:"discount,omitempty"`
 }
 
 // Draft changes some settings. A field that is not specified stays as it is, and null unsets it.
@@ -43,6 +51,13 @@ type Draft struct {
 	TargetRelease   nullable.Nullable[string]
 	AutoUpgrade     nullable.Nullable[bool]
 	UpgradeOnChange nullable.Nullable[bool]
+
+	EnableNodeRepair           nullable.Nullable[bool]
+	EnableDiskMonitor          nullable.Nullable[bool]
+	EnableNodePoolDecommission nullable.Nullable[bool]
+	EnableWorkloadMinNonSpot   nullable.Nullable[bool]
+	MaintenanceEnabled         nullable.Nullable[bool]
+	Discount                   nullable.Nullable[float64]
 }
 
 // ApplyTo returns the settings with the draft merged in.
@@ -56,6 +71,12 @@ func (d Draft) ApplyTo(s Settings) Settings {
 	merge(&s.TargetRelease, d.TargetRelease)
 	merge(&s.AutoUpgrade, d.AutoUpgrade)
 	merge(&s.UpgradeOnChange, d.UpgradeOnChange)
+	merge(&s.EnableNodeRepair, d.EnableNodeRepair)
+	merge(&s.EnableDiskMonitor, d.EnableDiskMonitor)
+	merge(&s.EnableNodePoolDecommission, d.EnableNodePoolDecommission)
+	merge(&s.EnableWorkloadMinNonSpot, d.EnableWorkloadMinNonSpot)
+	merge(&s.MaintenanceEnabled, d.MaintenanceEnabled)
+	merge(&s.Discount, d.Discount)
 	return s
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // ErrNotFound is the refusal for an ID that names no cluster.
-var ErrNotFound = refusal.NotFound.Errorf("No cluster has that ID.")
+var ErrNotFound = refusal.NotFound.Errorf("No cluster has that ID. Add it in the console, or with `cloudpilot-console clusters add`, and run its connect command.")
 
 // Store keeps clusters.
 type Store struct {
@@ -120,7 +120,7 @@ func clusterOf(row db.Cluster, err error) (Cluster, error) {
 		},
 		ID: row.ID, Incarnation: row.Incarnation, KubeSystemUID: valueOf(row.KubeSystemUID), Revision: row.Revision, CreatedAt: row.CreatedAt,
 	}
-	if err := cmp.Or(json.Unmarshal(row.Settings, &found.Settings), json.Unmarshal(row.Installed, &found.Installed)); err != nil {
+	if err := cmp.Or(json.Unmarshal(row.Settings, &found.Settings), json.Unmarshal(row.Installed, &found.Installed), json.Unmarshal(row.Configuration, &found.Configuration)); err != nil {
 		return Cluster{}, fmt.Errorf("decode cluster %s: %w", row.ID, err)
 	}
 	return found, nil

@@ -25,13 +25,13 @@ func (s *Server) GetConnectCommand(w http.ResponseWriter, r *http.Request, param
 
 // GetNodeAutoscalerCommand serves GET /rebalance/clusters/{id}/sh.
 func (s *Server) GetNodeAutoscalerCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetNodeAutoscalerCommandParams) {
-	s.clusterCommand(w, r, id, run.InstallNA, params.Format, params.TTL)
+	s.clusterCommand(w, r, id, run.InstallNA, params.Format, params.TTL, params.Provider)
 }
 
 // GetWorkloadAutoscalerCommand serves GET /workloadautoscaler/sh.
 func (s *Server) GetWorkloadAutoscalerCommand(w http.ResponseWriter, r *http.Request, params api.GetWorkloadAutoscalerCommandParams) {
 	if r.URL.Query().Has("cluster_id") {
-		s.clusterCommand(w, r, valueOf(params.ClusterID), run.InstallWA, params.Format, params.TTL)
+		s.clusterCommand(w, r, valueOf(params.ClusterID), run.InstallWA, params.Format, params.TTL, nil)
 		return
 	}
 	serve(w, r, auth.Operate, func(_ context.Context, actor auth.Actor) (any, error) {
@@ -41,23 +41,23 @@ func (s *Server) GetWorkloadAutoscalerCommand(w http.ResponseWriter, r *http.Req
 
 // GetUpgradeCommand serves GET /clusters/{id}/upgrade/sh.
 func (s *Server) GetUpgradeCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetUpgradeCommandParams) {
-	s.clusterCommand(w, r, id, run.Upgrade, params.Format, params.TTL)
+	s.clusterCommand(w, r, id, run.Upgrade, params.Format, params.TTL, params.Provider)
 }
 
 // GetAutoUpgradeCommand serves GET /clusters/{id}/auto-upgrade/sh.
 func (s *Server) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetAutoUpgradeCommandParams) {
-	s.clusterCommand(w, r, id, run.AutoUpgrade, params.Format, params.TTL)
+	s.clusterCommand(w, r, id, run.AutoUpgrade, params.Format, params.TTL, nil)
 }
 
 // GetUninstallCommand serves GET /clusters/{id}/uninstall/sh.
 func (s *Server) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetUninstallCommandParams) {
-	s.clusterCommand(w, r, id, run.Uninstall, params.Format, params.TTL)
+	s.clusterCommand(w, r, id, run.Uninstall, params.Format, params.TTL, params.Provider)
 }
 
-func (s *Server) clusterCommand(w http.ResponseWriter, r *http.Request, id string, kind run.Kind, format *api.CommandFormat, ttl *string) {
+func (s *Server) clusterCommand(w http.ResponseWriter, r *http.Request, id string, kind run.Kind, format *api.CommandFormat, ttl *string, provider *api.Provider) {
 	serveCluster(w, r, id, kind.Permission(), func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		return command(format, ttl, func(ttl time.Duration) (run.Command, error) {
-			return s.Runs.Command(ctx, actor, id, kind, ttl, run.Variant{})
+			return s.Runs.Command(ctx, actor, id, kind, ttl, run.Variant{Provider: values.Provider(valueOf(provider))})
 		})
 	})
 }

@@ -26,6 +26,7 @@ var statuses = map[refusal.Kind]int{
 	refusal.TooLarge:        http.StatusRequestEntityTooLarge,
 	refusal.Invalid:         http.StatusUnprocessableEntity,
 	refusal.Busy:            http.StatusTooManyRequests,
+	refusal.Unsupported:     http.StatusNotImplemented,
 }
 
 // bare is a reply that has no envelope.

@@ -30,9 +30,11 @@ type Server struct {
 
 // Mount adds the routes to a router, and makes its replies to unknown ones JSON too.
 func (s *Server) Mount(router chi.Router) {
+	signedIn := router.With(s.authenticate, refuseBrokenQuery)
+	s.mountUnsupported(signedIn)
 	api.HandlerWithOptions(s, api.ChiServerOptions{
 		BaseURL:    api.BasePath,
-		BaseRouter: router.With(s.authenticate, refuseBrokenQuery),
+		BaseRouter: signedIn,
 		ErrorHandlerFunc: func(w http.ResponseWriter, r *http.Request, err error) {
 			WriteError(w, r, refusal.Malformed.Errorf("%v.", err))
 		},

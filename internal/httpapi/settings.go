@@ -97,6 +97,8 @@ func draftOf(body api.SettingsDraft) cluster.Draft {
 		BaseRevision: body.BaseRevision, PreRunCommand: body.PreRunCommand, PostRunCommand: body.PostRunCommand,
 		EnableNodeAgent: body.EnableNodeAgent, StorageClass: body.StorageClass, ImageSource: body.ImageSource,
 		Channel: body.Channel, TargetRelease: body.TargetRelease, AutoUpgrade: body.AutoUpgrade, UpgradeOnChange: body.UpgradeOnChange,
+		EnableNodeRepair: body.EnableNodeRepair, EnableDiskMonitor: body.EnableDiskMonitor, EnableNodePoolDecommission: body.EnableNodePoolDecommission,
+		EnableWorkloadMinNonSpot: body.EnableWorkloadMinNonSpot, MaintenanceEnabled: body.MaintenanceEnabled, Discount: body.Discount,
 	}
 }
 
@@ -105,6 +107,8 @@ func settingsOf(revision int64, settings cluster.Settings) api.Settings {
 		Revision: revision, PreRunCommand: settings.PreRunCommand, PostRunCommand: settings.PostRunCommand,
 		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClass, ImageSource: settings.ImageSource,
 		Channel: settings.Channel, TargetRelease: settings.TargetRelease, AutoUpgrade: settings.AutoUpgrade, UpgradeOnChange: settings.UpgradeOnChange,
+		EnableNodeRepair: settings.EnableNodeRepair, EnableDiskMonitor: settings.EnableDiskMonitor, EnableNodePoolDecommission: settings.EnableNodePoolDecommission,
+		EnableWorkloadMinNonSpot: settings.EnableWorkloadMinNonSpot, MaintenanceEnabled: settings.MaintenanceEnabled, Discount: settings.Discount,
 	}
 }
 

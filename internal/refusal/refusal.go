@@ -20,6 +20,7 @@ const (
 	TooLarge
 	Invalid
 	Busy
+	Unsupported
 )
 
 // Error is a refusal.

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -21,7 +22,7 @@ func (s *Service) Approve(ctx context.Context, caller Caller, form Form) (reply 
 			return refusal.Conflict.Errorf("This run has no plan for this cluster.")
 		}
 		if reply, err = preflight(run.plan, run.request.Options, seen, form); err != nil || run.request.Options.PlanOnly {
-			return err
+			return run.withTerraformHint(err)
 		}
 		if rivals, err := run.rivals(ctx); err != nil {
 			return err
@@ -39,12 +40,21 @@ func (s *Service) Approve(ctx context.Context, caller Caller, form Form) (reply 
 	return reply, err
 }
 
+// withTerraformHint adds to the refusal of a first install what someone whose Pre Run is in Terraform cannot guess.
+func (a *active) withTerraformHint(err error) error {
+	if !refusal.Invalid.Is(err) || a.claims.Kind != InstallNA || a.cluster.Settings.PreRun() != "" {
+		return err
+	}
+	return refusal.Invalid.Errorf("%v\nThis cluster has no Pre Run yet, and Terraform saves pre_run_command only after the first install. Save it in the console first, "+
+		"in Settings or with `cloudpilot-console pre-run save %s FILE`, and apply again.", err, a.cluster.ID)
+}
+
 // adoptLiveVersions corrects what the console remembers by what is in the cluster.
 func (a *active) adoptLiveVersions(ctx context.Context, seen facts) error {
 	for _, component := range a.claims.Kind.components(a.cluster.Provider) {
 		good, _ := seen.history(component).good()
 		if version := good.chartVersion(); version != nil {
-			a.cluster.Installed[component] = cluster.Installed{Version: version.Original(), Applied: a.cluster.Installed[component].Applied}
+			a.cluster.Installed[component] = cluster.Installed{Version: version.Original(), At: time.Now(), Applied: a.cluster.Installed[component].Applied}
 		} else {
 			delete(a.cluster.Installed, component)
 		}

@@ -41,6 +41,9 @@ func (s *Service) Command(ctx context.Context, actor auth.Actor, clusterID uuid.
 	if err != nil {
 		return Command{}, err
 	}
+	if cmp.Or(variant.Provider, target.Provider) != target.Provider {
+		return Command{}, refusal.Invalid.Errorf("Cluster %s is on %s, and the request is for another provider. Check the cluster's ID.", target.ID, target.Provider)
+	}
 	return s.commandFor(ctx, actor, target, kind, ttl, variant)
 }
 
@@ -50,6 +53,8 @@ type Variant struct {
 	EnableNodeAgent *bool
 	StorageClass    string
 	PlanOnly        bool
+	// Provider, if set, is what the caller takes the cluster's to be.
+	Provider values.Provider
 }
 
 func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target cluster.Cluster, kind Kind, ttl time.Duration, variant Variant) (Command, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -42,7 +43,7 @@ func (a *active) recordApplied(ctx context.Context, number int) error {
 	}
 	step := a.plan.Steps[number-1]
 	installed, outcome := a.cluster.Installed[step.Component], "applied"
-	installed.Version = step.Version
+	installed.Version, installed.At = step.Version, time.Now()
 	if step.Inputs != nil {
 		installed.Applied = *step.Inputs
 	}

@@ -37,7 +37,7 @@ func (q *Queries) ClusterDelete(ctx context.Context, id uuid.UUID) (string, erro
 }
 
 const clusterGet = `-- name: ClusterGet :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster WHERE id = $1
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE id = $1
 `
 
 func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -59,12 +59,13 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 		&i.Settings,
 		&i.Installed,
 		&i.CreatedAt,
+		&i.Configuration,
 	)
 	return i, err
 }
 
 const clusterGetByBinding = `-- name: ClusterGetByBinding :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster WHERE kube_system_uid = $1::text
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE kube_system_uid = $1::text
 `
 
 func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string) (Cluster, error) {
@@ -86,6 +87,7 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 		&i.Settings,
 		&i.Installed,
 		&i.CreatedAt,
+		&i.Configuration,
 	)
 	return i, err
 }
@@ -139,7 +141,7 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterList = `-- name: ClusterList :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND ($3::text = '' OR provider = $3)
   AND ($4::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower($4)) > 0)
 ORDER BY name, id LIMIT $5
@@ -184,6 +186,7 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 			&i.Settings,
 			&i.Installed,
 			&i.CreatedAt,
+			&i.Configuration,
 		); err != nil {
 			return nil, err
 		}
@@ -196,7 +199,7 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 }
 
 const clusterListByName = `-- name: ClusterListByName :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
 
 type ClusterListByNameParams struct {
@@ -229,6 +232,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.Settings,
 			&i.Installed,
 			&i.CreatedAt,
+			&i.Configuration,
 		); err != nil {
 			return nil, err
 		}
@@ -241,7 +245,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 }
 
 const clusterListWithPreRun = `-- name: ClusterListWithPreRun :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND settings->>'preRunCommand' <> ''
   AND ($3::uuid IS NULL OR id = $3)
 ORDER BY name, id LIMIT $4
@@ -284,6 +288,7 @@ func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWith
 			&i.Settings,
 			&i.Installed,
 			&i.CreatedAt,
+			&i.Configuration,
 		); err != nil {
 			return nil, err
 		}
@@ -296,7 +301,7 @@ func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWith
 }
 
 const clusterLock = `-- name: ClusterLock :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at FROM cluster WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -318,6 +323,7 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 		&i.Settings,
 		&i.Installed,
 		&i.CreatedAt,
+		&i.Configuration,
 	)
 	return i, err
 }
@@ -328,6 +334,20 @@ UPDATE cluster SET kube_system_uid = NULL, installed = '{}' WHERE id = $1
 
 func (q *Queries) ClusterUnbind(ctx context.Context, id uuid.UUID) error {
 	_, err := q.db.Exec(ctx, clusterUnbind, id)
+	return err
+}
+
+const clusterUpdateConfiguration = `-- name: ClusterUpdateConfiguration :exec
+UPDATE cluster SET configuration = $1 WHERE id = $2
+`
+
+type ClusterUpdateConfigurationParams struct {
+	Configuration []byte
+	ID            uuid.UUID
+}
+
+func (q *Queries) ClusterUpdateConfiguration(ctx context.Context, arg ClusterUpdateConfigurationParams) error {
+	_, err := q.db.Exec(ctx, clusterUpdateConfiguration, arg.Configuration, arg.ID)
 	return err
 }
 

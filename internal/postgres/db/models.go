@@ -54,6 +54,7 @@ type Cluster struct {
 	Settings          []byte
 	Installed         []byte
 	CreatedAt         time.Time
+	Configuration     []byte
 }
 
 type ClusterNode struct {

@@ -73,9 +73,11 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 }
 
 // URL returns the address of the database, which stays the same across restarts of this Server.
-func (s *Server) URL() string {
+func (s *Server) URL() string { return urlOf(s.socketDir) }
+
+func urlOf(socketDir string) string {
 	// Naming the port and SSL mode keeps PGPORT and PGSSLMODE in the environment from applying.
-	query := url.Values{"host": {s.socketDir}, "port": {port}, "sslmode": {"disable"}}
+	query := url.Values{"host": {socketDir}, "port": {port}, "sslmode": {"disable"}}
 	address := url.URL{Scheme: "postgres", User: url.User(superuser), Path: "/" + database, RawQuery: query.Encode()}
 	return address.String()
 }

@@ -49,3 +49,6 @@ SELECT * FROM cluster
 WHERE (name, id) > (@after_name::text, @after_id::uuid) AND settings->>'preRunCommand' <> ''
   AND (sqlc.narg(only_id)::uuid IS NULL OR id = sqlc.narg(only_id))
 ORDER BY name, id LIMIT @row_limit;
+
+-- name: ClusterUpdateConfiguration :exec
+UPDATE cluster SET configuration = @configuration WHERE id = @id;

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/rs/zerolog"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cli"
+)
+
+type newAdminKeyCommand struct {
+	Name string `default:"recovery" help:"What the audit log will call the key."`
+	databaseFlags
+}
+
+// Run needs no key: whoever can reach the database could write one there anyway.
+func (c *newAdminKeyCommand) Run(ctx context.Context, session *cli.Session) error {
+	if err := c.useExisting(); err != nil {
+		return err
+	}
+	database, closeDatabase, err := c.open(ctx, zerolog.Nop())
+	if err != nil {
+		return err
+	}
+	defer closeDatabase()
+	key, err := auth.NewKeys(database).Create(ctx, auth.Console, auth.NewKey{Name: c.Name, Role: auth.Admin})
+	if err != nil {
+		return err
+	}
+	if session.JSON {
+		return json.NewEncoder(session.Out).Encode(map[string]string{"id": key.ID.String(), "key": key.Secret})
+	}
+	_, err = fmt.Fprintln(session.Out, key.Secret)
+	return err
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+)
+
+const (
+	defaultURL = "http://127.0.0.1:8080"
+	// requestTimeout outlasts the console's own longest request, which is publishing.
+	requestTimeout = 11 * time.Minute
+	pageSize       = 500
+)
+
+// Client returns the generated client. The flag parser calls it for each verb that asks for one.
+func (s *Session) Client() (*Client, error) {
+	address, key := cmp.Or(strings.TrimSpace(s.URL), defaultURL), strings.TrimSpace(s.APIKey)
+	switch {
+	case key == "":
+		return nil, exitError{ExitUsage, errors.New("set CONSOLE_API_KEY to an API key, and CONSOLE_URL to the console's address")}
+	case !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://"):
+		return nil, exitError{ExitUsage, errors.New("CONSOLE_URL must be like https://console.example.com")}
+	}
+	// The key is in a header that Go would carry along to wherever a redirect leads.
+	transport := &http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	generated, err := api.NewConsoleClient(address, key, api.WithHTTPClient(transport))
+	if err != nil {
+		return nil, exitError{ExitUsage, err}
+	}
+	return &Client{Session: s, api: generated}, nil
+}
+
+// Client is a session that can reach a console.
+type Client struct {
+	*Session
+	api api.ClientInterface
+}
+
+// refusedError is a reply that is not a success.
+type refusedError struct {
+	message  string
+	findings []api.Finding
+}
+
+func (e *refusedError) Error() string { return e.message }
+
+// body returns a successful reply as it came.
+func body(response *http.Response, err error) ([]byte, error) {
+	if err != nil {
+		return nil, exitError{ExitUnavailable, fmt.Errorf("reach the console: %w", err)}
+	}
+	defer func() { _ = response.Body.Close() }()
+	content, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, exitError{ExitUnavailable, fmt.Errorf("read the console's reply: %w", err)}
+	}
+	if response.StatusCode == http.StatusOK && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		return content, nil
+	}
+	var envelope api.ErrorReply
+	if json.Unmarshal(content, &envelope) != nil || envelope.Message == "" {
+		return nil, exitError{ExitUnavailable, fmt.Errorf("something other than the console answered (%s); check CONSOLE_URL", response.Status)}
+	}
+	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
+		return nil, exitError{ExitUnavailable, errors.New(envelope.Message)}
+	}
+	detail, _ := envelope.Data.Get() // Most errors have none.
+	return nil, &refusedError{envelope.Message, valueOf(detail.Findings)}
+}
+
+// data returns what is in a successful reply's envelope.
+func data[T any](response *http.Response, err error) (T, error) {
+	var envelope struct{ Data T }
+	content, err := body(response, err)
+	if err == nil && json.Unmarshal(content, &envelope) != nil {
+		err = exitError{ExitUnavailable, errors.New("something other than the console answered; check CONSOLE_URL")}
+	}
+	return envelope.Data, err
+}
+
+// list is how every list is sent, and printed as JSON.
+type list[T any] struct {
+	Items      []T     `json:"items"`
+	NextCursor *string `json:"nextCursor,omitempty"`
+}
+
+// collect reads pages until it has limit items, or all of them for 0.
+func collect[T any](limit int, get func(cursor *string, size *int) (*http.Response, error)) (list[T], error) {
+	all := list[T]{Items: []T{}}
+	for size := pageSize; ; {
+		if limit > 0 {
+			size = min(pageSize, limit-len(all.Items))
+		}
+		page, err := data[list[T]](get(all.NextCursor, &size))
+		all = list[T]{append(all.Items, page.Items...), page.NextCursor}
+		if err != nil || all.NextCursor == nil || limit > 0 && len(all.Items) >= limit {
+			return all, err
+		}
+	}
+}
+
+// clusterArgument names a cluster on the command line.
+type clusterArgument struct {
+	Cluster string `arg:"" help:"The cluster's name or ID."`
+}
+
+func (c *Client) clusterID(name string) (string, error) {
+	if uuid.Validate(name) == nil {
+		return name, nil
+	}
+	found, err := collect[api.Cluster](0, func(cursor *string, size *int) (*http.Response, error) {
+		return c.api.ListClusters(c.Context, &api.ListClustersParams{Search: &name, Cursor: cursor, Limit: size})
+	})
+	var ids, described []string
+	for _, cluster := range found.Items {
+		if cluster.ClusterName == name {
+			ids, described = append(ids, cluster.ClusterID), append(described, fmt.Sprintf("%s (%s, %s)", cluster.ClusterID, cluster.CloudProvider, cluster.Region))
+		}
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case len(ids) == 0:
+		return "", fmt.Errorf("no cluster is named %q; `clusters list` shows them", name)
+	case len(ids) > 1:
+		return "", fmt.Errorf("several clusters are named %q; give an ID: %s", name, strings.Join(described, ", "))
+	}
+	return ids[0], nil
+}
+
+// onCluster makes one call about a cluster that is given by name or ID.
+func onCluster[T any](c *Client, name string, call func(id string) (*http.Response, error)) (result T, err error) {
+	id, err := c.clusterID(name)
+	if err != nil {
+		return result, err
+	}
+	return data[T](call(id))
+}
+
+func valueOf[T any](field *T) (value T) {
+	if field != nil {
+		value = *field
+	}
+	return value
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+)
+
+type clusterCommands struct {
+	List   listClusters  `cmd:"" help:"List clusters, with what is installed."`
+	Get    getCluster    `cmd:"" help:"Show a cluster's record."`
+	Add    addCluster    `cmd:"" help:"Add a cluster's record."`
+	Change changeCluster `cmd:"" help:"Change a record's optional fields. An empty value unsets one."`
+	Unbind unbindCluster `cmd:"" help:"Free a record for a rebuilt cluster."`
+	Delete deleteCluster `cmd:"" help:"Delete a record with its settings and runs, and revoke its keys."`
+}
+
+func (clusterCommands) Help() string {
+	return examples(
+		"clusters list --provider aws",
+		"clusters add prod --provider aws --region us-west-2 --account 111122223333",
+		"clusters change prod --identity arn:aws:iam::111122223333:role/autoscaler",
+		"clusters delete prod --yes")
+}
+
+type listClusters struct {
+	Search   *string       `help:"Text to look for in the name, region, account and ID."`
+	Provider *api.Provider `enum:"aws,azure,gcp,scaleway,universal" help:"One of ${enum}."`
+}
+
+func (l listClusters) Run(c *Client) error {
+	found, err := collect[api.Cluster](0, func(cursor *string, size *int) (*http.Response, error) {
+		return c.api.ListClusters(c.Context, &api.ListClustersParams{Search: l.Search, Provider: l.Provider, Cursor: cursor, Limit: size})
+	})
+	if err != nil {
+		return err
+	}
+	return table(c.Session, found, "NAME PROVIDER REGION NA WA PENDING ID", func(cluster api.Cluster) []any {
+		installed := map[api.ComponentName]string{}
+		for _, component := range cluster.Components {
+			installed[component.Name] = valueOf(component.InstalledVersion)
+		}
+		return []any{cluster.ClusterName, cluster.CloudProvider, cluster.Region, installed[api.ComponentNameNa], installed[api.ComponentNameWa], cluster.PendingChanges, cluster.ClusterID}
+	})
+}
+
+type getCluster struct{ clusterArgument }
+
+func (g getCluster) Run(c *Client) error {
+	return c.describe(onCluster[api.Cluster](c, g.Cluster, func(id string) (*http.Response, error) { return c.api.GetCluster(c.Context, id) }))
+}
+
+type optionalFields struct {
+	Project           *string `help:"The project, which GCP needs."`
+	Location          *string `help:"The zone of a zonal cluster."`
+	Identity          *string `help:"The role ARN, client ID or service account that the Node Autoscaler runs as."`
+	ProviderClusterID *string `name:"provider-cluster-id" help:"The cloud's own ID for the cluster."`
+}
+
+type addCluster struct {
+	Name     string       `arg:"" help:"The cluster's name."`
+	Provider api.Provider `required:"" enum:"aws,azure,gcp,scaleway,universal" help:"One of ${enum}."`
+	Region   string       `required:"" help:"Its region."`
+	Account  string       `required:"" help:"The AWS account, Azure subscription or Scaleway project. On GCP the kube-system UID, and on Universal any label."`
+	optionalFields
+}
+
+func (a addCluster) Run(c *Client) error {
+	added, err := data[api.Cluster](c.api.AddCluster(c.Context, api.NewCluster{
+		ClusterName: a.Name, CloudProvider: a.Provider, Region: a.Region, AccountID: a.Account,
+		ProjectID: a.Project, ClusterLocation: a.Location, Identity: a.Identity, ProviderClusterID: a.ProviderClusterID,
+	}))
+	if err != nil {
+		return err
+	}
+	return c.print(added, "%s\n", added.ClusterID)
+}
+
+type changeCluster struct {
+	clusterArgument
+	optionalFields
+}
+
+func (h changeCluster) Run(c *Client) error {
+	patch := api.ClusterPatch{ProjectID: given(h.Project), ClusterLocation: given(h.Location), Identity: given(h.Identity), ProviderClusterID: given(h.ProviderClusterID)}
+	return c.describe(onCluster[api.Cluster](c, h.Cluster, func(id string) (*http.Response, error) { return c.api.ChangeCluster(c.Context, id, patch) }))
+}
+
+// given leaves a field out of a request if its flag was left out.
+func given[T any](flag *T) (field nullable.Nullable[T]) {
+	if flag != nil {
+		field.Set(*flag)
+	}
+	return field
+}
+
+type unbindCluster struct{ clusterArgument }
+
+func (u unbindCluster) Run(c *Client) error {
+	_, err := onCluster[any](c, u.Cluster, func(id string) (*http.Response, error) { return c.api.UnbindCluster(c.Context, id) })
+	return c.done(err, "Unbound %s.", u.Cluster)
+}
+
+type deleteCluster struct {
+	clusterArgument
+	Yes bool `short:"y" help:"Confirm it. It cannot be undone."`
+}
+
+func (d deleteCluster) Run(c *Client) error {
+	if !d.Yes {
+		return exitError{ExitUsage, errors.New("this deletes the cluster's settings and history for good; add --yes to confirm")}
+	}
+	_, err := onCluster[any](c, d.Cluster, func(id string) (*http.Response, error) { return c.api.DeleteCluster(c.Context, id) })
+	return c.done(err, "Deleted %s. What is installed stays in the cluster.", d.Cluster)
+}
+
+// examples makes a verb's help. An indented line is shown as it is.
+func examples(lines ...string) string {
+	text := "Examples:\n"
+	for _, line := range lines {
+		text += "\n  cloudpilot-console " + line
+	}
+	return text
+}

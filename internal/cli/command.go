@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"net/http"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+)
+
+type commandCommands struct {
+	Connect     connectCommand `cmd:"" help:"Registers and binds the cluster of the current kube context."`
+	InstallNA   clusterCommand `cmd:"" name:"install-na" help:"Installs the Node Autoscaler."`
+	InstallWA   clusterCommand `cmd:"" name:"install-wa" help:"Installs the Workload Autoscaler."`
+	Upgrade     clusterCommand `cmd:"" help:"Upgrades what is installed, and applies the saved settings."`
+	AutoUpgrade clusterCommand `cmd:"" help:"Upgrades what is installed, and keeps its live values."`
+	Uninstall   clusterCommand `cmd:"" help:"Removes both autoscalers."`
+}
+
+func (commandCommands) Help() string {
+	return examples(
+		"command connect --provider aws --name prod > connect.sh && bash connect.sh",
+		"command upgrade prod > upgrade.sh && CLOUDPILOT_PLAN=true bash upgrade.sh")
+}
+
+type ttlFlag struct {
+	TTL *string `name:"ttl" placeholder:"2h" help:"How long the command may wait to be started."`
+}
+
+type connectCommand struct {
+	Provider api.Provider `required:"" enum:"aws,azure,gcp,scaleway,universal" help:"One of ${enum}."`
+	Name     string       `required:"" help:"The cluster's name."`
+	ttlFlag
+}
+
+func (n connectCommand) Run(c *Client) error {
+	return c.printText(data[string](c.api.GetConnectCommand(c.Context, &api.GetConnectCommandParams{Provider: n.Provider, ClusterName: n.Name, TTL: n.TTL})))
+}
+
+type clusterCommand struct {
+	clusterArgument
+	ttlFlag
+}
+
+func (k clusterCommand) Run(c *Client) error {
+	return c.printText(onCluster[string](c, k.Cluster, func(id string) (*http.Response, error) {
+		switch c.Words[1] {
+		case "install-na":
+			return c.api.GetNodeAutoscalerCommand(c.Context, id, &api.GetNodeAutoscalerCommandParams{TTL: k.TTL})
+		case "install-wa":
+			return c.api.GetWorkloadAutoscalerCommand(c.Context, &api.GetWorkloadAutoscalerCommandParams{ClusterID: &id, TTL: k.TTL})
+		case "upgrade":
+			return c.api.GetUpgradeCommand(c.Context, id, &api.GetUpgradeCommandParams{TTL: k.TTL})
+		case "auto-upgrade":
+			return c.api.GetAutoUpgradeCommand(c.Context, id, &api.GetAutoUpgradeCommandParams{TTL: k.TTL})
+		default:
+			return c.api.GetUninstallCommand(c.Context, id, &api.GetUninstallCommandParams{TTL: k.TTL})
+		}
+	}))
+}
+
+func (s *Session) printText(text string, err error) error {
+	if err != nil {
+		return err
+	}
+	return s.print(text, "%s", text)
+}

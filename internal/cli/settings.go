@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+)
+
+type settingsCommands struct {
+	Get       getSettings     `cmd:"" help:"Show the settings."`
+	Set       setSettings     `cmd:"" help:"Change some settings. The others stay as they are."`
+	Revisions listRevisions   `cmd:"" help:"List revisions, newest first."`
+	Restore   restoreRevision `cmd:"" help:"Save an earlier revision as a new one."`
+}
+
+func (settingsCommands) Help() string {
+	return examples(
+		"settings set prod --storage-class gp3 --enable-node-agent=false",
+		"settings set prod --unset target-release",
+		"settings restore prod 3")
+}
+
+type getSettings struct{ clusterArgument }
+
+func (g getSettings) Run(c *Client) error {
+	return c.describe(onCluster[api.Settings](c, g.Cluster, func(id string) (*http.Response, error) { return c.api.GetSettings(c.Context, id) }))
+}
+
+type saveFlags struct {
+	BaseRevision *int64 `placeholder:"N" help:"Refuse unless this is the current revision."`
+	Force        bool   `help:"Save in spite of errors about values."`
+}
+
+type setSettings struct {
+	clusterArgument
+	EnableNodeAgent *bool    `help:"Whether the Workload Autoscaler runs NodeAgent."`
+	StorageClass    *string  `help:"The class of a new metrics volume."`
+	ImageSource     *string  `help:"A registry prefix to pull every image from."`
+	Channel         *string  `enum:"stable,development" help:"One of ${enum}."`
+	TargetRelease   *string  `help:"The release to install, in place of the channel's newest."`
+	AutoUpgrade     *bool    `help:"Allow the unattended upgrade."`
+	UpgradeOnChange *bool    `help:"Tell Terraform to upgrade when there are pending changes."`
+	Unset           []string `placeholder:"SETTING" help:"Settings to unset, by their flags' names, or pre-run or post-run."`
+	saveFlags
+}
+
+func (s setSettings) Run(c *Client) error {
+	draft := api.SettingsDraft{
+		BaseRevision: s.BaseRevision, EnableNodeAgent: given(s.EnableNodeAgent), StorageClass: given(s.StorageClass), ImageSource: given(s.ImageSource),
+		Channel: given(s.Channel), TargetRelease: given(s.TargetRelease), AutoUpgrade: given(s.AutoUpgrade), UpgradeOnChange: given(s.UpgradeOnChange),
+	}
+	err := unset(s.Unset, map[string]unsettable{
+		"enable-node-agent": &draft.EnableNodeAgent, "storage-class": &draft.StorageClass, "image-source": &draft.ImageSource, "channel": &draft.Channel,
+		"target-release": &draft.TargetRelease, "auto-upgrade": &draft.AutoUpgrade, "upgrade-on-change": &draft.UpgradeOnChange,
+		"pre-run": &draft.PreRunCommand, "post-run": &draft.PostRunCommand,
+	})
+	if err != nil {
+		return err
+	}
+	saved, err := onCluster[api.SavedSettings](c, s.Cluster, func(id string) (*http.Response, error) {
+		return c.api.SaveSettings(c.Context, id, &api.SaveSettingsParams{Force: &s.Force}, draft)
+	})
+	return c.reportSave(saved, err, nil)
+}
+
+type unsettable interface {
+	IsSpecified() bool
+	SetNull()
+}
+
+func unset(names []string, fields map[string]unsettable) error {
+	for _, name := range names {
+		field, known := fields[name]
+		if !known || field.IsSpecified() {
+			return exitError{ExitUsage, fmt.Errorf("--unset takes the name of a flag that is not given too, without its dashes, and not %q", name)}
+		}
+		field.SetNull()
+	}
+	return nil
+}
+
+// reportSave shows the findings of a save, whether or not it was refused. files says which file each field's text came from.
+func (c *Client) reportSave(saved api.SavedSettings, err error, files map[string]string) error {
+	if refused, ok := errors.AsType[*refusedError](err); ok && len(refused.findings) > 0 {
+		return errors.Join(c.print(api.Findings{Findings: refused.findings}, "%s", findingLines(refused.findings, files)), errors.New("nothing was saved"))
+	} else if err != nil {
+		return err
+	}
+	c.remark("The settings are at revision %d. No running pod has changed.", saved.Revision)
+	return c.print(saved, "%s", findingLines(saved.Findings, files))
+}
+
+type listRevisions struct {
+	clusterArgument
+	limitFlag
+}
+
+type limitFlag struct {
+	Limit int `default:"50" help:"How many to list at most, or 0 for all."`
+}
+
+func (l listRevisions) Run(c *Client) error {
+	id, err := c.clusterID(l.Cluster)
+	if err != nil {
+		return err
+	}
+	found, err := collect[api.Revision](l.Limit, func(cursor *string, size *int) (*http.Response, error) {
+		return c.api.ListRevisions(c.Context, id, &api.ListRevisionsParams{Cursor: cursor, Limit: size})
+	})
+	if err != nil {
+		return err
+	}
+	return table(c.Session, found, "REVISION SAVED AUTHOR CHANGED", func(revision api.Revision) []any {
+		return []any{revision.Revision, revision.CreatedAt, revision.Author, strings.Join(revision.Changed, ", ")}
+	})
+}
+
+type restoreRevision struct {
+	clusterArgument
+	Revision int64 `arg:"" help:"The revision to bring back."`
+	saveFlags
+}
+
+func (r restoreRevision) Run(c *Client) error {
+	saved, err := onCluster[api.SavedSettings](c, r.Cluster, func(id string) (*http.Response, error) {
+		return c.api.RestoreRevision(c.Context, id, r.Revision, &api.RestoreRevisionParams{BaseRevision: r.BaseRevision, Force: &r.Force})
+	})
+	return c.reportSave(saved, err, nil)
+}
