@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run tools test lint generate verify
+.PHONY: help build run tools pinned-tools system-tools test lint generate verify
 
 ARGS := ./...
 GENERATORS := .tools/generators/built
@@ -15,20 +15,26 @@ run: ## Install what is missing, build, and start the console
 	@$(MAKE) --no-print-directory build
 	@exec bin/cloudpilot-console serve
 
-tools: ## Install the pinned test tools into .tools/, and PostgreSQL if it is missing
+tools: pinned-tools system-tools ## Install the pinned test tools, and PostgreSQL and Chromium if they are missing
+
+pinned-tools:
 	@scripts/install-tools.sh
+
+system-tools:
 	@scripts/install-postgres.sh
+	@scripts/install-chromium.sh
 
 test: tools ## Run the tests; narrow them with ARGS='-run TestServer ./internal/postgres/...'
 	@scripts/test.sh $(value ARGS)
 
-lint: ## Run shellcheck, go vet and golangci-lint
-	@scripts/install-tools.sh linters
+lint: ## Run shellcheck, tsc, go vet and golangci-lint
+	@scripts/install-tools.sh linters npm
 	.tools/bin/shellcheck --external-sources scripts/*.sh .ci/run
+	PATH="$$PWD/.tools/bin:$$PATH" npm --prefix internal/web/browser run --silent check
 	go vet ./...
 	.tools/bin/golangci-lint run ./...
 
-generate: $(GENERATORS) ## Regenerate the API and query code
+generate: $(GENERATORS) ## Regenerate the API code, the query code and the pages' scripts
 	@scripts/generate.sh write
 
 verify: $(GENERATORS) ## Fail if generated code is stale; changes nothing

@@ -29,25 +29,15 @@ is_installed() {
   return 1
 }
 
-as_root() {
-  if is_root; then
-    "$@"
-  elif [[ -t 0 ]]; then
-    sudo "$@"
-  else
-    sudo -n "$@"
-  fi
-}
-
 install_with_apt() {
-  have apt-get && { is_root || have sudo; } || return
+  can_use_apt || return
   say "PostgreSQL is missing. Installing the system's postgresql package."
   as_root apt-get update -qq || return
   if ! is_recent "$(LC_ALL=C apt-cache policy postgresql | grep Candidate:)"; then
     say "This system has no package of PostgreSQL $oldest_major or later."
     return 1
   fi
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql
+  apt_install postgresql
 }
 
 install_with_conda() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs pinned tools from conda-forge and links them into .tools/bin.
-# Usage: install-tools.sh [clients|linters|testing]...   (default: all three)
+# Installs pinned tools from conda-forge and links them into .tools/bin, and the pages' packages from npm.
+# Usage: install-tools.sh [clients|linters|testing|npm]...   (default: all four)
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -21,6 +21,19 @@ install_testing() {
   install_prefix helm3 kubernetes-helm=3.19.0
   link_as helm3 helm helm3
   link_as clients helm helm4
+}
+
+install_npm() {
+  local oldest_node=20 lock=internal/web/browser/package-lock.json stamp=internal/web/browser/node_modules/.installed
+  if ! have npm || ! [[ $(node --version 2>/dev/null) =~ ([0-9]+) && ${BASH_REMATCH[1]} -ge $oldest_node ]]; then
+    install_prefix node nodejs=22
+    link node node npm
+  fi
+  if ! cmp -s "$lock" "$stamp"; then
+    say "Installing the packages of $lock"
+    browser_npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+    cp "$lock" "$stamp"
+  fi
 }
 
 # The stamp is written last, so an interrupted install is redone. It names the folder, as a prefix cannot be moved.
@@ -51,18 +64,19 @@ link_as() {
 }
 
 main() {
-  [[ $# -gt 0 ]] || set -- clients linters testing
+  [[ $# -gt 0 ]] || set -- clients linters testing npm
   mkdir -p .tools/bin
   local group
   for group; do
     case $group in
       clients) install_clients ;;
       linters) install_linters ;;
+      npm) install_npm ;;
       testing)
         install_clients
         install_testing
         ;;
-      *) die "Usage: $0 [clients|linters|testing]..." ;;
+      *) die "Usage: $0 [clients|linters|testing|npm]..." ;;
     esac
   done
 }

@@ -14,6 +14,23 @@ have() { command -v "$1" >/dev/null 2>&1; }
 
 is_root() { [[ $EUID -eq 0 ]]; }
 
+as_root() {
+  if is_root; then
+    "$@"
+  elif [[ -t 0 ]]; then
+    sudo "$@"
+  else
+    sudo -n "$@"
+  fi
+}
+
+can_use_apt() { have apt-get && { is_root || have sudo; }; }
+
+apt_install() { as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"; }
+
+# browser_npm runs npm on the pages' scripts. Node is in .tools/bin if the machine has no recent one.
+browser_npm() { PATH=$PWD/.tools/bin:$PATH npm --prefix internal/web/browser "$@"; }
+
 # Its installer defines a shell function and MAMBA_EXE, and may leave the program off PATH.
 find_micromamba() {
   local candidate
