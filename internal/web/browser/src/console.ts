@@ -30,8 +30,23 @@ async function keepFresh(part: HTMLElement): Promise<void> {
     const response = await fetch(part.dataset.refresh ?? "", { redirect: "manual" }).catch(() => undefined);
     if (response?.type === "opaqueredirect") return;
     const html = response?.ok ? await response.text().catch(() => shown) : shown;
-    if (html !== shown) part.innerHTML = shown = html;
+    if (html === shown) continue;
+    const [isFirst, before] = [shown === "", statusOf(part)];
+    part.innerHTML = shown = html;
+    if (statusOf(part) !== "running" && (!isFirst || statusOf(part) !== before)) await refreshStanding();
+    part.querySelectorAll("time").forEach(showInLocalTime);
   }
+}
+
+function statusOf(run: HTMLElement): string | null | undefined {
+  return run.querySelector(".tag")?.textContent;
+}
+
+/** A run that has ended may have changed the installed versions in the page's heading. */
+async function refreshStanding(): Promise<void> {
+  const html = await fetch(location.href, { redirect: "manual" }).then((response) => response.text()).catch(() => "");
+  const fresh = new DOMParser().parseFromString(html, "text/html").querySelector(".standing");
+  if (fresh) document.querySelector(".standing")?.replaceWith(fresh);
 }
 
 /** A command must not be copied while the choices above it say something else. */
@@ -39,6 +54,7 @@ function withholdUntilUpdated(form: HTMLFormElement): void {
   form.addEventListener("input", () => {
     form.querySelector("button")?.classList.add("primary");
     for (const part of document.querySelectorAll<HTMLElement>(".copyable, .facts")) part.hidden = true;
+    document.getElementById("withheld")?.removeAttribute("hidden");
   });
 }
 

@@ -31,7 +31,9 @@ function checkWhileTyping(form: HTMLFormElement, editors: ShellEditor[], list: H
     if (edits !== editsBefore) return;
     if (typeof checked === "string") list.textContent = checked;
     else list.innerHTML = checked.html;
-    for (const editor of editors) editor.show(typeof checked === "string" ? [] : checked.marks);
+    const items = list.querySelectorAll("li");
+    const marks = typeof checked === "string" ? [] : checked.marks.map((mark, i) => ({ ...mark, fix: items[i]?.querySelector("button") }));
+    for (const editor of editors) editor.show(marks);
   };
   form.addEventListener("input", () => {
     edits++;

@@ -13,7 +13,12 @@ export interface Mark {
   line: number;
   severity: "error" | "warning" | "info";
   message: string;
+  /** The button that mends it, in the list under the editor. */
+  fix?: HTMLButtonElement | null;
 }
+
+/** The save bar covers this many pixels at the foot of the window. */
+const saveBarHeight = 80;
 
 class FindingWidget extends WidgetType {
   constructor(private readonly mark: Mark) {
@@ -21,13 +26,23 @@ class FindingWidget extends WidgetType {
   }
 
   toDOM(): HTMLElement {
-    const note = document.createElement("div");
-    note.className = `inline-finding ${this.mark.severity}`;
-    note.textContent = `${this.mark.severity}: ${this.mark.message}`;
-    // The list under the editor reads these out, without breaking into the text.
+    const { severity, message, fix } = this.mark;
+    const note = element("div", `inline-finding ${severity}`, element("p", "", element("strong", "", severity), ` ${message}`));
+    // The list under the editor serves screen readers and the keyboard, without breaking into the text.
     note.setAttribute("aria-hidden", "true");
+    if (fix) {
+      const shortcut = Object.assign(element("button", "", fix.textContent ?? ""), { type: "button", tabIndex: -1 });
+      shortcut.addEventListener("click", () => fix.click());
+      note.append(shortcut);
+    }
     return note;
   }
+}
+
+function element(tag: string, className: string, ...content: (Node | string)[]): HTMLElement {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...content);
+  return made;
 }
 
 function decorate(text: Text, marks: Mark[]): DecorationSet {
@@ -66,6 +81,7 @@ export class ShellEditor {
         EditorView.cspNonce.of(nonce),
         EditorView.contentAttributes.of({ "aria-labelledby": `${textarea.id}-label`, tabindex: "0" }),
         EditorView.lineWrapping,
+        EditorView.scrollMargins.of(() => ({ bottom: saveBarHeight })),
         EditorView.updateListener.of((update) => {
           if (!update.docChanged) return;
           textarea.value = update.state.doc.toString();
