@@ -1,0 +1,151 @@
+// What the cases share. internal/e2e/browser_test.go starts them, and passes addresses and keys in the environment.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+export const { TEST_CONSOLE: consoleURL, TEST_ADMIN_KEY: adminKey } = process.env;
+
+/** Bounds a wait for something that is expected, so that a fault does not hang the suite. */
+const patience = Number(process.env.TEST_PATIENCE_SECONDS ?? 120) * 1000;
+const wide = { width: 1200, height: 800 };
+const narrow = { width: 360, height: 740 };
+
+const browser = await chromium.launch({
+  executablePath: process.env.TEST_CHROMIUM,
+  args: [
+    "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--disable-gpu", "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  ],
+});
+after(() => browser.close());
+
+/**
+ * Declares a case. Its body gets a function that opens a window with no login.
+ * The case fails if a window logs an error, opens a dialog or calls another host.
+ */
+export function scenario(name, body) {
+  test(name, async () => {
+    const contexts = [];
+    const faults = [];
+    const open = async ({ hosts = [], ...options } = {}) => {
+      const context = await browser.newContext({ baseURL: consoleURL, viewport: wide, permissions: ["clipboard-read", "clipboard-write"], ...options });
+      contexts.push(context);
+      context.setDefaultTimeout(patience);
+      const page = await context.newPage();
+      watch(page, [options.baseURL ?? consoleURL, ...hosts], faults);
+      return page;
+    };
+    try {
+      await body(open);
+    } finally {
+      await Promise.all(contexts.map((context) => context.close()));
+    }
+    assert.deepEqual(faults, []);
+  });
+}
+
+const expectedRefusals = new WeakMap();
+
+/** Lets a window be answered with these statuses from now on, which Chromium logs as errors. */
+export function expectRefusal(page, ...statuses) {
+  expectedRefusals.set(page, statuses);
+}
+
+function watch(page, origins, faults) {
+  page.on("pageerror", (error) => faults.push(`uncaught: ${error.message}`));
+  page.on("console", (message) => {
+    const expected = expectedRefusals.get(page)?.some((status) => message.text().includes(`responded with a status of ${status}`));
+    if (message.type() === "error" && !expected) faults.push(`logged: ${message.text()} (${message.location().url})`);
+  });
+  page.on("request", (request) => {
+    const { protocol, origin } = new URL(request.url());
+    if (protocol !== "data:" && !origins.includes(origin)) faults.push(`requested: ${request.url()}`);
+  });
+  page.on("dialog", (dialog) => {
+    faults.push(`dialog: ${dialog.type()} ${dialog.message()}`);
+    void dialog.accept();
+  });
+}
+
+/**
+ * Checks a page as it stands with axe-core in both themes, and in a narrow window.
+ * If TEST_SCREENSHOTS names a folder, each of the three is saved there.
+ */
+export async function inspect(page, name) {
+  const shoot = async (variant) => {
+    if (!process.env.TEST_SCREENSHOTS) return;
+    // A window as tall as the page puts the save bar in its own place.
+    const size = page.viewportSize();
+    await page.setViewportSize({ ...size, height: await page.evaluate(() => Math.min(document.documentElement.scrollHeight, 4000)) });
+    await page.screenshot({ path: join(process.env.TEST_SCREENSHOTS, `${name}.${variant}.png`) });
+    await page.setViewportSize(size);
+  };
+  await page.waitForLoadState();
+  await page.evaluate(axe.source);
+  // Only colours differ between the themes.
+  for (const [colorScheme, only] of [["dark", { runOnly: ["color-contrast", "link-in-text-block"] }], ["light", {}]]) {
+    await page.emulateMedia({ colorScheme });
+    await shoot(colorScheme);
+    assert.deepEqual(await page.evaluate(seriousViolations, only), [], `${name}, ${colorScheme}`);
+  }
+  await page.setViewportSize(narrow);
+  await shoot("narrow");
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth), 0, `${name} scrolls sideways`);
+  await page.setViewportSize(wide);
+}
+
+async function seriousViolations(options) {
+  const { violations } = await window.axe.run({ ...options, preload: false, resultTypes: ["violations"] });
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}: ${failureSummary}`));
+}
+
+export async function api(method, path, body, address = consoleURL) {
+  const response = await fetch(`${address}/api/v1${path}`, { method, headers: { "X-API-KEY": adminKey }, body: JSON.stringify(body) });
+  const reply = await response.json();
+  assert.equal(response.status, 200, reply.message);
+  return reply.data;
+}
+
+/** Adds a cluster, and returns the path that its pages and its API routes share. */
+export async function addCluster(clusterName, settings) {
+  const { clusterID } = await api("POST", "/clusters", { clusterName, cloudProvider: "aws", region: "us-west-2", accountID: "012345678901" });
+  if (settings) await api("POST", `/clusters/${clusterID}/setting`, settings);
+  return `/clusters/${clusterID}`;
+}
+
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+export const link = (page, name) => page.getByRole("link", { name, exact: true });
+export const field = (page, label) => page.getByLabel(label, { exact: true });
+export const editor = (page, name) => page.getByRole("textbox", { name: `${name} Command` }).and(page.locator(".cm-content"));
+
+/** What the form would send as Pre Run. */
+export const preRunOf = (page) => page.locator("#preRunCommand").inputValue();
+
+/** Clicks, and waits for the page that this leads to. */
+export async function follow(control) {
+  await Promise.all([control.page().waitForEvent("load"), control.click()]);
+}
+
+export async function sees(page, text) {
+  await page.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+/** Asks for a page, and signs in on the way there. */
+export async function signIn(page, path, key = adminKey) {
+  await page.goto(path);
+  await field(page, "API key").fill(key);
+  await follow(button(page, "Sign in"));
+  return page;
+}
+
+/** Pastes text at the end of an editor. */
+export async function append(page, name, text) {
+  await editor(page, name).press("ControlOrMeta+End");
+  await page.evaluate((pasted) => navigator.clipboard.writeText(pasted), text);
+  await page.keyboard.press("ControlOrMeta+V");
+}
