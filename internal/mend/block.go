@@ -31,13 +31,23 @@ func (b block) childIndent(lines []string) (string, bool) {
 	return "", false
 }
 
+// cutKey returns what follows the colon, if the line starts with the key.
+func cutKey(line, indent, key string) (rest string, ok bool) {
+	for _, quote := range []string{"", `"`, `'`, `\"`} {
+		if rest, ok = strings.CutPrefix(line, indent+quote+key+quote+":"); ok {
+			return rest, true
+		}
+	}
+	return "", false
+}
+
 // find returns the blocks along a path, as far as it exists. The first is the whole document.
 func find(lines []string, path values.Path) []block {
 	found := []block{{start: -1, end: len(lines)}}
 	for _, key := range path {
 		parent := found[len(found)-1]
 		indent, _ := parent.childIndent(lines)
-		at := slices.IndexFunc(lines[parent.start+1:parent.end], func(line string) bool { return strings.HasPrefix(line, indent+key+":") })
+		at := slices.IndexFunc(lines[parent.start+1:parent.end], func(line string) bool { _, ok := cutKey(line, indent, key); return ok })
 		if at < 0 {
 			break
 		}
@@ -69,7 +79,7 @@ func moveBlock(source string, from, to values.Path) string {
 	rootIndent, _ := trail[0].childIndent(lines)
 	moved := trail[len(from)]
 	taken := slices.Clone(lines[moved.comments:moved.end])
-	taken[moved.start-moved.comments] = moved.indent + to[len(to)-1] + strings.TrimPrefix(lines[moved.start], moved.indent+from[len(from)-1])
+	taken[moved.start-moved.comments] = respell(lines[moved.start], len(moved.indent), from[len(from)-1], to[len(to)-1])
 	lines = slices.Delete(lines, moved.comments, moved.end)
 
 	// A key that moves to the top level takes the place of the one that it came out of, or follows it.

@@ -2,25 +2,26 @@
 package mend
 
 import (
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/yaml"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/spelling"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-var (
-	leadingName = regexp.MustCompile(`^\w+`)
-	leadingKey  = regexp.MustCompile(`^(["']?)[\w./-]+`)
-)
+const quotes = `\"'`
 
-// Apply returns normalized Pre Run with the suggestion carried out. It reports false if there is none, or if it cannot be sure of the result.
+var leadingName = regexp.MustCompile(`^[\w-]+`)
+
+// Apply returns normalized Pre Run with the suggestion carried out. It reports false if there is none, if it
+// would replace something else that was written, or if it cannot be sure of the result.
 func Apply(text string, finding check.Finding) (string, bool) {
 	if finding.Suggestion == "" || finding.Field != check.PreRun || finding.Line == 0 {
 		return "", false
@@ -28,14 +29,11 @@ func Apply(text string, finding check.Finding) (string, bool) {
 	offset := offsetOf(text, finding.Line, finding.Column)
 	switch finding.Code {
 	case check.MisspeltVariable:
-		name := leadingName.FindString(text[offset:])
-		return regexp.MustCompile(`\b`+name+`\b`).ReplaceAllLiteralString(text, finding.Suggestion), name != ""
+		return renameVariable(text, offset, finding.Suggestion)
 	case check.UnknownKey:
 		return moveKey(text, offset, finding)
 	default:
-		// A misspelt field stays where it is.
-		meant := finding.Suggestion[strings.LastIndex(finding.Suggestion, ".")+1:]
-		return text[:offset] + leadingKey.ReplaceAllString(text[offset:], "${1}"+meant), leadingKey.MatchString(text[offset:])
+		return renameField(text, offset, finding)
 	}
 }
 
@@ -43,58 +41,143 @@ func offsetOf(text string, line, column int) int {
 	lines := strings.SplitAfter(text, "\n")
 	line = min(line, len(lines))
 	characters := []rune(lines[line-1])
-	return len(strings.Join(lines[:line-1], "")) + len(string(characters[:min(column-1, len(characters))]))
+	return len(strings.Join(lines[:line-1], "")) + len(string(characters[:min(max(column-1, 0), len(characters))]))
 }
 
 // written is one values variable as Pre Run has it.
 type written struct {
-	yaml string
+	value prerun.Value
+	// tree is nil unless the value is known, and is YAML with no duplicate key.
 	tree values.Tree
-	// start and end enclose its text in Pre Run.
-	start, end int
 }
 
-func read(text, name string) (written, bool) {
+// read returns NA's and WA's values.
+func read(text string) (both [2]written) {
 	script, err := prerun.Parse(text)
 	if err != nil {
-		return written{}, false
+		return both
 	}
-	variable, _ := script.Read().Lookup(name)
-	found := written{yaml: variable.Value.String(), start: variable.Value.Source(0)}
-	found.end = variable.Value.Source(len(found.yaml)) + 1
-	// Strict decoding refuses the duplicate key that a move can make.
-	err = yaml.UnmarshalStrict([]byte(found.yaml), &found.tree)
-	return found, err == nil && found.yaml != "" && found.start < found.end && found.end <= len(text)
+	environment := script.Read()
+	for i, component := range []values.Component{values.NA, values.WA} {
+		variable, _ := environment.Lookup(component.Names().ValuesVariable)
+		both[i].value = variable.Value
+		if yaml.UnmarshalStrict([]byte(variable.Value.String()), &both[i].tree) != nil {
+			both[i].tree = nil
+		}
+	}
+	return both
+}
+
+// respell replaces the key at an offset, which may be that of its opening quote.
+func respell(text string, offset int, key, meant string) string {
+	rest := strings.TrimLeft(text[offset:], quotes)
+	if !strings.HasPrefix(rest, key) {
+		return text
+	}
+	return text[:len(text)-len(rest)] + meant + rest[len(key):]
+}
+
+// renameField is for a misspelt field of a Kubernetes object, which stays where it is.
+func renameField(text string, offset int, finding check.Finding) (string, bool) {
+	key, meant := leadingName.FindString(strings.TrimLeft(text[offset:], quotes)), finding.Suggestion[strings.LastIndex(finding.Suggestion, ".")+1:]
+	if spelling.Nearest(key, []string{meant}) == "" {
+		return "", false // The field is not written here, but comes from a variable or an alias.
+	}
+	mended := respell(text, offset, key, meant)
+	before, after := read(text), read(mended)
+	// Values that can no longer be read have got the field twice.
+	broken := before[0].tree != nil && after[0].tree == nil || before[1].tree != nil && after[1].tree == nil
+	if mended == text || broken {
+		return "", false
+	}
+	return mended, true
 }
 
 // moveKey tries each way of editing, gentlest first, and takes the first whose result reads as it should.
 func moveKey(text string, offset int, finding check.Finding) (string, bool) {
-	for _, component := range []values.Component{values.NA, values.WA} {
-		name := component.Names().ValuesVariable
-		before, ok := read(text, name)
-		from, to := split(before.tree, finding.Path), values.Path(strings.Split(finding.Suggestion, "."))
-		if !ok || from == nil || offset < before.start || offset >= before.end {
+	before := read(text)
+	for i, own := range before {
+		from := split(own.tree, finding.Path)
+		if from == nil {
 			continue
 		}
-		value, _ := from.Lookup(before.tree)
-		wanted := loader.MergeMaps(withoutEmptied(before.tree, from), to.With(nil, value))
-		source := text[before.start:before.end]
-		edits := []string{
-			source[:offset-before.start] + leadingKey.ReplaceAllString(source[offset-before.start:], "${1}"+to[len(to)-1]),
-			moveBlock(source, from, to),
+		to := destination(from, finding.Suggestion)
+		moves, free := movesOf(own.tree, from, to)
+		if !free {
+			continue
 		}
-		// Writing it all anew is for flow style, and only where no comment or variable would be lost.
-		if anew, err := yaml.Marshal(wanted); err == nil && source == before.yaml && !strings.ContainsAny(source, "#&") {
-			edits = append(edits, "\n"+string(anew))
+		wanted := own.tree
+		for _, step := range moves {
+			value, _ := step.from.Lookup(wanted)
+			wanted = step.to.With(withoutEmptied(wanted, step.from), value)
 		}
-		for _, edit := range edits {
-			mended := text[:before.start] + edit + text[before.end:]
-			if after, ok := read(mended, name); ok && reflect.DeepEqual(after.tree, wanted) {
+		edits := []string{respell(text, offset, from[len(from)-1], to[len(to)-1])}
+		for _, around := range spansAround(text, offset, own.value) {
+			for _, edit := range rearranged(text[around.start:around.end], own.value.String(), moves, wanted) {
+				edits = append(edits, text[:around.start]+edit+text[around.end:])
+			}
+		}
+		for _, mended := range edits {
+			// Both variables may be made from one text, and the other's chart may read the key as it is.
+			if after := read(mended); reflect.DeepEqual(after[i].tree, wanted) && after[1-i].value.String() == before[1-i].value.String() {
 				return mended, true
 			}
 		}
 	}
 	return "", false
+}
+
+// rearranged returns what source, the text of a value, might be after the moves.
+func rearranged(source, value string, moves []move, wanted values.Tree) []string {
+	moved := source
+	for _, step := range moves {
+		moved = moveBlock(unfold(unfold(moved, step.from), step.to), step.from, step.to)
+	}
+	// Writing it all anew is for a document in flow style, and only where no comment, anchor or variable would be lost.
+	source = strings.TrimSpace(source)
+	if anew, err := yaml.Marshal(wanted); err == nil && source == strings.TrimSpace(value) && strings.HasPrefix(source, "{") && !strings.ContainsAny(source, "#&") {
+		return []string{moved, "\n" + string(anew)}
+	}
+	return []string{moved}
+}
+
+// destination reads a dotted suggestion, whose last key may hold dots of its own.
+func destination(from values.Path, suggestion string) values.Path {
+	key := from[len(from)-1]
+	if parent, kept := strings.CutSuffix(suggestion, "."+key); kept && strings.Contains(key, "/") {
+		return append(strings.Split(parent, "."), key)
+	}
+	return strings.Split(suggestion, ".")
+}
+
+type move struct{ from, to values.Path }
+
+// movesOf returns one move, or those that merge a map into one that is there already. It reports false if a value is in the way.
+func movesOf(tree values.Tree, from, to values.Path) (moves []move, free bool) {
+	rest := from.Without(tree)
+	for depth := 1; depth < len(to); depth++ {
+		parent, _ := to[:depth].Lookup(rest)
+		if _, isMap := parent.(values.Tree); parent != nil && !isMap {
+			return nil, false
+		}
+	}
+	there, taken := to.Lookup(rest)
+	if !taken {
+		return []move{{from, to}}, true
+	}
+	value, _ := from.Lookup(tree)
+	children, _ := value.(values.Tree)
+	if _, isMap := there.(values.Tree); !isMap || len(children) == 0 || to.Contains(from) {
+		return nil, false
+	}
+	for _, key := range slices.Sorted(maps.Keys(children)) {
+		inner, free := movesOf(tree, from.Child(key), to.Child(key))
+		if !free {
+			return nil, false
+		}
+		moves = append(moves, inner...)
+	}
+	return moves, true
 }
 
 // split finds the keys of a dotted path in a tree, where a key may hold dots of its own.
@@ -116,7 +199,8 @@ func split(tree values.Tree, dotted string) values.Path {
 // withoutEmptied removes a path, and each parent that then holds nothing.
 func withoutEmptied(tree values.Tree, path values.Path) values.Tree {
 	tree = path.Without(tree)
-	if parent, _ := path[:len(path)-1].Lookup(tree); len(path) > 1 && len(parent.(values.Tree)) == 0 {
+	parent, _ := path[:len(path)-1].Lookup(tree)
+	if keys, isMap := parent.(values.Tree); len(path) > 1 && isMap && len(keys) == 0 {
 		return withoutEmptied(tree, path[:len(path)-1])
 	}
 	return tree
