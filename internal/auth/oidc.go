@@ -122,14 +122,14 @@ func (o *OIDC) actorOf(claims map[string]any) (Actor, error) {
 	}
 	actor := Actor{Name: cmp.Or(text("email"), text("preferred_username"), text("sub"))}
 	// The audit log must not show an address that anyone could have typed in.
-	if claims["email_verified"] == false {
+	if claims["email_verified"] == false || text("email_verified") == "false" {
 		actor.Name = text("sub")
 	}
 	claim := cmp.Or(o.config.GroupsClaim, "groups")
 	groups, _ := claims[claim].([]any)
 	for _, group := range append(groups, text(claim)) {
 		name, _ := group.(string)
-		if role := o.config.Roles[name]; slices.Index(PeopleRoles, role) > slices.Index(PeopleRoles, actor.Role) {
+		if role := o.config.Roles[name]; name != "" && slices.Index(PeopleRoles, role) > slices.Index(PeopleRoles, actor.Role) {
 			actor.Role = role
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/script"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -23,6 +24,20 @@ type Wish struct {
 	Taints []corev1.Taint
 	// NarrowAgents applies the labels to DaemonSets too, which then no longer cover every node.
 	NarrowAgents bool
+}
+
+func (w Wish) narrows(workload placement.Workload) bool {
+	return w.NarrowAgents || !workload.OnEveryNode()
+}
+
+// Misses reports whether a workload lacks a label that it was meant to select.
+func (w Wish) Misses(workload placement.Workload) bool {
+	for key, value := range w.Labels {
+		if selected, ok := workload.Pod.NodeSelector[key]; w.narrows(workload) && (!ok || selected != value) {
+			return true
+		}
+	}
+	return false
 }
 
 // Steer returns the lines of Pre Run that bring a wish about on this cluster's charts, and the check of those lines alone.
@@ -54,7 +69,7 @@ func (w Wish) values(component values.Component, plain check.Preview) values.Tre
 	for _, workload := range plain.Workloads {
 		own := knobs[workload.Name]
 		for key, value := range w.Labels {
-			if own.NodeSelector != nil && (w.NarrowAgents || !workload.OnEveryNode()) {
+			if own.NodeSelector != nil && w.narrows(workload) {
 				own.NodeSelector.Child(key).Set(tree, value)
 			}
 		}

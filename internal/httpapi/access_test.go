@@ -98,7 +98,7 @@ var routes = map[string]access{
 	"page POST /sign-in":              {anyone, 401, ""},
 	"page GET /sign-in/oidc":          {anyone, 404, ""},
 	"page GET /sign-in/oidc/callback": {anyone, 404, ""},
-	"page POST /sign-out":             {readers + " outsider", 303, ""},
+	"page POST /sign-out":             {anyone, 303, ""},
 
 	"page GET /":                        {readers + " outsider", 200, ""},
 	"page GET /add-cluster":             {operators + " outsider", 200, "?provider=aws&connect=demo"},

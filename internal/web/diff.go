@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
 )
 
 // diffLine is one line of a diff. Its Kind is setting, added, removed or context.
@@ -49,7 +50,8 @@ func textsOf(settings cluster.Settings) map[string]string {
 			encoded, _ := yaml.Marshal(value)
 			text = string(encoded)
 		}
-		texts[name] = strings.TrimSuffix(text, "\n") + "\n"
+		// A browser's edit of a text with CRLF would otherwise show as a change to every line.
+		texts[name] = strings.TrimSuffix(prerun.Normalize(text), "\n") + "\n"
 	}
 	return texts
 }

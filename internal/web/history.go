@@ -52,6 +52,7 @@ func restoreRevision(v *visit) error {
 	}
 	_, err := v.Clusters.Restore(v.ctx, v.Actor, v.Cluster.ID, number, &base, v.r.PostForm.Has("force"))
 	if refusal.Conflict.Is(err) && v.refused(refusal.Conflict.Errorf("Someone has saved since you opened this page, so nothing was restored. Their revision is now at the top.")) {
+		v.r.URL.Path = v.ClusterPath() + "/history" // The links to further pages are made from it.
 		return historyPage(v)
 	} else if err != nil {
 		return err

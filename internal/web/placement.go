@@ -24,6 +24,8 @@ type placementView struct {
 	OwnLabels, BuiltInLabels, Taints []option
 	// PreRun is set once something has been chosen.
 	PreRun string
+	// Unsteered names the workloads that the chosen labels do not reach, since their chart takes no node selector.
+	Unsteered []string
 	// Unsure means that the saved values are not known here, and the grid is without them.
 	Unsure       bool
 	Groups       []placement.Group
@@ -57,7 +59,8 @@ func placementPage(v *visit) error {
 		return v.render("placement", view)
 	}
 	var result check.Result
-	if wish := v.readWish(nodes, &view); len(wish.Labels)+len(wish.Taints) > 0 {
+	wish := v.readWish(nodes, &view)
+	if len(wish.Labels)+len(wish.Taints) > 0 {
 		view.PreRun, result, err = v.Clusters.Steer(v.ctx, v.Actor, v.Cluster.ID, wish)
 	} else {
 		result, err = v.Clusters.Check(v.ctx, v.Actor, v.Cluster.ID, cluster.Draft{})
@@ -76,6 +79,9 @@ func placementPage(v *visit) error {
 				row.Cells = append(row.Cells, fitCell{eligible, len(group.Nodes), obstacle})
 			}
 			view.Rows = append(view.Rows, row)
+			if wish.Misses(workload) {
+				view.Unsteered = append(view.Unsteered, workload.Name)
+			}
 		}
 	}
 	return v.render("placement", view)

@@ -69,8 +69,10 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 		view.Releases = slices.Replace(slices.Clone(view.Releases), at, at+1, &alias)
 	}
 	if v.CanReadShell() {
-		// A form that cannot be checked just now is still worth showing.
-		if view.Findings, err = v.findingsOf(view.Form); err != nil && !refusal.Invalid.Is(err) && !refusal.Busy.Is(err) {
+		// A form that cannot be checked just now is still worth showing, but not as free of problems.
+		if view.Findings, err = v.findingsOf(view.Form); refusal.Invalid.Is(err) || refusal.Busy.Is(err) {
+			view.Findings = []findingView{{Finding: check.Finding{Severity: check.Info, Message: "Pre Run and Post Run were not checked. " + err.Error()}}}
+		} else if err != nil {
 			return err
 		}
 	}
@@ -100,13 +102,17 @@ func saveSettings(v *visit) error {
 	draft := view.Form.since(formOf(base))
 	draft.BaseRevision, draft.Force = &view.BaseRevision, v.r.PostForm.Has("force")
 
-	saved, err := v.Clusters.SaveSettings(v.ctx, v.Actor, v.Cluster.ID, draft)
+	// A form that shows what is stored, as after a double click, has nothing to save or to be in conflict with.
+	opened, saved := view.BaseRevision, cluster.Saved{Revision: v.Cluster.Revision}
+	if view.Form != formOf(v.Cluster.Settings) {
+		saved, err = v.Clusters.SaveSettings(v.ctx, v.Actor, v.Cluster.ID, draft)
+	}
 	if err == nil {
 		view.BaseRevision = saved.Revision
 		_, err = v.Clusters.Change(v.ctx, v.Actor, v.Cluster.ID, patch)
 	}
 	switch rejected, isRejected := errors.AsType[*cluster.RejectedError](err); {
-	case err == nil && saved.Revision == v.Cluster.Revision && len(patch) == 0:
+	case err == nil && saved.Revision == opened && len(patch) == 0:
 		return v.redirect(v.ClusterPath() + "/settings?saved=nothing")
 	case err == nil:
 		return v.redirect(v.ClusterPath() + "/settings?saved=yes")
@@ -116,6 +122,8 @@ func saveSettings(v *visit) error {
 		return v.renderConflict(view, base, draft)
 	case isRejected:
 		view.Forceable = forceable(rejected.Findings)
+	case saved.Revision > v.Cluster.Revision:
+		v.Problem += fmt.Sprintf(" Only the record was refused: your other changes are saved, as revision %d.", saved.Revision)
 	}
 	return v.renderSettings(view)
 }

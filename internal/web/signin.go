@@ -97,6 +97,7 @@ func (v *visit) afterSignIn(next string, err error) error {
 		return v.redirect(localPath(next))
 	}
 	v.status, v.Problem = httpapi.Explain(v.ctx, err)
+	v.r.Form.Set("next", next)
 	return signInPage(v)
 }
 
@@ -108,7 +109,7 @@ func beginOIDC(v *visit) error {
 	}
 	address, attempt, err := v.OIDC.Begin(v.ctx)
 	if err != nil {
-		return v.afterSignIn("", err)
+		return v.afterSignIn(v.Field("next"), err)
 	}
 	kept := url.Values{"state": {attempt.State}, "nonce": {attempt.Nonce}, "verifier": {attempt.Verifier}, "next": {v.Field("next")}}
 	v.setCookie(attemptCookie, kept.Encode(), attemptTime)
@@ -128,8 +129,13 @@ func finishOIDC(v *visit) error {
 	return v.afterSignIn(kept.Get("next"), err)
 }
 
+// signOut also succeeds for a login that has ended by itself.
 func signOut(v *visit) error {
-	if err := v.Keys.SignOut(v.ctx, v.Actor); err != nil {
+	err := v.recognise()
+	if err == nil {
+		err = v.Keys.SignOut(v.ctx, v.Actor)
+	}
+	if err != nil && !refusal.Unauthenticated.Is(err) {
 		return err
 	}
 	v.setCookie(loginCookie, "", -time.Second)

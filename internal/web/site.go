@@ -36,7 +36,7 @@ func (s *Site) Mount(router *chi.Mux) {
 	router.Post("/sign-in", s.open(signIn))
 	router.Get("/sign-in/oidc", s.open(beginOIDC))
 	router.Get(OIDCCallbackPath, s.open(finishOIDC))
-	router.Post("/sign-out", s.page(auth.Read, signOut))
+	router.Post("/sign-out", s.open(signOut))
 
 	router.Get("/", s.page(auth.Read, clustersPage))
 	router.Get("/add-cluster", s.page(auth.Operate, addClusterPage))

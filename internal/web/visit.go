@@ -59,7 +59,8 @@ func (s *Site) open(serve func(*visit) error) http.HandlerFunc {
 
 func (v *visit) readForm() error {
 	// The form of another site is not read, so that its fields are not offered for sending again.
-	if sameOrigin.Check(v.r) != nil {
+	// Over plain HTTP the check has only the Host header to go by, which a proxy may have changed.
+	if sameOrigin.Check(v.r) != nil && v.r.Header.Get("Origin") != v.PublicURL {
 		return refusal.Forbidden.Errorf("This form was sent from another site, so it was ignored.")
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)

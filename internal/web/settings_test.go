@@ -1,0 +1,157 @@
+package web_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+)
+
+func TestSaveLeavesTheBytesOfWhatWasNotEdited(t *testing.T) {
+	t.Parallel()
+	v, _, _ := start(t)
+	for name, settings := range map[string]object{
+		"unset":    {},
+		"empty":    {"preRunCommand": "", "postRunCommand": "", "storageClass": "", "imageSource": "", "channel": "", "targetRelease": "", "autoUpgrade": false},
+		"crlf":     {"preRunCommand": "\uFEFFecho a\r\necho b\n\r\n", "postRunCommand": "\r\n\r\necho '&amp; </textarea>' \r\n"},
+		"lf":       {"preRunCommand": "\necho a\n", "enableNodeAgent": false, "channel": "development", "targetRelease": "v0.8.0", "autoUpgrade": true},
+		"rejected": {"preRunCommand": naValues("a: [")},
+	} {
+		path := "/clusters/" + v.AddCluster("aws", name)
+		v.Call("POST", path+"/setting?force=true", settings).Expect(200)
+		before := v.stored(path)
+		page := v.get(path+"/settings").save().expect(200, "no new revision")
+		require.Equal(t, before, v.stored(path), name)
+
+		page.save("upgradeOnChange", "on", "force", "true").expect(200, "Saved.", "No running pod has changed")
+		before["upgradeOnChange"], before["revision"] = true, before["revision"].(float64)+1
+		require.Equal(t, before, v.stored(path), name)
+	}
+}
+
+func TestEverySettingCanBeSetAndUnset(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	page := v.get(path+"/settings").save(
+		"preRunCommand", "echo a\necho b", "postRunCommand", "echo c\n", "enableNodeAgent", "false", "storageClass", " gp3 ", "imageSource", "example.com/m",
+		"channel", "development", "targetRelease", "0.8.0", "autoUpgrade", "on", "upgradeOnChange", "on",
+	).expect(200)
+	require.Subset(t, v.stored(path), object{
+		"preRunCommand": "echo a\necho b", "postRunCommand": "echo c\n", "enableNodeAgent": false, "storageClass": "gp3", "imageSource": "example.com/m",
+		"channel": "development", "targetRelease": "0.8.0", "autoUpgrade": true, "upgradeOnChange": true,
+	})
+	page.save("enableNodeAgent", "", "storageClass", "", "targetRelease", "", "autoUpgrade", "").expect(200)
+	after := v.stored(path)
+	require.Equal(t, []any{nil, nil, nil, false}, []any{after["enableNodeAgent"], after["storageClass"], after["targetRelease"], after["autoUpgrade"]})
+}
+
+func TestConflictShowsBothAndKeepsTheColleaguesOtherFields(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	v.Save(id, object{"preRunCommand": "echo same\r\necho old\r\n"})
+	page := v.get(path + "/settings")
+	v.As(*v.NewKey("operator", "").Key).Save(id, object{"preRunCommand": "echo same\r\necho theirs\r\n", "postRunCommand": "echo after\r\n", "storageClass": "gp3"})
+	page = page.save("preRunCommand", "echo same\necho mine\n", "identity", "my-role").expect(409, "a operator saved first", "+echo theirs", "+echo mine")
+	require.NotContains(t, page.text(), "-echo same")
+	require.EqualValues(t, 2, v.stored(path)["revision"])
+	require.Equal(t, "my-role", page.save().expect(200, "Saved.").typed("identity"))
+	require.Subset(t, v.stored(path), object{"preRunCommand": "echo same\necho mine\n", "postRunCommand": "echo after\r\n", "storageClass": "gp3"})
+}
+
+func TestSavingTwiceIsNoConflict(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	page := v.get(path + "/settings")
+	page.save("preRunCommand", "echo a").expect(200, "Saved.")
+	page.save("preRunCommand", "echo a").expect(200, "Saved.")
+	require.EqualValues(t, 1, v.stored(path)["revision"])
+}
+
+func TestOnlyASaveRefusedForItsValuesCanBeForced(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	page := v.get(path+"/settings").save("preRunCommand", "\necho 'open", "force", "true").expect(422, "Not saved")
+	require.Equal(t, "\necho 'open", page.typed("preRunCommand"))
+	require.NotContains(t, page.text(), "Save anyway")
+
+	page = page.save("preRunCommand", naValues("a: ["), "storageClass", "Not Valid").expect(422, "storageClass", "not checked")
+	require.NotContains(t, page.text(), "No problems found")
+
+	page.save("storageClass", "").expect(422, "Save anyway").save("force", "true").expect(200, "Saved.")
+	require.Equal(t, naValues("a: ["), v.stored(path)["preRunCommand"])
+}
+
+func TestRecordFieldsSaveOnlyTheirEdits(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	page := v.get(path + "/settings")
+	v.Call("PATCH", path, object{"projectID": "theirs"}).Expect(200)
+	page = page.save("identity", "role", "clusterLocation", "zone-a", "providerClusterID", "c-1").expect(200, "Saved.")
+	record := apptest.Data[object](v.Call("GET", path, nil))
+	require.Subset(t, record, object{"projectID": "theirs", "identity": "role", "clusterLocation": "zone-a", "providerClusterID": "c-1"})
+
+	page = page.save("identity", "a\x01b", "preRunCommand", "echo a").expect(422, "your other changes are saved, as revision 1")
+	require.Empty(t, page.save("identity", "").expect(200, "Saved.").typed("identity"))
+	require.EqualValues(t, 1, v.stored(path)["revision"])
+}
+
+func TestTypedTextOutlivesTheDatabaseAndTheLogin(t *testing.T) {
+	t.Parallel()
+	const text = "\necho \"<b>&amp;\"\n\n"
+	v, _, path := start(t)
+	page := v.get(path + "/settings")
+	v.execute("ALTER TABLE login RENAME TO away")
+	page = page.save("preRunCommand", text).expect(500)
+	require.Equal(t, text, page.typed("preRunCommand"))
+
+	v.execute("ALTER TABLE away RENAME TO login")
+	v.execute("DELETE FROM login")
+	page = page.save().expect(401, "Sign in again").save("apiKey", "not-a-key").expect(401, "unknown")
+	require.NotContains(t, page.body, "not-a-key")
+	page = page.save("apiKey", v.Key).expect(200, "Saved.")
+	require.Equal(t, text, v.stored(path)["preRunCommand"])
+
+	v.DB.Pool.Close()
+	require.Equal(t, "echo more", page.save("preRunCommand", "echo more").typed("preRunCommand"))
+}
+
+func TestFixWorksWithoutJavaScriptAndSavesNothing(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	v.Save(id, object{"preRunCommand": naValues("# Two.\ncontroller:\n  replicas: 2")})
+	page := v.get(path+"/settings").expect(200, "line 4")
+	_, form := page.form("/settings")
+	require.Contains(t, v.post(path+"/check", form).expect(200).body, `"line":4`)
+
+	page = page.save("fix", page.attribute(`name="fix"`, "value"), "storageClass", "gp3").expect(200, "No problems found")
+	require.EqualValues(t, 1, v.stored(path)["revision"])
+	page.save().expect(200, "Saved.")
+	require.Subset(t, v.stored(path), object{"preRunCommand": naValues("# Two.\nreplicas: 2"), "storageClass": "gp3"})
+}
+
+func TestHistoryShowsAndRestoresRevisions(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	v.Call("POST", path+"/setting?force=true", object{"preRunCommand": naValues("a: [")}).Expect(200)
+	v.Save(id, object{"preRunCommand": "echo two\r\n"})
+	page := v.get(path+"/history").expect(200, "Revision 2", "admin", "-a: [", "+echo two")
+	v.Save(id, object{"preRunCommand": "echo three"})
+	page = page.submit("/1/restore").expect(409, "nothing was restored", "+echo three")
+	page.submit("/2/restore").expect(200, "Saved.")
+	require.Equal(t, "echo two\r\n", v.stored(path)["preRunCommand"])
+
+	v.get(path+"/history").expect(200, "restores revision 2").submit("/1/restore").expect(422, "Save anyway").submit("/1/restore", "force", "true").expect(200)
+	require.Equal(t, naValues("a: ["), v.stored(path)["preRunCommand"])
+}
+
+func TestUnbindAndDeleteAskFirst(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	v.execute("UPDATE cluster SET kube_system_uid = $1", id)
+	unbind, remove := v.get(path+"/unbind").expect(200), v.get(path+"/delete").expect(200)
+	v.get(path+"/settings").expect(200, "kube-system UID")
+	unbind.submit("/unbind").expect(200, "No Kubernetes cluster yet")
+	remove.submit("/delete", "name", "other").expect(422, "nothing was deleted").submit("/delete", "name", "demo").expect(200, "Connect your first cluster")
+	v.get(path + "/settings").expect(404)
+}
