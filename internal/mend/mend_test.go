@@ -163,7 +163,9 @@ func TestOfferedFixRemovesItsFindingAndNoComment(t *testing.T) {
 			if mended, ok := mend.Apply(text, finding); ok {
 				offered++
 				require.Equal(t, strings.Count(text, "#"), strings.Count(mended, "#"), mended)
-				require.False(t, slices.ContainsFunc(suggestions(t, mended), func(left check.Finding) bool { return left.Path == finding.Path && left.Suggestion == finding.Suggestion }), "%s\n%s", text, mended)
+				for _, left := range suggestions(t, mended) {
+					require.False(t, left.Path == finding.Path && left.Suggestion == finding.Suggestion, "%s\n%s", text, mended)
+				}
 			}
 			// A position that is off must not panic.
 			for _, finding.Line = range []int{1, finding.Line + 1, 1000} {
