@@ -41,7 +41,7 @@ const (
 
 // The requests have no body, so where one is needed a 400 shows that the caller was let in.
 // A page's row starts with "page", and its callers come with the cookie that signing in gave them.
-var routes = map[string]access{
+var routes = withUnsupported(map[string]access{
 	"GET /healthz":             {anyone, 200, ""},
 	"GET /readyz":              {anyone, 200, ""},
 	"GET /metrics":             {anyone, 200, ""},
@@ -84,6 +84,12 @@ var routes = map[string]access{
 	"POST /keys":              {admins, 400, ""},
 	"DELETE /keys/{id}":       {admins, 404, ""},
 	"GET /audit":              {admins, 200, ""},
+
+	"GET /costs/clusters/{id}/summary":                     {readers, 404, ""},
+	"GET /rebalance/clusters/{id}/configuration":           {readers, 200, ""},
+	"POST /rebalance/clusters/{id}/configuration":          {operators, 400, ""},
+	"GET /workloadautoscaler/clusters/{id}/configuration":  {readers, 200, ""},
+	"POST /workloadautoscaler/clusters/{id}/configuration": {operators, 400, ""},
 
 	"POST /installer/connect":       {"token", 400, ""},
 	"POST /installer/exchange":      {"token", 400, ""},
@@ -131,6 +137,19 @@ var routes = map[string]access{
 	"page GET /audit":                  {admins, 200, ""},
 	"page GET /reference":              {readers + " outsider", 200, ""},
 	"page GET /reference/openapi.yaml": {readers + " outsider", 200, ""},
+})
+
+func withUnsupported(rows map[string]access) map[string]access {
+	for route := range emptyLists {
+		rows["GET "+route] = access{readers, 200, ""}
+	}
+	for _, route := range absentItems {
+		rows["GET "+route] = access{readers, 404, ""}
+	}
+	for route := range refusedWrites {
+		rows[route] = access{operators, 501, ""}
+	}
+	return rows
 }
 
 func (a access) expected(route, caller string) int {
@@ -200,7 +219,7 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 			target = unknownID // The other routes need the cluster.
 		}
 		address := strings.NewReplacer(
-			"{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0", "{key}", unknownID, "{file}", "icon.svg",
+			"{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0", "{key}", unknownID, "{file}", "icon.svg", "{name}", "general",
 		).Replace(pattern + routes[route].query)
 		try := func(headers []string) int { return statusOf(c, newRequest(t, c, method, address, "", headers...)) }
 		for caller, secret := range callers {
@@ -298,6 +317,7 @@ func TestEveryChangeCommitsWithItsAuditEvent(t *testing.T) {
 		{"settings.save", "POST", path + "/setting", object{"preRunCommand": "export A=hunter2"}},
 		{"settings.save", "PUT", path + "/setting/post-run", "echo hunter2"},
 		{"settings.restore", "POST", path + "/setting/revisions/1/restore", nil},
+		{"configuration.save", "POST", "/rebalance" + path + "/configuration", object{"enable": true}},
 		{"release.publish", "PUT", "/releases/1.0.0", releaseOf(source(repotest.HTTP(t, "", "", sample(t).Archive)))},
 		{"key.create", "POST", "/keys", object{"name": "ci", "role": "viewer"}},
 		{"key.revoke", "DELETE", "/keys/" + key.ID, nil},

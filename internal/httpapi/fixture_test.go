@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -42,7 +43,7 @@ func startWith(t *testing.T, config apptest.Config) *apptest.Console {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			reply := httptest.NewRecorder()
 			router.ServeHTTP(reply, r)
-			route := router.(chi.Routes).Find(chi.NewRouteContext(), r.Method, r.URL.Path)
+			route := router.(chi.Routes).Find(chi.NewRouteContext(), r.Method, path.Clean(r.URL.Path))
 			assert.NoError(t, conforms(r.Method, route, reply), "%s %s", r.Method, r.URL.Path)
 			maps.Copy(w.Header(), reply.Header())
 			w.WriteHeader(reply.Code)
@@ -58,8 +59,11 @@ func conforms(method, route string, reply *httptest.ResponseRecorder) error {
 		return err
 	}
 	response := document.Components.Responses["ErrorReply"]
-	if path, ok := strings.CutPrefix(route, api.BasePath); ok && reply.Code == http.StatusOK {
-		response = document.Paths.Value(path).GetOperation(method).Responses.Status(http.StatusOK)
+	if relative, ok := strings.CutPrefix(route, api.BasePath); ok && reply.Code == http.StatusOK {
+		if _, leftOut := emptyLists[relative]; leftOut {
+			return nil // Only the Terraform provider has a use for these.
+		}
+		response = document.Paths.Value(relative).GetOperation(method).Responses.Status(http.StatusOK)
 	} else if route == "/metrics" {
 		return nil
 	}
