@@ -79,7 +79,7 @@ func start(t *testing.T, settings ...string) *process {
 		p.welcome += p.stdout.Text() + "\n"
 		if address, ok := strings.CutPrefix(p.stdout.Text(), "cloudpilot-console is at "); ok {
 			p.url = address
-		} else if strings.Contains(p.stdout.Text(), "curl ") {
+		} else if strings.HasPrefix(p.stdout.Text(), "Next, ") {
 			return p
 		}
 	}
