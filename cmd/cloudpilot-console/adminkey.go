@@ -16,6 +16,13 @@ type newAdminKeyCommand struct {
 	databaseFlags
 }
 
+// Help shows both kinds of database.
+func (*newAdminKeyCommand) Help() string {
+	return "Run it as the server's user, with the server's database settings. The server may be running.\n\nExamples:\n\n" +
+		"  cloudpilot-console new-admin-key --data-dir /var/lib/cloudpilot-console\n" +
+		"  CONSOLE_DATABASE_URL=postgres://... cloudpilot-console new-admin-key"
+}
+
 // Run needs no key: whoever can reach the database could write one there anyway.
 func (c *newAdminKeyCommand) Run(ctx context.Context, session *cli.Session) error {
 	if err := c.useExisting(); err != nil {

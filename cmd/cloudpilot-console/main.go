@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -43,10 +44,6 @@ type program struct {
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the program at once.
-	context.AfterFunc(ctx, stop)
-
 	var flags program
 	parser := kong.Must(&flags, kong.Name("cloudpilot-console"), kong.Description(description),
 		kong.Vars{"version": "cloudpilot-console " + builtVersion()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
@@ -55,19 +52,40 @@ func main() {
 		arguments = []string{"--help"}
 	}
 	parsed, err := parser.Parse(arguments)
+	if err == nil {
+		err = refuseEmptyArguments(parsed)
+	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cloudpilot-console: %v\nAdd --help for usage.\n", err)
 		os.Exit(cli.ExitUsage)
 	}
-	session := &cli.Session{Options: flags.Options, Context: ctx, In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Words: strings.Fields(parsed.Command())}
-	parsed.BindTo(ctx, (*context.Context)(nil))
-	if err = parsed.BindToProvider(session.Client); err == nil {
+	session := &cli.Session{Options: flags.Options, Context: context.Background(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Words: strings.Fields(parsed.Command())}
+	if err = errors.Join(parsed.BindToProvider(session.Client), parsed.BindToProvider(untilSignal)); err == nil {
 		err = parsed.Run(session)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "cloudpilot-console:", err)
 		os.Exit(cli.Status(err))
 	}
+}
+
+// untilSignal is for the verbs that have a database to stop. The client's do not ask for it, so a signal ends them
+// at once, even while they wait for standard input.
+func untilSignal() (context.Context, error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the program at once.
+	context.AfterFunc(ctx, stop)
+	return ctx, nil
+}
+
+// refuseEmptyArguments catches a script's unset variable, which in a request's path would name another route.
+func refuseEmptyArguments(parsed *kong.Context) error {
+	for _, part := range parsed.Path {
+		if argument := part.Positional; argument != nil && argument.Target.Interface() == "" {
+			return fmt.Errorf("<%s> is empty", argument.Name)
+		}
+	}
+	return nil
 }
 
 func builtVersion() string {

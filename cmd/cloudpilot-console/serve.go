@@ -23,6 +23,12 @@ import (
 // stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
 const stopTimeout = 20 * time.Second
 
+// Help shows a trial, and a server for a team.
+func (*serveCommand) Help() string {
+	return "Examples:\n\n  cloudpilot-console serve\n" +
+		"  cloudpilot-console serve --listen :8080 --public-url https://console.example.com"
+}
+
 // Run serves until ctx ends.
 func (c *serveCommand) Run(ctx context.Context) error {
 	log, err := newLogger(c.LogLevel)

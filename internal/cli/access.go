@@ -69,7 +69,7 @@ type revokeKey struct {
 }
 
 func (r revokeKey) Run(c *Client) error {
-	_, err := body(c.api.RevokeKey(c.Context, r.ID))
+	_, err := data[any](c.api.RevokeKey(c.Context, r.ID))
 	return c.done(err, "Revoked %s.", r.ID)
 }
 
@@ -77,6 +77,8 @@ type auditCommand struct {
 	Cluster *string `help:"Only the events of the cluster with this name or ID."`
 	limitFlag
 }
+
+func (auditCommand) Help() string { return examples("audit --cluster prod", "audit --limit 0 --json") }
 
 func (a auditCommand) Run(c *Client) error {
 	var only *uuid.UUID

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/google/uuid"
 
@@ -25,10 +27,13 @@ const (
 // Client returns the generated client. The flag parser calls it for each verb that asks for one.
 func (s *Session) Client() (*Client, error) {
 	address, key := cmp.Or(strings.TrimSpace(s.URL), defaultURL), strings.TrimSpace(s.APIKey)
+	parsed, err := url.Parse(address)
 	switch {
 	case key == "":
 		return nil, exitError{ExitUsage, errors.New("set CONSOLE_API_KEY to an API key, and CONSOLE_URL to the console's address")}
-	case !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://"):
+	case strings.ContainsFunc(key, unicode.IsControl):
+		return nil, exitError{ExitUsage, errors.New("CONSOLE_API_KEY must be one line")}
+	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" || strings.ContainsAny(address, "?#"):
 		return nil, exitError{ExitUsage, errors.New("CONSOLE_URL must be like https://console.example.com")}
 	}
 	// The key is in a header that Go would carry along to wherever a redirect leads.
@@ -48,6 +53,7 @@ type Client struct {
 
 // refusedError is a reply that is not a success.
 type refusedError struct {
+	status   int
 	message  string
 	findings []api.Finding
 }
@@ -67,22 +73,29 @@ func body(response *http.Response, err error) ([]byte, error) {
 	if response.StatusCode == http.StatusOK && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		return content, nil
 	}
+	if elsewhere, err := response.Location(); err == nil {
+		return nil, exitError{ExitUnavailable, fmt.Errorf("the address redirects to %s://%s; set CONSOLE_URL to the console's own address", elsewhere.Scheme, elsewhere.Host)}
+	}
 	var envelope api.ErrorReply
-	if json.Unmarshal(content, &envelope) != nil || envelope.Message == "" {
+	if json.Unmarshal(content, &envelope) != nil || envelope.Message == "" || envelope.Code != response.StatusCode {
 		return nil, exitError{ExitUnavailable, fmt.Errorf("something other than the console answered (%s); check CONSOLE_URL", response.Status)}
 	}
 	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
 		return nil, exitError{ExitUnavailable, errors.New(envelope.Message)}
 	}
 	detail, _ := envelope.Data.Get() // Most errors have none.
-	return nil, &refusedError{envelope.Message, valueOf(detail.Findings)}
+	return nil, &refusedError{response.StatusCode, envelope.Message, valueOf(detail.Findings)}
 }
 
 // data returns what is in a successful reply's envelope.
 func data[T any](response *http.Response, err error) (T, error) {
-	var envelope struct{ Data T }
+	var envelope struct {
+		Code int
+		Data T
+	}
 	content, err := body(response, err)
-	if err == nil && json.Unmarshal(content, &envelope) != nil {
+	// Without the code, any server that answers in JSON would pass a check.
+	if err == nil && (json.Unmarshal(content, &envelope) != nil || envelope.Code != http.StatusOK) {
 		err = exitError{ExitUnavailable, errors.New("something other than the console answered; check CONSOLE_URL")}
 	}
 	return envelope.Data, err
@@ -115,8 +128,9 @@ type clusterArgument struct {
 }
 
 func (c *Client) clusterID(name string) (string, error) {
-	if uuid.Validate(name) == nil {
-		return name, nil
+	// The parser takes other spellings too, such as 32 hexadecimal digits, which could be a name.
+	if id, err := uuid.Parse(name); err == nil && strings.EqualFold(name, id.String()) {
+		return id.String(), nil
 	}
 	found, err := collect[api.Cluster](0, func(cursor *string, size *int) (*http.Response, error) {
 		return c.api.ListClusters(c.Context, &api.ListClustersParams{Search: &name, Cursor: cursor, Limit: size})
@@ -127,7 +141,10 @@ func (c *Client) clusterID(name string) (string, error) {
 			ids, described = append(ids, cluster.ClusterID), append(described, fmt.Sprintf("%s (%s, %s)", cluster.ClusterID, cluster.CloudProvider, cluster.Region))
 		}
 	}
+	refused, isRefusal := errors.AsType[*refusedError](err)
 	switch {
+	case isRefusal && refused.status == http.StatusForbidden:
+		return "", errors.New("this key may not look clusters up by name; give the cluster's ID")
 	case err != nil:
 		return "", err
 	case len(ids) == 0:

@@ -12,15 +12,16 @@ import (
 var completionScripts = map[string]string{
 	"bash": `_cloudpilot_console() {
   local IFS=$'\n'
-  COMPREPLY=($("$1" complete -- "${COMP_WORDS[@]:1:COMP_CWORD}"))
+  COMPREPLY=($("${1/#\~/$HOME}" complete -- "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
 }
 complete -o default -F _cloudpilot_console cloudpilot-console
 `,
 	"zsh": `_cloudpilot_console() {
   local -a found
-  found=(${(f)"$("${words[1]}" complete -- "${(@)words[2,CURRENT]}")"})
+  found=(${(f)"$("${words[1]/#\~/$HOME}" complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( ${#found} )); then compadd -- "${found[@]}"; else _files; fi
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }
 compdef _cloudpilot_console cloudpilot-console
 `,
 	"fish": `complete -c cloudpilot-console -a '(cloudpilot-console complete -- (commandline -opc)[2..] (commandline -ct | string collect --allow-empty))'
@@ -34,7 +35,7 @@ type Completion struct {
 
 // Help shows how to load it.
 func (Completion) Help() string {
-	return "Example:\n\n  eval \"$(cloudpilot-console completion bash)\""
+	return "Examples:\n\n  eval \"$(cloudpilot-console completion bash)\"\n  cloudpilot-console completion fish | source"
 }
 
 // Run prints the script.
@@ -54,9 +55,17 @@ func (c Complete) Run(s *Session, parsed *kong.Context) error {
 		return nil
 	}
 	typed, partial := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
+	// Bash makes three words of --flag=value and replaces only the value. The others keep it as one.
+	var kept string
+	if flag, value, joined := strings.Cut(partial, "="); joined && strings.HasPrefix(flag, "--") {
+		typed, partial, kept = append(typed, flag), value, flag+"="
+	} else if partial == "=" {
+		partial = ""
+	}
+	typed = slices.DeleteFunc(typed, func(word string) bool { return word == "=" })
 	for _, candidate := range candidates(parsed.Model.Node, typed, partial) {
 		if strings.HasPrefix(candidate, partial) {
-			_, _ = fmt.Fprintln(s.Out, candidate)
+			_, _ = fmt.Fprintln(s.Out, kept+candidate)
 		}
 	}
 	return nil

@@ -89,10 +89,13 @@ func (f fileArgument) read(s *Session) ([]byte, error) {
 		source = file
 	}
 	content, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
-	if err == nil && len(content) > maxFileBytes {
-		err = fmt.Errorf("%s is over the limit of %d MiB", f.name(), maxFileBytes>>20)
+	if err != nil {
+		return nil, exitError{ExitUsage, err}
 	}
-	return content, err
+	if len(content) > maxFileBytes {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", f.name(), maxFileBytes>>20)
+	}
+	return content, nil
 }
 
 func (f fileArgument) name() string {

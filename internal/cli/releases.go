@@ -1,11 +1,18 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 )
@@ -53,7 +60,7 @@ func (g getRelease) Run(c *Client) error {
 type publishRelease struct {
 	versionArgument
 	fileArgument
-	Username string `env:"CONSOLE_REPOSITORY_USERNAME" help:"For each private repository that the file gives no user for."`
+	Username string `env:"CONSOLE_REPOSITORY_USERNAME" help:"For the charts that the file gives no user for, which must share a host."`
 	Password string `env:"CONSOLE_REPOSITORY_PASSWORD" help:"Its password. Prefer the variable."`
 }
 
@@ -62,15 +69,12 @@ func (p publishRelease) Run(c *Client) error {
 	if err != nil {
 		return err
 	}
-	var wanted api.NewRelease
-	if err := yaml.UnmarshalStrict(text, &wanted); err != nil {
+	wanted, err := parseRelease(text)
+	if err != nil {
 		return fmt.Errorf("%s is not a release: %w", p.name(), err)
 	}
-	for slot, chart := range wanted.Charts {
-		if chart.Username == nil && p.Username != "" {
-			chart.Username, chart.Password = &p.Username, &p.Password
-			wanted.Charts[slot] = chart
-		}
+	if err := p.lendCredentials(wanted.Charts); err != nil {
+		return err
 	}
 	published, err := data[api.PublishedRelease](c.api.PublishRelease(c.Context, p.Release, wanted))
 	if err != nil {
@@ -85,6 +89,68 @@ func (p publishRelease) Run(c *Client) error {
 		fmt.Fprintf(&lines, "%s: %s [%s]\n", finding.Severity, finding.Message, finding.Code)
 	}
 	return c.print(published, "%s%s", &lines, impactLines(published.Impact.Items))
+}
+
+// releaseFile has the fields of api.NewRelease. YAML is decoded straight into it, since on the way through JSON
+// the version 1.10 would become 1.1, and the password 0123 would become 83.
+type releaseFile struct {
+	Channel *api.Channel
+	Charts  map[string]chartEntry
+}
+
+// chartEntry converts to api.ChartSource, so the compiler keeps the two alike.
+type chartEntry struct {
+	CaCertificate *string `yaml:"caCertificate"`
+	Name          string
+	Password      *string
+	PlainHTTP     *bool `yaml:"plainHTTP"`
+	Profile       *string
+	Repository    string
+	Username      *string
+	Version       string
+}
+
+func parseRelease(text []byte) (api.NewRelease, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	var file releaseFile
+	if err := decoder.Decode(&file); errors.Is(err, io.EOF) {
+		return api.NewRelease{}, errors.New("it is empty")
+	} else if err != nil {
+		return api.NewRelease{}, err
+	}
+	for {
+		var further any
+		if err := decoder.Decode(&further); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil || further != nil {
+			return api.NewRelease{}, cmp.Or(err, errors.New("it has a second document; put every chart in the first"))
+		}
+	}
+	release := api.NewRelease{Channel: file.Channel, Charts: map[string]api.ChartSource{}}
+	for slot, chart := range file.Charts {
+		release.Charts[slot] = api.ChartSource(chart)
+	}
+	return release, nil
+}
+
+// lendCredentials gives the flags' user to the charts that name none. They must share a host, or the password
+// of a private repository would go to a public one too.
+func (p publishRelease) lendCredentials(charts map[string]api.ChartSource) error {
+	hosts := map[string]bool{}
+	for slot, chart := range charts {
+		address, err := url.Parse(chart.Repository) // The console says what is wrong with a bad one.
+		if p.Username == "" || chart.Username != nil || err != nil || address.User != nil {
+			continue
+		}
+		chart.Username, chart.Password = &p.Username, &p.Password
+		charts[slot], hosts[address.Host] = chart, true
+	}
+	if len(hosts) > 1 {
+		return exitError{ExitUsage, fmt.Errorf(`the repository password would go to each of %s; write username: "" in the charts that need none`,
+			strings.Join(slices.Sorted(maps.Keys(hosts)), ", "))}
+	}
+	return nil
 }
 
 type releaseImpact struct{ versionArgument }

@@ -108,6 +108,9 @@ func (c *Client) printSteps(run api.Run, printed int) int {
 }
 
 func (c *Client) endOf(run api.Run) error {
+	if last := len(run.Steps) - 1; last >= 0 && run.Steps[last].FinishedAt == nil {
+		c.remark("It was last heard from in the step %q.", run.Steps[last].Name)
+	}
 	if err := c.print(run, "Run %d (%s): %s\n", run.ID, run.Kind, run.Status); err != nil {
 		return err
 	}

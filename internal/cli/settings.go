@@ -36,7 +36,7 @@ type saveFlags struct {
 
 type setSettings struct {
 	clusterArgument
-	EnableNodeAgent *bool    `help:"Whether the Workload Autoscaler runs NodeAgent."`
+	EnableNodeAgent *bool    `help:"Whether the Workload Autoscaler runs NodeAgent. Add =false to turn this or another switch off."`
 	StorageClass    *string  `help:"The class of a new metrics volume."`
 	ImageSource     *string  `help:"A registry prefix to pull every image from."`
 	Channel         *string  `enum:"stable,development" help:"One of ${enum}."`
@@ -100,6 +100,14 @@ type listRevisions struct {
 
 type limitFlag struct {
 	Limit int `default:"50" help:"How many to list at most, or 0 for all."`
+}
+
+// Validate is called by the flag parser.
+func (l limitFlag) Validate() error {
+	if l.Limit < 0 {
+		return errors.New("--limit must be 0 or more")
+	}
+	return nil
 }
 
 func (l listRevisions) Run(c *Client) error {

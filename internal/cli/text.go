@@ -56,13 +56,17 @@ func (g getText) Run(c *Client) error {
 type checkText struct {
 	clusterArgument
 	fileArgument
-	Strict bool `help:"Fail on warnings too."`
+	Strict bool `help:"Fail on the file's warnings too."`
 }
 
 func (k checkText) Run(c *Client) error {
 	text, err := k.read(c.Session)
 	if err != nil {
 		return err
+	}
+	// A CI step that forgot its file would pass for ever.
+	if len(text) == 0 && k.File == "-" {
+		return exitError{ExitUsage, errors.New("standard input is empty; name the file to check")}
 	}
 	// JSON would put U+FFFD in the place of such bytes, and the check would pass a file that a save refuses.
 	if !utf8.Valid(text) {
@@ -82,7 +86,9 @@ func (k checkText) Run(c *Client) error {
 		return err
 	}
 	for _, finding := range checked.Findings {
-		if finding.Severity == api.FindingSeverityError || k.Strict && finding.Severity == api.FindingSeverityWarning {
+		// A warning about the other saved text is not this file's fault, and the same change may be mending it.
+		own := cmp.Or(valueOf(finding.Field), preRunField) == c.textField()
+		if finding.Severity == api.FindingSeverityError || k.Strict && own && finding.Severity == api.FindingSeverityWarning {
 			return errors.New("the check failed")
 		}
 	}
@@ -93,7 +99,7 @@ type saveText struct {
 	clusterArgument
 	fileArgument
 	saveFlags
-	Empty bool `help:"Accept an empty text, which clears ${text}."`
+	Empty bool `help:"Accept empty standard input, which clears ${text}."`
 }
 
 func (s saveText) Run(c *Client) error {
