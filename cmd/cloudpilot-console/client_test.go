@@ -87,7 +87,7 @@ func TestTextIsKeptByteForByte(t *testing.T) {
 	require.Equal(t, post, u.run(0, "post-run get "+id))
 
 	u.piping("true").run(1, "pre-run save prod - --base-revision 1", "have changed")
-	u.piping("echo caf\xe9").run(1, "pre-run save prod", "UTF-8")
+	require.Regexp(t, `^<stdin>:1:\d+: error: .*UTF-8`, u.piping("echo caf\xe9").run(1, "pre-run save prod"))
 	u.run(2, "pre-run save prod", "--empty")
 	require.Equal(t, pre, decoded[string](u, 0, "pre-run get prod"))
 	u.run(0, "pre-run save prod --empty --base-revision 2")
