@@ -56,7 +56,7 @@ func (k createKey) Run(c *Client) error {
 	if k.ExpiresIn != nil {
 		wanted.ExpiresAt = new(time.Now().Add(*k.ExpiresIn))
 	}
-	key, err := data[api.Key](c.api.CreateKey(c.Context, wanted))
+	key, err := data[api.Key](c.api.CreateKey(c.Context, wanted)) //nolint:bodyclose // The reply's reader closes it.
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ type revokeKey struct {
 }
 
 func (r revokeKey) Run(c *Client) error {
-	_, err := data[any](c.api.RevokeKey(c.Context, r.ID))
+	_, err := data[any](c.api.RevokeKey(c.Context, r.ID)) //nolint:bodyclose // The reply's reader closes it.
 	return c.done(err, "Revoked %s.", r.ID)
 }
 

@@ -114,7 +114,7 @@ func collect[T any](limit int, get func(cursor *string, size *int) (*http.Respon
 		if limit > 0 {
 			size = min(pageSize, limit-len(all.Items))
 		}
-		page, err := data[list[T]](get(all.NextCursor, &size))
+		page, err := data[list[T]](get(all.NextCursor, &size)) //nolint:bodyclose // The reply's reader closes it.
 		all = list[T]{append(all.Items, page.Items...), page.NextCursor}
 		if err != nil || all.NextCursor == nil || limit > 0 && len(all.Items) >= limit {
 			return all, err
@@ -161,7 +161,7 @@ func onCluster[T any](c *Client, name string, call func(id string) (*http.Respon
 	if err != nil {
 		return result, err
 	}
-	return data[T](call(id))
+	return data[T](call(id)) //nolint:bodyclose // The reply's reader closes it.
 }
 
 func valueOf[T any](field *T) (value T) {

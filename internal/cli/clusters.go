@@ -69,7 +69,7 @@ type addCluster struct {
 }
 
 func (a addCluster) Run(c *Client) error {
-	added, err := data[api.Cluster](c.api.AddCluster(c.Context, api.NewCluster{
+	added, err := data[api.Cluster](c.api.AddCluster(c.Context, api.NewCluster{ //nolint:bodyclose // The reply's reader closes it.
 		ClusterName: a.Name, CloudProvider: a.Provider, Region: a.Region, AccountID: a.Account,
 		ProjectID: a.Project, ClusterLocation: a.Location, Identity: a.Identity, ProviderClusterID: a.ProviderClusterID,
 	}))

@@ -32,7 +32,7 @@ type connectCommand struct {
 }
 
 func (n connectCommand) Run(c *Client) error {
-	return c.printText(data[string](c.api.GetConnectCommand(c.Context, &api.GetConnectCommandParams{Provider: n.Provider, ClusterName: n.Name, TTL: n.TTL})))
+	return c.printText(data[string](c.api.GetConnectCommand(c.Context, &api.GetConnectCommandParams{Provider: n.Provider, ClusterName: n.Name, TTL: n.TTL}))) //nolint:bodyclose // The reply's reader closes it.
 }
 
 type clusterCommand struct {

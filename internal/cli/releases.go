@@ -54,7 +54,7 @@ type versionArgument struct {
 type getRelease struct{ versionArgument }
 
 func (g getRelease) Run(c *Client) error {
-	return c.describe(data[api.Release](c.api.GetRelease(c.Context, g.Release)))
+	return c.describe(data[api.Release](c.api.GetRelease(c.Context, g.Release))) //nolint:bodyclose // The reply's reader closes it.
 }
 
 type publishRelease struct {
@@ -76,7 +76,7 @@ func (p publishRelease) Run(c *Client) error {
 	if err := p.lendCredentials(wanted.Charts); err != nil {
 		return err
 	}
-	published, err := data[api.PublishedRelease](c.api.PublishRelease(c.Context, p.Release, wanted))
+	published, err := data[api.PublishedRelease](c.api.PublishRelease(c.Context, p.Release, wanted)) //nolint:bodyclose // The reply's reader closes it.
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (g getText) Run(c *Client) error {
 	if c.textField() == postRunField {
 		get = c.api.GetPostRun
 	}
-	text, err := body(get(c.Context, id))
+	text, err := body(get(c.Context, id)) //nolint:bodyclose // The reply's reader closes it.
 	if err != nil {
 		return err
 	}
