@@ -1,15 +1,16 @@
 // What the cases share. internal/e2e/browser_test.go starts them, and passes addresses and keys in the environment.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import axe from "axe-core";
 import { chromium } from "playwright-core";
 
 export const { TEST_CONSOLE: consoleURL, TEST_ADMIN_KEY: adminKey } = process.env;
 
 /** Bounds a wait for something that is expected, so that a fault does not hang the suite. */
 const patience = Number(process.env.TEST_PATIENCE_SECONDS ?? 120) * 1000;
+const axeSource = readFileSync(new URL("../node_modules/axe-core/axe.min.js", import.meta.url), "utf8");
 const wide = { width: 1200, height: 800 };
 const narrow = { width: 360, height: 740 };
 
@@ -18,30 +19,53 @@ const browser = await chromium.launch({
   args: [
     "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--disable-gpu", "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    // These only save CPU: nobody sees the address bar, and every page is from one site.
+    "--in-process-gpu", "--disable-software-rasterizer", "--disable-site-isolation-trials",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,RenderDocument,SpareRendererForSitePerProcess," +
+      // This list replaces Playwright's own, of which these matter here.
+      "AvoidUnnecessaryBeforeUnloadCheckSync,PaintHolding,HttpsUpgrades,LensOverlay,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
   ],
 });
 after(() => browser.close());
 
+/** A new window costs seconds of CPU, so each case takes over those of the case before. */
+const windows = new Map();
+
+async function windowNamed(name, javaScriptEnabled) {
+  if (!windows.has(name)) {
+    const context = await browser.newContext({ baseURL: consoleURL, viewport: wide, javaScriptEnabled, permissions: ["clipboard-read", "clipboard-write"] });
+    context.setDefaultTimeout(patience);
+    windows.set(name, await context.newPage());
+  }
+  return windows.get(name);
+}
+
 /**
  * Declares a case. Its body gets a function that opens a window with no login.
- * The case fails if a window logs an error, opens a dialog or calls another host.
+ * The case fails if a window logs an error, opens a dialog or calls a host that it was not told of.
  */
 export function scenario(name, body) {
   test(name, async () => {
-    const contexts = [];
+    const pages = [];
     const faults = [];
-    const open = async ({ hosts = [], ...options } = {}) => {
-      const context = await browser.newContext({ baseURL: consoleURL, viewport: wide, permissions: ["clipboard-read", "clipboard-write"], ...options });
-      contexts.push(context);
-      context.setDefaultTimeout(patience);
-      const page = await context.newPage();
-      watch(page, [options.baseURL ?? consoleURL, ...hosts], faults);
+    const open = async ({ hosts = [], javaScriptEnabled = true } = {}) => {
+      const page = await windowNamed(`${pages.length} ${javaScriptEnabled}`, javaScriptEnabled);
+      pages.push(page);
+      await page.context().clearCookies();
+      expectRefusal(page);
+      watch(page, [consoleURL, ...hosts], faults);
       return page;
     };
     try {
       await body(open);
+      // This page makes no calls, which would fail once the next case has ended the login.
+      for (const page of pages) await page.goto(new URL("/sign-in", page.url()).href);
+    } catch (error) {
+      // They may hold unsaved text, which would trouble the next case.
+      windows.clear();
+      throw error;
     } finally {
-      await Promise.all(contexts.map((context) => context.close()));
+      for (const page of pages) for (const event of ["pageerror", "console", "request", "dialog"]) page.removeAllListeners(event);
     }
     assert.deepEqual(faults, []);
   });
@@ -84,7 +108,7 @@ export async function inspect(page, name) {
     await page.setViewportSize(size);
   };
   await page.waitForLoadState();
-  await page.evaluate(axe.source);
+  await page.evaluate(axeSource);
   // Only colours differ between the themes.
   for (const [colorScheme, only] of [["dark", { runOnly: ["color-contrast", "link-in-text-block"] }], ["light", {}]]) {
     await page.emulateMedia({ colorScheme });
@@ -135,11 +159,11 @@ export async function sees(page, text) {
   await page.getByText(text).filter({ visible: true }).first().waitFor();
 }
 
-/** Asks for a page, and signs in on the way there. */
+/** Signs in without showing the form, and opens a page. */
 export async function signIn(page, path, key = adminKey) {
+  const reply = await page.request.post(new URL("/sign-in", new URL(path, consoleURL)).href, { form: { apiKey: key }, maxRedirects: 0 });
+  assert.equal(reply.status(), 303);
   await page.goto(path);
-  await field(page, "API key").fill(key);
-  await follow(button(page, "Sign in"));
   return page;
 }
 

@@ -36,10 +36,10 @@ scenario("a command is withheld while its choices say something else", async (op
 scenario("a console with no release says so, and a cluster is deleted only by name", async (open) => {
   const baseURL = process.env.TEST_BARE_CONSOLE;
   await api("POST", "/clusters", { clusterName: "new", cloudProvider: "aws", region: "us-west-2", accountID: "012345678901" }, baseURL);
-  const page = await signIn(await open({ baseURL }), "/releases");
+  const page = await signIn(await open({ hosts: [baseURL] }), `${baseURL}/releases`);
   await inspect(page, "releases-empty");
 
-  await page.goto("/add-cluster");
+  await page.goto(`${baseURL}/add-cluster`);
   await field(page, "Cluster name").fill("next");
   await follow(button(page, "Get the connect command"));
   await inspect(page, "add-cluster");
