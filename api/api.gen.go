@@ -221,6 +221,59 @@ type AuditPage struct {
 	NextCursor *string `json:"nextCursor,omitempty"`
 }
 
+// AutoscalerConfig A setting that is unset is left out.
+type AutoscalerConfig struct {
+	// BalanceSimilarNodeGroups Keep like node groups the same size.
+	BalanceSimilarNodeGroups *bool `json:"balanceSimilarNodeGroups,omitempty"`
+
+	// Estimator Only `binpacking`.
+	Estimator *string `json:"estimator,omitempty"`
+
+	// Expander `random`, `most_pods`, `least_waste`, `priority` or, but for AWS and Azure, `price`.
+	Expander *string `json:"expander,omitempty"`
+
+	// ExpendablePodsPriorityCutoff Pods of a lower priority neither add a node nor keep one. 32 bits.
+	ExpendablePodsPriorityCutoff *int64 `json:"expendablePodsPriorityCutoff,omitempty"`
+
+	// IgnoreDaemonsetsUtilization Leave DaemonSet pods out of that share.
+	IgnoreDaemonsetsUtilization *bool `json:"ignoreDaemonsetsUtilization,omitempty"`
+
+	// MaxGracefulTerminationSec How long a removed node's pods may take to stop. 32 bits, not negative.
+	MaxGracefulTerminationSec *int64 `json:"maxGracefulTerminationSec,omitempty"`
+
+	// Revision The cluster's settings revision.
+	Revision int64 `json:"revision"`
+
+	// ScaleDownDelayAfterAdd How long after adding a node none is removed, such as 10m.
+	ScaleDownDelayAfterAdd *string `json:"scaleDownDelayAfterAdd,omitempty"`
+
+	// ScaleDownDisabled Never remove nodes. Scaling up goes on.
+	ScaleDownDisabled *bool `json:"scaleDownDisabled,omitempty"`
+
+	// ScaleDownUnneededTime How long a node must be unneeded before it is removed.
+	ScaleDownUnneededTime *string `json:"scaleDownUnneededTime,omitempty"`
+
+	// ScaleDownUtilizationThreshold The share of a node in use, above 0 and below 1, under which it may be removed.
+	ScaleDownUtilizationThreshold *float64 `json:"scaleDownUtilizationThreshold,omitempty"`
+}
+
+// AutoscalerPatch Fields that are left out stay as they are. Null unsets one.
+type AutoscalerPatch struct {
+	BalanceSimilarNodeGroups nullable.Nullable[bool] `json:"balanceSimilarNodeGroups,omitempty"`
+
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision                  *int64                     `json:"baseRevision,omitempty"`
+	Estimator                     nullable.Nullable[string]  `json:"estimator,omitempty"`
+	Expander                      nullable.Nullable[string]  `json:"expander,omitempty"`
+	ExpendablePodsPriorityCutoff  nullable.Nullable[int64]   `json:"expendablePodsPriorityCutoff,omitempty"`
+	IgnoreDaemonsetsUtilization   nullable.Nullable[bool]    `json:"ignoreDaemonsetsUtilization,omitempty"`
+	MaxGracefulTerminationSec     nullable.Nullable[int64]   `json:"maxGracefulTerminationSec,omitempty"`
+	ScaleDownDelayAfterAdd        nullable.Nullable[string]  `json:"scaleDownDelayAfterAdd,omitempty"`
+	ScaleDownDisabled             nullable.Nullable[bool]    `json:"scaleDownDisabled,omitempty"`
+	ScaleDownUnneededTime         nullable.Nullable[string]  `json:"scaleDownUnneededTime,omitempty"`
+	ScaleDownUtilizationThreshold nullable.Nullable[float64] `json:"scaleDownUtilizationThreshold,omitempty"`
+}
+
 // Channel defines model for Channel.
 type Channel string
 
@@ -381,6 +434,15 @@ type ImpactPage struct {
 	NextCursor *string `json:"nextCursor,omitempty"`
 }
 
+// Instance defines model for Instance.
+type Instance struct {
+	// Labels Those of the instance type, its offering and its NodePool.
+	Labels map[string]string `json:"labels"`
+
+	// Price The provider's own.
+	Price float64 `json:"price"`
+}
+
 // Key defines model for Key.
 type Key struct {
 	ClusterID *string    `json:"clusterID,omitempty"`
@@ -456,6 +518,77 @@ type NodeConfiguration struct {
 	// State Ignored in a POST.
 	State        *string `json:"state,omitempty"`
 	UploadConfig *bool   `json:"uploadConfig,omitempty"`
+}
+
+// Overlay defines model for Overlay.
+type Overlay struct {
+	Name string `json:"name"`
+
+	// Spec As in Karpenter's CRD.
+	Spec OverlaySpec `json:"spec"`
+}
+
+// OverlayDraft defines model for OverlayDraft.
+type OverlayDraft struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *int64 `json:"baseRevision,omitempty"`
+
+	// Name If given, the same as in the path.
+	Name *string `json:"name,omitempty"`
+
+	// Spec As in Karpenter's CRD.
+	Spec OverlaySpec `json:"spec"`
+}
+
+// OverlayOutcome defines model for OverlayOutcome.
+type OverlayOutcome struct {
+	Capacity      map[string]string `json:"capacity"`
+	CapacitySetBy map[string]string `json:"capacitySetBy"`
+
+	// Dropped Those that it would discard for a conflict.
+	Dropped []string `json:"dropped"`
+
+	// Matching In the order that Karpenter takes them.
+	Matching []string `json:"matching"`
+	Price    float64  `json:"price"`
+
+	// PricedBy The overlay that wins. Absent if none sets a price.
+	PricedBy *string `json:"pricedBy,omitempty"`
+}
+
+// OverlayPage defines model for OverlayPage.
+type OverlayPage struct {
+	Items []Overlay `json:"items"`
+
+	// NextCursor Absent on the last page.
+	NextCursor *string `json:"nextCursor,omitempty"`
+}
+
+// OverlayRequirement defines model for OverlayRequirement.
+type OverlayRequirement struct {
+	Key string `json:"key"`
+
+	// Operator `In`, `NotIn`, `Exists`, `DoesNotExist`, `Gt`, `Lt` and, from Karpenter 1.9, `Gte` and `Lte`.
+	Operator string    `json:"operator"`
+	Values   *[]string `json:"values,omitempty"`
+}
+
+// OverlaySpec As in Karpenter's CRD.
+type OverlaySpec struct {
+	// Capacity Extended resources, each a whole number or a quantity string.
+	Capacity *map[string]any `json:"capacity,omitempty"`
+
+	// Price Replaces the price, such as `0.25`.
+	Price *string `json:"price,omitempty"`
+
+	// PriceAdjustment Changes it, such as `+0.05` or `-15%`. The sign is needed.
+	PriceAdjustment *string `json:"priceAdjustment,omitempty"`
+
+	// Requirements An empty list matches every instance type.
+	Requirements []OverlayRequirement `json:"requirements"`
+
+	// Weight From 1 to 10000. The heaviest wins.
+	Weight *int64 `json:"weight,omitempty"`
 }
 
 // Preview defines model for Preview.
@@ -584,7 +717,7 @@ type Run struct {
 	FinishedAt *time.Time `json:"finishedAt,omitempty"`
 	ID         int64      `json:"id"`
 
-	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade` or `uninstall`.
+	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall` or `autoscaler-config`.
 	Kind      string    `json:"kind"`
 	Revision  int64     `json:"revision"`
 	StartedAt time.Time `json:"startedAt"`
@@ -619,6 +752,22 @@ type RunStep struct {
 
 // RunStepStatus defines model for RunStep.Status.
 type RunStepStatus string
+
+// SavedOverlay defines model for SavedOverlay.
+type SavedOverlay struct {
+	Findings []Finding `json:"findings"`
+	Name     string    `json:"name"`
+	Revision int64     `json:"revision"`
+
+	// Spec As in Karpenter's CRD.
+	Spec OverlaySpec `json:"spec"`
+}
+
+// SavedOverlays defines model for SavedOverlays.
+type SavedOverlays struct {
+	Findings []Finding `json:"findings"`
+	Revision int64     `json:"revision"`
+}
 
 // SavedSettings defines model for SavedSettings.
 type SavedSettings struct {
@@ -824,6 +973,15 @@ type AuditPageReply struct {
 	Message string    `json:"message"`
 }
 
+// AutoscalerConfigReply defines model for AutoscalerConfigReply.
+type AutoscalerConfigReply struct {
+	Code int `json:"code"`
+
+	// Data A setting that is unset is left out.
+	Data    AutoscalerConfig `json:"data"`
+	Message string           `json:"message"`
+}
+
 // CheckReply defines model for CheckReply.
 type CheckReply struct {
 	Code    int    `json:"code"`
@@ -893,6 +1051,27 @@ type NodeConfigurationReply struct {
 	Message string            `json:"message"`
 }
 
+// OverlayOutcomeReply defines model for OverlayOutcomeReply.
+type OverlayOutcomeReply struct {
+	Code    int            `json:"code"`
+	Data    OverlayOutcome `json:"data"`
+	Message string         `json:"message"`
+}
+
+// OverlayPageReply defines model for OverlayPageReply.
+type OverlayPageReply struct {
+	Code    int         `json:"code"`
+	Data    OverlayPage `json:"data"`
+	Message string      `json:"message"`
+}
+
+// OverlayReply defines model for OverlayReply.
+type OverlayReply struct {
+	Code    int     `json:"code"`
+	Data    Overlay `json:"data"`
+	Message string  `json:"message"`
+}
+
 // PublishedReleaseReply defines model for PublishedReleaseReply.
 type PublishedReleaseReply struct {
 	Code    int              `json:"code"`
@@ -926,6 +1105,20 @@ type RunPageReply struct {
 	Code    int     `json:"code"`
 	Data    RunPage `json:"data"`
 	Message string  `json:"message"`
+}
+
+// SavedOverlayReply defines model for SavedOverlayReply.
+type SavedOverlayReply struct {
+	Code    int          `json:"code"`
+	Data    SavedOverlay `json:"data"`
+	Message string       `json:"message"`
+}
+
+// SavedOverlaysReply defines model for SavedOverlaysReply.
+type SavedOverlaysReply struct {
+	Code    int           `json:"code"`
+	Data    SavedOverlays `json:"data"`
+	Message string        `json:"message"`
 }
 
 // SavedSettingsReply defines model for SavedSettingsReply.
@@ -1005,6 +1198,48 @@ type GetAutoUpgradeCommandParams struct {
 
 	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
 	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
+}
+
+// PatchAutoscalerConfigParams defines parameters for PatchAutoscalerConfig.
+type PatchAutoscalerConfigParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+}
+
+// GetAutoscalerCommandParams defines parameters for GetAutoscalerCommand.
+type GetAutoscalerCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
+	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
+}
+
+// ListOverlaysParams defines parameters for ListOverlays.
+type ListOverlaysParams struct {
+	// Cursor The previous page's `nextCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given, and never more than 500.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// ImportOverlaysParams defines parameters for ImportOverlays.
+type ImportOverlaysParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+}
+
+// DeleteOverlayParams defines parameters for DeleteOverlay.
+type DeleteOverlayParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+}
+
+// PutOverlayParams defines parameters for PutOverlay.
+type PutOverlayParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
 }
 
 // ListRunsParams defines parameters for ListRuns.
@@ -1162,6 +1397,15 @@ type AddClusterJSONRequestBody = NewCluster
 
 // ChangeClusterJSONRequestBody defines body for ChangeCluster for application/json ContentType.
 type ChangeClusterJSONRequestBody = ClusterPatch
+
+// PatchAutoscalerConfigJSONRequestBody defines body for PatchAutoscalerConfig for application/json ContentType.
+type PatchAutoscalerConfigJSONRequestBody = AutoscalerPatch
+
+// PreviewOverlaysJSONRequestBody defines body for PreviewOverlays for application/json ContentType.
+type PreviewOverlaysJSONRequestBody = Instance
+
+// PutOverlayJSONRequestBody defines body for PutOverlay for application/json ContentType.
+type PutOverlayJSONRequestBody = OverlayDraft
 
 // SaveSettingsJSONRequestBody defines body for SaveSettings for application/json ContentType.
 type SaveSettingsJSONRequestBody = SettingsDraft
@@ -1345,10 +1589,102 @@ type ClientInterface interface {
 	// Corresponds with GET /clusters/{id}/auto-upgrade/sh (the `GetAutoUpgradeCommand` operationId).
 	GetAutoUpgradeCommand(ctx context.Context, id ClusterID, params *GetAutoUpgradeCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetAutoscalerConfig Get the cluster autoscaler's settings
+	//
+	// Corresponds with GET /clusters/{id}/autoscaler-config (the `GetAutoscalerConfig` operationId).
+	GetAutoscalerConfig(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PatchAutoscalerConfigWithBody Merge fields into them
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+	PatchAutoscalerConfigWithBody(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PatchAutoscalerConfig Merge fields into them
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+	PatchAutoscalerConfig(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, body PatchAutoscalerConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAutoscalerCommand The command that sends the cluster autoscaler's settings to Scaleway
+	//
+	// It needs `SCW_SECRET_KEY`, and no kube context.
+	//
+	// Corresponds with GET /clusters/{id}/autoscaler-config/sh (the `GetAutoscalerCommand` operationId).
+	GetAutoscalerCommand(ctx context.Context, id ClusterID, params *GetAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAutoscalerValues Download them as values for the cluster-autoscaler chart
+	//
+	// It is 422 for a Scaleway cluster.
+	//
+	// Corresponds with GET /clusters/{id}/autoscaler-config/values (the `GetAutoscalerValues` operationId).
+	GetAutoscalerValues(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 	//
 	// Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
 	UnbindCluster(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExportOverlays Download the NodeOverlays as a manifest
+	//
+	// Corresponds with GET /clusters/{id}/node-overlay-manifest (the `ExportOverlays` operationId).
+	ExportOverlays(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewOverlaysWithBody Say what the NodeOverlays would make of an instance
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+	PreviewOverlaysWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewOverlays Say what the NodeOverlays would make of an instance
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+	PreviewOverlays(ctx context.Context, id ClusterID, body PreviewOverlaysJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListOverlays List the NodeOverlays by name
+	//
+	// Corresponds with GET /clusters/{id}/node-overlays (the `ListOverlays` operationId).
+	ListOverlays(ctx context.Context, id ClusterID, params *ListOverlaysParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ImportOverlaysWithBody Add or replace the NodeOverlays in a manifest, all or none
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /clusters/{id}/node-overlays (the `ImportOverlays` operationId).
+	ImportOverlaysWithBody(ctx context.Context, id ClusterID, params *ImportOverlaysParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteOverlay Delete a NodeOverlay
+	//
+	// Corresponds with DELETE /clusters/{id}/node-overlays/{name} (the `DeleteOverlay` operationId).
+	DeleteOverlay(ctx context.Context, id ClusterID, name string, params *DeleteOverlayParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetOverlay Get a NodeOverlay
+	//
+	// Corresponds with GET /clusters/{id}/node-overlays/{name} (the `GetOverlay` operationId).
+	GetOverlay(ctx context.Context, id ClusterID, name string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutOverlayWithBody Add or replace a NodeOverlay
+	//
+	// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+	PutOverlayWithBody(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PutOverlay Add or replace a NodeOverlay
+	//
+	// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+	PutOverlay(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListRuns List a cluster's runs, newest first
 	//
@@ -1803,11 +2139,243 @@ func (c *Client) GetAutoUpgradeCommand(ctx context.Context, id ClusterID, params
 	return c.Client.Do(req)
 }
 
+// GetAutoscalerConfig Get the cluster autoscaler's settings
+//
+// Corresponds with GET /clusters/{id}/autoscaler-config (the `GetAutoscalerConfig` operationId).
+func (c *Client) GetAutoscalerConfig(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAutoscalerConfigRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PatchAutoscalerConfigWithBody Merge fields into them
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+func (c *Client) PatchAutoscalerConfigWithBody(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPatchAutoscalerConfigRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PatchAutoscalerConfig Merge fields into them
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+func (c *Client) PatchAutoscalerConfig(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, body PatchAutoscalerConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPatchAutoscalerConfigRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAutoscalerCommand The command that sends the cluster autoscaler's settings to Scaleway
+//
+// It needs `SCW_SECRET_KEY`, and no kube context.
+//
+// Corresponds with GET /clusters/{id}/autoscaler-config/sh (the `GetAutoscalerCommand` operationId).
+func (c *Client) GetAutoscalerCommand(ctx context.Context, id ClusterID, params *GetAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAutoscalerCommandRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAutoscalerValues Download them as values for the cluster-autoscaler chart
+//
+// It is 422 for a Scaleway cluster.
+//
+// Corresponds with GET /clusters/{id}/autoscaler-config/values (the `GetAutoscalerValues` operationId).
+func (c *Client) GetAutoscalerValues(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAutoscalerValuesRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 //
 // Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
 func (c *Client) UnbindCluster(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUnbindClusterRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExportOverlays Download the NodeOverlays as a manifest
+//
+// Corresponds with GET /clusters/{id}/node-overlay-manifest (the `ExportOverlays` operationId).
+func (c *Client) ExportOverlays(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportOverlaysRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewOverlaysWithBody Say what the NodeOverlays would make of an instance
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+func (c *Client) PreviewOverlaysWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewOverlaysRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewOverlays Say what the NodeOverlays would make of an instance
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+func (c *Client) PreviewOverlays(ctx context.Context, id ClusterID, body PreviewOverlaysJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewOverlaysRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListOverlays List the NodeOverlays by name
+//
+// Corresponds with GET /clusters/{id}/node-overlays (the `ListOverlays` operationId).
+func (c *Client) ListOverlays(ctx context.Context, id ClusterID, params *ListOverlaysParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListOverlaysRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ImportOverlaysWithBody Add or replace the NodeOverlays in a manifest, all or none
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /clusters/{id}/node-overlays (the `ImportOverlays` operationId).
+func (c *Client) ImportOverlaysWithBody(ctx context.Context, id ClusterID, params *ImportOverlaysParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewImportOverlaysRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteOverlay Delete a NodeOverlay
+//
+// Corresponds with DELETE /clusters/{id}/node-overlays/{name} (the `DeleteOverlay` operationId).
+func (c *Client) DeleteOverlay(ctx context.Context, id ClusterID, name string, params *DeleteOverlayParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteOverlayRequest(c.Server, id, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetOverlay Get a NodeOverlay
+//
+// Corresponds with GET /clusters/{id}/node-overlays/{name} (the `GetOverlay` operationId).
+func (c *Client) GetOverlay(ctx context.Context, id ClusterID, name string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetOverlayRequest(c.Server, id, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutOverlayWithBody Add or replace a NodeOverlay
+//
+// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+func (c *Client) PutOverlayWithBody(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutOverlayRequestWithBody(c.Server, id, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PutOverlay Add or replace a NodeOverlay
+//
+// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+func (c *Client) PutOverlay(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPutOverlayRequest(c.Server, id, name, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3034,6 +3602,221 @@ func NewGetAutoUpgradeCommandRequest(server string, id ClusterID, params *GetAut
 	return req, nil
 }
 
+// NewGetAutoscalerConfigRequest constructs an http.Request for the GetAutoscalerConfig method
+func NewGetAutoscalerConfigRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/autoscaler-config"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPatchAutoscalerConfigRequest calls the generic PatchAutoscalerConfig builder with application/json body
+func NewPatchAutoscalerConfigRequest(server string, id ClusterID, params *PatchAutoscalerConfigParams, body PatchAutoscalerConfigJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPatchAutoscalerConfigRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewPatchAutoscalerConfigRequestWithBody constructs an http.Request for the PatchAutoscalerConfig method, with any body, and a specified content type
+func NewPatchAutoscalerConfigRequestWithBody(server string, id ClusterID, params *PatchAutoscalerConfigParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/autoscaler-config"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetAutoscalerCommandRequest constructs an http.Request for the GetAutoscalerCommand method
+func NewGetAutoscalerCommandRequest(server string, id ClusterID, params *GetAutoscalerCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/autoscaler-config/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TTL != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ttl", *params.TTL, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetAutoscalerValuesRequest constructs an http.Request for the GetAutoscalerValues method
+func NewGetAutoscalerValuesRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/autoscaler-config/values"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewUnbindClusterRequest constructs an http.Request for the UnbindCluster method
 func NewUnbindClusterRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -3064,6 +3847,413 @@ func NewUnbindClusterRequest(server string, id ClusterID) (*http.Request, error)
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewExportOverlaysRequest constructs an http.Request for the ExportOverlays method
+func NewExportOverlaysRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/node-overlay-manifest"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPreviewOverlaysRequest calls the generic PreviewOverlays builder with application/json body
+func NewPreviewOverlaysRequest(server string, id ClusterID, body PreviewOverlaysJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPreviewOverlaysRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewPreviewOverlaysRequestWithBody constructs an http.Request for the PreviewOverlays method, with any body, and a specified content type
+func NewPreviewOverlaysRequestWithBody(server string, id ClusterID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/node-overlay-preview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListOverlaysRequest constructs an http.Request for the ListOverlays method
+func NewListOverlaysRequest(server string, id ClusterID, params *ListOverlaysParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/node-overlays"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewImportOverlaysRequestWithBody constructs an http.Request for the ImportOverlays method, with any body, and a specified content type
+func NewImportOverlaysRequestWithBody(server string, id ClusterID, params *ImportOverlaysParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/node-overlays"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewDeleteOverlayRequest constructs an http.Request for the DeleteOverlay method
+func NewDeleteOverlayRequest(server string, id ClusterID, name string, params *DeleteOverlayParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/node-overlays/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetOverlayRequest constructs an http.Request for the GetOverlay method
+func NewGetOverlayRequest(server string, id ClusterID, name string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/node-overlays/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPutOverlayRequest calls the generic PutOverlay builder with application/json body
+func NewPutOverlayRequest(server string, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPutOverlayRequestWithBody(server, id, name, params, "application/json", bodyReader)
+}
+
+// NewPutOverlayRequestWithBody constructs an http.Request for the PutOverlay method, with any body, and a specified content type
+func NewPutOverlayRequestWithBody(server string, id ClusterID, name string, params *PutOverlayParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/node-overlays/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -5024,12 +6214,118 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /clusters/{id}/auto-upgrade/sh (the `GetAutoUpgradeCommand` operationId).
 	GetAutoUpgradeCommandWithResponse(ctx context.Context, id ClusterID, params *GetAutoUpgradeCommandParams, reqEditors ...RequestEditorFn) (*GetAutoUpgradeCommandResponse, error)
 
+	// GetAutoscalerConfigWithResponse Get the cluster autoscaler's settings
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/autoscaler-config (the `GetAutoscalerConfig` operationId).
+	GetAutoscalerConfigWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetAutoscalerConfigResponse, error)
+
+	// PatchAutoscalerConfigWithBodyWithResponse Merge fields into them
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+	PatchAutoscalerConfigWithBodyWithResponse(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PatchAutoscalerConfigResponse, error)
+
+	// PatchAutoscalerConfigWithResponse Merge fields into them
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+	PatchAutoscalerConfigWithResponse(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, body PatchAutoscalerConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*PatchAutoscalerConfigResponse, error)
+
+	// GetAutoscalerCommandWithResponse The command that sends the cluster autoscaler's settings to Scaleway
+	//
+	// It needs `SCW_SECRET_KEY`, and no kube context.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/autoscaler-config/sh (the `GetAutoscalerCommand` operationId).
+	GetAutoscalerCommandWithResponse(ctx context.Context, id ClusterID, params *GetAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*GetAutoscalerCommandResponse, error)
+
+	// GetAutoscalerValuesWithResponse Download them as values for the cluster-autoscaler chart
+	//
+	// It is 422 for a Scaleway cluster.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/autoscaler-config/values (the `GetAutoscalerValues` operationId).
+	GetAutoscalerValuesWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetAutoscalerValuesResponse, error)
+
 	// UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was installed there
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
 	UnbindClusterWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*UnbindClusterResponse, error)
+
+	// ExportOverlaysWithResponse Download the NodeOverlays as a manifest
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/node-overlay-manifest (the `ExportOverlays` operationId).
+	ExportOverlaysWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*ExportOverlaysResponse, error)
+
+	// PreviewOverlaysWithBodyWithResponse Say what the NodeOverlays would make of an instance
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+	PreviewOverlaysWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewOverlaysResponse, error)
+
+	// PreviewOverlaysWithResponse Say what the NodeOverlays would make of an instance
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+	PreviewOverlaysWithResponse(ctx context.Context, id ClusterID, body PreviewOverlaysJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewOverlaysResponse, error)
+
+	// ListOverlaysWithResponse List the NodeOverlays by name
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/node-overlays (the `ListOverlays` operationId).
+	ListOverlaysWithResponse(ctx context.Context, id ClusterID, params *ListOverlaysParams, reqEditors ...RequestEditorFn) (*ListOverlaysResponse, error)
+
+	// ImportOverlaysWithBodyWithResponse Add or replace the NodeOverlays in a manifest, all or none
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /clusters/{id}/node-overlays (the `ImportOverlays` operationId).
+	ImportOverlaysWithBodyWithResponse(ctx context.Context, id ClusterID, params *ImportOverlaysParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportOverlaysResponse, error)
+
+	// DeleteOverlayWithResponse Delete a NodeOverlay
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /clusters/{id}/node-overlays/{name} (the `DeleteOverlay` operationId).
+	DeleteOverlayWithResponse(ctx context.Context, id ClusterID, name string, params *DeleteOverlayParams, reqEditors ...RequestEditorFn) (*DeleteOverlayResponse, error)
+
+	// GetOverlayWithResponse Get a NodeOverlay
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/node-overlays/{name} (the `GetOverlay` operationId).
+	GetOverlayWithResponse(ctx context.Context, id ClusterID, name string, reqEditors ...RequestEditorFn) (*GetOverlayResponse, error)
+
+	// PutOverlayWithBodyWithResponse Add or replace a NodeOverlay
+	//
+	// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+	PutOverlayWithBodyWithResponse(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutOverlayResponse, error)
+
+	// PutOverlayWithResponse Add or replace a NodeOverlay
+	//
+	// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+	PutOverlayWithResponse(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*PutOverlayResponse, error)
 
 	// ListRunsWithResponse List a cluster's runs, newest first
 	//
@@ -5746,6 +7042,198 @@ func (r GetAutoUpgradeCommandResponse) ContentType() string {
 	return ""
 }
 
+type GetAutoscalerConfigResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AutoscalerConfigReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAutoscalerConfigResponse) GetJSON200() *AutoscalerConfigReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAutoscalerConfigResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAutoscalerConfigResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAutoscalerConfigResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAutoscalerConfigResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAutoscalerConfigResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PatchAutoscalerConfigResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AutoscalerConfigReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PatchAutoscalerConfigResponse) GetJSON200() *AutoscalerConfigReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r PatchAutoscalerConfigResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PatchAutoscalerConfigResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PatchAutoscalerConfigResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PatchAutoscalerConfigResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PatchAutoscalerConfigResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetAutoscalerCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAutoscalerCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAutoscalerCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAutoscalerCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAutoscalerCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAutoscalerCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAutoscalerCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetAutoscalerValuesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// YAML200 the response for an HTTP 200 `application/yaml` response
+	YAML200 *openapi_types.File
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetYAML200 returns the response for an HTTP 200 `application/yaml` response
+func (r GetAutoscalerValuesResponse) GetYAML200() *openapi_types.File {
+	return r.YAML200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAutoscalerValuesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAutoscalerValuesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAutoscalerValuesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAutoscalerValuesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAutoscalerValuesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type UnbindClusterResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -5788,6 +7276,342 @@ func (r UnbindClusterResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r UnbindClusterResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ExportOverlaysResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// YAML200 the response for an HTTP 200 `application/yaml` response
+	YAML200 *openapi_types.File
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetYAML200 returns the response for an HTTP 200 `application/yaml` response
+func (r ExportOverlaysResponse) GetYAML200() *openapi_types.File {
+	return r.YAML200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ExportOverlaysResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ExportOverlaysResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportOverlaysResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportOverlaysResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportOverlaysResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PreviewOverlaysResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OverlayOutcomeReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PreviewOverlaysResponse) GetJSON200() *OverlayOutcomeReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r PreviewOverlaysResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PreviewOverlaysResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PreviewOverlaysResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PreviewOverlaysResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PreviewOverlaysResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListOverlaysResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OverlayPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListOverlaysResponse) GetJSON200() *OverlayPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListOverlaysResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListOverlaysResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListOverlaysResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListOverlaysResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListOverlaysResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ImportOverlaysResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedOverlaysReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ImportOverlaysResponse) GetJSON200() *SavedOverlaysReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ImportOverlaysResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ImportOverlaysResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ImportOverlaysResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ImportOverlaysResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ImportOverlaysResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteOverlayResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedOverlaysReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteOverlayResponse) GetJSON200() *SavedOverlaysReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r DeleteOverlayResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteOverlayResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteOverlayResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteOverlayResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteOverlayResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetOverlayResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OverlayReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetOverlayResponse) GetJSON200() *OverlayReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetOverlayResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetOverlayResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetOverlayResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetOverlayResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetOverlayResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PutOverlayResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedOverlayReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PutOverlayResponse) GetJSON200() *SavedOverlayReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r PutOverlayResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PutOverlayResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PutOverlayResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PutOverlayResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PutOverlayResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -7590,6 +9414,75 @@ func (c *ClientWithResponses) GetAutoUpgradeCommandWithResponse(ctx context.Cont
 	return ParseGetAutoUpgradeCommandResponse(rsp)
 }
 
+// GetAutoscalerConfigWithResponse Get the cluster autoscaler's settings
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/autoscaler-config (the `GetAutoscalerConfig` operationId).
+func (c *ClientWithResponses) GetAutoscalerConfigWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetAutoscalerConfigResponse, error) {
+	rsp, err := c.GetAutoscalerConfig(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAutoscalerConfigResponse(rsp)
+}
+
+// PatchAutoscalerConfigWithBodyWithResponse Merge fields into them
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+func (c *ClientWithResponses) PatchAutoscalerConfigWithBodyWithResponse(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PatchAutoscalerConfigResponse, error) {
+	rsp, err := c.PatchAutoscalerConfigWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePatchAutoscalerConfigResponse(rsp)
+}
+
+// PatchAutoscalerConfigWithResponse Merge fields into them
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /clusters/{id}/autoscaler-config (the `PatchAutoscalerConfig` operationId).
+func (c *ClientWithResponses) PatchAutoscalerConfigWithResponse(ctx context.Context, id ClusterID, params *PatchAutoscalerConfigParams, body PatchAutoscalerConfigJSONRequestBody, reqEditors ...RequestEditorFn) (*PatchAutoscalerConfigResponse, error) {
+	rsp, err := c.PatchAutoscalerConfig(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePatchAutoscalerConfigResponse(rsp)
+}
+
+// GetAutoscalerCommandWithResponse The command that sends the cluster autoscaler's settings to Scaleway
+//
+// It needs `SCW_SECRET_KEY`, and no kube context.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/autoscaler-config/sh (the `GetAutoscalerCommand` operationId).
+func (c *ClientWithResponses) GetAutoscalerCommandWithResponse(ctx context.Context, id ClusterID, params *GetAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*GetAutoscalerCommandResponse, error) {
+	rsp, err := c.GetAutoscalerCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAutoscalerCommandResponse(rsp)
+}
+
+// GetAutoscalerValuesWithResponse Download them as values for the cluster-autoscaler chart
+//
+// It is 422 for a Scaleway cluster.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/autoscaler-config/values (the `GetAutoscalerValues` operationId).
+func (c *ClientWithResponses) GetAutoscalerValuesWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetAutoscalerValuesResponse, error) {
+	rsp, err := c.GetAutoscalerValues(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAutoscalerValuesResponse(rsp)
+}
+
 // UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was installed there
 //
 // Returns a wrapper object for the known response body format(s).
@@ -7601,6 +9494,127 @@ func (c *ClientWithResponses) UnbindClusterWithResponse(ctx context.Context, id 
 		return nil, err
 	}
 	return ParseUnbindClusterResponse(rsp)
+}
+
+// ExportOverlaysWithResponse Download the NodeOverlays as a manifest
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/node-overlay-manifest (the `ExportOverlays` operationId).
+func (c *ClientWithResponses) ExportOverlaysWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*ExportOverlaysResponse, error) {
+	rsp, err := c.ExportOverlays(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportOverlaysResponse(rsp)
+}
+
+// PreviewOverlaysWithBodyWithResponse Say what the NodeOverlays would make of an instance
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+func (c *ClientWithResponses) PreviewOverlaysWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PreviewOverlaysResponse, error) {
+	rsp, err := c.PreviewOverlaysWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewOverlaysResponse(rsp)
+}
+
+// PreviewOverlaysWithResponse Say what the NodeOverlays would make of an instance
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /clusters/{id}/node-overlay-preview (the `PreviewOverlays` operationId).
+func (c *ClientWithResponses) PreviewOverlaysWithResponse(ctx context.Context, id ClusterID, body PreviewOverlaysJSONRequestBody, reqEditors ...RequestEditorFn) (*PreviewOverlaysResponse, error) {
+	rsp, err := c.PreviewOverlays(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewOverlaysResponse(rsp)
+}
+
+// ListOverlaysWithResponse List the NodeOverlays by name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/node-overlays (the `ListOverlays` operationId).
+func (c *ClientWithResponses) ListOverlaysWithResponse(ctx context.Context, id ClusterID, params *ListOverlaysParams, reqEditors ...RequestEditorFn) (*ListOverlaysResponse, error) {
+	rsp, err := c.ListOverlays(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListOverlaysResponse(rsp)
+}
+
+// ImportOverlaysWithBodyWithResponse Add or replace the NodeOverlays in a manifest, all or none
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /clusters/{id}/node-overlays (the `ImportOverlays` operationId).
+func (c *ClientWithResponses) ImportOverlaysWithBodyWithResponse(ctx context.Context, id ClusterID, params *ImportOverlaysParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ImportOverlaysResponse, error) {
+	rsp, err := c.ImportOverlaysWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseImportOverlaysResponse(rsp)
+}
+
+// DeleteOverlayWithResponse Delete a NodeOverlay
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /clusters/{id}/node-overlays/{name} (the `DeleteOverlay` operationId).
+func (c *ClientWithResponses) DeleteOverlayWithResponse(ctx context.Context, id ClusterID, name string, params *DeleteOverlayParams, reqEditors ...RequestEditorFn) (*DeleteOverlayResponse, error) {
+	rsp, err := c.DeleteOverlay(ctx, id, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteOverlayResponse(rsp)
+}
+
+// GetOverlayWithResponse Get a NodeOverlay
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/node-overlays/{name} (the `GetOverlay` operationId).
+func (c *ClientWithResponses) GetOverlayWithResponse(ctx context.Context, id ClusterID, name string, reqEditors ...RequestEditorFn) (*GetOverlayResponse, error) {
+	rsp, err := c.GetOverlay(ctx, id, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetOverlayResponse(rsp)
+}
+
+// PutOverlayWithBodyWithResponse Add or replace a NodeOverlay
+//
+// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+func (c *ClientWithResponses) PutOverlayWithBodyWithResponse(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PutOverlayResponse, error) {
+	rsp, err := c.PutOverlayWithBody(ctx, id, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutOverlayResponse(rsp)
+}
+
+// PutOverlayWithResponse Add or replace a NodeOverlay
+//
+// What the CRD or Karpenter would refuse is 422, with `data.findings`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
+func (c *ClientWithResponses) PutOverlayWithResponse(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*PutOverlayResponse, error) {
+	rsp, err := c.PutOverlay(ctx, id, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePutOverlayResponse(rsp)
 }
 
 // ListRunsWithResponse List a cluster's runs, newest first
@@ -8467,6 +10481,141 @@ func ParseGetAutoUpgradeCommandResponse(rsp *http.Response) (*GetAutoUpgradeComm
 	return response, nil
 }
 
+// ParseGetAutoscalerConfigResponse parses an HTTP response from a GetAutoscalerConfigWithResponse call
+func ParseGetAutoscalerConfigResponse(rsp *http.Response) (*GetAutoscalerConfigResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAutoscalerConfigResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AutoscalerConfigReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePatchAutoscalerConfigResponse parses an HTTP response from a PatchAutoscalerConfigWithResponse call
+func ParsePatchAutoscalerConfigResponse(rsp *http.Response) (*PatchAutoscalerConfigResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PatchAutoscalerConfigResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AutoscalerConfigReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetAutoscalerCommandResponse parses an HTTP response from a GetAutoscalerCommandWithResponse call
+func ParseGetAutoscalerCommandResponse(rsp *http.Response) (*GetAutoscalerCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAutoscalerCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseGetAutoscalerValuesResponse parses an HTTP response from a GetAutoscalerValuesWithResponse call
+func ParseGetAutoscalerValuesResponse(rsp *http.Response) (*GetAutoscalerValuesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAutoscalerValuesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "yaml") && rsp.StatusCode == 200:
+		var dest openapi_types.File
+		if err := yaml.Unmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.YAML200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseUnbindClusterResponse parses an HTTP response from a UnbindClusterWithResponse call
 func ParseUnbindClusterResponse(rsp *http.Response) (*UnbindClusterResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -8483,6 +10632,237 @@ func ParseUnbindClusterResponse(rsp *http.Response) (*UnbindClusterResponse, err
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest EmptyReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseExportOverlaysResponse parses an HTTP response from a ExportOverlaysWithResponse call
+func ParseExportOverlaysResponse(rsp *http.Response) (*ExportOverlaysResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportOverlaysResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "yaml") && rsp.StatusCode == 200:
+		var dest openapi_types.File
+		if err := yaml.Unmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.YAML200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePreviewOverlaysResponse parses an HTTP response from a PreviewOverlaysWithResponse call
+func ParsePreviewOverlaysResponse(rsp *http.Response) (*PreviewOverlaysResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PreviewOverlaysResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OverlayOutcomeReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListOverlaysResponse parses an HTTP response from a ListOverlaysWithResponse call
+func ParseListOverlaysResponse(rsp *http.Response) (*ListOverlaysResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListOverlaysResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OverlayPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseImportOverlaysResponse parses an HTTP response from a ImportOverlaysWithResponse call
+func ParseImportOverlaysResponse(rsp *http.Response) (*ImportOverlaysResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ImportOverlaysResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedOverlaysReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteOverlayResponse parses an HTTP response from a DeleteOverlayWithResponse call
+func ParseDeleteOverlayResponse(rsp *http.Response) (*DeleteOverlayResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteOverlayResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedOverlaysReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetOverlayResponse parses an HTTP response from a GetOverlayWithResponse call
+func ParseGetOverlayResponse(rsp *http.Response) (*GetOverlayResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetOverlayResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OverlayReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePutOverlayResponse parses an HTTP response from a PutOverlayWithResponse call
+func ParsePutOverlayResponse(rsp *http.Response) (*PutOverlayResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PutOverlayResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedOverlayReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -9656,9 +12036,42 @@ type ServerInterface interface {
 	// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
 	// (GET /clusters/{id}/auto-upgrade/sh)
 	GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoUpgradeCommandParams)
+	// GetAutoscalerConfig Get the cluster autoscaler's settings
+	// (GET /clusters/{id}/autoscaler-config)
+	GetAutoscalerConfig(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// PatchAutoscalerConfig Merge fields into them
+	// (PATCH /clusters/{id}/autoscaler-config)
+	PatchAutoscalerConfig(w http.ResponseWriter, r *http.Request, id ClusterID, params PatchAutoscalerConfigParams)
+	// GetAutoscalerCommand The command that sends the cluster autoscaler's settings to Scaleway
+	// (GET /clusters/{id}/autoscaler-config/sh)
+	GetAutoscalerCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoscalerCommandParams)
+	// GetAutoscalerValues Download them as values for the cluster-autoscaler chart
+	// (GET /clusters/{id}/autoscaler-config/values)
+	GetAutoscalerValues(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 	// (DELETE /clusters/{id}/binding)
 	UnbindCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// ExportOverlays Download the NodeOverlays as a manifest
+	// (GET /clusters/{id}/node-overlay-manifest)
+	ExportOverlays(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// PreviewOverlays Say what the NodeOverlays would make of an instance
+	// (POST /clusters/{id}/node-overlay-preview)
+	PreviewOverlays(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// ListOverlays List the NodeOverlays by name
+	// (GET /clusters/{id}/node-overlays)
+	ListOverlays(w http.ResponseWriter, r *http.Request, id ClusterID, params ListOverlaysParams)
+	// ImportOverlays Add or replace the NodeOverlays in a manifest, all or none
+	// (POST /clusters/{id}/node-overlays)
+	ImportOverlays(w http.ResponseWriter, r *http.Request, id ClusterID, params ImportOverlaysParams)
+	// DeleteOverlay Delete a NodeOverlay
+	// (DELETE /clusters/{id}/node-overlays/{name})
+	DeleteOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params DeleteOverlayParams)
+	// GetOverlay Get a NodeOverlay
+	// (GET /clusters/{id}/node-overlays/{name})
+	GetOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string)
+	// PutOverlay Add or replace a NodeOverlay
+	// (PUT /clusters/{id}/node-overlays/{name})
+	PutOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params PutOverlayParams)
 	// ListRuns List a cluster's runs, newest first
 	// (GET /clusters/{id}/runs)
 	ListRuns(w http.ResponseWriter, r *http.Request, id ClusterID, params ListRunsParams)
@@ -9820,9 +12233,75 @@ func (_ Unimplemented) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Requ
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetAutoscalerConfig Get the cluster autoscaler's settings
+// (GET /clusters/{id}/autoscaler-config)
+func (_ Unimplemented) GetAutoscalerConfig(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PatchAutoscalerConfig Merge fields into them
+// (PATCH /clusters/{id}/autoscaler-config)
+func (_ Unimplemented) PatchAutoscalerConfig(w http.ResponseWriter, r *http.Request, id ClusterID, params PatchAutoscalerConfigParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetAutoscalerCommand The command that sends the cluster autoscaler's settings to Scaleway
+// (GET /clusters/{id}/autoscaler-config/sh)
+func (_ Unimplemented) GetAutoscalerCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoscalerCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetAutoscalerValues Download them as values for the cluster-autoscaler chart
+// (GET /clusters/{id}/autoscaler-config/values)
+func (_ Unimplemented) GetAutoscalerValues(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
 // (DELETE /clusters/{id}/binding)
 func (_ Unimplemented) UnbindCluster(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ExportOverlays Download the NodeOverlays as a manifest
+// (GET /clusters/{id}/node-overlay-manifest)
+func (_ Unimplemented) ExportOverlays(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PreviewOverlays Say what the NodeOverlays would make of an instance
+// (POST /clusters/{id}/node-overlay-preview)
+func (_ Unimplemented) PreviewOverlays(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListOverlays List the NodeOverlays by name
+// (GET /clusters/{id}/node-overlays)
+func (_ Unimplemented) ListOverlays(w http.ResponseWriter, r *http.Request, id ClusterID, params ListOverlaysParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ImportOverlays Add or replace the NodeOverlays in a manifest, all or none
+// (POST /clusters/{id}/node-overlays)
+func (_ Unimplemented) ImportOverlays(w http.ResponseWriter, r *http.Request, id ClusterID, params ImportOverlaysParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeleteOverlay Delete a NodeOverlay
+// (DELETE /clusters/{id}/node-overlays/{name})
+func (_ Unimplemented) DeleteOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params DeleteOverlayParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetOverlay Get a NodeOverlay
+// (GET /clusters/{id}/node-overlays/{name})
+func (_ Unimplemented) GetOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PutOverlay Add or replace a NodeOverlay
+// (PUT /clusters/{id}/node-overlays/{name})
+func (_ Unimplemented) PutOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params PutOverlayParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -10414,6 +12893,155 @@ func (siw *ServerInterfaceWrapper) GetAutoUpgradeCommand(w http.ResponseWriter, 
 	handler.ServeHTTP(w, r)
 }
 
+// GetAutoscalerConfig operation middleware
+func (siw *ServerInterfaceWrapper) GetAutoscalerConfig(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAutoscalerConfig(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PatchAutoscalerConfig operation middleware
+func (siw *ServerInterfaceWrapper) PatchAutoscalerConfig(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params PatchAutoscalerConfigParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PatchAutoscalerConfig(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetAutoscalerCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetAutoscalerCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetAutoscalerCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ttl" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ttl", r.URL.Query(), &params.TTL, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ttl"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ttl", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAutoscalerCommand(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetAutoscalerValues operation middleware
+func (siw *ServerInterfaceWrapper) GetAutoscalerValues(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAutoscalerValues(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // UnbindCluster operation middleware
 func (siw *ServerInterfaceWrapper) UnbindCluster(w http.ResponseWriter, r *http.Request) {
 
@@ -10431,6 +13059,292 @@ func (siw *ServerInterfaceWrapper) UnbindCluster(w http.ResponseWriter, r *http.
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.UnbindCluster(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ExportOverlays operation middleware
+func (siw *ServerInterfaceWrapper) ExportOverlays(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ExportOverlays(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PreviewOverlays operation middleware
+func (siw *ServerInterfaceWrapper) PreviewOverlays(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PreviewOverlays(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListOverlays operation middleware
+func (siw *ServerInterfaceWrapper) ListOverlays(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListOverlaysParams
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListOverlays(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ImportOverlays operation middleware
+func (siw *ServerInterfaceWrapper) ImportOverlays(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ImportOverlaysParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ImportOverlays(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeleteOverlay operation middleware
+func (siw *ServerInterfaceWrapper) DeleteOverlay(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params DeleteOverlayParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeleteOverlay(w, r, id, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetOverlay operation middleware
+func (siw *ServerInterfaceWrapper) GetOverlay(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetOverlay(w, r, id, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PutOverlay operation middleware
+func (siw *ServerInterfaceWrapper) PutOverlay(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params PutOverlayParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PutOverlay(w, r, id, name, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -11875,6 +14789,39 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore", wrapper.RestoreRevision)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/node-overlays", wrapper.ListOverlays)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/clusters/{id}/node-overlays", wrapper.ImportOverlays)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/clusters/{id}/node-overlays/{name}", wrapper.DeleteOverlay)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/node-overlays/{name}", wrapper.GetOverlay)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/clusters/{id}/node-overlays/{name}", wrapper.PutOverlay)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/node-overlay-manifest", wrapper.ExportOverlays)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/clusters/{id}/node-overlay-preview", wrapper.PreviewOverlays)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config", wrapper.GetAutoscalerConfig)
+	})
+	r.Group(func(r chi.Router) {
+		r.Patch(options.BaseURL+"/clusters/{id}/autoscaler-config", wrapper.PatchAutoscalerConfig)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config/values", wrapper.GetAutoscalerValues)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config/sh", wrapper.GetAutoscalerCommand)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/agent/sh", wrapper.GetConnectCommand)

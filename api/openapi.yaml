@@ -17,6 +17,8 @@ security:
 tags:
   - {name: Clusters}
   - {name: Settings}
+  - {name: Overlays, description: Each change is a new settings revision.}
+  - {name: Autoscaler, description: Each change is a new settings revision.}
   - {name: Commands, description: Each returns shell text to paste. Getting a command changes nothing.}
   - {name: Releases}
   - {name: Access}
@@ -226,6 +228,131 @@ paths:
         - $ref: "#/components/parameters/Force"
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /clusters/{id}/node-overlays:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Overlays]
+      operationId: listOverlays
+      summary: List the NodeOverlays by name
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/OverlayPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Overlays]
+      operationId: importOverlays
+      summary: Add or replace the NodeOverlays in a manifest, all or none
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+      requestBody:
+        required: true
+        content:
+          application/yaml: {schema: {type: string, format: binary}}
+      responses:
+        "200": {$ref: "#/components/responses/SavedOverlaysReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/node-overlays/{name}:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}, {name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      tags: [Overlays]
+      operationId: getOverlay
+      summary: Get a NodeOverlay
+      responses:
+        "200": {$ref: "#/components/responses/OverlayReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Overlays]
+      operationId: putOverlay
+      summary: Add or replace a NodeOverlay
+      description: What the CRD or Karpenter would refuse is 422, with `data.findings`.
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/OverlayDraft"}}
+      responses:
+        "200": {$ref: "#/components/responses/SavedOverlayReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    delete:
+      tags: [Overlays]
+      operationId: deleteOverlay
+      summary: Delete a NodeOverlay
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+      responses:
+        "200": {$ref: "#/components/responses/SavedOverlaysReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/node-overlay-manifest:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Overlays]
+      operationId: exportOverlays
+      summary: Download the NodeOverlays as a manifest
+      responses:
+        "200": {$ref: "#/components/responses/YAMLReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/node-overlay-preview:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    post:
+      tags: [Overlays]
+      operationId: previewOverlays
+      summary: Say what the NodeOverlays would make of an instance
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Instance"}}
+      responses:
+        "200": {$ref: "#/components/responses/OverlayOutcomeReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/autoscaler-config:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Autoscaler]
+      operationId: getAutoscalerConfig
+      summary: Get the cluster autoscaler's settings
+      responses:
+        "200": {$ref: "#/components/responses/AutoscalerConfigReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    patch:
+      tags: [Autoscaler]
+      operationId: patchAutoscalerConfig
+      summary: Merge fields into them
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/AutoscalerPatch"}}
+      responses:
+        "200": {$ref: "#/components/responses/AutoscalerConfigReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/autoscaler-config/values:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Autoscaler]
+      operationId: getAutoscalerValues
+      summary: Download them as values for the cluster-autoscaler chart
+      description: It is 422 for a Scaleway cluster.
+      responses:
+        "200": {$ref: "#/components/responses/YAMLReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/autoscaler-config/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getAutoscalerCommand
+      summary: The command that sends the cluster autoscaler's settings to Scaleway
+      description: It needs `SCW_SECRET_KEY`, and no kube context.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
   /agent/sh:
@@ -677,6 +804,54 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/WorkloadConfiguration"}}
+    OverlayReply:
+      description: The overlay.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Overlay"}}
+    OverlayPageReply:
+      description: A page of overlays.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/OverlayPage"}}
+    SavedOverlayReply:
+      description: The overlay, with its warnings.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedOverlay"}}
+    SavedOverlaysReply:
+      description: The new revision, with any warnings.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedOverlays"}}
+    OverlayOutcomeReply:
+      description: The outcome.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/OverlayOutcome"}}
+    AutoscalerConfigReply:
+      description: The settings.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/AutoscalerConfig"}}
     RevisionPageReply:
       description: A page of revisions.
       content:
@@ -923,7 +1098,7 @@ components:
       required: [id, kind, status, revision, startedBy, startedAt, steps]
       properties:
         id: {type: integer, format: int64}
-        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade` or `uninstall`."}
+        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall` or `autoscaler-config`."}
         status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
         revision: {type: integer, format: int64}
         startedBy: {type: string, description: Who asked for the command.}
@@ -939,6 +1114,105 @@ components:
         startedAt: {type: string, format: date-time}
         finishedAt: {type: string, format: date-time}
         message: {type: string, description: "What the step printed, such as a warning or the cause of a failure. Not shown to viewers."}
+
+    OverlaySpec:
+      type: object
+      additionalProperties: false
+      description: As in Karpenter's CRD.
+      required: [requirements]
+      properties:
+        requirements: {type: array, items: {$ref: "#/components/schemas/OverlayRequirement"}, description: An empty list matches every instance type.}
+        price: {type: string, description: "Replaces the price, such as `0.25`."}
+        priceAdjustment: {type: string, description: "Changes it, such as `+0.05` or `-15%`. The sign is needed."}
+        capacity: {type: object, additionalProperties: true, description: "Extended resources, each a whole number or a quantity string."}
+        weight: {type: integer, format: int64, description: "From 1 to 10000. The heaviest wins."}
+    OverlayRequirement:
+      type: object
+      additionalProperties: false
+      required: [key, operator]
+      properties:
+        key: {type: string}
+        operator: {type: string, description: "`In`, `NotIn`, `Exists`, `DoesNotExist`, `Gt`, `Lt` and, from Karpenter 1.9, `Gte` and `Lte`."}
+        values: {type: array, items: {type: string}}
+    OverlayDraft:
+      type: object
+      additionalProperties: false
+      required: [spec]
+      properties:
+        name: {type: string, description: "If given, the same as in the path."}
+        baseRevision: {type: integer, format: int64, description: Answer 409 unless this is the current revision.}
+        spec: {$ref: "#/components/schemas/OverlaySpec"}
+    Overlay:
+      type: object
+      required: [name, spec]
+      properties:
+        name: {type: string}
+        spec: {$ref: "#/components/schemas/OverlaySpec"}
+    OverlayPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Overlay"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    SavedOverlays:
+      type: object
+      required: [revision, findings]
+      properties:
+        revision: {type: integer, format: int64}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+    SavedOverlay:
+      allOf:
+        - $ref: "#/components/schemas/Overlay"
+        - $ref: "#/components/schemas/SavedOverlays"
+    Instance:
+      type: object
+      additionalProperties: false
+      required: [labels, price]
+      properties:
+        labels: {type: object, additionalProperties: {type: string}, description: "Those of the instance type, its offering and its NodePool."}
+        price: {type: number, format: double, description: The provider's own.}
+    OverlayOutcome:
+      type: object
+      required: [price, capacity, capacitySetBy, matching, dropped]
+      properties:
+        price: {type: number, format: double}
+        pricedBy: {type: string, description: The overlay that wins. Absent if none sets a price.}
+        capacity: {type: object, additionalProperties: {type: string}}
+        capacitySetBy: {type: object, additionalProperties: {type: string}}
+        matching: {type: array, items: {type: string}, description: In the order that Karpenter takes them.}
+        dropped: {type: array, items: {type: string}, description: Those that it would discard for a conflict.}
+    AutoscalerConfig:
+      type: object
+      description: A setting that is unset is left out.
+      required: [revision]
+      properties:
+        revision: {type: integer, format: int64, description: The cluster's settings revision.}
+        scaleDownDisabled: {type: boolean, description: "Never remove nodes. Scaling up goes on."}
+        scaleDownDelayAfterAdd: {type: string, description: "How long after adding a node none is removed, such as 10m."}
+        scaleDownUnneededTime: {type: string, description: "How long a node must be unneeded before it is removed."}
+        scaleDownUtilizationThreshold: {type: number, format: double, description: "The share of a node in use, above 0 and below 1, under which it may be removed."}
+        estimator: {type: string, description: "Only `binpacking`."}
+        expander: {type: string, description: "`random`, `most_pods`, `least_waste`, `priority` or, but for AWS and Azure, `price`."}
+        ignoreDaemonsetsUtilization: {type: boolean, description: "Leave DaemonSet pods out of that share."}
+        balanceSimilarNodeGroups: {type: boolean, description: "Keep like node groups the same size."}
+        expendablePodsPriorityCutoff: {type: integer, format: int64, description: "Pods of a lower priority neither add a node nor keep one. 32 bits."}
+        maxGracefulTerminationSec: {type: integer, format: int64, description: "How long a removed node's pods may take to stop. 32 bits, not negative."}
+    AutoscalerPatch:
+      type: object
+      additionalProperties: false
+      description: Fields that are left out stay as they are. Null unsets one.
+      properties:
+        baseRevision: {type: integer, format: int64, description: Answer 409 unless this is the current revision.}
+        scaleDownDisabled: {type: boolean, nullable: true}
+        scaleDownDelayAfterAdd: {type: string, nullable: true}
+        scaleDownUnneededTime: {type: string, nullable: true}
+        scaleDownUtilizationThreshold: {type: number, format: double, nullable: true}
+        estimator: {type: string, nullable: true}
+        expander: {type: string, nullable: true}
+        ignoreDaemonsetsUtilization: {type: boolean, nullable: true}
+        balanceSimilarNodeGroups: {type: boolean, nullable: true}
+        expendablePodsPriorityCutoff: {type: integer, format: int64, nullable: true}
+        maxGracefulTerminationSec: {type: integer, format: int64, nullable: true}
 
     Summary:
       type: object

@@ -29,6 +29,8 @@ func (c *checker) component(component values.Component, target Target, written *
 	install := values.Install{Record: c.Record, ImageSource: target.ImageSource}
 	if component == values.WA {
 		install.Chosen = c.choices()
+	} else if c.HasOverlays {
+		install.Chosen = map[values.Choice]any{values.OverlayGate: true}
 	}
 	s := &subject{checker: c, component: component, chart: target.Chart, layers: target.Recipe.Layers(install), written: written}
 	preview := Preview{Chart: target.Chart, Layers: s.layers, Customer: written.tree, Unsure: unsure}
@@ -42,8 +44,10 @@ func (c *checker) component(component values.Component, target Target, written *
 		return preview
 	}
 	preview.Origins = s.layers.Origins(written.tree, preview.Effective)
-	for _, path := range target.Recipe.Paths {
-		preview.Runtime = append(preview.Runtime, path.String())
+	for choice, path := range target.Recipe.Paths {
+		if choice != values.OverlayGate {
+			preview.Runtime = append(preview.Runtime, path.String())
+		}
 	}
 	for path, origin := range preview.Origins {
 		if unsure && origin != values.Explicit {

@@ -80,6 +80,7 @@ func (s *subject) insteadOf(path values.Path) string {
 	for choice, fix := range map[values.Choice]string{
 		values.NodeAgent:         "Use the enableNodeAgent setting.",
 		values.StorageClass:      "Use STORAGE_CLASS or the storageClass setting.",
+		values.OverlayGate:       "It is on while the cluster has NodeOverlays; remove this, or them.",
 		values.Tracefs:           "Remove this or NODE_AGENT_TRACEFS_ENABLED.",
 		values.NodeAgentSelector: "Remove this or NODE_AGENT_NODE_SELECTOR.",
 	} {

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"maps"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -66,4 +68,21 @@ func (s *subject) profile(slot values.Slot) {
 func valueAt(path values.Path, tree values.Tree) any {
 	value, _ := path.Lookup(tree)
 	return value
+}
+
+// HasOverlayGate reports whether the profile's path for the NodeOverlay gate does anything in the chart.
+func (c Chart) HasOverlayGate(provider values.Provider) bool {
+	path, ok := c.Recipe.Paths[values.OverlayGate]
+	if !ok {
+		return false
+	}
+	given, release := c.Recipe.Layers(fullInstall(provider)).Around(nil), values.NA.Names().Release
+	on, errOn := c.Render(release, path.With(given, true))
+	off, errOff := c.Render(release, path.With(given, false))
+	if errOn != nil || errOff != nil {
+		// The chart needs values that only a cluster's Pre Run has.
+		_, isDefault := path.Lookup(c.Defaults)
+		return isDefault
+	}
+	return !maps.Equal(on, off)
 }

@@ -21,6 +21,7 @@ type Draft struct {
 	Record          values.Record
 	EnableNodeAgent *bool
 	StorageClass    string
+	HasOverlays     bool
 	// Targets has each component that a release has a chart for.
 	Targets map[values.Component]Target
 	// Nodes is nil if the cluster has never reported any.

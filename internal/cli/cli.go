@@ -9,15 +9,17 @@ import (
 
 // Commands are the client's verbs, for the flag parser.
 type Commands struct {
-	Clusters clusterCommands  `cmd:"" group:"Client" help:"List, add, change, unbind and delete clusters."`
-	Settings settingsCommands `cmd:"" group:"Client" help:"Show, change and restore a cluster's settings."`
-	PreRun   textCommands     `cmd:"" group:"Client" name:"pre-run" set:"text=Pre Run" help:"Get, check and save Pre Run."`
-	PostRun  textCommands     `cmd:"" group:"Client" name:"post-run" set:"text=Post Run" help:"Get, check and save Post Run."`
-	Command  commandCommands  `cmd:"" group:"Client" help:"Print a command to run against a cluster."`
-	Runs     runCommands      `cmd:"" group:"Client" help:"List and follow runs."`
-	Releases releaseCommands  `cmd:"" group:"Client" help:"List and publish releases."`
-	Keys     keyCommands      `cmd:"" group:"Client" help:"List, make and revoke API keys."`
-	Audit    auditCommand     `cmd:"" group:"Client" help:"List who did what, newest first."`
+	Clusters   clusterCommands    `cmd:"" group:"Client" help:"List, add, change, unbind and delete clusters."`
+	Settings   settingsCommands   `cmd:"" group:"Client" help:"Show, change and restore a cluster's settings."`
+	PreRun     textCommands       `cmd:"" group:"Client" name:"pre-run" set:"text=Pre Run" help:"Get, check and save Pre Run."`
+	PostRun    textCommands       `cmd:"" group:"Client" name:"post-run" set:"text=Post Run" help:"Get, check and save Post Run."`
+	Overlays   overlayCommands    `cmd:"" group:"Client" help:"List, import, export, preview and delete NodeOverlays."`
+	Autoscaler autoscalerCommands `cmd:"" group:"Client" help:"Show, change and export the cluster autoscaler's settings."`
+	Command    commandCommands    `cmd:"" group:"Client" help:"Print a command to run against a cluster."`
+	Runs       runCommands        `cmd:"" group:"Client" help:"List and follow runs."`
+	Releases   releaseCommands    `cmd:"" group:"Client" help:"List and publish releases."`
+	Keys       keyCommands        `cmd:"" group:"Client" help:"List, make and revoke API keys."`
+	Audit      auditCommand       `cmd:"" group:"Client" help:"List who did what, newest first."`
 }
 
 // Options are the flags that every verb takes.

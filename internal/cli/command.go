@@ -7,12 +7,13 @@ import (
 )
 
 type commandCommands struct {
-	Connect     connectCommand `cmd:"" help:"Registers and binds the cluster of the current kube context."`
-	InstallNA   clusterCommand `cmd:"" name:"install-na" help:"Installs the Node Autoscaler."`
-	InstallWA   clusterCommand `cmd:"" name:"install-wa" help:"Installs the Workload Autoscaler."`
-	Upgrade     clusterCommand `cmd:"" help:"Upgrades what is installed, and applies the saved settings."`
-	AutoUpgrade clusterCommand `cmd:"" help:"Upgrades what is installed, and keeps its live values."`
-	Uninstall   clusterCommand `cmd:"" help:"Removes both autoscalers."`
+	Connect          connectCommand `cmd:"" help:"Registers and binds the cluster of the current kube context."`
+	InstallNA        clusterCommand `cmd:"" name:"install-na" help:"Installs the Node Autoscaler."`
+	InstallWA        clusterCommand `cmd:"" name:"install-wa" help:"Installs the Workload Autoscaler."`
+	Upgrade          clusterCommand `cmd:"" help:"Upgrades what is installed, and applies the saved settings."`
+	AutoUpgrade      clusterCommand `cmd:"" help:"Upgrades what is installed, and keeps its live values."`
+	AutoscalerConfig clusterCommand `cmd:"" help:"Sends the cluster autoscaler's settings to Scaleway."`
+	Uninstall        clusterCommand `cmd:"" help:"Removes both autoscalers."`
 }
 
 func (commandCommands) Help() string {
@@ -51,6 +52,8 @@ func (k clusterCommand) Run(c *Client) error {
 			return c.api.GetUpgradeCommand(c.Context, id, &api.GetUpgradeCommandParams{TTL: k.TTL})
 		case "auto-upgrade":
 			return c.api.GetAutoUpgradeCommand(c.Context, id, &api.GetAutoUpgradeCommandParams{TTL: k.TTL})
+		case "autoscaler-config":
+			return c.api.GetAutoscalerCommand(c.Context, id, &api.GetAutoscalerCommandParams{TTL: k.TTL})
 		default:
 			return c.api.GetUninstallCommand(c.Context, id, &api.GetUninstallCommandParams{TTL: k.TTL})
 		}

@@ -43,7 +43,8 @@ func (s *Store) checkAgainst(ctx context.Context, of Cluster, settings Settings,
 	defer done()
 	draft := check.Draft{
 		PreRun: valueOf(settings.PreRunCommand), PostRun: valueOf(settings.PostRunCommand), Record: of.Fields(),
-		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClassName(), Targets: map[values.Component]check.Target{},
+		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClassName(), HasOverlays: len(settings.NodeOverlays) > 0,
+		Targets: map[values.Component]check.Target{},
 	}
 	if draft.Nodes, _, err = s.Nodes(ctx, of); err != nil {
 		return check.Result{}, err
@@ -66,5 +67,9 @@ func (s *Store) checkAgainst(ctx context.Context, of Cluster, settings Settings,
 		last := len(charts) - 1
 		draft.Targets[component] = check.Target{Chart: charts[last], Steps: charts[:last], ImageSource: pin.ImageSource(valueOf(settings.ImageSource))}
 	}
-	return check.Settings(draft), nil
+	result := check.Settings(draft)
+	if pin, ok := target(of.Provider.Slot(values.NA)); ok && draft.HasOverlays {
+		result.Findings = append(result.Findings, of.overlayWarnings(settings, pin)...)
+	}
+	return result, nil
 }

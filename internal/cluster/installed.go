@@ -27,6 +27,7 @@ type Installed struct {
 // Inputs are the saved things that reach a component. What a run takes from the terminal or the cluster is not among them.
 type Inputs struct {
 	PreRunSHA256    string        `json:"preRunSHA256,omitempty"`
+	OverlaysSHA256  string        `json:"overlaysSHA256,omitempty"`
 	ImageSource     string        `json:"imageSource,omitempty"`
 	EnableNodeAgent *bool         `json:"enableNodeAgent,omitempty"`
 	StorageClass    string        `json:"storageClass,omitempty"`
@@ -37,13 +38,21 @@ type Inputs struct {
 func (r Record) Inputs(settings Settings, pin release.Pin) Inputs {
 	inputs := Inputs{ImageSource: pin.ImageSource(valueOf(settings.ImageSource)), Record: r.Fields()}
 	if text := settings.PreRun(); text != "" {
-		sum := sha256.Sum256([]byte(text))
-		inputs.PreRunSHA256 = hex.EncodeToString(sum[:])
+		inputs.PreRunSHA256 = digest([]byte(text))
+	}
+	if pin.Slot != values.WASlot && len(settings.NodeOverlays) > 0 {
+		encoded, _ := json.Marshal(settings.NodeOverlays) // They are stored as JSON.
+		inputs.OverlaysSHA256 = digest(encoded)
 	}
 	if pin.Slot == values.WASlot {
 		inputs.EnableNodeAgent, inputs.StorageClass = settings.EnableNodeAgent, settings.StorageClassName()
 	}
 	return inputs
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
 }
 
 // differ compares the settings, and those fields of the record that are used.

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/autoscaler"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
@@ -25,6 +27,10 @@ type Settings struct {
 	TargetRelease   *string `json:"targetRelease,omitempty"`
 	AutoUpgrade     *bool   `json:"autoUpgrade,omitempty"`
 	UpgradeOnChange *bool   `json:"upgradeOnChange,omitempty"`
+
+	// These two have routes of their own, and are here so that they have revisions.
+	NodeOverlays overlay.Set       `json:"nodeOverlays,omitempty"`
+	Autoscaler   autoscaler.Config `json:"autoscalerConfig,omitzero"`
 
 	// These are the Terraform provider's. They are stored and returned, and nothing acts on them.
 	EnableNodeRepair           *bool    `json:"enableNodeRepair,omitempty"`

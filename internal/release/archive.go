@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,9 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -39,16 +43,23 @@ func unpack(slot values.Slot, wanted Chart, profile values.Profile, archive []by
 	result.SHA256 = result.add(archive)
 
 	crds := joinCRDs(loaded)
-	if result.CRDs, err = identifyCRDs(crds); err != nil {
+	if err := result.identifyCRDs(crds); err != nil {
 		return unpacked{}, fmt.Errorf("has a file in crds/ that does not parse: %w", err)
 	}
 	if len(result.CRDs) > 0 {
 		result.CRDsSHA256 = result.add(crds)
 	}
+	if slot != values.WASlot {
+		studied, err := helmchart.Load(archive)
+		if err != nil {
+			return unpacked{}, fmt.Errorf("cannot be read: %w", err)
+		}
+		result.OverlayGate = check.Chart{Chart: studied, Recipe: result.Recipe}.HasOverlayGate(values.Provider(slot))
+	}
 	return result, nil
 }
 
-func (u unpacked) add(content []byte) string {
+func (u *unpacked) add(content []byte) string {
 	sum := sha256.Sum256(content)
 	name := hex.EncodeToString(sum[:])
 	u.files[name] = content
@@ -64,24 +75,42 @@ func joinCRDs(loaded *chartv2.Chart) []byte {
 	return joined.Bytes()
 }
 
-func identifyCRDs(documents []byte) ([]CRD, error) {
-	var crds []CRD
-	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(documents))
-	for {
-		var object struct {
-			Metadata struct{ Name string }
-			Spec     struct {
-				Group string
-				Names struct{ Kind string }
+// definition is as much of a CustomResourceDefinition as the console needs.
+type definition struct {
+	Metadata struct{ Name string }
+	Spec     struct {
+		Group    string
+		Names    struct{ Kind string }
+		Versions []struct {
+			Name    string
+			Storage bool
+			Schema  struct {
+				OpenAPIV3Schema struct {
+					Properties struct{ Spec json.RawMessage }
+				}
 			}
 		}
+	}
+}
+
+func (c *Chart) identifyCRDs(documents []byte) error {
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(documents))
+	for {
+		var object definition
 		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
-			return crds, nil
+			return nil
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 		if object.Metadata.Name != "" {
-			crds = append(crds, CRD{Name: object.Metadata.Name, Group: object.Spec.Group, Kind: object.Spec.Names.Kind})
+			c.CRDs = append(c.CRDs, CRD{Name: object.Metadata.Name, Group: object.Spec.Group, Kind: object.Spec.Names.Kind})
+		}
+		for _, version := range object.Spec.Versions {
+			if object.Spec.Names.Kind == overlay.Kind && version.Storage {
+				c.OverlayCRD = &overlay.Definition{
+					Resource: object.Metadata.Name, APIVersion: object.Spec.Group + "/" + version.Name, SpecSchema: version.Schema.OpenAPIV3Schema.Properties.Spec,
+				}
+			}
 		}
 	}
 }

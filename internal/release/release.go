@@ -2,10 +2,12 @@
 package release
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -45,6 +47,9 @@ type Chart struct {
 	CRDsSHA256 string        `json:"crdsSHA256,omitempty"`
 	CRDs       []CRD         `json:"crds,omitempty"`
 	Recipe     values.Recipe `json:"recipe"`
+	// NodeOverlays need both of these.
+	OverlayCRD  *overlay.Definition `json:"overlayCRD,omitempty"`
+	OverlayGate bool                `json:"overlayGate,omitempty"`
 }
 
 // CRD identifies a CustomResourceDefinition in a chart's crds folder.
@@ -74,6 +79,17 @@ func (p Pin) ImageSource(setting string) string {
 		return ""
 	}
 	return setting
+}
+
+// OverlayProblem says why the chart cannot take NodeOverlays, or is "" if it can.
+func (c Chart) OverlayProblem() string {
+	lacks := "has no NodeOverlay CRD"
+	if c.OverlayCRD != nil && c.OverlayGate {
+		return ""
+	} else if c.OverlayCRD != nil {
+		lacks = "has no NodeOverlay feature gate where its profile looks for one"
+	}
+	return fmt.Sprintf("The cluster has NodeOverlays, and chart %s %s %s. Delete the overlays, or choose a release that supports them.", c.Name, c.Version, lacks)
 }
 
 // Ahead reports whether the chart is newer than a version. Any chart is ahead of one that cannot be read.

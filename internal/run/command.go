@@ -100,6 +100,9 @@ func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target clust
 // pinsFor returns the target of every component that has one, and refuses a kind that does not apply to the cluster.
 func pinsFor(target cluster.Cluster, kind Kind, catalog release.Catalog) (map[values.Component]release.Pin, error) {
 	switch {
+	case kind == SendAutoscalerConfig:
+		_, _, err := target.Settings.Autoscaler.ScalewayRequest(target.Fields())
+		return nil, err
 	case kind == InstallNA && !target.Provider.HasNA():
 		return nil, refusal.Invalid.Errorf("There is no Node Autoscaler for %s clusters, only for aws, azure and gcp.", target.Provider)
 	case kind == AutoUpgrade && !target.Settings.AllowsAutoUpgrade():

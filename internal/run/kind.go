@@ -18,6 +18,8 @@ const (
 	Upgrade     Kind = "upgrade"
 	AutoUpgrade Kind = "auto-upgrade"
 	Uninstall   Kind = "uninstall"
+	// SendAutoscalerConfig talks to Scaleway, and not to the cluster.
+	SendAutoscalerConfig Kind = "autoscaler-config"
 )
 
 // The kinds of command that name no cluster.
@@ -37,18 +39,19 @@ type traits struct {
 }
 
 var kinds = map[Kind]traits{
-	InstallNA:   {"Installs the Node Autoscaler.", script.Install, auth.Operate, true, true, values.NA},
-	InstallWA:   {"Installs the Workload Autoscaler.", script.Install, auth.Operate, true, false, values.WA},
-	Upgrade:     {"Upgrades what is installed, and applies the saved settings.", script.Install, auth.Operate, true, true, ""},
-	AutoUpgrade: {"Upgrades what is installed, and keeps its live values.", script.Install, auth.UpgradeUnattended, false, false, ""},
-	Uninstall:   {"Removes both autoscalers.", script.Uninstall, auth.Operate, true, false, ""},
-	connect:     {"Registers the cluster of the current kube context.", script.Connect, auth.Operate, false, false, ""},
-	exchange:    {"Installs the Workload Autoscaler on the cluster of the current kube context.", script.Exchange, auth.Operate, false, false, ""},
+	InstallNA:            {"Installs the Node Autoscaler.", script.Install, auth.Operate, true, true, values.NA},
+	InstallWA:            {"Installs the Workload Autoscaler.", script.Install, auth.Operate, true, false, values.WA},
+	Upgrade:              {"Upgrades what is installed, and applies the saved settings.", script.Install, auth.Operate, true, true, ""},
+	AutoUpgrade:          {"Upgrades what is installed, and keeps its live values.", script.Install, auth.UpgradeUnattended, false, false, ""},
+	Uninstall:            {"Removes both autoscalers.", script.Uninstall, auth.Operate, true, false, ""},
+	SendAutoscalerConfig: {"Sends the cluster autoscaler's settings to Scaleway.", script.Scaleway, auth.Operate, true, false, ""},
+	connect:              {"Registers the cluster of the current kube context.", script.Connect, auth.Operate, false, false, ""},
+	exchange:             {"Installs the Workload Autoscaler on the cluster of the current kube context.", script.Exchange, auth.Operate, false, false, ""},
 }
 
 func (k Kind) components(provider values.Provider) []values.Component {
 	return slices.DeleteFunc(provider.Components(), func(component values.Component) bool {
-		return kinds[k].only != "" && component != kinds[k].only
+		return k == SendAutoscalerConfig || kinds[k].only != "" && component != kinds[k].only
 	})
 }
 

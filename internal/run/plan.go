@@ -43,6 +43,9 @@ func (s plannedStep) title() string {
 
 // Plan takes the facts of a cluster, and answers with the steps to try. It changes neither the binding nor what counts as installed.
 func (s *Service) Plan(ctx context.Context, caller Caller, form Form) (reply Reply, err error) {
+	if caller.claims.Kind == SendAutoscalerConfig {
+		return Reply{}, errWrongKind
+	}
 	if version, err := semver.NewVersion(form["helm"]); err != nil || version.LessThan(oldestHelm) {
 		return Reply{}, refusal.Invalid.Errorf("helm is version %.40q, and the installer needs 3.14 or later, or 4. Install a newer one.", form["helm"])
 	}

@@ -56,6 +56,9 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 		if err := checkCommand(content, asked, target, catalog, form, &reply); err != nil {
 			return err
 		}
+		if err := addScalewayRequest(ctx, tx, content, target, &reply); err != nil {
+			return err
+		}
 		content.Run, err = insertRun(ctx, tx, caller, asked)
 		return err
 	})
@@ -73,8 +76,26 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 	reply.flag("check-leases", content.Kind == InstallNA)
 	for _, component := range content.Kind.components(target.Provider) {
 		reply.set("release", component.Names().Release)
+		if pin, ok := asked.pin(catalog, target.Provider, component); ok && content.Kind != AutoUpgrade && overlayResource(catalog, pin) != "" {
+			reply.set("overlay-resource", clean(overlayResource(catalog, pin)))
+		}
 	}
 	return reply, nil
+}
+
+// addScalewayRequest gives that installer all that it needs: it reads no cluster, and so asks for no plan.
+func addScalewayRequest(ctx context.Context, tx *db.Queries, content claims, target cluster.Cluster, reply *Reply) error {
+	if content.Kind != SendAutoscalerConfig {
+		return nil
+	}
+	settings, err := target.SettingsAt(ctx, tx, content.Revision)
+	if err != nil {
+		return err
+	}
+	path, body, err := settings.Autoscaler.ScalewayRequest(target.Fields())
+	reply.set("request-path", path)
+	reply.set("request-body", string(body))
+	return err
 }
 
 func parseOptions(form Form) (inputs.Options, error) {

@@ -67,6 +67,11 @@ func (p *planner) addChartStep(step chartStep) error {
 	}
 	p.reply.flag(prefix+"show-diff", toolbox.Diff)
 	p.describeLiveRelease(prefix, step)
+	if step.component == values.NA && step.last && p.kind != AutoUpgrade {
+		if err := p.planOverlays(prefix, step); err != nil {
+			return err
+		}
+	}
 	// JSON is YAML, fits on one line, and leaves no doubt about what is a string.
 	return cmp.Or(
 		p.reply.setJSON(prefix+"generated", layers.Generated), p.reply.setJSON(prefix+"cleared", layers.Cleared),
@@ -85,6 +90,12 @@ func (p *planner) layers(step chartStep, planned *plannedStep) values.Layers {
 	}
 	saved := p.cluster.Inputs(p.settings, step.pin)
 	planned.Inputs = &saved
+	if !step.last {
+		saved.OverlaysSHA256 = p.cluster.Installed[step.component].Applied.OverlaysSHA256
+	}
+	if len(p.settings.NodeOverlays) > 0 && step.pin.OverlayProblem() == "" {
+		step.chosen = map[values.Choice]any{values.OverlayGate: true}
+	}
 	return step.pin.Recipe.Layers(values.Install{Record: saved.Record, ImageSource: saved.ImageSource, Chosen: step.chosen})
 }
 

@@ -21,12 +21,13 @@ type Installer struct {
 var (
 	Connect   = assemble("connect")
 	Exchange  = assemble("exchange")
-	Install   = assemble("run", "inspect", "toolbox", "preflight", "apply", "wait", "install")
+	Install   = assemble("run", "inspect", "toolbox", "preflight", "apply", "wait", "overlays", "install")
 	Uninstall = assemble("run", "inspect", "uninstall")
+	Scaleway  = assemble("run", "scaleway")
 )
 
 // Installers lists them all.
-var Installers = []Installer{Connect, Exchange, Install, Uninstall}
+var Installers = []Installer{Connect, Exchange, Install, Uninstall, Scaleway}
 
 func assemble(parts ...string) Installer {
 	var content bytes.Buffer

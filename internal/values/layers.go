@@ -26,9 +26,11 @@ const (
 	NodeAgentSelector Choice = "nodeAgentSelector"
 	Tracefs           Choice = "tracefs"
 	StorageClass      Choice = "storageClass"
+	// OverlayGate is the feature gate that is turned on while a cluster has NodeOverlays.
+	OverlayGate Choice = "overlayGate"
 )
 
-var choices = []Choice{NodeAgent, NodeAgentSelector, Tracefs, StorageClass}
+var choices = []Choice{NodeAgent, NodeAgentSelector, Tracefs, StorageClass, OverlayGate}
 
 // Install is what a recipe needs to know about one install.
 type Install struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 type commandsView struct {
@@ -31,6 +32,9 @@ func (v *visit) chosenCommand() (commandsView, error) {
 	view := commandsView{Kinds: []run.Kind{run.InstallNA, run.InstallWA, run.Upgrade, run.Uninstall}, NodeAgent: v.Field("nodeAgent")}
 	if !v.Cluster.Provider.HasNA() {
 		view.Kinds = view.Kinds[1:]
+	}
+	if v.Cluster.Provider == values.Scaleway {
+		view.Kinds = slices.Insert(view.Kinds, len(view.Kinds)-1, run.SendAutoscalerConfig)
 	}
 	usual := view.Kinds[0]
 	if len(v.Cluster.Installed) > 0 {

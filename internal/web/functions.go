@@ -20,6 +20,7 @@ var providerNames = map[values.Provider]string{
 var kindNames = map[run.Kind]string{
 	run.InstallNA: "Install Node Autoscaler", run.InstallWA: "Install Workload Autoscaler",
 	run.Upgrade: "Upgrade", run.AutoUpgrade: "Unattended upgrade", run.Uninstall: "Uninstall",
+	run.SendAutoscalerConfig: "Send autoscaler settings",
 }
 
 var codeSpan = regexp.MustCompile("`([^`]+)`")

@@ -76,6 +76,7 @@ apply_step() {
     abandon_step
   fi
   wait_for_daemon_sets
+  apply_overlays
   record applied "$number"
   last_revision=$((last_revision + 1))
   good_revision=$last_revision

@@ -18,7 +18,9 @@ main() {
   prepare_helm
   ! is_plan || require_tools diff
   gather_for_install
+  look_for_overlays
   gather_history
+  gather_overlays
   gather_leases
   get_plan
 

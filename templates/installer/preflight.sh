@@ -102,6 +102,7 @@ check_step() {
   render_step
   examine_step
   dry_run_step
+  dry_run_overlays
   form+=(--form "report-$number=@\"$work/toolbox/templates/report.yaml\"")
 }
 
@@ -122,4 +123,5 @@ show_diff() {
   if diff -u -F '^[A-Z]' -L "$release (live)" -L "$release (planned)" <(tail -n +3 "$output/before.yaml") <(tail -n +3 "$output/after.yaml"); then
     note 'The objects of the release stay as they are.'
   fi
+  show_overlays
 }

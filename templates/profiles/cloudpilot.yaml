@@ -94,8 +94,10 @@ rules:
 charts:
   aws:
     images: [controller.image.repository]
+    paths: {overlayGate: settings.featureGates.nodeOverlay}
   azure:
     images: [controller.image.repository]
+    paths: {overlayGate: settings.featureGates.nodeOverlay}
     placeholders:
       CLUSTER_NAME: clusterName
       CLUSTER_ID: clusterID
@@ -105,6 +107,7 @@ charts:
       AZURE_SUBSCRIPTION_ID: accountID
   gcp:
     images: [controller.image.repository]
+    paths: {overlayGate: controller.featureGates.nodeOverlay}
   workloadAutoscaler:
     images: [image.*.repository]
     paths:

@@ -1,0 +1,68 @@
+// Package overlay holds the rules of Karpenter's NodeOverlays, and works out what some would do. It does no I/O.
+package overlay
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// Spec is a NodeOverlay's spec, as Karpenter's CRD has it.
+type Spec struct {
+	// Requirements is nil only if it was left out. An empty list matches every instance type.
+	Requirements    []Requirement `json:"requirements"`
+	Price           *string       `json:"price,omitempty"`
+	PriceAdjustment *string       `json:"priceAdjustment,omitempty"`
+	// Capacity keeps each amount as it was written: a JSON string or integer.
+	Capacity map[string]json.RawMessage `json:"capacity,omitempty"`
+	Weight   *int64                     `json:"weight,omitempty"`
+}
+
+// Requirement is one condition on an instance's labels.
+type Requirement struct {
+	Key      string   `json:"key"`
+	Operator string   `json:"operator"`
+	Values   []string `json:"values,omitempty"`
+}
+
+// Set is a cluster's overlays, by name.
+type Set map[string]Spec
+
+// Names lists them in order.
+func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
+
+func (s Spec) weight() int64 {
+	if s.Weight == nil {
+		return 0
+	}
+	return *s.Weight
+}
+
+func (s Spec) prices() bool { return s.Price != nil || s.PriceAdjustment != nil }
+
+// ParseSpec reads JSON as the API server would: letter case counts, and nothing is converted.
+func ParseSpec(text []byte) (spec Spec, err error) {
+	if len(text) == 0 {
+		return Spec{}, refusal.Invalid.Errorf("spec is needed, with at least requirements.")
+	}
+	unknown, err := strictjson.UnmarshalStrict(text, &spec)
+	if err == nil && len(unknown) > 0 {
+		return Spec{}, refusal.Malformed.Errorf("spec has a %v. Its fields are requirements (each with key, operator and values), price, priceAdjustment, capacity and weight.",
+			strings.Replace(unknown[0].Error(), "unknown", "misspelt or unknown", 1))
+	}
+	if err == nil {
+		return spec, nil
+	}
+	// Only the standard decoder's error says which field it was.
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(text, new(Spec))); ok && mismatch.Field != "" {
+		fix := map[string]string{"string": "Write it as a string, in quotes.", "int64": "Write a whole number, without quotes."}[mismatch.Type.String()]
+		return Spec{}, refusal.Invalid.Errorf("%s", strings.TrimSpace("spec."+mismatch.Field+" cannot be a "+mismatch.Value+". "+fix))
+	}
+	return Spec{}, refusal.Invalid.Errorf("spec must be an object, with at least requirements.")
+}
