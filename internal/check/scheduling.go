@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,7 +67,7 @@ func (s *subject) scheduling(workloads []placement.Workload) {
 		}
 	}
 	tolerates := s.component == values.WA && slices.ContainsFunc(s.written.entries, func(found entry) bool { return found.path[len(found.path)-1] == "tolerations" })
-	if len(workloads) == 0 || len(misfits) == 0 && !tolerates {
+	if len(misfits) == 0 && (!tolerates || tolerateAlike(workloads)) {
 		return
 	}
 	// The other values have no say in this, and may be large.
@@ -80,6 +81,15 @@ func (s *subject) scheduling(workloads []placement.Workload) {
 		s.partialTolerations(workloads, knobs)
 		s.redundantTolerations(workloads, knobs)
 	}
+}
+
+// tolerateAlike reports that no finding about tolerations can be due, which spares the render that finds their paths.
+func tolerateAlike(workloads []placement.Workload) bool {
+	agents := slices.ContainsFunc(workloads, func(workload placement.Workload) bool { return workload.OnEveryNode() && len(workload.Pod.Tolerations) > 1 })
+	others := slices.DeleteFunc(slices.Clone(workloads), placement.Workload.OnEveryNode)
+	return !agents && !slices.ContainsFunc(others, func(workload placement.Workload) bool {
+		return !reflect.DeepEqual(workload.Pod.Tolerations, others[0].Pod.Tolerations)
+	})
 }
 
 // namingValues returns the customer's values, unless rendering them once more would cost too much.

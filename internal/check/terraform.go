@@ -68,10 +68,18 @@ func rewriteOf(text string, start, end int, isData func(int) bool) (Severity, st
 		return Info, ""
 	}
 	exportsMore := match[2] >= 0 && !strings.Contains(gap, ";") && rest != "" && rest[0] != '#'
-	if _, err := prerun.Parse(text[:start] + text[start+match[1]:]); err != nil || exportsMore || cutsValue || isData(start) {
+	if exportsMore || cutsValue || isData(start) || len(text) <= maxReparsedBytes && !parses(text[:start]+text[start+match[1]:]) {
 		return Warning, "deletes this " + name + " assignment, and that breaks or changes what stands around it. Give it a line of its own, outside any `if` or value."
 	}
 	return Info, "deletes this " + name + " assignment, so that its own aws_profile applies."
+}
+
+// maxReparsedBytes spares a long text from being parsed again for each line. Should a deletion break it, the command says so before it runs anything.
+const maxReparsedBytes = 8 << 10
+
+func parses(text string) bool {
+	_, err := prerun.Parse(text)
+	return err == nil
 }
 
 // quotedBytes marks the bytes inside quotes, here-documents and substitutions.

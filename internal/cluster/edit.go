@@ -97,6 +97,12 @@ func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patc
 	return s.Get(ctx, actor, id)
 }
 
+// Admits returns the refusal that Change would give a patch.
+func (r Record) Admits(patch values.Record) error {
+	_, err := r.apply(patch)
+	return err
+}
+
 func (r *Record) apply(patch values.Record) (changed []string, err error) {
 	for _, field := range slices.Sorted(maps.Keys(patch)) {
 		switch target, ok := r.optional()[field]; {

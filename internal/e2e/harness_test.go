@@ -192,6 +192,8 @@ func (s *scene) environment(extra ...string) []string {
 	return append([]string{
 		"PATH=" + s.bin + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home,
 		"KUBECONFIG=" + s.cluster.Kubeconfig, "CLOUDPILOT_TIMEOUT=90",
+		// helm and kubectl live for a moment, and would spend a third of it collecting garbage.
+		"GOGC=off", "GOMEMLIMIT=400MiB",
 	}, extra...)
 }
 

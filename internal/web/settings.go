@@ -104,7 +104,7 @@ func saveSettings(v *visit) error {
 
 	// A form that shows what is stored, as after a double click, has nothing to save or to be in conflict with.
 	opened, saved := view.BaseRevision, cluster.Saved{Revision: v.Cluster.Revision}
-	if view.Form != formOf(v.Cluster.Settings) {
+	if err = v.Cluster.Admits(patch); err == nil && view.Form != formOf(v.Cluster.Settings) {
 		saved, err = v.Clusters.SaveSettings(v.ctx, v.Actor, v.Cluster.ID, draft)
 	}
 	if err == nil {
@@ -122,8 +122,6 @@ func saveSettings(v *visit) error {
 		return v.renderConflict(view, base, draft)
 	case isRejected:
 		view.Forceable = forceable(rejected.Findings)
-	case saved.Revision > v.Cluster.Revision:
-		v.Problem += fmt.Sprintf(" Only the record was refused: your other changes are saved, as revision %d.", saved.Revision)
 	}
 	return v.renderSettings(view)
 }

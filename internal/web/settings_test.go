@@ -91,7 +91,8 @@ func TestRecordFieldsSaveOnlyTheirEdits(t *testing.T) {
 	record := apptest.Data[object](v.Call("GET", path, nil))
 	require.Subset(t, record, object{"projectID": "theirs", "identity": "role", "clusterLocation": "zone-a", "providerClusterID": "c-1"})
 
-	page = page.save("identity", "a\x01b", "preRunCommand", "echo a").expect(422, "your other changes are saved, as revision 1")
+	page = page.save("identity", "a\x01b", "preRunCommand", "echo a").expect(422, "identity may have")
+	require.EqualValues(t, 0, v.stored(path)["revision"], "a refused record saves nothing else either")
 	require.Empty(t, page.save("identity", "").expect(200, "Saved.").typed("identity"))
 	require.EqualValues(t, 1, v.stored(path)["revision"])
 }
