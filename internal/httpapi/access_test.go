@@ -70,6 +70,19 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/values/{component}/defaults": {readers, 200, ""},
 	"GET /releases/{version}/impact":                 {operators + " outsider", 200, ""},
 
+	"GET /clusters/{id}/node-overlays":           {readers, 200, ""},
+	"POST /clusters/{id}/node-overlays":          {operators, 422, ""},
+	"GET /clusters/{id}/node-overlays/{name}":    {readers, 404, ""},
+	"PUT /clusters/{id}/node-overlays/{name}":    {operators, 400, ""},
+	"DELETE /clusters/{id}/node-overlays/{name}": {operators, 404, ""},
+	"GET /clusters/{id}/node-overlay-manifest":   {readers, 200, ""},
+	"POST /clusters/{id}/node-overlay-preview":   {readers, 400, ""},
+
+	"GET /clusters/{id}/autoscaler-config":        {readers, 200, ""},
+	"PATCH /clusters/{id}/autoscaler-config":      {operators, 400, ""},
+	"GET /clusters/{id}/autoscaler-config/values": {readers, 200, ""},
+	"GET /clusters/{id}/autoscaler-config/sh":     {operators, 422, ""},
+
 	"GET /agent/sh":                      {operators + " outsider", 200, "?provider=aws&cluster_name=demo"},
 	"GET /rebalance/clusters/{id}/sh":    {operators, 200, ""},
 	"GET /workloadautoscaler/sh":         {operators, 200, "?cluster_id={id}"},
@@ -127,6 +140,15 @@ var routes = withUnsupported(map[string]access{
 	"page GET /clusters/{id}/latest-run":                  {readers, 200, ""},
 	"page GET /clusters/{id}/history":                     {readers, 200, ""},
 	"page POST /clusters/{id}/history/{revision}/restore": {operators, 400, ""},
+
+	"page GET /clusters/{id}/overlays":          {readers, 200, ""},
+	"page POST /clusters/{id}/overlays":         {operators, 409, ""},
+	"page POST /clusters/{id}/overlays/import":  {operators, 422, ""},
+	"page POST /clusters/{id}/overlays/delete":  {operators, 409, ""},
+	"page GET /clusters/{id}/overlays/export":   {readers, 200, ""},
+	"page GET /clusters/{id}/autoscaler":        {readers, 200, ""},
+	"page POST /clusters/{id}/autoscaler":       {operators, 409, ""},
+	"page GET /clusters/{id}/autoscaler/values": {readers, 200, ""},
 
 	"page GET /releases":               {readers + " outsider", 200, ""},
 	"page POST /releases":              {admins, 422, ""},
@@ -316,6 +338,7 @@ func TestEveryChangeCommitsWithItsAuditEvent(t *testing.T) {
 		{"cluster.unbind", "DELETE", path + "/binding", nil},
 		{"settings.save", "POST", path + "/setting", object{"preRunCommand": "export A=hunter2"}},
 		{"settings.save", "PUT", path + "/setting/post-run", "echo hunter2"},
+		{"settings.save", "PATCH", path + "/autoscaler-config", object{"expander": "random"}},
 		{"settings.restore", "POST", path + "/setting/revisions/1/restore", nil},
 		{"configuration.save", "POST", "/rebalance" + path + "/configuration", object{"enable": true}},
 		{"release.publish", "PUT", "/releases/1.0.0", releaseOf(source(repotest.HTTP(t, "", "", sample(t).Archive)))},
