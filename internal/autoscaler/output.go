@@ -42,7 +42,9 @@ func (c Config) ScalewayRequest(record values.Record) (path string, body []byte,
 		return "", nil, refusal.Invalid.Errorf("No autoscaler setting is set, so there is nothing to send.")
 	}
 	body, err = json.Marshal(map[string]any{"autoscaler_config": c.set("_")})
-	return "/k8s/v1/regions/" + url.PathEscape(record[values.Region]) + "/clusters/" + url.PathEscape(record[values.ProviderClusterID]), body, err
+	// Terraform writes the ID after its region, as in fr-par/11111111-….
+	id := strings.TrimPrefix(record[values.ProviderClusterID], record[values.Region]+"/")
+	return "/k8s/v1/regions/" + url.PathEscape(record[values.Region]) + "/clusters/" + url.PathEscape(id), body, err
 }
 
 // ChartValues returns a values file for the upstream cluster-autoscaler chart.

@@ -60,6 +60,11 @@ func TestCommandsOfEveryProviderAndModePassShellcheck(t *testing.T) {
 		for _, mode := range []string{"upgrade", "auto-upgrade", "uninstall"} {
 			add(name+"-"+mode, "/clusters/"+id+"/"+mode+"/sh")
 		}
+		if provider == values.Scaleway {
+			console.Call(http.MethodPatch, "/clusters/"+id, apptest.Object{"providerClusterID": "11111111-2222-4333-8444-555555555555"}).Expect(http.StatusOK)
+			console.Call(http.MethodPatch, "/clusters/"+id+"/autoscaler-config", apptest.Object{"expander": "price"}).Expect(http.StatusOK)
+			add(name+"-autoscaler", "/clusters/"+id+"/autoscaler-config/sh")
+		}
 		if provider.HasNA() {
 			add(name+"-na", "/rebalance/clusters/"+id+"/sh")
 		}

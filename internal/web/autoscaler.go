@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,7 +66,7 @@ func saveAutoscaler(v *visit) error {
 	for i, field := range fields {
 		if typed := v.Field(field.Name); typed != v.Field("was."+field.Name) {
 			fields[i].Value = typed
-			err = errors.Join(err, fields[i].addTo(&patch))
+			err = cmp.Or(err, fields[i].addTo(&patch))
 		}
 	}
 	if err == nil {
@@ -75,6 +76,10 @@ func saveAutoscaler(v *visit) error {
 		err = errSavedMeanwhile
 	}
 	if v.refused(err) {
+		// A refusal has the API's name for a setting, which the page does not show.
+		for _, field := range fields {
+			v.Problem = strings.ReplaceAll(v.Problem, field.Name+" must", field.Label+" must")
+		}
 		return v.render("autoscaler", fields)
 	} else if err != nil {
 		return err
@@ -89,8 +94,8 @@ func (f autoscalerField) addTo(patch *autoscaler.Patch) error {
 	} else if f.isText {
 		value = f.Value
 	}
-	if encoded, err := json.Marshal(map[string]any{f.Name: value}); err != nil || json.Unmarshal(encoded, patch) != nil {
-		return refusal.Invalid.Errorf("%s (%s) is not a number of the right kind. %s", f.Label, f.Name, f.Hint)
+	if encoded, err := json.Marshal(map[string]any{f.Name: value}); err != nil || json.Unmarshal(encoded, patch) != nil || !f.isText && f.Value == "null" {
+		return refusal.Invalid.Errorf("%s is not a number of the right kind. %s", f.Label, f.Hint)
 	}
 	return nil
 }

@@ -13,20 +13,27 @@ read_scaleway_settings() {
   [[ $secret_key != *[![:graph:]]* && $secret_key != *[\"\\]* ]] || fail 'SCW_SECRET_KEY has a character that no key has. Export it again.'
 }
 
+curl_config() {
+  printf 'header = "X-Auth-Token: %s"\n' "$secret_key"
+  # Without TLS, a proxy would read the key.
+  [[ $api_url == https://* ]] || echo 'noproxy = "*"'
+}
+
+# A curlrc could print the key or follow a redirect with it, and a reply could repeat it. So none is read, and the reply is in no file.
 send_settings() {
-  local status line reply pattern='"message" *: *"(([^"\\]|\\.)*)"'
-  : >"$dir/reply"
-  if ! status=$(printf 'header = "X-Auth-Token: %s"\n' "$secret_key" |
+  local status line reply object='^[[:space:]]*\{' message='"message" *: *"(([^"\\]|\\.)*)"'
+  if ! reply=$(curl_config |
     curl --disable --silent --show-error --globoff --config - --request PATCH --header 'Content-Type: application/json' \
       --data-binary "@$dir/start/request-body" --connect-timeout 20 --max-time "$timeout" \
-      --output "$dir/reply" --write-out '%{http_code}' "${api_url%/}$(<"$dir/start/request-path")" 2>"$dir/errors"); then
+      --write-out '\n%{http_code}' "${api_url%/}$(<"$dir/start/request-path")" 2>"$dir/errors"); then
     IFS= read -r line <"$dir/errors" || true
     fail "Scaleway could not be reached. $line"
   fi
-  reply=$(<"$dir/reply")
+  status=${reply: -3}
+  reply=${reply%????}
   reply=${reply//"$secret_key"/[SCW_SECRET_KEY]}
-  [[ $status != 2?? || $reply == '<'* ]] || return 0
-  [[ $reply =~ $pattern ]] || fail "Something other than Scaleway's API answered (HTTP $status). Check SCW_API_URL and any proxy."
+  if [[ $status == 2?? && $reply =~ $object ]]; then return; fi
+  [[ $reply =~ $message ]] || fail "Something other than Scaleway's API answered (HTTP $status). Check SCW_API_URL and any proxy."
   # The whole reply follows, since its details name the argument.
   fail "Scaleway refused the settings (HTTP $status): ${BASH_REMATCH[1]}"$'\n'"${reply:0:1000}"
 }
