@@ -35,10 +35,12 @@ type setAutoscaler struct {
 	ExpendablePodsPriorityCutoff  *int64   `placeholder:"-10" help:"Pods of a lower priority neither add a node nor keep one. Write a negative number after =."`
 	MaxGracefulTerminationSec     *int64   `placeholder:"600" help:"How long a removed node's pods may take to stop."`
 	Unset                         []string `placeholder:"SETTING" help:"Settings to unset, by their flags' names."`
+	BaseRevision                  *int64   `placeholder:"N" help:"Refuse unless this is the current revision."`
 }
 
 func (s setAutoscaler) Run(c *Client) error {
 	patch := api.AutoscalerPatch{
+		BaseRevision:      s.BaseRevision,
 		ScaleDownDisabled: given(s.ScaleDownDisabled), ScaleDownDelayAfterAdd: given(s.ScaleDownDelayAfterAdd), ScaleDownUnneededTime: given(s.ScaleDownUnneededTime),
 		ScaleDownUtilizationThreshold: given(s.ScaleDownUtilizationThreshold), Estimator: given(s.Estimator), Expander: given(s.Expander),
 		IgnoreDaemonsetsUtilization: given(s.IgnoreDaemonsetsUtilization), BalanceSimilarNodeGroups: given(s.BalanceSimilarNodeGroups),
