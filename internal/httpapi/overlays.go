@@ -69,11 +69,17 @@ func (s *Server) ExportOverlays(w http.ResponseWriter, r *http.Request, id strin
 // PreviewOverlays serves POST /clusters/{id}/node-overlay-preview.
 func (s *Server) PreviewOverlays(w http.ResponseWriter, r *http.Request, id string) {
 	s.readOverlays(w, r, id, func(overlays cluster.Overlays) (any, error) {
-		instance, err := decode[api.Instance](r)
+		instance, err := decode[struct {
+			Labels map[string]string
+			Price  *float64
+		}](r)
 		if err != nil {
 			return nil, err
 		}
-		outcome, err := overlays.Preview(instance.Labels, instance.Price)
+		if instance.Price == nil {
+			return nil, refusal.Invalid.Errorf("price is needed: the provider's own price for the instance.")
+		}
+		outcome, err := overlays.Preview(instance.Labels, *instance.Price)
 		shown := api.OverlayOutcome{
 			Price: outcome.Price, PricedBy: optional(outcome.PricedBy), Matching: outcome.Matching, Dropped: outcome.Dropped,
 			Capacity: map[string]string{}, CapacitySetBy: map[string]string{},

@@ -7,8 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	yamltree "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
@@ -42,15 +46,18 @@ func Import(manifest []byte) (Set, error) {
 	if len(manifest) > MaxBytes {
 		return nil, refusal.TooLarge.Errorf("The manifest is over the limit of %d KiB.", MaxBytes>>10)
 	}
+	// Windows PowerShell writes UTF-16 when kubectl's output is sent to a file.
+	text := transform.NewReader(bytes.NewReader(manifest), unicode.BOMOverride(transform.Nop))
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(io.MultiReader(text, strings.NewReader("\n"))))
 	set := Set{}
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(append(bytes.TrimPrefix(manifest, []byte("\uFEFF")), '\n'))))
+	var convert converter
 	for number := 1; ; number++ {
 		var object *written
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err == nil {
-			document, err = ToJSON(document)
+			document, err = convert.toJSON(document)
 		}
 		if err == nil && json.Unmarshal(document, &object) != nil {
 			err = errors.New("it is not a Kubernetes object")
@@ -70,16 +77,45 @@ func Import(manifest []byte) (Set, error) {
 	return set, nil
 }
 
-// ToJSON converts one YAML document. It refuses a key that stands twice, and aliases that expand past MaxBytes.
-func ToJSON(document []byte) ([]byte, error) {
-	if anchors := bytes.Count(document, []byte("*")); anchors*len(document) > 64*MaxBytes || anchors > 0 && bytes.Count(document, []byte("&")) > 3 {
-		return nil, refusal.Invalid.Errorf("The YAML has too many anchors or aliases. Write the values out.")
+// ToJSON converts one YAML document. It refuses a key that stands twice, and aliases that expand without measure.
+func ToJSON(document []byte) ([]byte, error) { return new(converter).toJSON(document) }
+
+// converter counts what its documents expand to, so that many small ones cannot do what a large one may not.
+type converter struct{ expanded int }
+
+func (c *converter) toJSON(document []byte) (converted []byte, err error) {
+	var root yamltree.Node
+	decoder := yamltree.NewDecoder(bytes.NewReader(document))
+	if err = decoder.Decode(&root); errors.Is(err, io.EOF) {
+		return []byte("null"), nil
+	} else if err == nil {
+		if !c.fits(&root, 0) {
+			return nil, refusal.Invalid.Errorf("The YAML is too large or too deep with its aliases expanded. Write the values out.")
+		}
+		var next yamltree.Node
+		if err = decoder.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
+			return nil, refusal.Invalid.Errorf("The YAML has a second document, on line %d. Write one here; in a manifest, start each with a line of ---.", next.Line)
+		}
 	}
-	converted, err := yaml.YAMLToJSONStrict(document)
+	if err == nil || errors.Is(err, io.EOF) {
+		// kubectl's own converter decides what each scalar means.
+		converted, err = yaml.YAMLToJSONStrict(document)
+	}
 	if err != nil {
 		return nil, refusal.Invalid.Errorf("The YAML is not valid: %.200s.", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
 	}
 	return converted, nil
+}
+
+func (c *converter) fits(node *yamltree.Node, depth int) bool {
+	const maxExpanded, maxDepth = 2 * MaxBytes, 64
+	if c.expanded += 1 + len(node.Value); c.expanded > maxExpanded || depth > maxDepth {
+		return false
+	}
+	if node.Alias != nil {
+		return c.fits(node.Alias, depth+1)
+	}
+	return !slices.ContainsFunc(node.Content, func(child *yamltree.Node) bool { return !c.fits(child, depth+1) })
 }
 
 func (s Set) add(object written) error {
@@ -92,8 +128,11 @@ func (s Set) add(object written) error {
 		return nil
 	}
 	name := object.Metadata.Name
-	if _, repeated := s[name]; repeated || object.Kind != Kind {
-		return refusal.Invalid.Errorf("The manifest must hold only objects of kind NodeOverlay, each name once. It has %.40q named %.80q.", object.Kind, name)
+	if object.Kind != Kind {
+		return refusal.Invalid.Errorf("The manifest must hold only objects of kind NodeOverlay. It has one of kind %.40q, named %.80q.", object.Kind, name)
+	}
+	if _, repeated := s[name]; repeated {
+		return refusal.Invalid.Errorf("The manifest has two NodeOverlays named %.80q. Rename or remove one.", name)
 	}
 	spec, err := ParseSpec(object.Spec)
 	if err != nil {

@@ -24,6 +24,7 @@ const (
 
 const (
 	maxRequirements = 100
+	maxKeyLength    = 316
 	maxWeight       = 10_000
 	capacityTypeKey = "karpenter.sh/capacity-type"
 )
@@ -116,7 +117,7 @@ func (r *review) requirement(path string, requirement Requirement) {
 func (r *review) key(path, key string) {
 	domain, _, _ := strings.Cut(key, "/")
 	switch {
-	case len(validation.IsQualifiedName(key)) > 0:
+	case len(validation.IsQualifiedName(key)) > 0, len(key) > maxKeyLength:
 		r.refuse(path, "must be a label's key, such as node.kubernetes.io/instance-type: up to 63 letters, digits and -_. after an optional lower-case domain.")
 	case key == "kubernetes.io/hostname":
 		r.refuse(path, "cannot be %s, which is restricted. Match on the instance type, the zone or the NodePool.", key)

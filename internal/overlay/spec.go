@@ -2,9 +2,11 @@
 package overlay
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -57,12 +59,24 @@ func ParseSpec(text []byte) (spec Spec, err error) {
 			strings.Replace(unknown[0].Error(), "unknown", "misspelt or unknown", 1))
 	}
 	if err == nil {
-		return spec, nil
+		return spec, refuseNullValues(text)
 	}
 	// Only the standard decoder's error says which field it was.
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(text, new(Spec))); ok && mismatch.Field != "" {
-		fix := map[string]string{"string": "Write it as a string, in quotes.", "int64": "Write a whole number, without quotes."}[mismatch.Type.String()]
-		return Spec{}, refusal.Invalid.Errorf("%s", strings.TrimSpace("spec."+mismatch.Field+" cannot be a "+mismatch.Value+". "+fix))
+		wanted := map[reflect.Kind]string{reflect.String: "a string, in quotes", reflect.Int64: "a whole number, without quotes", reflect.Slice: "a list"}[mismatch.Type.Kind()]
+		return Spec{}, refusal.Invalid.Errorf("spec.%s has the wrong type (%.40s). Write %s.", mismatch.Field, mismatch.Value, cmp.Or(wanted, "keys with their values"))
 	}
 	return Spec{}, refusal.Invalid.Errorf("spec must be an object, with at least requirements.")
+}
+
+// refuseNullValues catches what the decoder would turn into "", and the API server refuses.
+func refuseNullValues(text []byte) error {
+	var spec struct{ Requirements []struct{ Values []*string } }
+	_ = json.Unmarshal(text, &spec) // It has been read as a Spec.
+	for i, requirement := range spec.Requirements {
+		if at := slices.Index(requirement.Values, nil); at >= 0 {
+			return refusal.Invalid.Errorf("spec.requirements[%d].values[%d] is null. Write a string, in quotes, or remove the item.", i, at)
+		}
+	}
+	return nil
 }
