@@ -48,7 +48,7 @@ var (
 		"POST " + scheduleRoutes + "/{name}":                             "disruption budgets",
 		"DELETE " + scheduleRoutes + "/{name}":                           "disruption budgets",
 		"POST /clusters/{id}/maintenance/status":                         "disruption budgets",
-		"GET /clusters/{id}/restore/sh":                                  "cloud's own tools",
+		"GET /clusters/{id}/restore/sh":                                  "skip_restore = true",
 	}
 )
 

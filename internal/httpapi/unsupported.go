@@ -56,7 +56,7 @@ var unsupportedThings = []unsupported{
 	},
 	{
 		writes: []string{"GET /clusters/{id}/restore/sh"},
-		advice: "restore node groups. Scale them up with the cloud's own tools, set the restore sizes to 0, and destroy again.",
+		advice: "restore node groups. Scale them up with the cloud's own tools, apply with skip_restore = true, and destroy again.",
 	},
 	{
 		writes: []string{"POST /clusters/{id}/maintenance/status"},
