@@ -30,7 +30,7 @@ func autoscalerFields(provider values.Provider, config autoscaler.Config) ([]aut
 		{Name: "scaleDownDelayAfterAdd", Label: "Delay after adding", Hint: "How long after adding a node none is removed. Usually 10m.", isText: true},
 		{Name: "scaleDownUnneededTime", Label: "Unneeded time", Hint: "How long a node must be unneeded before it is removed. Usually 10m.", isText: true},
 		{Name: "scaleDownUtilizationThreshold", Label: "Utilization threshold", Hint: "The share of a node in use under which it may be removed. Usually 0.5."},
-		{Name: "ignoreDaemonsetsUtilization", Label: "Ignore DaemonSets", Hint: "Leave their pods out of that share.", Choices: yesOrNo},
+		{Name: "ignoreDaemonsetsUtilization", Label: "Ignore DaemonSets", Hint: "Leave their pods out of a node's utilization.", Choices: yesOrNo},
 		{Name: "maxGracefulTerminationSec", Label: "Longest termination", Hint: "Seconds that a removed node's pods may take to stop. Usually 600."},
 		{Name: "expendablePodsPriorityCutoff", Label: "Expendable priority", Hint: "Pods below it neither add a node nor keep one. Usually -10."},
 		{Name: "expander", Label: "Expander", Hint: "How the node group to grow is chosen.", Choices: autoscaler.Expanders(provider), isText: true},
