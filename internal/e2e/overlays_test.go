@@ -4,13 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,6 +62,31 @@ func (s *scene) liveOverlays() object {
 	return specs
 }
 
+// forbidOverlay returns once a policy refuses this name, which only a dry run can find out.
+func (s *scene) forbidOverlay(name string) {
+	s.tb.Helper()
+	policy := fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: overlays}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [%s], apiVersions: ["*"], operations: [CREATE], resources: [nodeoverlays]}]}
+  validations: [{expression: 'object.metadata.name != %q', message: not in this cluster}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: overlays}
+spec: {policyName: overlays, validationActions: [Deny]}
+`, sampleOverlays.Group, name)
+	require.NoError(s.tb, os.WriteFile(filepath.Join(s.home, "policy.yaml"), []byte(policy), 0o600))
+	s.tool("kubectl", "create", "--filename", "policy.yaml")
+	require.Eventually(s.tb, func() bool {
+		dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err := s.cluster.Dynamic.Resource(sampleOverlays).Create(s.tb.Context(), overlayObject(sampleOverlays, name, pricedAt("1")), dryRun)
+		return err != nil && strings.Contains(err.Error(), "not in this cluster")
+	}, patience, 50*time.Millisecond)
+}
+
 func TestOverlaysAreAppliedAndOnlyOursArePruned(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
@@ -69,6 +97,14 @@ func TestOverlaysAreAppliedAndOnlyOursArePruned(t *testing.T) {
 
 	s.save(object{"targetRelease": "0.7.0"})
 	s.unchangedBy(func() { s.run(installNA).fails("has no NodeOverlay CRD", "Nothing was changed") })
+	s.publishPreflightChart("0.1.0", map[string]string{"crds/overlays.yaml": `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: nodeoverlays.example.com}
+spec: {group: example.com, names: {kind: NodeOverlay}, versions: [{name: v1, storage: true}]}
+`})
+	s.save(object{"targetRelease": "0.1.0"})
+	s.unchangedBy(func() { s.run(installNA).fails("has no NodeOverlay feature gate", "Nothing was changed") })
 
 	s.save(object{"targetRelease": nil, "preRunCommand": naValues("settings: {featureGates: {nodeOverlay: false}}")})
 	s.run(installNA).succeeds("Applied: devices, discount")
@@ -81,6 +117,11 @@ func TestOverlaysAreAppliedAndOnlyOursArePruned(t *testing.T) {
 	s.putOverlay("theirs", pricedAt("1"))
 	s.unchangedBy(func() { s.run(upgrade).fails("NodeOverlay theirs is in the cluster already", "kubectl label") })
 	s.deleteOverlay("theirs")
+
+	s.forbidOverlay("costly")
+	s.putOverlay("costly", pricedAt("1"))
+	s.unchangedBy(func() { s.run(upgrade).fails("Kubernetes refuses the NodeOverlays", "not in this cluster") })
+	s.deleteOverlay("costly")
 	require.False(t, s.record().PendingChanges, "the overlays are as they were applied")
 
 	adjusted := object{"requirements": []any{}, "priceAdjustment": "-10%"}
@@ -88,7 +129,7 @@ func TestOverlaysAreAppliedAndOnlyOursArePruned(t *testing.T) {
 	require.True(t, s.record().PendingChanges)
 	s.deleteOverlay("devices")
 	s.unchangedBy(func() {
-		s.run(upgrade, planOnly).succeeds("NodeOverlays to delete: devices\n", `-  price: "0.25"`, "+  priceAdjustment: -10%")
+		s.run(upgrade, planOnly).succeeds("NodeOverlays to delete: devices\n", "+++ NodeOverlay discount (planned)\n", `-  price: "0.25"`, "+  priceAdjustment: -10%")
 	})
 	require.True(t, s.record().PendingChanges, "a plan applies nothing")
 
@@ -184,7 +225,7 @@ func installRealOverlayCRD(t *testing.T) (*overlay.Definition, func(context.Cont
 
 	testtool.Path(t, "kubectl")
 	s := &scene{tb: t, home: t.TempDir(), bin: t.TempDir(), cluster: borrowCluster(t)}
-	require.NoError(t, os.WriteFile(s.home+"/crd.yaml", text, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(s.home, "crd.yaml"), text, 0o600))
 	s.tool("kubectl", "create", "--filename", "crd.yaml")
 	s.tool("kubectl", "wait", "--for", "condition=Established", "--filename", "crd.yaml", "--timeout", patience.String())
 	resource := schema.GroupVersionResource{Group: "karpenter.sh", Version: "v1alpha1", Resource: "nodeoverlays"}

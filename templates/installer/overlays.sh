@@ -36,9 +36,28 @@ show_overlays() {
   note "NodeOverlays to apply: $(<"$plan.overlay-names")"
   local status=2
   if [ -n "${overlay_crd_is_live:-}" ]; then
-    kubectl diff "${overlay_manager[@]}" --filename - <"$plan.overlays" 2>/dev/null && status=0 || status=$?
+    # The terminal's own choice of program might open a window.
+    KUBECTL_EXTERNAL_DIFF='' kubectl diff "${overlay_manager[@]}" --filename - <"$plan.overlays" >"$dir/overlay-diff" 2>/dev/null && status=0 || status=$?
   fi
-  ((status < 2)) || diff -u -L 'NodeOverlays (live)' -L 'NodeOverlays (planned)' /dev/null "$plan.overlays" || true
+  case $status in
+    0) note 'Their content stays as it is.' ;;
+    1) name_overlays_in_diff <"$dir/overlay-diff" ;;
+    *) diff -u -L 'NodeOverlays (live)' -L 'NodeOverlays (planned)' /dev/null "$plan.overlays" || true ;;
+  esac
+}
+
+# kubectl heads each part with the paths of its temporary files.
+name_overlays_in_diff() {
+  local line name
+  while IFS= read -r line; do
+    name=${line##*.NodeOverlay..} name=${name%%[[:space:]]*}
+    case $line in
+      'diff '*) ;;
+      '--- '*) printf '%s\n' "--- NodeOverlay $name (live)" ;;
+      '+++ '*) printf '%s\n' "+++ NodeOverlay $name (planned)" ;;
+      *) printf '%s\n' "$line" ;;
+    esac
+  done
 }
 
 # They follow the release, so that one which is rolled back leaves them as they were.
