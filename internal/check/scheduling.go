@@ -85,7 +85,9 @@ func (s *subject) scheduling(workloads []placement.Workload) {
 
 // tolerateAlike reports that no finding about tolerations can be due, which spares the render that finds their paths.
 func tolerateAlike(workloads []placement.Workload) bool {
-	agents := slices.ContainsFunc(workloads, func(workload placement.Workload) bool { return workload.OnEveryNode() && len(workload.Pod.Tolerations) > 1 })
+	agents := slices.ContainsFunc(workloads, func(workload placement.Workload) bool {
+		return workload.OnEveryNode() && len(workload.Pod.Tolerations) > 1
+	})
 	others := slices.DeleteFunc(slices.Clone(workloads), placement.Workload.OnEveryNode)
 	return !agents && !slices.ContainsFunc(others, func(workload placement.Workload) bool {
 		return !reflect.DeepEqual(workload.Pod.Tolerations, others[0].Pod.Tolerations)
