@@ -33,8 +33,11 @@ The exit status is 1 for a refusal or a failed check or run, 2 for wrong usage, 
 var version string
 
 type program struct {
-	Serve       serveCommand       `cmd:"" group:"Server" help:"Migrate the database, then serve the console."`
-	NewAdminKey newAdminKeyCommand `cmd:"" group:"Server" help:"Make an admin key through the database, for when the last one is lost."`
+	Serve            serveCommand       `cmd:"" group:"Server" help:"Migrate the database, then serve the console."`
+	NewAdminKey      newAdminKeyCommand `cmd:"" group:"Server" help:"Make an admin key through the database, for when the last one is lost."`
+	RotateSigningKey rotateCommand      `cmd:"" group:"Server" help:"Sign new commands with a new key. Those that were already copied keep working."`
+	Backup           backupCommand      `cmd:"" group:"Server" help:"Write the whole database to a file. The console may be running."`
+	Restore          restoreCommand     `cmd:"" group:"Server" help:"Fill an empty database from a backup."`
 	cli.Commands
 	Completion cli.Completion `cmd:"" help:"Print a completion script for bash, zsh or fish."`
 	Complete   cli.Complete   `cmd:"" hidden:""`

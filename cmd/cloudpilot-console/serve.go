@@ -65,6 +65,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).Msg("serving")
 	welcome(os.Stdout, options, console.NewAdminKey)
+	go console.KeepUp(ctx)
 	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)
 }
 

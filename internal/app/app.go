@@ -46,6 +46,9 @@ type App struct {
 	Router chi.Router
 	// NewAdminKey is set on the one start that made it.
 	NewAdminKey string
+
+	server *httpapi.Server
+	log    zerolog.Logger
 }
 
 // New prepares a console on a migrated database.
@@ -68,7 +71,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	if options.OIDC.Issuer != "" {
 		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)
 	}
-	console := &App{Router: newRouter(database, server, site, options.Log)}
+	console := &App{Router: newRouter(database, server, site, options.Log), server: server, log: options.Log}
 	// This comes last: a key that is made by a start that then fails would never be seen.
 	console.NewAdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
 	return console, err

@@ -31,6 +31,7 @@ const (
 	KeyRevoke         Action = "key.revoke"
 	LoginStart        Action = "login.start"
 	LoginEnd          Action = "login.end"
+	SigningKeyRotate  Action = "signing-key.rotate"
 	RunStart          Action = "run.start"
 	RunApply          Action = "run.apply"
 	RunFinish         Action = "run.finish"

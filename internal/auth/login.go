@@ -72,3 +72,11 @@ func (k *Keys) SignOut(ctx context.Context, actor Actor) error {
 		return actor.Record(ctx, tx, audit.LoginEnd, nil, "")
 	})
 }
+
+// PruneLogins deletes those that have expired.
+func (k *Keys) PruneLogins(ctx context.Context) error {
+	if _, err := k.db.LoginDeleteExpired(ctx); err != nil {
+		return fmt.Errorf("prune logins: %w", err)
+	}
+	return nil
+}

@@ -16,9 +16,9 @@ import (
 
 // GetConnectCommand serves GET /agent/sh.
 func (s *Server) GetConnectCommand(w http.ResponseWriter, r *http.Request, params api.GetConnectCommandParams) {
-	serve(w, r, auth.Operate, func(_ context.Context, actor auth.Actor) (any, error) {
+	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
 		return command(params.Format, params.TTL, func(ttl time.Duration) (run.Command, error) {
-			return s.Runs.ConnectCommand(actor, values.Provider(params.Provider), params.ClusterName, ttl)
+			return s.Runs.ConnectCommand(ctx, actor, values.Provider(params.Provider), params.ClusterName, ttl)
 		})
 	})
 }
@@ -34,8 +34,8 @@ func (s *Server) GetWorkloadAutoscalerCommand(w http.ResponseWriter, r *http.Req
 		s.clusterCommand(w, r, valueOf(params.ClusterID), run.InstallWA, params.Format, params.TTL, nil)
 		return
 	}
-	serve(w, r, auth.Operate, func(_ context.Context, actor auth.Actor) (any, error) {
-		return command(params.Format, params.TTL, func(ttl time.Duration) (run.Command, error) { return s.Runs.ExchangeCommand(actor, ttl) })
+	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+		return command(params.Format, params.TTL, func(ttl time.Duration) (run.Command, error) { return s.Runs.ExchangeCommand(ctx, actor, ttl) })
 	})
 }
 

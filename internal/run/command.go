@@ -92,7 +92,7 @@ func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target clust
 	if kinds[kind].postRun {
 		text.PostRun = target.Settings.PostRun()
 	}
-	command, err := s.render(actor, content, text, ttl)
+	command, err := s.render(ctx, actor, content, text, ttl)
 	command.Pins = pins
 	return command, err
 }
@@ -116,7 +116,7 @@ func pinsFor(target cluster.Cluster, kind Kind, catalog release.Catalog) (map[va
 		}
 	}
 	if !usable {
-		return nil, refusal.Invalid.Errorf("The cluster's target release or channel (%s) has no %s chart. Publish one with PUT /releases/{version}, or change channel or targetRelease.",
+		return nil, refusal.Invalid.Errorf("The cluster's target release or channel (%s) has no %s chart. An admin can publish a release that has one; or change the channel or the target release.",
 			target.Settings.FollowedChannel(), target.Provider.Slot(cmp.Or(kinds[kind].only, values.WA)))
 	}
 	return pins, nil
@@ -138,30 +138,30 @@ func workloadExports(kind Kind, settings cluster.Settings, variant Variant) []sc
 }
 
 // ConnectCommand returns the command that registers and binds the cluster of the current kube context.
-func (s *Service) ConnectCommand(actor auth.Actor, provider values.Provider, name string, ttl time.Duration) (Command, error) {
+func (s *Service) ConnectCommand(ctx context.Context, actor auth.Actor, provider values.Provider, name string, ttl time.Duration) (Command, error) {
 	if err := cmp.Or(actor.Require(auth.Operate), cluster.Record{Provider: provider, Name: name}.ValidateName()); err != nil {
 		return Command{}, err
 	}
 	exports := []script.Export{{Name: "CLOUD_PROVIDER", Value: string(provider)}, {Name: "CLUSTER_NAME", Value: name}}
-	return s.render(actor, claims{Kind: connect, Provider: provider, Name: name}, script.Command{Exports: exports}, min(ttl, unboundTTL))
+	return s.render(ctx, actor, claims{Kind: connect, Provider: provider, Name: name}, script.Command{Exports: exports}, min(ttl, unboundTTL))
 }
 
 // ExchangeCommand returns the command that installs the Workload Autoscaler for whichever record is bound to the current kube context.
-func (s *Service) ExchangeCommand(actor auth.Actor, ttl time.Duration) (Command, error) {
+func (s *Service) ExchangeCommand(ctx context.Context, actor auth.Actor, ttl time.Duration) (Command, error) {
 	if err := actor.Require(auth.Operate); err != nil {
 		return Command{}, err
 	}
-	return s.render(actor, claims{Kind: exchange}, script.Command{}, min(ttl, unboundTTL))
+	return s.render(ctx, actor, claims{Kind: exchange}, script.Command{}, min(ttl, unboundTTL))
 }
 
-func (s *Service) render(actor auth.Actor, content claims, text script.Command, ttl time.Duration) (command Command, err error) {
+func (s *Service) render(ctx context.Context, actor auth.Actor, content claims, text script.Command, ttl time.Duration) (command Command, err error) {
 	content.Actor = actor.Credential()
 	text.Purpose, text.Installer = kinds[content.Kind].purpose, kinds[content.Kind].installer
 	text.ConsoleURL, text.Expires = s.publicURL, time.Now().Add(ttl)
 	if actor.Until != nil && actor.Until.Before(text.Expires) {
 		text.Expires = *actor.Until
 	}
-	if text.Token, err = s.signer.sign(content, forCommand, text.Expires); err != nil {
+	if text.Token, err = s.sign(ctx, content, forCommand, text.Expires); err != nil {
 		return Command{}, err
 	}
 	command.Expires = text.Expires

@@ -4,8 +4,8 @@ package run
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
@@ -23,7 +23,7 @@ type Service struct {
 	releases  *release.Store
 	clusters  *cluster.Store
 	publicURL string
-	signer    signer
+	signing   atomic.Pointer[signingKey]
 }
 
 // NewService stores this version's installers and the signing key, if they are new, so that getting a command writes nothing.
@@ -34,16 +34,10 @@ func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, rel
 			return nil, fmt.Errorf("store an installer: %w", err)
 		}
 	}
-	secret := make([]byte, 32)
-	_, _ = rand.Read(secret) // It never fails.
-	if err := database.SigningKeyInsertFirst(ctx, secret); err != nil {
+	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
 		return nil, fmt.Errorf("store the signing key: %w", err)
 	}
-	key, err := database.SigningKeyGetNewest(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the signing key: %w", err)
-	}
-	return &Service{db: database, keys: keys, releases: releases, clusters: clusters, publicURL: publicURL, signer: signer{id: key.ID, secret: key.Secret}}, nil
+	return &Service{db: database, keys: keys, releases: releases, clusters: clusters, publicURL: publicURL}, nil
 }
 
 // Installer returns an installer that this or an earlier version of the console has handed out.

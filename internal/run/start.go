@@ -65,7 +65,7 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 	if err != nil {
 		return Reply{}, err
 	}
-	credential, err := s.signer.sign(content, forRun, time.Now().Add(credentialTTL))
+	credential, err := s.sign(ctx, content, forRun, time.Now().Add(credentialTTL))
 	if err != nil {
 		return Reply{}, err
 	}

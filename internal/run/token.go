@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -40,16 +41,15 @@ type claims struct {
 	Name     string          `json:"name,omitempty"`
 }
 
-type signer struct {
-	id     int32
-	secret []byte
-}
-
-func (s signer) sign(content claims, audience string, expires time.Time) (string, error) {
+func (s *Service) sign(ctx context.Context, content claims, audience string, expires time.Time) (string, error) {
+	key, err := s.newestSigningKey(ctx)
+	if err != nil {
+		return "", err
+	}
 	content.RegisteredClaims = jwt.RegisteredClaims{Audience: jwt.ClaimStrings{audience}, ExpiresAt: jwt.NewNumericDate(expires)}
 	token := jwt.NewWithClaims(jwt.SigningMethodHS256, content)
-	token.Header["kid"] = strconv.Itoa(int(s.id))
-	signed, err := token.SignedString(s.secret)
+	token.Header["kid"] = strconv.Itoa(int(key.ID))
+	signed, err := token.SignedString(key.Secret)
 	if err != nil {
 		return "", fmt.Errorf("sign a token: %w", err)
 	}
@@ -74,8 +74,18 @@ func (s *Service) AuthenticateRun(ctx context.Context, token string) (Caller, er
 
 func (s *Service) authenticate(ctx context.Context, token, audience string) (Caller, error) {
 	var content claims
-	_, err := jwt.ParseWithClaims(token, &content, func(*jwt.Token) (any, error) { return s.signer.secret, nil },
+	var lookup error
+	secretOf := func(token *jwt.Token) (secret any, _ error) {
+		name, _ := token.Header["kid"].(string)
+		id, _ := strconv.ParseInt(name, 10, 32) // What is not a number names no key.
+		secret, lookup = s.db.SigningKeyGet(ctx, int32(id))
+		return secret, lookup
+	}
+	_, err := jwt.ParseWithClaims(token, &content, secretOf,
 		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithAudience(audience), jwt.WithExpirationRequired(), jwt.WithStrictDecoding())
+	if lookup != nil && !postgres.NoRow(lookup) {
+		return Caller{}, fmt.Errorf("read a signing key: %w", lookup)
+	}
 	if errors.Is(err, jwt.ErrTokenExpired) {
 		return Caller{}, refusal.Unauthenticated.Errorf("This %s expired at %s. Get a new command.", audience, content.ExpiresAt.UTC().Format(time.RFC3339))
 	} else if err != nil {

@@ -47,7 +47,7 @@ func addClusterPage(v *visit) error {
 	if !v.r.Form.Has("connect") {
 		return v.render("add-cluster", nil)
 	}
-	command, err := v.Runs.ConnectCommand(v.Actor, values.Provider(v.Field("provider")), v.Field("connect"), run.DefaultTTL)
+	command, err := v.Runs.ConnectCommand(v.ctx, v.Actor, values.Provider(v.Field("provider")), v.Field("connect"), run.DefaultTTL)
 	if v.refused(err) {
 		return v.render("add-cluster", nil)
 	} else if err != nil {

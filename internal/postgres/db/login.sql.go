@@ -21,6 +21,18 @@ func (q *Queries) LoginDelete(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
+const loginDeleteExpired = `-- name: LoginDeleteExpired :execrows
+DELETE FROM login WHERE expires_at < now()
+`
+
+func (q *Queries) LoginDeleteExpired(ctx context.Context) (int64, error) {
+	result, err := q.db.Exec(ctx, loginDeleteExpired)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const loginGet = `-- name: LoginGet :one
 SELECT id, token_sha256, key_id, name, role, expires_at FROM login WHERE id = $1 AND expires_at > now()
 `

@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -23,6 +24,20 @@ type RunApproveParams struct {
 func (q *Queries) RunApprove(ctx context.Context, arg RunApproveParams) error {
 	_, err := q.db.Exec(ctx, runApprove, arg.Components, arg.ID)
 	return err
+}
+
+const runDeleteOld = `-- name: RunDeleteOld :execrows
+DELETE FROM run
+WHERE run.reported_at < $1 AND run.id < (SELECT max(newer.id) FROM run newer WHERE newer.cluster_id = run.cluster_id)
+`
+
+// Each cluster keeps its newest run, however old.
+func (q *Queries) RunDeleteOld(ctx context.Context, before time.Time) (int64, error) {
+	result, err := q.db.Exec(ctx, runDeleteOld, before)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const runGet = `-- name: RunGet :one

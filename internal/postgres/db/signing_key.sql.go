@@ -7,7 +7,31 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const signingKeyDeleteReplaced = `-- name: SigningKeyDeleteReplaced :execrows
+DELETE FROM signing_key WHERE id < (SELECT max(newer.id) FROM signing_key newer WHERE newer.created_at < $1)
+`
+
+func (q *Queries) SigningKeyDeleteReplaced(ctx context.Context, before time.Time) (int64, error) {
+	result, err := q.db.Exec(ctx, signingKeyDeleteReplaced, before)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const signingKeyGet = `-- name: SigningKeyGet :one
+SELECT secret FROM signing_key WHERE id = $1
+`
+
+func (q *Queries) SigningKeyGet(ctx context.Context, id int32) ([]byte, error) {
+	row := q.db.QueryRow(ctx, signingKeyGet, id)
+	var secret []byte
+	err := row.Scan(&secret)
+	return secret, err
+}
 
 const signingKeyGetNewest = `-- name: SigningKeyGetNewest :one
 SELECT id, secret, created_at FROM signing_key ORDER BY id DESC LIMIT 1
@@ -27,4 +51,15 @@ INSERT INTO signing_key (id, secret) SELECT 1, $1 WHERE NOT EXISTS (SELECT FROM 
 func (q *Queries) SigningKeyInsertFirst(ctx context.Context, secret []byte) error {
 	_, err := q.db.Exec(ctx, signingKeyInsertFirst, secret)
 	return err
+}
+
+const signingKeyInsertNext = `-- name: SigningKeyInsertNext :one
+INSERT INTO signing_key (id, secret) SELECT coalesce(max(id), 0) + 1, $1 FROM signing_key RETURNING id
+`
+
+func (q *Queries) SigningKeyInsertNext(ctx context.Context, secret []byte) (int32, error) {
+	row := q.db.QueryRow(ctx, signingKeyInsertNext, secret)
+	var id int32
+	err := row.Scan(&id)
+	return id, err
 }

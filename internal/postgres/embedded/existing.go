@@ -1,7 +1,10 @@
 package embedded
 
 import (
+	"context"
+	"fmt"
 	"net"
+	"os/exec"
 	"path/filepath"
 )
 
@@ -23,4 +26,20 @@ func RunningURL(path string) string {
 	}
 	_ = socket.Close()
 	return urlOf(state.socketDir)
+}
+
+// Program returns the path of one of PostgreSQL's client programs: that beside a server of this major version, or else that on PATH.
+func Program(ctx context.Context, binDir string, major int, name string) (string, error) {
+	if runAs, err := chooseAccount("", false); err == nil {
+		if install, err := findInstallation(ctx, runAs, binDir, major, ""); err == nil {
+			if path, err := exec.LookPath(filepath.Join(install.dir, name)); err == nil {
+				return path, nil
+			}
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s was not found: install PostgreSQL's client programs, version %d or later", name, major)
+	}
+	return path, nil
 }

@@ -9,3 +9,6 @@ SELECT * FROM login WHERE id = @id AND expires_at > now();
 
 -- name: LoginDelete :exec
 DELETE FROM login WHERE id = @id;
+
+-- name: LoginDeleteExpired :execrows
+DELETE FROM login WHERE expires_at < now();

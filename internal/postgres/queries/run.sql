@@ -39,3 +39,8 @@ WHERE id = @id;
 -- name: RunListLatest :many
 SELECT sqlc.embed(run), extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluster_id = wanted) FROM unnest(@cluster_ids::uuid[]) wanted);
+
+-- name: RunDeleteOld :execrows
+-- Each cluster keeps its newest run, however old.
+DELETE FROM run
+WHERE run.reported_at < @before AND run.id < (SELECT max(newer.id) FROM run newer WHERE newer.cluster_id = run.cluster_id);

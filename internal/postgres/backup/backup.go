@@ -1,0 +1,107 @@
+// Package backup copies the console's database to a file and back, with PostgreSQL's own programs.
+package backup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
+)
+
+// Database says where the data is, and where PostgreSQL's programs may be.
+type Database struct{ URL, BinDir string }
+
+// Dump writes a consistent copy of the database, in pg_dump's custom format.
+func (d Database) Dump(ctx context.Context, to io.Writer) error {
+	major, tables, err := d.inspect(ctx)
+	if err != nil {
+		return err
+	}
+	if tables == 0 {
+		return errors.New("the database is empty, so it is not the console's")
+	}
+	return d.run(ctx, major, nil, to, "pg_dump", "--format=custom")
+}
+
+// Restore fills an empty database, wholly or not at all.
+func (d Database) Restore(ctx context.Context, from io.Reader) error {
+	major, tables, err := d.inspect(ctx)
+	if err != nil {
+		return err
+	}
+	if tables > 0 {
+		return errors.New("the database has tables already, and a restore never overwrites: restore into a new database or data folder")
+	}
+	return d.run(ctx, major, from, io.Discard, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
+}
+
+func (d Database) inspect(ctx context.Context) (major, tables int, err error) {
+	config, err := pgxpool.ParseConfig(d.URL)
+	if err != nil {
+		// The parser's own error may quote the password.
+		return 0, 0, errors.New("the database URL is not valid")
+	}
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return 0, 0, fmt.Errorf("reach the database: %w", err)
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	const query = "SELECT current_setting('server_version_num')::int / 10000, count(*) FROM pg_tables WHERE schemaname = current_schema()"
+	if err := conn.QueryRow(ctx, query, pgx.QueryExecModeSimpleProtocol).Scan(&major, &tables); err != nil {
+		return 0, 0, fmt.Errorf("look at the database: %w", err)
+	}
+	return major, tables, nil
+}
+
+func (d Database) run(ctx context.Context, major int, in io.Reader, out io.Writer, name string, arguments ...string) error {
+	program, err := embedded.Program(ctx, d.BinDir, major, name)
+	if err != nil {
+		return err
+	}
+	address, password, err := forLibpq(d.URL)
+	if err != nil {
+		return err
+	}
+	var problems bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, append(arguments, "--no-password", "--dbname="+address)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &problems
+	if password != "" {
+		cmd.Env = append(os.Environ(), "PGPASSWORD="+password)
+	}
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("%s failed (%w): %s", name, err, strings.TrimSpace(problems.String()))
+	}
+	return nil
+}
+
+// forLibpq takes the password out of an address, since every user can read a program's arguments, and the options that only pgx has.
+func forLibpq(address string) (without, password string, err error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme == "" {
+		return "", "", errors.New("a backup needs the database's address as a postgres:// URL")
+	}
+	query := parsed.Query()
+	password, given := parsed.User.Password()
+	if given {
+		parsed.User = url.User(parsed.User.Username())
+	} else {
+		password = query.Get("password")
+	}
+	maps.DeleteFunc(query, func(name string, _ []string) bool {
+		return name == "password" || name == "default_query_exec_mode" || strings.HasPrefix(name, "pool_") || strings.HasSuffix(name, "_cache_capacity")
+	})
+	// libpq does not read + as a space.
+	parsed.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	return parsed.String(), password, nil
+}

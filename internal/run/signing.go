@@ -1,0 +1,50 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+)
+
+// signingKeyLag is how long a replica may go on signing with a key that has been replaced.
+const signingKeyLag = time.Minute
+
+type signingKey struct {
+	db.SigningKey
+	readAt time.Time
+}
+
+func newSigningSecret() []byte {
+	secret := make([]byte, 32)
+	_, _ = rand.Read(secret) // It never fails.
+	return secret
+}
+
+func (s *Service) newestSigningKey(ctx context.Context) (db.SigningKey, error) {
+	if known := s.signing.Load(); known != nil && time.Since(known.readAt) < signingKeyLag {
+		return known.SigningKey, nil
+	}
+	key, err := s.db.SigningKeyGetNewest(ctx)
+	if err != nil {
+		return db.SigningKey{}, fmt.Errorf("read the signing key: %w", err)
+	}
+	s.signing.Store(&signingKey{key, time.Now()})
+	return key, nil
+}
+
+// RotateSigningKey makes the key that new tokens are signed with. The old one is kept until no token of its can be alive.
+func RotateSigningKey(ctx context.Context, database *postgres.DB) error {
+	return database.Transact(ctx, func(tx *db.Queries) error {
+		id, err := tx.SigningKeyInsertNext(ctx, newSigningSecret())
+		if err != nil {
+			return fmt.Errorf("store a signing key: %w", err)
+		}
+		return auth.Console.Record(ctx, tx, audit.SigningKeyRotate, nil, fmt.Sprintf("key %d", id))
+	})
+}
