@@ -15,7 +15,7 @@ run: ## Install what is missing, build, and start the console
 	@$(MAKE) --no-print-directory build
 	@exec bin/cloudpilot-console serve
 
-tools: pinned-tools system-tools ## Install the pinned test tools, and PostgreSQL and Chromium if they are missing
+tools: pinned-tools system-tools ## Install the pinned test tools, and PostgreSQL, PgBouncer and Chromium if they are missing
 
 pinned-tools:
 	@scripts/install-tools.sh
@@ -23,6 +23,7 @@ pinned-tools:
 system-tools:
 	@scripts/install-postgres.sh
 	@scripts/install-chromium.sh
+	@scripts/install-pgbouncer.sh
 
 test: tools ## Run the tests; narrow them with ARGS='-run TestServer ./internal/postgres/...'
 	@scripts/test.sh $(value ARGS)

@@ -678,7 +678,7 @@ components:
     Version: {name: version, in: path, required: true, description: "A semantic version, with or without a leading v.", schema: {type: string}}
     SHA256: {name: sha256, in: path, required: true, schema: {type: string}}
     Cursor: {name: cursor, in: query, description: The previous page's `nextCursor`., schema: {type: string}}
-    Limit: {name: limit, in: query, description: "Items a page: 50 unless given, and never more than 500.", schema: {type: integer, minimum: 1}}
+    Limit: {name: limit, in: query, description: "Items a page: 50 unless given.", schema: {type: integer, minimum: 1, maximum: 1000}}
     BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
     Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused.", schema: {type: boolean}}
     ComponentParam: {name: component, in: path, required: true, schema: {$ref: "#/components/schemas/ComponentName"}}

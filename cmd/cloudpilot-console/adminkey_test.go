@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,11 +12,7 @@ import (
 
 func TestLostKeyWithThePrivateDatabase(t *testing.T) {
 	t.Parallel()
-	pgtest.EmptyURL(t) // Ends the test if PostgreSQL is not installed.
-	// As root the database runs as another user, who could not enter t.TempDir.
-	dir, err := os.MkdirTemp("", "console") //nolint:usetesting // See above.
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir := newDataDir(t)
 	settings := []string{"CONSOLE_DATA_DIR=" + dir, "CONSOLE_SAMPLES=false"}
 
 	server := start(t, settings...)

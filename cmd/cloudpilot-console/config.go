@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -29,6 +30,8 @@ type serveCommand struct {
 	Samples    toggle `env:"CONSOLE_SAMPLES" help:"Publish the sample releases, which scale nothing. Default: true with the private database, else false."`
 	ProfileDir string `env:"CONSOLE_PROFILE_DIR" placeholder:"DIR" help:"A folder of your own profiles, each NAME.yaml."`
 	LogLevel   string `env:"CONSOLE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error. Default: info."`
+
+	TrustedProxies string `env:"CONSOLE_TRUSTED_PROXIES" placeholder:"CIDR,..." help:"The proxies whose X-Forwarded-For says where a failed sign-in came from."`
 
 	OIDCIssuer       string `env:"CONSOLE_OIDC_ISSUER" name:"oidc-issuer" placeholder:"URL" group:"Single sign-on" help:"The OpenID Connect provider that people sign in through."`
 	OIDCClientID     string `env:"CONSOLE_OIDC_CLIENT_ID" name:"oidc-client-id" placeholder:"ID" group:"Single sign-on" help:"The console's client ID there."`
@@ -73,6 +76,19 @@ func (c *serveCommand) oidcConfig() (auth.OIDCConfig, error) {
 		config.Roles[strings.TrimSpace(pair[:at])] = role
 	}
 	return config, nil
+}
+
+// trustedProxies returns CIDRs. An address stands for itself alone.
+func (c *serveCommand) trustedProxies() (networks []string, err error) {
+	for network := range strings.FieldsSeq(strings.ReplaceAll(c.TrustedProxies, ",", " ")) {
+		if address, err := netip.ParseAddr(network); err == nil {
+			network = netip.PrefixFrom(address, address.BitLen()).String()
+		} else if _, err := netip.ParsePrefix(network); err != nil {
+			return nil, fmt.Errorf("CONSOLE_TRUSTED_PROXIES must be like 10.0.0.0/8,192.0.2.7, and has %q", network)
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
 }
 
 func (c *serveCommand) tlsConfig() (*tls.Config, error) {

@@ -3,7 +3,9 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
 )
 
@@ -24,9 +27,18 @@ const (
 	// runAsProgram makes the test binary the console, which spares a second link.
 	runAsProgram = "RUN_AS_CONSOLE"
 	adminKey     = "an-admin-key-of-24-chars"
+
+	demoCluster = `{"cloudProvider": "aws", "clusterName": "demo-eks", "region": "us-west-2", "accountID": "111122223333"}`
+	demoID      = "9f14842f-d521-5dc3-b197-33bcd92ada00"
+	demoSetting = "/clusters/" + demoID + "/setting"
+	demoPreRun  = demoSetting + "/pre-run"
+	demoCommand = "/workloadautoscaler/sh?format=shell&cluster_id=" + demoID
 )
 
 func TestMain(m *testing.M) {
+	if size := os.Getenv(runAsBareServer); size != "" {
+		panic(serveBare(size))
+	}
 	if os.Getenv(runAsProgram) != "" {
 		main()
 		return
@@ -37,7 +49,7 @@ func TestMain(m *testing.M) {
 // process is a console that runs outside the checkout.
 type process struct {
 	*exec.Cmd
-	t            *testing.T
+	t            testing.TB
 	client       *http.Client
 	stdout       *bufio.Scanner
 	log          bytes.Buffer
@@ -45,7 +57,7 @@ type process struct {
 }
 
 // launch runs "serve". A setting is a flag if it starts with a hyphen, and else a variable.
-func launch(t *testing.T, settings ...string) *process {
+func launch(t testing.TB, settings ...string) *process {
 	t.Helper()
 	binary, err := os.Executable()
 	require.NoError(t, err)
@@ -72,9 +84,13 @@ func launch(t *testing.T, settings ...string) *process {
 }
 
 // start returns once the console has printed its next step.
-func start(t *testing.T, settings ...string) *process {
+func start(t testing.TB, settings ...string) *process {
 	t.Helper()
-	p := launch(t, settings...)
+	return launch(t, settings...).awaitWelcome()
+}
+
+func (p *process) awaitWelcome() *process {
+	p.t.Helper()
 	for p.stdout.Scan() {
 		p.welcome += p.stdout.Text() + "\n"
 		if address, ok := strings.CutPrefix(p.stdout.Text(), "cloudpilot-console is at "); ok {
@@ -84,27 +100,68 @@ func start(t *testing.T, settings ...string) *process {
 		}
 	}
 	err := p.Wait()
-	require.FailNow(t, "the console did not start", "%v: %s", err, &p.log)
+	require.FailNow(p.t, "the console did not start", "%v: %s", err, &p.log)
 	return nil
 }
 
-func (p *process) request(key, method, path string, body io.Reader) *http.Request {
-	p.t.Helper()
-	request, err := http.NewRequestWithContext(p.t.Context(), method, p.url+api.BasePath+path, body)
-	require.NoError(p.t, err)
-	request.Header.Set("X-API-KEY", key)
-	return request
+// newDataDir returns a folder for a private database.
+func newDataDir(t testing.TB) string {
+	t.Helper()
+	pgtest.EmptyURL(t) // Ends the test if PostgreSQL is not installed.
+	// As root the database runs as another user, who could not enter t.TempDir.
+	dir, err := os.MkdirTemp("", "console") //nolint:usetesting // See above.
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
 }
 
-func (p *process) call(status int, key, method, path, body string) string {
-	p.t.Helper()
-	response, err := p.client.Do(p.request(key, method, path, strings.NewReader(body)))
-	require.NoError(p.t, err)
+// send may be called from any goroutine.
+func (p *process) send(key, method, path, body string, headers ...string) (status int, reply string, err error) {
+	request, err := http.NewRequestWithContext(p.t.Context(), method, p.url+api.BasePath+path, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+key)
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	response, err := p.client.Do(request)
+	if err != nil {
+		return 0, "", err
+	}
 	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
+	content, err := io.ReadAll(response.Body)
+	if err != nil {
+		return 0, "", err
+	}
+	return response.StatusCode, string(content), nil
+}
+
+func (p *process) call(wanted int, key, method, path, body string, headers ...string) string {
+	p.t.Helper()
+	status, reply, err := p.send(key, method, path, body, headers...)
 	require.NoError(p.t, err)
-	require.Equal(p.t, status, response.StatusCode, string(reply))
-	return string(reply)
+	require.Equal(p.t, wanted, status, "%s %s %.200s: %s", method, path, body, reply)
+	return reply
+}
+
+// dataOf makes a call as the admin, which must succeed.
+func dataOf[T any](p *process, method, path, body string) T {
+	p.t.Helper()
+	var reply struct{ Data T }
+	require.NoError(p.t, json.Unmarshal([]byte(p.call(200, adminKey, method, path, body)), &reply))
+	return reply.Data
+}
+
+// startRun presents the token of a demoCommand as its installer would.
+func (p *process) startRun(status int, command string) string {
+	p.t.Helper()
+	const pin = "CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION"
+	var body strings.Builder
+	form := multipart.NewWriter(&body)
+	require.NoError(p.t, form.WriteField(pin, apptest.Exported(command, pin)))
+	require.NoError(p.t, form.Close())
+	return p.call(status, apptest.Exported(command, "CLOUDPILOT_TOKEN"), "POST", "/installer/start", body.String(), "Content-Type", form.FormDataContentType())
 }
 
 // stop returns the log.

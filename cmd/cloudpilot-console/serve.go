@@ -54,6 +54,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.OIDC, err = c.oidcConfig(); err != nil {
 		return err
 	}
+	if options.TrustedProxies, err = c.trustedProxies(); err != nil {
+		return err
+	}
 	database, closeDatabase, err := c.open(ctx, log)
 	if err != nil {
 		return err

@@ -19,18 +19,9 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
 )
 
-const (
-	demoCluster = `{"cloudProvider": "aws", "clusterName": "demo-eks", "region": "us-west-2", "accountID": "111122223333"}`
-	demoPreRun  = "/clusters/9f14842f-d521-5dc3-b197-33bcd92ada00/setting/pre-run"
-)
-
 func TestPrivateDatabaseOutlivesAKill(t *testing.T) {
 	t.Parallel()
-	pgtest.EmptyURL(t) // Ends the test if PostgreSQL is not installed.
-	// As root the database runs as another user, who could not enter t.TempDir.
-	dir, err := os.MkdirTemp("", "console") //nolint:usetesting // See above.
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir := newDataDir(t)
 
 	first := start(t, "CONSOLE_DATA_DIR="+dir)
 	keys := regexp.MustCompile(`cpc_\w+`).FindAllString(first.welcome, -1)
@@ -146,6 +137,7 @@ func TestBadSettingIsRefusedByName(t *testing.T) {
 		"CONSOLE_TLS_CERT=tls.crt":                       "set together",
 		"CONSOLE_SAMPLES=maybe":                          "true or false",
 		"CONSOLE_LOG_LEVEL=loud":                         "CONSOLE_LOG_LEVEL",
+		"CONSOLE_TRUSTED_PROXIES=10.0.0.0/8,proxy":       "CONSOLE_TRUSTED_PROXIES",
 		"CONSOLE_PROFILE_DIR=missing":                    "CONSOLE_PROFILE_DIR",
 		"CONSOLE_DATABASE_URL=postgres://a:hunter2%@/b":  "database URL is not valid",
 	} {

@@ -13,7 +13,10 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 )
 
-type rotateCommand struct{ databaseFlags }
+type rotateCommand struct {
+	RevokeOld bool `help:"End every command and run that an older key signed, as after a leak."`
+	databaseFlags
+}
 
 func (rotateCommand) Help() string { return "Examples:\n\n  cloudpilot-console rotate-signing-key" }
 
@@ -26,7 +29,7 @@ func (c *rotateCommand) Run(ctx context.Context, session *cli.Session) error {
 		return err
 	}
 	defer closeDatabase()
-	if err := run.RotateSigningKey(ctx, database); err != nil {
+	if err := run.RotateSigningKey(ctx, database, c.RevokeOld); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(session.Err, "Within a minute, every replica signs with the new key.")

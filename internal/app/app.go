@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -38,7 +39,9 @@ type Options struct {
 	Samples    bool
 	// OIDC, if it has an issuer, lets people sign in through it.
 	OIDC auth.OIDCConfig
-	Log  zerolog.Logger
+	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed.
+	TrustedProxies []string
+	Log            zerolog.Logger
 }
 
 // App is a console that is ready to serve.
@@ -71,7 +74,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	if options.OIDC.Issuer != "" {
 		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)
 	}
-	console := &App{Router: newRouter(database, server, site, options.Log), server: server, log: options.Log}
+	console := &App{Router: newRouter(database, server, site, options), server: server, log: options.Log}
 	// This comes last: a key that is made by a start that then fails would never be seen.
 	console.NewAdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
 	return console, err
@@ -92,11 +95,11 @@ func readProfiles(dir string) (values.Profiles, error) {
 	return profiles, nil
 }
 
-func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, log zerolog.Logger) chi.Router {
-	measured := newMetrics()
+func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, options Options) chi.Router {
+	measured := newMetrics(slices.Concat(database.Metrics(), server.Clusters.Metrics(), server.Runs.Metrics()))
 	router := chi.NewRouter()
 	// A client whose address ends in a slash asks for //api/v1.
-	router.Use(middleware.CleanPath, observe(log, measured), recoverPanics, limitTime, commonHeaders)
+	router.Use(middleware.CleanPath, observe(options.Log, measured), recoverPanics, findClient(options.TrustedProxies), limitTime(database), commonHeaders)
 	server.Mount(router)
 	site.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { httpapi.WriteData(w, nil) })

@@ -11,7 +11,7 @@ type metrics struct {
 	requests *prometheus.HistogramVec
 }
 
-func newMetrics() *metrics {
+func newMetrics(others []prometheus.Collector) *metrics {
 	measured := &metrics{
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
@@ -19,5 +19,6 @@ func newMetrics() *metrics {
 		}, []string{"method", "route", "status"}),
 	}
 	measured.registry.MustRegister(measured.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	measured.registry.MustRegister(others...)
 	return measured
 }

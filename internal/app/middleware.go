@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 )
 
 const (
@@ -62,16 +63,29 @@ func recoverPanics(next http.Handler) http.Handler {
 	})
 }
 
-func limitTime(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		limit := requestTimeout
-		if r.Method == http.MethodPut {
-			limit = LongestRequest
-		}
-		ctx, cancel := context.WithTimeout(r.Context(), limit)
-		defer cancel()
-		next.ServeHTTP(w, r.WithContext(ctx))
-	})
+// findClient notes the address that failed sign-ins are counted for.
+func findClient(trustedProxies []string) func(http.Handler) http.Handler {
+	if len(trustedProxies) == 0 {
+		return middleware.ClientIPFromRemoteAddr
+	}
+	return middleware.ClientIPFromXFF(trustedProxies...)
+}
+
+// limitTime ends a request that takes too long, and one that waits for a silent database much sooner.
+func limitTime(database *postgres.DB) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			limit := requestTimeout
+			if r.Method == http.MethodPut {
+				limit = LongestRequest
+			}
+			ctx, cancel := context.WithTimeout(r.Context(), limit)
+			defer cancel()
+			ctx, done := database.Watch(ctx)
+			defer done()
+			next.ServeHTTP(w, r.WithContext(ctx))
+		})
+	}
 }
 
 // commonHeaders keeps commands and keys out of caches, and users' text from being taken for a page.

@@ -14,11 +14,21 @@ import (
 )
 
 // Authenticate returns the actor whose key this is.
-func (k *Keys) Authenticate(ctx context.Context, secret string) (Actor, error) {
-	if secret == "" {
+func (k *Keys) Authenticate(ctx context.Context, attempt Attempt) (Actor, error) {
+	if attempt.Secret == "" {
 		return Actor{}, refusal.Unauthenticated.Errorf("Send an API key in the X-API-KEY header, or as Authorization: Bearer.")
 	}
-	return actorOf(k.db.APIKeyGetBySecret(ctx, hash(secret)))
+	key, err := k.db.APIKeyGetBySecret(ctx, hash(attempt.Secret))
+	var limited error
+	if postgres.NoRow(err) {
+		limited = k.attempts.fail(attempt, time.Now())
+	} else if key.FromEnvironment {
+		limited = k.attempts.admitConfigured(attempt.From, time.Now())
+	}
+	if limited != nil {
+		return Actor{}, limited
+	}
+	return actorOf(key, err)
 }
 
 // Resume returns the actor with this Credential, for as long as that is good. It is how a token dies with its key or login.

@@ -27,10 +27,13 @@ const (
 )
 
 // Keys stores API keys, as hashes.
-type Keys struct{ db *postgres.DB }
+type Keys struct {
+	db       *postgres.DB
+	attempts *attempts
+}
 
 // NewKeys returns the keys in a database.
-func NewKeys(database *postgres.DB) *Keys { return &Keys{db: database} }
+func NewKeys(database *postgres.DB) *Keys { return &Keys{db: database, attempts: newAttempts()} }
 
 // NewKey describes a key to make.
 type NewKey struct {

@@ -41,8 +41,8 @@ func NewOIDC(config OIDCConfig, callbackURL string) *OIDC {
 	return &OIDC{config: config, callbackURL: callbackURL}
 }
 
-// Attempt is what a browser has to keep between leaving for the provider and coming back.
-type Attempt struct{ State, Nonce, Verifier string }
+// OIDCAttempt is what a browser has to keep between leaving for the provider and coming back.
+type OIDCAttempt struct{ State, Nonce, Verifier string }
 
 var providerClient = &http.Client{Timeout: 15 * time.Second}
 
@@ -73,17 +73,17 @@ func (o *OIDC) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, er
 }
 
 // Begin returns the provider's address to send a browser to.
-func (o *OIDC) Begin(ctx context.Context) (address string, attempt Attempt, err error) {
+func (o *OIDC) Begin(ctx context.Context) (address string, attempt OIDCAttempt, err error) {
 	_, client, err := o.discover(ctx)
 	if err != nil {
-		return "", Attempt{}, err
+		return "", OIDCAttempt{}, err
 	}
-	attempt = Attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+	attempt = OIDCAttempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
 	return client.AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier)), attempt, nil
 }
 
 // Finish takes what the provider sent the browser back with, and returns the person with the strongest role of their groups.
-func (o *OIDC) Finish(ctx context.Context, attempt Attempt, state, code string) (Actor, error) {
+func (o *OIDC) Finish(ctx context.Context, attempt OIDCAttempt, state, code string) (Actor, error) {
 	if attempt.State == "" || state != attempt.State || code == "" {
 		return Actor{}, refusal.Unauthenticated.Errorf("The sign-in was cancelled, took too long, or was started in another browser. Try again.")
 	}

@@ -104,7 +104,7 @@ func (c *Client) printFile(cluster string, get func(id string) (*http.Response, 
 	if err != nil {
 		return err
 	}
-	file, err := body(get(id))
+	file, err := body(get(id)) //nolint:bodyclose // The reply's reader closes it.
 	return c.printText(string(file), err)
 }
 

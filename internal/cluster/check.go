@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/google/uuid"
@@ -41,6 +42,7 @@ func (s *Store) checkAgainst(ctx context.Context, of Cluster, settings Settings,
 		return check.Result{}, err
 	}
 	defer done()
+	began := time.Now()
 	draft := check.Draft{
 		PreRun: valueOf(settings.PreRunCommand), PostRun: valueOf(settings.PostRunCommand), Record: of.Fields(),
 		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClassName(), HasOverlays: len(settings.NodeOverlays) > 0,
@@ -71,5 +73,6 @@ func (s *Store) checkAgainst(ctx context.Context, of Cluster, settings Settings,
 	if pin, ok := target(of.Provider.Slot(values.NA)); ok && draft.HasOverlays {
 		result.Findings = append(result.Findings, of.overlayWarnings(settings, pin)...)
 	}
+	s.metrics.checked(began, result.Findings)
 	return result, nil
 }

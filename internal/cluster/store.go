@@ -26,11 +26,12 @@ type Store struct {
 	db       *postgres.DB
 	releases *release.Store
 	turns    *turns
+	metrics  metrics
 }
 
 // NewStore returns the clusters in a database.
 func NewStore(database *postgres.DB, releases *release.Store) *Store {
-	return &Store{db: database, releases: releases, turns: newTurns()}
+	return &Store{db: database, releases: releases, turns: newTurns(), metrics: newMetrics()}
 }
 
 // Get returns a cluster. An actor who may not read Pre Run and Post Run gets settings without them.

@@ -103,7 +103,7 @@ func TestCommandThatNamesNoClusterUsesTheBoundRecord(t *testing.T) {
 	stranger := s.console.As(*s.console.NewKey("operator", s.console.AddCluster("universal", "other")).Key)
 
 	s.unchangedBy(func() {
-		s.paste(text).fails("No record", "connect command")
+		s.paste(text).fails("No record", "command connect")
 		s.paste(connectCommand(s, "universal", "demo")).succeeds(s.id)
 		s.paste(apptest.Data[string](stranger.Call(http.MethodGet, unnamed, nil))).fails("No record").omits("demo")
 		s.paste(text, "ENABLE_NODE_AGENT=no").fails("ENABLE_NODE_AGENT must be true or false")

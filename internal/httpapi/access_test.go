@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -222,11 +221,10 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 	c, id, path := startWithCluster(t)
 	c.Save(id, object{"autoUpgrade": true})
 	expired, other := c.NewKey("admin", ""), c.AddCluster("aws", "other")
-	credential := regexp.MustCompile(`credential\s+(\S+)`).FindStringSubmatch(startRun(t, c, get[string](c, "/workloadautoscaler/sh?cluster_id="+other)).Expect(200).Body)
 	callers := map[string]string{
 		"admin": c.Key, "operator": *c.NewKey("operator", "").Key, "viewer": *c.NewKey("viewer", "").Key, "upgrader": *c.NewKey("upgrader", id).Key,
 		"outsider": *c.NewKey("operator", other).Key, "expired": *expired.Key, "nobody": "",
-		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"), "run": credential[1],
+		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"), "run": credentialOf(t, c, other),
 	}
 	logins := map[string]string{}
 	for caller, secret := range callers {

@@ -27,6 +27,8 @@ type object = apptest.Object
 
 const unknownID = "00000000-0000-4000-8000-000000000000"
 
+var exported = apptest.Exported
+
 func TestMain(m *testing.M) { os.Exit(pgtest.Run(m)) }
 
 var specification = sync.OnceValues(func() (*openapi3.T, error) { return openapi3.NewLoader().LoadFromData(api.Specification) })
@@ -119,22 +121,21 @@ func dump(t *testing.T, c *apptest.Console) (rows string) {
 	return rows
 }
 
-// exported returns the value that a command gives a variable, or "" if it has no such line.
-func exported(command, name string) string {
-	_, rest, _ := strings.Cut(command, "\nexport "+name+"=")
-	value, _, _ := strings.Cut(rest, "\n")
-	return strings.Trim(value, "'")
-}
-
 // startRun presents a WA command's token as its installer would.
 func startRun(t *testing.T, c *apptest.Console, command string) apptest.Reply {
 	t.Helper()
-	form := ""
+	form := map[string]string{}
 	for _, name := range []string{"CLUSTER_ID", "CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION"} {
-		form += "--b\r\nContent-Disposition: form-data; name=" + name + "\r\n\r\n" + exported(command, name) + "\r\n"
+		form[name] = exported(command, name)
 	}
-	return c.Do(newRequest(t, c, "POST", api.BasePath+"/installer/start", form+"--b--\r\n",
-		"Authorization", "Bearer "+exported(command, "CLOUDPILOT_TOKEN"), "Content-Type", "multipart/form-data; boundary=b"))
+	return c.Report("start", exported(command, "CLOUDPILOT_TOKEN"), form)
+}
+
+// credentialOf starts a run of a cluster's WA command.
+func credentialOf(t *testing.T, c *apptest.Console, id string) string {
+	t.Helper()
+	_, rest, _ := strings.Cut(startRun(t, c, get[string](c, "/workloadautoscaler/sh?cluster_id="+id)).Expect(200).Body, "\ncredential ")
+	return strings.Fields(rest)[0]
 }
 
 // together makes the calls at once, and counts the replies by status.

@@ -94,6 +94,9 @@ func (s *Server) PreviewOverlays(w http.ResponseWriter, r *http.Request, id stri
 // PutOverlay serves PUT /clusters/{id}/node-overlays/{name}.
 func (s *Server) PutOverlay(w http.ResponseWriter, r *http.Request, id, name string, params api.PutOverlayParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		if _, err := s.Clusters.Overlays(ctx, actor, id); err != nil {
+			return nil, err
+		}
 		body, err := decode[struct {
 			Name         string
 			BaseRevision *int64
@@ -120,6 +123,9 @@ func (s *Server) PutOverlay(w http.ResponseWriter, r *http.Request, id, name str
 // ImportOverlays serves POST /clusters/{id}/node-overlays.
 func (s *Server) ImportOverlays(w http.ResponseWriter, r *http.Request, id string, params api.ImportOverlaysParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		if _, err := s.Clusters.Overlays(ctx, actor, id); err != nil {
+			return nil, err
+		}
 		manifest, err := readBody(r)
 		if err != nil {
 			return nil, err

@@ -67,8 +67,8 @@ func decode[T any](r *http.Request) (decoded T, err error) {
 
 // list reads one page, and converts its items.
 func list[T, Item any](cursor *string, limit *int, read func(page.Request) (page.Page[T], error), convert func(T) Item) (any, error) {
-	if limit != nil && *limit < 1 {
-		return nil, refusal.Malformed.Errorf("limit must be 1 or more.")
+	if limit != nil && (*limit < 1 || *limit > page.MaxSize) {
+		return nil, refusal.Malformed.Errorf("limit must be from 1 to %d. Pass nextCursor as cursor for the next page.", page.MaxSize)
 	}
 	found, err := read(page.Request{Cursor: valueOf(cursor), Limit: valueOf(limit)})
 	return struct {

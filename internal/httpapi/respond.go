@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
 
 	"github.com/rs/zerolog"
 
@@ -65,8 +66,8 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	status, message := Explain(r.Context(), err)
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	} else if status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "1")
+	} else if busy, ok := errors.AsType[*refusal.Error](err); ok && busy.Kind == refusal.Busy {
+		w.Header().Set("Retry-After", strconv.Itoa(max(int(busy.RetryAfter.Seconds()), 1)))
 	}
 	writeEnvelope(w, status, message, data)
 }
@@ -76,7 +77,9 @@ func Explain(ctx context.Context, err error) (status int, message string) {
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
 		return statuses[refused.Kind], refused.Message
 	}
-	if errors.Is(ctx.Err(), context.Canceled) {
+	if cause := context.Cause(ctx); errors.Is(cause, postgres.ErrSilent) {
+		err = cause
+	} else if errors.Is(cause, context.Canceled) {
 		return statusClientGone, "The request was cancelled."
 	}
 	zerolog.Ctx(ctx).Error().Err(err).Msg("request failed")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
@@ -74,7 +75,7 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 		if secret == "" {
 			secret = bearerToken(r)
 		}
-		actor, err := s.Keys.Authenticate(r.Context(), secret)
+		actor, err := s.Keys.Authenticate(r.Context(), auth.Attempt{Secret: secret, From: middleware.GetClientIPAddr(r.Context())})
 		if err != nil {
 			WriteError(w, r, err)
 			return

@@ -43,6 +43,7 @@ func TestBadRequestsGetTheEnvelope(t *testing.T) {
 		{"DELETE", "/keys/mine", "", 404, "key"},
 		{"GET", "/clusters?limit=many", "", 400, "limit"},
 		{"GET", "/clusters?limit=0", "", 400, "limit"},
+		{"GET", "/clusters?limit=1001", "", 400, "from 1 to 1000"},
 		{"GET", "/clusters?cursor=!", "", 400, "cursor"},
 		{"GET", "/releases?cursor=" + base64.RawURLEncoding.EncodeToString([]byte(`"9.9.9"`)), "", 400, "cursor"},
 		{"GET", "/audit?cluster_id=demo", "", 400, "cluster_id"},
@@ -106,7 +107,7 @@ func TestPagesAddUpToTheWholeList(t *testing.T) {
 		NextCursor string
 	}
 	for _, list := range []string{"/clusters?", "/keys?", "/releases?", "/audit?", "/audit?cluster_id=" + id + "&", path + "/setting/revisions?", path + "/runs?"} {
-		whole := get[page](c, list+"limit=100000")
+		whole := get[page](c, list+"limit=1000")
 		require.Greater(t, len(whole.Items), 2, list)
 		require.Empty(t, whole.NextCursor, list)
 		for items := range slices.Chunk(whole.Items, 2) {
@@ -137,11 +138,27 @@ func TestConsoleIsUnavailableWhileTheDatabaseIsAway(t *testing.T) {
 	c.Call("GET", "/clusters", nil).Expect(200)
 }
 
-func TestMetricsNameRoutesAndNoCluster(t *testing.T) {
+func TestMetricsCountRequestsChecksAndRunsAndNameNoCluster(t *testing.T) {
 	t.Parallel()
 	c, id, path := startWithCluster(t)
 	c.Call("GET", path, nil).Expect(200)
+	c.Call("PUT", path+"/setting/pre-run", "echo '").Expect(422)
+	c.Call("POST", path+"/setting/check", object{}).Expect(200)
+	credential := credentialOf(t, c, id)
+	for range 2 {
+		c.Report("progress", credential, map[string]string{"journal": "1 step Read\n2 end 1\n"}).Expect(200)
+	}
+
 	metrics := c.Do(newRequest(t, c, "GET", "/metrics", "")).Expect(200).Body
+	for _, line := range []string{
+		`console_check_duration_seconds_count{outcome="passed"} 1`, `console_check_duration_seconds_count{outcome="failed"} 1`,
+		`console_check_findings_total{code="shell-syntax"} 1`, `console_checks_waiting 0`, `console_db_pool_connections_in_use 0`,
+		`console_runs_started_total{kind="install-wa"} 1`, `console_runs_finished_total{kind="install-wa",status="failed"} 1`,
+		`console_runs_finished_total{kind="upgrade",status="failed"} 0`,
+	} {
+		require.Contains(t, metrics, "\n"+line+"\n")
+	}
+	require.Regexp(t, `console_db_pool_acquires_total [1-9]`, metrics)
 	require.Contains(t, metrics, `route="/api/v1/clusters/{id}",status="200"`)
 	require.NotContains(t, metrics, id)
 }

@@ -28,9 +28,10 @@ const (
 	// KarpenterAPIVersion is what an export has when no release says otherwise.
 	KarpenterAPIVersion = "karpenter.sh/v1alpha1"
 
-	// OwnerLabel marks, with the value Owner, the overlays that the console applied and may prune.
+	// OwnerLabel marks the overlays that the console applied and may prune.
 	OwnerLabel = "app.kubernetes.io/managed-by"
-	Owner      = "cloudpilot-console"
+	// Owner is that label's value.
+	Owner = "cloudpilot-console"
 )
 
 // written is an object of a manifest. What the API server adds, such as status, is passed over.

@@ -13,7 +13,7 @@ import (
 const defaultSize = 50
 
 // MaxSize is the most that a page holds.
-const MaxSize = 500
+const MaxSize = 1000
 
 // ErrBadCursor is the refusal of a cursor that names no place in the list.
 var ErrBadCursor = refusal.Malformed.Errorf("cursor is not one that this list returned. Pass nextCursor unchanged, or leave it out.")

@@ -30,7 +30,8 @@ func Groups(nodes []Node) []Group {
 		}
 		slices.Sort(group.Taints)
 		key := group.Name + " " + strings.Join(group.Taints, " ")
-		group.Nodes = append(groups[key].Nodes, node)
+		group.Nodes = groups[key].Nodes
+		group.Nodes = append(group.Nodes, node)
 		groups[key] = group
 	}
 	return slices.SortedFunc(maps.Values(groups), func(a, b Group) int {

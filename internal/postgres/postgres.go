@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
@@ -21,7 +22,8 @@ const (
 // DB runs the generated queries, each on its own or together in Transact.
 type DB struct {
 	*db.Queries
-	Pool *pgxpool.Pool
+	Pool   *pgxpool.Pool
+	probes singleflight.Group
 }
 
 // Open connects to the database at url and brings its schema up to date.
@@ -33,6 +35,10 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = defaultConnectTimeout
+	}
+	if config.PingTimeout == 0 {
+		// After a failover, an idle connection may lead to a host that is gone.
+		config.PingTimeout = config.ConnConfig.ConnectTimeout
 	}
 	if err := adaptToPooler(ctx, config.ConnConfig); err != nil {
 		return nil, fmt.Errorf("reach the database: %w", err)

@@ -5,6 +5,7 @@ package refusal
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Kind says why a request was refused.
@@ -27,6 +28,8 @@ const (
 type Error struct {
 	Kind    Kind
 	Message string
+	// RetryAfter is how long a caller who is told Busy should wait, if that is known.
+	RetryAfter time.Duration
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -34,6 +37,11 @@ func (e *Error) Error() string { return e.Message }
 // Errorf returns a refusal of this kind.
 func (k Kind) Errorf(format string, args ...any) error {
 	return &Error{Kind: k, Message: fmt.Sprintf(format, args...)}
+}
+
+// BusyFor returns a refusal of kind Busy that lasts for a known time.
+func BusyFor(wait time.Duration, format string, args ...any) error {
+	return &Error{Kind: Busy, Message: fmt.Sprintf(format, args...), RetryAfter: wait}
 }
 
 // Is reports whether err is a refusal of this kind.

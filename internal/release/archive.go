@@ -28,6 +28,9 @@ type unpacked struct {
 
 // unpack reads an archive, and fits the profile to it. Its errors complete the sentence "The chart ...".
 func unpack(slot values.Slot, wanted Chart, profile values.Profile, archive []byte) (unpacked, error) {
+	if err := checkUnpackedSize(archive); err != nil {
+		return unpacked{}, err
+	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
 	switch {
 	case err != nil:

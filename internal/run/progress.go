@@ -15,6 +15,7 @@ import (
 
 // Progress takes a run's journal. One that is shorter than the last, or comes after the end, changes nothing.
 func (s *Service) Progress(ctx context.Context, caller Caller, form Form) (Reply, error) {
+	status := Running
 	err := s.withRun(ctx, caller, func(run *active) error {
 		reported := parseJournal(form["journal"], run.row.StartedAt)
 		if reported.entries < int(run.row.JournalEntries) {
@@ -27,8 +28,12 @@ func (s *Service) Progress(ctx context.Context, caller Caller, form Form) (Reply
 				}
 			}
 		}
-		return run.storeJournal(ctx, reported)
+		status = run.statusAfter(reported)
+		return run.storeJournal(ctx, reported, status)
 	})
+	if err == nil && status != Running {
+		s.metrics.finished.WithLabelValues(string(caller.claims.Kind), string(status)).Inc()
+	}
 	// The installer repeats its last report until it hears an answer.
 	if errors.Is(err, errFinished) {
 		err = nil
@@ -58,17 +63,19 @@ func (a *active) recordApplied(ctx context.Context, number int) error {
 	return a.actor.Record(ctx, a.tx, audit.RunApply, &a.cluster.ID, fmt.Sprintf("run %d: %s %s", a.row.ID, outcome, step.title()))
 }
 
-func (a *active) storeJournal(ctx context.Context, reported journal) error {
-	status := Running
+func (a *active) statusAfter(reported journal) Status {
 	switch {
 	case reported.exitStatus == nil:
+		return Running
 	case *reported.exitStatus != 0:
-		status = Failed
+		return Failed
 	case a.request.Options.PlanOnly:
-		status = Planned
-	default:
-		status = Succeeded
+		return Planned
 	}
+	return Succeeded
+}
+
+func (a *active) storeJournal(ctx context.Context, reported journal, status Status) error {
 	steps, err := json.Marshal(reported.steps)
 	if err != nil {
 		return fmt.Errorf("encode the steps of run %d: %w", a.row.ID, err)

@@ -23,6 +23,7 @@ type Service struct {
 	releases  *release.Store
 	clusters  *cluster.Store
 	publicURL string
+	metrics   metrics
 	signing   atomic.Pointer[signingKey]
 }
 
@@ -37,7 +38,7 @@ func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, rel
 	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
 		return nil, fmt.Errorf("store the signing key: %w", err)
 	}
-	return &Service{db: database, keys: keys, releases: releases, clusters: clusters, publicURL: publicURL}, nil
+	return &Service{db: database, keys: keys, releases: releases, clusters: clusters, publicURL: publicURL, metrics: newMetrics()}, nil
 }
 
 // Installer returns an installer that this or an earlier version of the console has handed out.

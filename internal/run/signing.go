@@ -38,13 +38,21 @@ func (s *Service) newestSigningKey(ctx context.Context) (db.SigningKey, error) {
 	return key, nil
 }
 
-// RotateSigningKey makes the key that new tokens are signed with. The old one is kept until no token of its can be alive.
-func RotateSigningKey(ctx context.Context, database *postgres.DB) error {
+// RotateSigningKey makes the key that new tokens are signed with. Unless they are revoked, the old ones are kept
+// until no token of theirs can be alive.
+func RotateSigningKey(ctx context.Context, database *postgres.DB, revokeOld bool) error {
 	return database.Transact(ctx, func(tx *db.Queries) error {
 		id, err := tx.SigningKeyInsertNext(ctx, newSigningSecret())
 		if err != nil {
 			return fmt.Errorf("store a signing key: %w", err)
 		}
-		return auth.Console.Record(ctx, tx, audit.SigningKeyRotate, nil, fmt.Sprintf("key %d", id))
+		detail := fmt.Sprintf("key %d", id)
+		if revokeOld {
+			detail += ", and the older ones are revoked"
+			if err := tx.SigningKeyDeleteOthers(ctx, id); err != nil {
+				return fmt.Errorf("revoke the old signing keys: %w", err)
+			}
+		}
+		return auth.Console.Record(ctx, tx, audit.SigningKeyRotate, nil, detail)
 	})
 }

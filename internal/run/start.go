@@ -65,6 +65,7 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 	if err != nil {
 		return Reply{}, err
 	}
+	s.metrics.started.WithLabelValues(string(content.Kind)).Inc()
 	credential, err := s.sign(ctx, content, forRun, time.Now().Add(credentialTTL))
 	if err != nil {
 		return Reply{}, err

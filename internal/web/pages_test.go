@@ -44,7 +44,7 @@ func TestViewerSeesNothingThatMayHoldASecret(t *testing.T) {
 	admin.execute("UPDATE run SET steps = $1", []run.Step{{Name: "Preflight", Status: run.StepFailed, Message: "hush-message"}})
 	everything := func(v visitor) (seen string) {
 		require.NoError(t, chi.Walk(v.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			if method == "GET" && !strings.HasPrefix(pattern, api.BasePath) && !strings.HasPrefix(pattern, "/reference") {
+			if method == "GET" && !strings.HasPrefix(pattern, api.BasePath) && !strings.HasPrefix(pattern, "/reference") && pattern != "/metrics" {
 				seen += v.get(strings.NewReplacer("{id}", id, "{component}", "na", "{version}", "0.9.0").Replace(pattern)).body
 			}
 			return nil

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-chi/chi/v5/middleware"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -56,7 +58,7 @@ func (v *visit) signInWithKey() error {
 	if key == "" {
 		return refusal.Unauthenticated.Errorf("Enter an API key.")
 	}
-	actor, err := v.Keys.Authenticate(v.ctx, key)
+	actor, err := v.Keys.Authenticate(v.ctx, auth.Attempt{Secret: key, From: middleware.GetClientIPAddr(v.ctx), ByHand: true})
 	if err != nil {
 		return err
 	}
@@ -122,7 +124,7 @@ func finishOIDC(v *visit) error {
 	}
 	kept, _ := url.ParseQuery(v.cookie(attemptCookie)) // Without a state, Finish refuses.
 	v.setCookie(attemptCookie, "", -time.Second)
-	actor, err := v.OIDC.Finish(v.ctx, auth.Attempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}, v.Field("state"), v.Field("code"))
+	actor, err := v.OIDC.Finish(v.ctx, auth.OIDCAttempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}, v.Field("state"), v.Field("code"))
 	if err == nil {
 		err = v.startLogin(actor)
 	}

@@ -27,12 +27,12 @@ main() {
   add_variables CLOUD_PROVIDER CLUSTER_NAME CLOUDPILOT_REGION CLOUDPILOT_ACCOUNT_ID CLOUDPILOT_PROJECT_ID CLOUDPILOT_LOCATION \
     AWS_REGION AWS_DEFAULT_REGION SCW_DEFAULT_PROJECT_ID
   step 'Register it'
-  ask connect "${form[@]}" <"$dir/facts"
+  ask connect "${form[@]}"
   if [ -e "$dir/connect/consult" ]; then
     for hint in $(<"$dir/connect/consult"); do
       answer=$(consult "$hint" 2>/dev/null) || answer=
       form+=(--form-string "$hint=$answer")
     done
-    ask connect "${form[@]}" --form-string consulted=true <"$dir/facts"
+    ask connect "${form[@]}" --form-string consulted=true
   fi
 }

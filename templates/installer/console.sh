@@ -19,10 +19,21 @@ call() {
     "$@" "$CLOUDPILOT_CONSOLE_URL/api/v1/installer/$route"
 }
 
-# insist is call for what a run cannot go on without.
+# insist is call for what a run cannot go on without. A form may send the facts from standard input.
+# A run that has started waits out a restart of the console. Before that, a wrong address has to fail at once.
 insist() {
-  local line cause=
-  http_status=$(call "$@" --retry 2 2>"$dir/curl-errors") && return
+  local line cause='' reached waiting='' deadline=$((SECONDS + ${outage_seconds:-0}))
+  : >>"$dir/facts"
+  while :; do
+    reached=true
+    http_status=$(call "$@" --retry 2 <"$dir/facts" 2>"$dir/curl-errors") || reached=
+    [[ -z $reached || $http_status == 50[234] ]] || return 0
+    ((SECONDS < deadline)) || break
+    [ -n "$waiting" ] || note "The console is not answering. Waiting for it for up to ${outage_seconds:-0} seconds."
+    waiting=true
+    sleep 1
+  done
+  [ -z "$reached" ] || return 0
   # A curlrc that asks for verbose output would put the token among the other lines.
   while IFS= read -r line; do
     case $line in curl:*) cause=$line ;; esac

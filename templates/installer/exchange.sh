@@ -13,7 +13,7 @@ main() {
 
   local form=(--form "facts=@-")
   add_variables ENABLE_NODE_AGENT STORAGE_CLASS
-  ask exchange "${form[@]}" <"$dir/facts"
+  ask exchange "${form[@]}"
   trap - PIPE
   exec bash "$dir/exchange/command"
 }

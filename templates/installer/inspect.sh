@@ -49,11 +49,11 @@ gather_history() {
 # The console holds back its answer while it finds out whether an earlier run is still alive.
 get_plan() {
   local form=(--form facts=@- --form-string "helm=$helm_version")
-  ask plan "${form[@]}" <"$dir/facts"
+  ask plan "${form[@]}"
   [ ! -e "$dir/plan/again" ] || note 'An earlier run did not finish. Waiting to see whether it is still going.'
   while [ -e "$dir/plan/again" ]; do
     sleep 1
-    ask plan "${form[@]}" <"$dir/facts"
+    ask plan "${form[@]}"
   done
   steps=$(<"$dir/plan/steps")
 }

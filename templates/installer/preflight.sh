@@ -111,7 +111,7 @@ preflight() {
   write_toolbox
   each_step check_step
   step 'Check that the pods fit the nodes'
-  ask approve "${form[@]}" <"$dir/facts"
+  ask approve "${form[@]}"
 }
 
 show_diff() {

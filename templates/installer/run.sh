@@ -12,6 +12,7 @@ start_run() {
   ask start "${form[@]}"
   use_token "$(<"$dir/start/credential")"
   timeout=$(<"$dir/start/timeout")
+  outage_seconds=$((timeout < 60 ? timeout : 60))
 
   trap 'end_run $?' EXIT
   trap 'interrupt 129' HUP

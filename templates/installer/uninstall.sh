@@ -45,7 +45,7 @@ main() {
   gather_for_uninstall
   gather_history
   get_plan
-  ask approve --form facts=@- <"$dir/facts"
+  ask approve --form facts=@-
 
   each_step remove_step
   if is_plan; then

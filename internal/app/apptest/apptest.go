@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -178,4 +179,27 @@ func (c *Console) NewKey(role, clusterID string) api.Key {
 		wanted["clusterID"] = clusterID
 	}
 	return Data[api.Key](c.Call(http.MethodPost, "/keys", wanted))
+}
+
+// Exported returns the value that a command gives a variable, or "" if it has no such line.
+func Exported(command, name string) string {
+	_, rest, _ := strings.Cut(command, "\nexport "+name+"=")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.Trim(value, "'")
+}
+
+// Report posts a form to a route under /installer, as an installer with this token would.
+func (c *Console) Report(route, token string, fields map[string]string) Reply {
+	c.tb.Helper()
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for name, value := range fields {
+		require.NoError(c.tb, form.WriteField(name, value))
+	}
+	require.NoError(c.tb, form.Close())
+	request, err := http.NewRequestWithContext(c.tb.Context(), http.MethodPost, c.Server.URL+api.BasePath+"/installer/"+route, &body)
+	require.NoError(c.tb, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", form.FormDataContentType())
+	return c.Do(request)
 }

@@ -10,6 +10,15 @@ import (
 	"time"
 )
 
+const signingKeyDeleteOthers = `-- name: SigningKeyDeleteOthers :exec
+DELETE FROM signing_key WHERE id <> $1
+`
+
+func (q *Queries) SigningKeyDeleteOthers(ctx context.Context, id int32) error {
+	_, err := q.db.Exec(ctx, signingKeyDeleteOthers, id)
+	return err
+}
+
 const signingKeyDeleteReplaced = `-- name: SigningKeyDeleteReplaced :execrows
 DELETE FROM signing_key WHERE id < (SELECT max(newer.id) FROM signing_key newer WHERE newer.created_at < $1)
 `

@@ -12,3 +12,6 @@ SELECT secret FROM signing_key WHERE id = @id;
 
 -- name: SigningKeyDeleteReplaced :execrows
 DELETE FROM signing_key WHERE id < (SELECT max(newer.id) FROM signing_key newer WHERE newer.created_at < @before);
+
+-- name: SigningKeyDeleteOthers :exec
+DELETE FROM signing_key WHERE id <> @id;

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// fleetPreRun differs for each cluster, so that nothing that was worked out for one serves another.
+const fleetPreRun = `# Keep the autoscalers on the platform nodes.
+export CLOUDPILOT_NA_HELM_VALUES="$(cat <<'YAML'
+nodeSelector:
+  example.com/pool: platform-%[1]d
+tolerations:
+  - {key: CriticalAddonsOnly, operator: Exists}
+  - {key: example.com/dedicated, operator: Equal, value: platform, effect: NoSchedule}
+YAML
+)"
+export CLOUDPILOT_WA_HELM_VALUES='
+replicas: 2
+podAnnotations: {example.com/team: team-%[1]d}
+'
+`
+
+// fleet is a console with its private database and default settings, and many clusters that have both charts installed.
+type fleet struct {
+	*process
+	databaseURL string
+	// key is an operator's.
+	key      string
+	clusters []cluster.Record
+	ids      []string
+}
+
+func startFleet(b *testing.B, size int) *fleet {
+	b.Helper()
+	dataDir := newDataDir(b)
+	f := &fleet{process: start(b, "CONSOLE_DATA_DIR="+dataDir, "CONSOLE_ADMIN_KEY="+adminKey), databaseURL: embedded.RunningURL(dataDir)}
+	f.key = *dataOf[api.Key](f.process, "POST", "/keys", `{"name": "load", "role": "operator"}`).Key
+	names := rand.New(rand.NewPCG(1, 2))
+	for range size {
+		record := cluster.Record{Name: fmt.Sprintf("cluster-%012x", names.Uint64()>>16), Provider: values.AWS, Region: "us-west-2", AccountID: "111122223333"}
+		f.clusters, f.ids = append(f.clusters, record), append(f.ids, record.DeriveID().String())
+	}
+	f.load(b)
+	return f
+}
+
+// load writes the rows itself, since 100,000 checked saves would take half an hour.
+func (f *fleet) load(b *testing.B) {
+	b.Helper()
+	conn, err := pgx.Connect(b.Context(), f.databaseURL)
+	require.NoError(b, err)
+	defer func() { _ = conn.Close(b.Context()) }()
+	columns := []string{"id", "name", "provider", "region", "account_id", "project_id", "location", "identity", "provider_cluster_id", "kube_system_uid", "revision", "settings", "installed"}
+	_, err = conn.CopyFrom(b.Context(), pgx.Identifier{"cluster"}, columns, pgx.CopyFromSlice(len(f.clusters), func(i int) ([]any, error) {
+		record := f.clusters[i]
+		settings := cluster.Settings{PreRunCommand: new(fmt.Sprintf(fleetPreRun, i)), PostRunCommand: new("kubectl get pods --namespace cloudpilot\n")}
+		applied := cluster.Inputs{PreRunSHA256: fmt.Sprintf("%064x", i), Record: record.Fields()}
+		installed, err := json.Marshal(map[values.Component]cluster.Installed{
+			values.NA: {Version: "0.19.0", At: time.Now(), Applied: applied}, values.WA: {Version: "0.5.0", At: time.Now(), Applied: applied},
+		})
+		return []any{f.ids[i], record.Name, string(record.Provider), record.Region, record.AccountID, "", "", "", "", uuid.NewString(), 1, settings, installed}, err
+	}))
+	require.NoError(b, err)
+	for _, statement := range []string{
+		`INSERT INTO cluster_revision (cluster_id, revision, settings, changed, author) SELECT id, 1, settings, '{preRunCommand}', 'load' FROM cluster`,
+		`INSERT INTO audit_event (actor, action, cluster_id, detail) SELECT 'load', 'settings.save', id, 'revision 1' FROM cluster`,
+		`INSERT INTO run (cluster_id, kind, revision, started_by, request, status, finished_at) SELECT id, 'upgrade', 1, 'load', '{}', 'succeeded', now() FROM cluster`,
+		"VACUUM ANALYZE", "CHECKPOINT",
+	} {
+		_, err = conn.Exec(b.Context(), statement)
+		require.NoError(b, err)
+	}
+}
+
+func (f *fleet) commandPath(i int) string { return "/rebalance/clusters/" + f.ids[i] + "/sh" }
+
+// peakMegabytes is the most memory that the console's process has held.
+func (f *fleet) peakMegabytes(b *testing.B) float64 {
+	b.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", f.Process.Pid))
+	require.NoError(b, err, "this benchmark needs Linux")
+	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	require.NoError(b, err)
+	return kibibytes * 1024 / 1e6
+}
