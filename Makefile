@@ -1,11 +1,11 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run tools pinned-tools system-tools test lint generate verify
+.PHONY: help build run dist dist-test tools pinned-tools system-tools test lint generate verify
 
 ARGS := ./...
 GENERATORS := .tools/generators/built
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/cloudpilot-console
 	go build -o bin/cloudpilot-console ./cmd/cloudpilot-console
@@ -14,6 +14,12 @@ run: ## Install what is missing, build, and start the console
 	@scripts/prepare-run.sh
 	@$(MAKE) --no-print-directory build
 	@exec bin/cloudpilot-console serve
+
+dist: ## Build the release archives into dist/; one with PLATFORMS=linux/amd64
+	@scripts/dist.sh $(PLATFORMS)
+
+dist-test: tools ## Run the main job from an archive and from go install, with the clone deleted
+	@scripts/dist-test.sh
 
 tools: pinned-tools system-tools ## Install the pinned test tools, and PostgreSQL, PgBouncer and Chromium if they are missing
 

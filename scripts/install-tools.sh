@@ -16,8 +16,8 @@ install_linters() {
 }
 
 install_testing() {
-  install_prefix testing kubernetes-server=1.34.3 etcd=3.4.16 zsh=5.9
-  link testing etcd kube-apiserver kube-controller-manager kube-scheduler zsh
+  install_prefix testing kubernetes-server=1.34.3 etcd=3.4.16 zsh=5.9 docker-compose=5.5.1
+  link testing etcd kube-apiserver kube-controller-manager kube-scheduler zsh docker-compose
   install_prefix helm3 kubernetes-helm=3.19.0
   link_as helm3 helm helm3
   link_as clients helm helm4

@@ -57,6 +57,7 @@ func TestMain(m *testing.M) {
 			started.Stop()
 		}
 	}
+	_ = os.RemoveAll(binaryDir)
 	os.Exit(code)
 }
 

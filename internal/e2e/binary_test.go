@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	checkout    = "../.."
+	mainPackage = "./cmd/cloudpilot-console"
+)
+
+// binaryDir is removed by TestMain.
+var binaryDir string
+
+// buildBinary installs the console outside the checkout, which costs only a link since the tests have compiled the rest.
+// "make dist-test" names a binary of its own, whose checkout is gone.
+var buildBinary = sync.OnceValues(func() (_ string, err error) {
+	if given := os.Getenv("SHIPPED_BINARY"); given != "" {
+		return given, nil
+	}
+	// go test's cache watches what a test imports or opens, and these two are imported by the binary alone.
+	for _, dir := range []string{mainPackage, "internal/cli"} {
+		if _, err := os.ReadDir(filepath.Join(checkout, dir)); err != nil {
+			return "", err
+		}
+	}
+	if binaryDir, err = os.MkdirTemp("", "console-binary"); err != nil {
+		return "", err
+	}
+	install := exec.Command("go", "install", "-buildvcs=false", "-ldflags=-s -w", mainPackage) //nolint:noctx // It serves several tests.
+	install.Dir, install.Env = checkout, append(os.Environ(), "GOBIN="+binaryDir)
+	if output, err := install.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go install: %w\n%s", err, output)
+	}
+	return filepath.Join(binaryDir, "cloudpilot-console"), nil
+})
+
+func binary(t *testing.T) string {
+	t.Helper()
+	path, err := buildBinary()
+	require.NoError(t, err)
+	return path
+}
+
+// serveBinary runs the console in an empty folder with no other variables than these, until the test ends.
+// It listens on loopback whatever they say. It returns that HOST:PORT, and what the console printed.
+func serveBinary(t *testing.T, arguments []string, variables map[string]string) (address, welcome string) {
+	t.Helper()
+	log := &process{}
+	cmd := exec.CommandContext(t.Context(), binary(t), arguments...)
+	cmd.Dir, cmd.WaitDelay = t.TempDir(), patience
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	for name, value := range variables {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	cmd.Env = append(cmd.Env, "CONSOLE_LISTEN=127.0.0.1:0")
+	reader, writer, err := os.Pipe()
+	require.NoError(t, err)
+	cmd.Stdout, cmd.Stderr = writer, writer
+	require.NoError(t, cmd.Start())
+	require.NoError(t, writer.Close())
+	t.Cleanup(func() {
+		_ = cmd.Wait() // Its error is the context's.
+		_ = reader.Close()
+		require.Zero(t, cmd.ProcessState.ExitCode(), log.printed())
+	})
+
+	output := bufio.NewReader(reader)
+	for !strings.Contains(welcome, "\nNext, ") {
+		line, err := output.ReadString('\n')
+		require.NoError(t, err, "the console did not start:\n%s", welcome)
+		var entry struct{ Listen string }
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Listen != "" {
+			address = entry.Listen
+		}
+		welcome += line
+	}
+	go func() { _, _ = output.WriteTo(log) }()
+	return address, welcome
+}
+
+// requireKnownVariables is needed because the console passes over a variable that it does not know.
+func requireKnownVariables(t *testing.T, variables map[string]string) {
+	t.Helper()
+	help, err := exec.CommandContext(t.Context(), binary(t), "serve", "--help").Output()
+	require.NoError(t, err)
+	for name := range variables {
+		if strings.HasPrefix(name, "CONSOLE_") {
+			require.Contains(t, string(help), "($"+name+")")
+		}
+	}
+}
