@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run dist dist-test tools pinned-tools system-tools test lint generate verify
+.PHONY: help build run dist dist-test tools pinned-tools system-tools test bench lint generate verify
 
 ARGS := ./...
 GENERATORS := .tools/generators/built
@@ -33,6 +33,9 @@ system-tools:
 
 test: tools ## Run the tests; narrow them with ARGS='-run TestServer ./internal/postgres/...'
 	@scripts/test.sh $(value ARGS)
+
+bench: tools ## Measure speed, side by side with a yardstick, and fail past a bound
+	@scripts/bench.sh
 
 lint: ## Run shellcheck, tsc, go vet and golangci-lint
 	@scripts/install-tools.sh linters npm

@@ -1174,7 +1174,7 @@ type ListAuditEventsParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
@@ -1187,7 +1187,7 @@ type ListClustersParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
@@ -1220,7 +1220,7 @@ type ListOverlaysParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
@@ -1247,7 +1247,7 @@ type ListRunsParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
@@ -1286,7 +1286,7 @@ type ListRevisionsParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
@@ -1346,7 +1346,7 @@ type ListKeysParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
@@ -1367,7 +1367,7 @@ type ListReleasesParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
@@ -1376,7 +1376,7 @@ type GetReleaseImpactParams struct {
 	// Cursor The previous page's `nextCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
-	// Limit Items a page: 50 unless given, and never more than 500.
+	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 

@@ -88,6 +88,8 @@ CREATE TABLE cluster (
     revision            bigint      NOT NULL DEFAULT 0,
     -- A copy of the newest revision, so that a command takes one read.
     settings            jsonb       NOT NULL DEFAULT '{}',
+    -- The variables that a command requires Pre Run to have filled. Finding them takes longer than the rest of a command.
+    guards              text[]      NOT NULL DEFAULT '{}',
     -- For each installed component: its chart version, and the inputs it was last applied with.
     installed           jsonb       NOT NULL DEFAULT '{}',
     created_at          timestamptz NOT NULL DEFAULT now(),

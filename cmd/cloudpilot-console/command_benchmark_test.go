@@ -82,7 +82,7 @@ func BenchmarkCommands(b *testing.B) {
 	b.ReportMetric(requests/ours.Seconds(), "commands/s")
 	b.ReportMetric(requests/theirs.Seconds(), "bare/s")
 	b.ReportMetric(ratio, "ratio")
-	require.GreaterOrEqual(b, ratio, slowestCommands)
+	require.GreaterOrEqual(b, ratio, slowestCommands, "%.0f commands/s against %.0f", requests/ours.Seconds(), requests/theirs.Seconds())
 }
 
 // commandLoad returns a function that times one turn of requests for random clusters. It writes to the sockets itself:

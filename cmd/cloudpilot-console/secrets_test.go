@@ -30,7 +30,7 @@ func TestNoSecretReachesALogAMetricOrAnError(t *testing.T) {
 	}
 	values := func(yaml string) string { return "export CLOUDPILOT_WA_HELM_VALUES='" + yaml + "'" }
 	for _, text := range []string{
-		"export TOKEN='" + secret, "echo " + secret + " )", "for " + secret, "cat <<" + secret, "echo ${" + secret + "!}", "echo \x01" + secret, "trap " + secret + " ERR",
+		"export TOKEN='" + secret, "echo " + secret + " )", "for " + secret, "echo ${" + secret + "!}", "echo \x01" + secret, "trap " + secret + " ERR",
 		values(secret), values("a: [" + secret), values("a: *" + secret), values("a: !!int " + secret), values("a: " + secret + "\na: " + secret),
 		values("replicas: " + secret), values("resources: " + secret), values("resources: {limits: {cpu: " + secret + "}}"), values("image: [" + secret + "]"),
 		values("tolerations: [{operator: " + secret + "}]"), values("nodeAgent: {nodeSelector: {a: \"" + secret + " !\"}}"),

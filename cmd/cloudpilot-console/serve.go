@@ -1,27 +1,29 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	stdlog "log"
 	"net"
 	"net/http"
 	"os"
-	"strings"
+	"runtime"
 	"time"
 
-	"github.com/mattn/go-isatty"
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 )
 
-// stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
-const stopTimeout = 20 * time.Second
+const (
+	// stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
+	stopTimeout = 20 * time.Second
+	// ballast is memory that is never touched. The live heap is so small that collecting it would take a tenth of a busy
+	// server's time, and a higher GOGC would also multiply the large heap of a publish.
+	ballast = 24 << 20
+)
 
 // Help shows a trial, and a server for a team.
 func (*serveCommand) Help() string {
@@ -31,10 +33,11 @@ func (*serveCommand) Help() string {
 
 // Run serves until ctx ends.
 func (c *serveCommand) Run(ctx context.Context) error {
-	log, err := newLogger(c.LogLevel)
+	log, flushLog, err := newLogger(c.LogLevel)
 	if err != nil {
 		return err
 	}
+	defer flushLog()
 	// Helm's library prints whole values to the standard logger when they do not merge.
 	stdlog.SetOutput(io.Discard)
 	tlsConfig, err := c.tlsConfig()
@@ -69,19 +72,8 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).Msg("serving")
 	welcome(os.Stdout, options, console.NewAdminKey)
 	go console.KeepUp(ctx)
+	defer runtime.KeepAlive(make([]byte, ballast))
 	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)
-}
-
-func newLogger(levelName string) (zerolog.Logger, error) {
-	level, err := zerolog.ParseLevel(cmp.Or(strings.TrimSpace(levelName), "info"))
-	if err != nil {
-		return zerolog.Nop(), errors.New("CONSOLE_LOG_LEVEL must be debug, info, warn or error")
-	}
-	var output io.Writer = os.Stderr
-	if isatty.IsTerminal(os.Stderr.Fd()) {
-		output = zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly}
-	}
-	return zerolog.New(output).Level(level).With().Timestamp().Logger(), nil
 }
 
 func serveUntilDone(ctx context.Context, listener net.Listener, tlsConfig *tls.Config, handler http.Handler, log zerolog.Logger) error {

@@ -32,7 +32,7 @@ func (c *rotateCommand) Run(ctx context.Context, session *cli.Session) error {
 	if err := run.RotateSigningKey(ctx, database, c.RevokeOld); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(session.Err, "Within a minute, every replica signs with the new key.")
+	_, err = fmt.Fprintln(session.Err, "Every replica now signs with the new key.")
 	return err
 }
 

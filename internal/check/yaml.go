@@ -107,6 +107,7 @@ func decodeAll(text string) (roots []*yaml.Node, err error) {
 
 var (
 	errorPreamble  = regexp.MustCompile(`^.*yaml: (line \d+: )?`)
+	quotedValue    = regexp.MustCompile("(?s)(anchor|!!\\w+) ['`].*['`]")
 	invisibleSpace = regexp.MustCompile(`(?m)^[ -]*[\x{A0}\x{FEFF}]|:\x{A0}`)
 )
 
@@ -120,7 +121,7 @@ func (c *checker) unparsable(d *document, err error, afterDocument bool) Finding
 	line := lines[faulty]
 	indent := len(line) - len(strings.TrimLeft(line, " "))
 	at := c.at(d.variable.Value.Source(len(strings.Join(lines[:faulty], "")) + indent))
-	cause, fix := errorPreamble.ReplaceAllString(err.Error(), ""), "Check the indentation there, and put a value that has `: `, `*` or `{` in quotes."
+	cause, fix := causeOf(err), "Check the indentation there, and put a value that has `: `, `*` or `{` in quotes."
 	switch match := invisibleSpace.FindStringIndex(strings.TrimPrefix(d.text, "\uFEFF")); {
 	case match != nil:
 		return c.invisibleSpaceAt(d, d.variable.Value.Source(match[1]-len("\u00a0")))
@@ -132,6 +133,11 @@ func (c *checker) unparsable(d *document, err error, afterDocument bool) Finding
 	return at.finding(Error, YAMLSyntax, "%s is not valid YAML: %.120s. %s", d.variable.Name, cause, fix)
 }
 
+// causeOf leaves out the text that the parser quotes: a password that starts with * is taken for an alias.
+func causeOf(err error) string {
+	return quotedValue.ReplaceAllString(errorPreamble.ReplaceAllString(err.Error(), ""), "$1")
+}
+
 // unloadable words what parses as YAML and has no form in JSON, which Helm's values must.
 func (c *checker) unloadable(d *document, err error) Finding {
 	for _, found := range d.entries {
@@ -140,7 +146,7 @@ func (c *checker) unloadable(d *document, err error) Finding {
 		}
 	}
 	return c.at(d.variable.Offset).finding(Error, YAMLSyntax, "Helm cannot read %s: %.160s. Put unusual keys and values in quotes.",
-		d.variable.Name, errorPreamble.ReplaceAllString(err.Error(), ""))
+		d.variable.Name, causeOf(err))
 }
 
 func (c *checker) invisibleSpaces(d *document, root *yaml.Node) bool {

@@ -44,6 +44,8 @@ type Cluster struct {
 	KubeSystemUID string
 	Revision      int64
 	Settings      Settings
+	// Guards is what check.Guards found when Pre Run was saved.
+	Guards        []string
 	Installed     map[values.Component]Installed
 	Configuration Configuration
 	CreatedAt     time.Time

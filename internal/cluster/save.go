@@ -130,7 +130,8 @@ func (c Cluster) advance(ctx context.Context, tx *db.Queries, actor auth.Actor, 
 		return c.Revision, nil
 	}
 	revision := c.Revision + 1
-	if err := tx.ClusterUpdateSettings(ctx, db.ClusterUpdateSettingsParams{ID: c.ID, Revision: revision, Settings: after}); err != nil {
+	guards := check.Guards(settings.PreRun(), c.Provider.Components())
+	if err := tx.ClusterUpdateSettings(ctx, db.ClusterUpdateSettingsParams{ID: c.ID, Revision: revision, Settings: after, Guards: guards}); err != nil {
 		return 0, fmt.Errorf("save the settings of cluster %s: %w", c.ID, err)
 	}
 	err := tx.ClusterRevisionInsert(ctx, db.ClusterRevisionInsertParams{

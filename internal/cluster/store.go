@@ -119,12 +119,21 @@ func clusterOf(row db.Cluster, err error) (Cluster, error) {
 			Name: row.Name, Provider: values.Provider(row.Provider), Region: row.Region, AccountID: row.AccountID,
 			ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
 		},
-		ID: row.ID, Incarnation: row.Incarnation, KubeSystemUID: valueOf(row.KubeSystemUID), Revision: row.Revision, CreatedAt: row.CreatedAt,
+		ID: row.ID, Incarnation: row.Incarnation, KubeSystemUID: valueOf(row.KubeSystemUID), Revision: row.Revision, Guards: row.Guards, CreatedAt: row.CreatedAt,
 	}
 	if err := cmp.Or(json.Unmarshal(row.Settings, &found.Settings), json.Unmarshal(row.Installed, &found.Installed), json.Unmarshal(row.Configuration, &found.Configuration)); err != nil {
 		return Cluster{}, fmt.Errorf("decode cluster %s: %w", row.ID, err)
 	}
 	return found, nil
+}
+
+// ForCommand returns as much of a cluster as its commands need: the record and the settings.
+func ForCommand(id uuid.UUID, row *db.CommandBasisListRow) (Cluster, error) {
+	return clusterOf(db.Cluster{
+		ID: id, Incarnation: row.Incarnation, Name: row.Name, Provider: row.Provider, Region: row.Region, AccountID: row.AccountID,
+		ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
+		Revision: row.Revision, Settings: row.Settings, Guards: row.Guards, Installed: []byte("null"), Configuration: []byte("null"),
+	}, nil)
 }
 
 // valueOf reads an optional field, taking unset as zero.

@@ -3,8 +3,10 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
@@ -57,9 +59,26 @@ func (s *Server) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id 
 func (s *Server) clusterCommand(w http.ResponseWriter, r *http.Request, id string, kind run.Kind, format *api.CommandFormat, ttl *string, provider *api.Provider) {
 	serveCluster(w, r, id, kind.Permission(), func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		return command(format, ttl, func(ttl time.Duration) (run.Command, error) {
-			return s.Runs.Command(ctx, actor, id, kind, ttl, run.Variant{Provider: values.Provider(valueOf(provider))})
+			variant := run.Variant{Provider: values.Provider(valueOf(provider))}
+			if basis := callerOf(ctx).basis; basis != nil {
+				return s.Runs.CommandFrom(basis, actor, kind, ttl, variant)
+			}
+			return s.Runs.Command(ctx, actor, id, kind, ttl, variant)
 		})
 	})
+}
+
+// commandedCluster returns the cluster whose command a request is for.
+func commandedCluster(r *http.Request) (id uuid.UUID, isCommand bool) {
+	if !strings.HasSuffix(r.URL.Path, "/sh") {
+		return uuid.Nil, false
+	}
+	named := chi.URLParam(r, "id")
+	if named == "" {
+		named = r.URL.Query().Get("cluster_id")
+	}
+	id, err := uuid.Parse(named)
+	return id, err == nil
 }
 
 func command(format *api.CommandFormat, rawTTL *string, get func(time.Duration) (run.Command, error)) (any, error) {

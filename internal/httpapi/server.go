@@ -62,7 +62,19 @@ func refuseBrokenQuery(next http.Handler) http.Handler {
 	})
 }
 
-type actorKey struct{}
+// caller is who a request comes from.
+type caller struct {
+	actor auth.Actor
+	// basis is set if the request is for a command of a cluster that exists.
+	basis *run.Basis
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) caller {
+	known, _ := ctx.Value(callerKey{}).(caller)
+	return known
+}
 
 // authenticate needs an API key on every route but the installers', which have tokens of their own.
 func (s *Server) authenticate(next http.Handler) http.Handler {
@@ -75,12 +87,19 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 		if secret == "" {
 			secret = bearerToken(r)
 		}
-		actor, err := s.Keys.Authenticate(r.Context(), auth.Attempt{Secret: secret, From: middleware.GetClientIPAddr(r.Context())})
+		attempt := auth.Attempt{Secret: secret, From: middleware.GetClientIPAddr(r.Context())}
+		var known caller
+		var err error
+		if id, isCommand := commandedCluster(r); isCommand {
+			known.actor, known.basis, err = s.Runs.AuthenticateFor(r.Context(), attempt, id)
+		} else {
+			known.actor, err = s.Keys.Authenticate(r.Context(), attempt)
+		}
 		if err != nil {
 			WriteError(w, r, err)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), actorKey{}, actor)))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, known)))
 	})
 }
 
@@ -94,7 +113,7 @@ func bearerToken(r *http.Request) string {
 // serve responds with what call returns. It checks the permission first, so that an actor who lacks it
 // is told so whatever else is wrong with the request.
 func serve(w http.ResponseWriter, r *http.Request, permission auth.Permission, call func(context.Context, auth.Actor) (any, error)) {
-	actor, _ := r.Context().Value(actorKey{}).(auth.Actor)
+	actor := callerOf(r.Context()).actor
 	if err := actor.Require(permission); err != nil {
 		WriteError(w, r, err)
 		return

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	pgxuuid "github.com/vgarvardt/pgx-google-uuid/v5"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -39,6 +40,11 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if config.PingTimeout == 0 {
 		// After a failover, an idle connection may lead to a host that is gone.
 		config.PingTimeout = config.ConnConfig.ConnectTimeout
+	}
+	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
+		// Otherwise each UUID is turned into text and back.
+		pgxuuid.Register(conn.TypeMap())
+		return nil
 	}
 	if err := adaptToPooler(ctx, config.ConnConfig); err != nil {
 		return nil, fmt.Errorf("reach the database: %w", err)

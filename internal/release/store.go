@@ -41,6 +41,11 @@ func (s *Store) Catalog(ctx context.Context) (Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("count releases: %w", err)
 	}
+	return s.CatalogOf(ctx, count)
+}
+
+// CatalogOf is Catalog for a caller that has just counted the releases.
+func (s *Store) CatalogOf(ctx context.Context, count int64) (Catalog, error) {
 	if known := s.catalog.Load(); known != nil && int64(len(*known)) >= count {
 		return *known, nil
 	}

@@ -3,14 +3,15 @@ package run
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/script"
@@ -34,17 +35,15 @@ type Command struct {
 
 // Command returns one of a cluster's commands.
 func (s *Service) Command(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, kind Kind, ttl time.Duration, variant Variant) (Command, error) {
-	if _, err := parseOptions(Form{"STORAGE_CLASS": variant.StorageClass}); err != nil {
-		return Command{}, err
-	}
 	target, err := s.clusters.Open(ctx, actor, clusterID, kind.Permission())
 	if err != nil {
 		return Command{}, err
 	}
-	if cmp.Or(variant.Provider, target.Provider) != target.Provider {
-		return Command{}, refusal.Invalid.Errorf("Cluster %s is on %s, and the request is for another provider. Check the cluster's ID.", target.ID, target.Provider)
+	basis, err := s.basisOf(ctx, target)
+	if err != nil {
+		return Command{}, err
 	}
-	return s.commandFor(ctx, actor, target, kind, ttl, variant)
+	return s.CommandFrom(basis, actor, kind, ttl, variant)
 }
 
 // Variant changes the exports of one command, as editing its lines would.
@@ -57,12 +56,24 @@ type Variant struct {
 	Provider values.Provider
 }
 
-func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target cluster.Cluster, kind Kind, ttl time.Duration, variant Variant) (Command, error) {
-	catalog, err := s.releases.Catalog(ctx)
-	if err != nil {
+func (v Variant) validate(target cluster.Cluster) error {
+	if cmp.Or(v.Provider, target.Provider) != target.Provider {
+		return refusal.Invalid.Errorf("Cluster %s is on %s, and the request is for another provider. Check the cluster's ID.", target.ID, target.Provider)
+	}
+	if v.StorageClass == "" {
+		return nil
+	}
+	_, err := parseOptions(Form{"STORAGE_CLASS": v.StorageClass})
+	return err
+}
+
+// CommandFrom is Command for a caller that has the Basis. It reads nothing more.
+func (s *Service) CommandFrom(basis *Basis, actor auth.Actor, kind Kind, ttl time.Duration, variant Variant) (Command, error) {
+	target := basis.cluster
+	if err := cmp.Or(actor.RequireOn(target.ID, kind.Permission()), variant.validate(target)); err != nil {
 		return Command{}, err
 	}
-	pins, err := pinsFor(target, kind, catalog)
+	pins, err := pinsFor(target, kind, basis.catalog)
 	if err != nil {
 		return Command{}, err
 	}
@@ -87,12 +98,16 @@ func (s *Service) commandFor(ctx context.Context, actor auth.Actor, target clust
 		text.PreRun = target.Settings.PreRun()
 	}
 	if text.PreRun != "" && kind != Uninstall {
-		text.Guards = check.Guards(text.PreRun, kind.components(target.Provider))
+		for _, component := range kind.components(target.Provider) {
+			if variable := component.Names().ValuesVariable; slices.Contains(target.Guards, variable) {
+				text.Guards = append(text.Guards, variable)
+			}
+		}
 	}
 	if kinds[kind].postRun {
 		text.PostRun = target.Settings.PostRun()
 	}
-	command, err := s.render(ctx, actor, content, text, ttl)
+	command, err := s.render(basis.key, actor, content, text, ttl)
 	command.Pins = pins
 	return command, err
 }
@@ -143,7 +158,7 @@ func (s *Service) ConnectCommand(ctx context.Context, actor auth.Actor, provider
 		return Command{}, err
 	}
 	exports := []script.Export{{Name: "CLOUD_PROVIDER", Value: string(provider)}, {Name: "CLUSTER_NAME", Value: name}}
-	return s.render(ctx, actor, claims{Kind: connect, Provider: provider, Name: name}, script.Command{Exports: exports}, min(ttl, unboundTTL))
+	return s.renderUnbound(ctx, actor, claims{Kind: connect, Provider: provider, Name: name}, script.Command{Exports: exports}, ttl)
 }
 
 // ExchangeCommand returns the command that installs the Workload Autoscaler for whichever record is bound to the current kube context.
@@ -151,17 +166,25 @@ func (s *Service) ExchangeCommand(ctx context.Context, actor auth.Actor, ttl tim
 	if err := actor.Require(auth.Operate); err != nil {
 		return Command{}, err
 	}
-	return s.render(ctx, actor, claims{Kind: exchange}, script.Command{}, min(ttl, unboundTTL))
+	return s.renderUnbound(ctx, actor, claims{Kind: exchange}, script.Command{}, ttl)
 }
 
-func (s *Service) render(ctx context.Context, actor auth.Actor, content claims, text script.Command, ttl time.Duration) (command Command, err error) {
+func (s *Service) renderUnbound(ctx context.Context, actor auth.Actor, content claims, text script.Command, ttl time.Duration) (Command, error) {
+	key, err := s.newestSigningKey(ctx)
+	if err != nil {
+		return Command{}, err
+	}
+	return s.render(key, actor, content, text, min(ttl, unboundTTL))
+}
+
+func (s *Service) render(key db.SigningKey, actor auth.Actor, content claims, text script.Command, ttl time.Duration) (command Command, err error) {
 	content.Actor = actor.Credential()
 	text.Purpose, text.Installer = kinds[content.Kind].purpose, kinds[content.Kind].installer
 	text.ConsoleURL, text.Expires = s.publicURL, time.Now().Add(ttl)
 	if actor.Until != nil && actor.Until.Before(text.Expires) {
 		text.Expires = *actor.Until
 	}
-	if text.Token, err = s.sign(ctx, content, forCommand, text.Expires); err != nil {
+	if text.Token, err = sign(key, content, forCommand, text.Expires); err != nil {
 		return Command{}, err
 	}
 	command.Expires = text.Expires

@@ -60,7 +60,11 @@ func (s *Service) Exchange(ctx context.Context, caller Caller, form Form) (reply
 	}
 	// An exchange must not stretch the token's life by more than it takes to run Pre Run.
 	ttl := max(time.Until(caller.claims.ExpiresAt.Time), 5*time.Minute)
-	command, err := s.commandFor(ctx, caller.actor, target, InstallWA, ttl, Variant{EnableNodeAgent: chosen.EnableNodeAgent, StorageClass: chosen.StorageClass})
+	basis, err := s.basisOf(ctx, target)
+	if err != nil {
+		return Reply{}, err
+	}
+	command, err := s.CommandFrom(basis, caller.actor, InstallWA, ttl, Variant{EnableNodeAgent: chosen.EnableNodeAgent, StorageClass: chosen.StorageClass})
 	reply.set("command", strings.TrimSuffix(command.Text, "\n"))
 	return reply, err
 }

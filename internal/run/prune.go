@@ -14,7 +14,7 @@ func (s *Service) Prune(ctx context.Context) error {
 	if _, err := s.db.RunDeleteOld(ctx, time.Now().Add(-runRetention)); err != nil {
 		return fmt.Errorf("prune runs: %w", err)
 	}
-	if _, err := s.db.SigningKeyDeleteReplaced(ctx, time.Now().Add(-MaxTTL-signingKeyLag)); err != nil {
+	if _, err := s.db.SigningKeyDeleteReplaced(ctx, time.Now().Add(-MaxTTL)); err != nil {
 		return fmt.Errorf("prune signing keys: %w", err)
 	}
 	return nil

@@ -5,7 +5,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
@@ -24,7 +23,7 @@ type Service struct {
 	clusters  *cluster.Store
 	publicURL string
 	metrics   metrics
-	signing   atomic.Pointer[signingKey]
+	bases     postgres.SharedRead[basisKey, db.CommandBasisListRow]
 }
 
 // NewService stores this version's installers and the signing key, if they are new, so that getting a command writes nothing.
@@ -38,7 +37,9 @@ func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, rel
 	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
 		return nil, fmt.Errorf("store the signing key: %w", err)
 	}
-	return &Service{db: database, keys: keys, releases: releases, clusters: clusters, publicURL: publicURL, metrics: newMetrics()}, nil
+	service := &Service{db: database, keys: keys, releases: releases, clusters: clusters, publicURL: publicURL, metrics: newMetrics()}
+	service.bases.Query = service.readBases
+	return service, nil
 }
 
 // Installer returns an installer that this or an earlier version of the console has handed out.

@@ -4,21 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
-
-// signingKeyLag is how long a replica may go on signing with a key that has been replaced.
-const signingKeyLag = time.Minute
-
-type signingKey struct {
-	db.SigningKey
-	readAt time.Time
-}
 
 func newSigningSecret() []byte {
 	secret := make([]byte, 32)
@@ -27,14 +18,10 @@ func newSigningSecret() []byte {
 }
 
 func (s *Service) newestSigningKey(ctx context.Context) (db.SigningKey, error) {
-	if known := s.signing.Load(); known != nil && time.Since(known.readAt) < signingKeyLag {
-		return known.SigningKey, nil
-	}
 	key, err := s.db.SigningKeyGetNewest(ctx)
 	if err != nil {
 		return db.SigningKey{}, fmt.Errorf("read the signing key: %w", err)
 	}
-	s.signing.Store(&signingKey{key, time.Now()})
 	return key, nil
 }
 

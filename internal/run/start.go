@@ -66,7 +66,11 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 		return Reply{}, err
 	}
 	s.metrics.started.WithLabelValues(string(content.Kind)).Inc()
-	credential, err := s.sign(ctx, content, forRun, time.Now().Add(credentialTTL))
+	key, err := s.newestSigningKey(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
+	credential, err := sign(key, content, forRun, time.Now().Add(credentialTTL))
 	if err != nil {
 		return Reply{}, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -41,11 +42,7 @@ type claims struct {
 	Name     string          `json:"name,omitempty"`
 }
 
-func (s *Service) sign(ctx context.Context, content claims, audience string, expires time.Time) (string, error) {
-	key, err := s.newestSigningKey(ctx)
-	if err != nil {
-		return "", err
-	}
+func sign(key db.SigningKey, content claims, audience string, expires time.Time) (string, error) {
 	content.RegisteredClaims = jwt.RegisteredClaims{Audience: jwt.ClaimStrings{audience}, ExpiresAt: jwt.NewNumericDate(expires)}
 	token := jwt.NewWithClaims(jwt.SigningMethodHS256, content)
 	token.Header["kid"] = strconv.Itoa(int(key.ID))

@@ -4,12 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"text/template"
 	"time"
-
-	"github.com/Masterminds/sprig/v3"
-
-	"github.com/cloudpilotconsole/cloudpilot-console/templates"
 )
 
 // Command is the text that a user pastes, before it is rendered.
@@ -37,38 +32,57 @@ type Export struct {
 	Editable bool
 }
 
-var commandTemplate = template.Must(template.New("command.sh.tmpl").Funcs(functions()).ParseFS(templates.Shell, "command/command.sh.tmpl"))
-
-// functions takes a few of sprig's by name. Its quoting functions are not safe for a shell, and others read the environment.
-func functions() template.FuncMap {
-	allowed, all := template.FuncMap{"shellQuote": Quote}, sprig.HermeticTxtFuncMap()
-	for _, name := range []string{"contains", "has", "list", "trimSuffix"} {
-		allowed[name] = all[name]
-	}
-	return allowed
-}
-
 // Render returns the text of the command.
-func (c Command) Render() (string, error) {
-	data := struct {
-		Command
-		PreRunEnd, StepsEnd, PostRunEnd, InstallerURL string
-	}{
-		Command:      c,
-		PreRunEnd:    c.delimiter("CLOUDPILOT_PRE_RUN"),
-		StepsEnd:     c.delimiter("CLOUDPILOT_INSTALL"),
-		PostRunEnd:   c.delimiter("CLOUDPILOT_POST_RUN"),
-		InstallerURL: c.ConsoleURL + "/api/v1/installers/" + c.Installer.SHA256,
-	}
-	var text strings.Builder
-	if err := commandTemplate.Execute(&text, data); err != nil {
+func (c *Command) Render() (string, error) {
+	outline, err := c.shape().outline()
+	if err != nil {
 		return "", fmt.Errorf("render a command: %w", err)
 	}
-	return text.String(), nil
+	filled := make([]string, 0, 2*len(outline))
+	for _, piece := range outline {
+		filled = append(filled, piece.text, c.fill(piece))
+	}
+	return strings.Join(filled, ""), nil
+}
+
+// fill returns what goes into the slot at the end of a piece.
+func (c *Command) fill(piece piece) string {
+	switch piece.slot {
+	case "PreRun":
+		return strings.TrimSuffix(c.PreRun, "\n")
+	case "PostRun":
+		return strings.TrimSuffix(c.PostRun, "\n")
+	case "PreRunEnd":
+		return c.delimiter("CLOUDPILOT_PRE_RUN")
+	case "StepsEnd":
+		return c.delimiter("CLOUDPILOT_INSTALL")
+	case "PostRunEnd":
+		return c.delimiter("CLOUDPILOT_POST_RUN")
+	case "Expires":
+		return c.Expires.UTC().Format("2006-01-02 15:04 UTC")
+	case "Export":
+		return c.Exports[piece.nth].word()
+	case "ConsoleURL":
+		return Quote(c.ConsoleURL)
+	case "Token":
+		return Quote(c.Token)
+	case "InstallerURL":
+		return Quote(c.ConsoleURL + "/api/v1/installers/" + c.Installer.SHA256)
+	case "InstallerSHA256":
+		return c.Installer.SHA256
+	}
+	return ""
+}
+
+func (e Export) word() string {
+	if e.Editable && (e.Value == "true" || e.Value == "false") {
+		return e.Value
+	}
+	return Quote(e.Value)
 }
 
 // delimiter returns a word to end a here-document with, which nothing of the user's holds.
-func (c Command) delimiter(name string) string {
+func (c *Command) delimiter(name string) string {
 	word := name
 	for suffix := 1; c.holds(word); suffix++ {
 		word = name + "_" + strconv.Itoa(suffix)
@@ -76,7 +90,7 @@ func (c Command) delimiter(name string) string {
 	return word
 }
 
-func (c Command) holds(word string) bool {
+func (c *Command) holds(word string) bool {
 	for _, export := range c.Exports {
 		if strings.Contains(export.Value, word) {
 			return true

@@ -37,7 +37,7 @@ func (q *Queries) ClusterDelete(ctx context.Context, id uuid.UUID) (string, erro
 }
 
 const clusterGet = `-- name: ClusterGet :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE id = $1
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE id = $1
 `
 
 func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -57,6 +57,7 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 		&i.KubeSystemUID,
 		&i.Revision,
 		&i.Settings,
+		&i.Guards,
 		&i.Installed,
 		&i.CreatedAt,
 		&i.Configuration,
@@ -65,7 +66,7 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 }
 
 const clusterGetByBinding = `-- name: ClusterGetByBinding :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE kube_system_uid = $1::text
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE kube_system_uid = $1::text
 `
 
 func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string) (Cluster, error) {
@@ -85,6 +86,7 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 		&i.KubeSystemUID,
 		&i.Revision,
 		&i.Settings,
+		&i.Guards,
 		&i.Installed,
 		&i.CreatedAt,
 		&i.Configuration,
@@ -141,7 +143,7 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterList = `-- name: ClusterList :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND ($3::text = '' OR provider = $3)
   AND ($4::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower($4)) > 0)
 ORDER BY name, id LIMIT $5
@@ -184,6 +186,7 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 			&i.KubeSystemUID,
 			&i.Revision,
 			&i.Settings,
+			&i.Guards,
 			&i.Installed,
 			&i.CreatedAt,
 			&i.Configuration,
@@ -199,7 +202,7 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 }
 
 const clusterListByName = `-- name: ClusterListByName :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
 
 type ClusterListByNameParams struct {
@@ -230,6 +233,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.KubeSystemUID,
 			&i.Revision,
 			&i.Settings,
+			&i.Guards,
 			&i.Installed,
 			&i.CreatedAt,
 			&i.Configuration,
@@ -245,7 +249,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 }
 
 const clusterListWithPreRun = `-- name: ClusterListWithPreRun :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND settings->>'preRunCommand' <> ''
   AND ($3::uuid IS NULL OR id = $3)
 ORDER BY name, id LIMIT $4
@@ -286,6 +290,7 @@ func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWith
 			&i.KubeSystemUID,
 			&i.Revision,
 			&i.Settings,
+			&i.Guards,
 			&i.Installed,
 			&i.CreatedAt,
 			&i.Configuration,
@@ -301,7 +306,7 @@ func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWith
 }
 
 const clusterLock = `-- name: ClusterLock :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, installed, created_at, configuration FROM cluster WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -321,6 +326,7 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 		&i.KubeSystemUID,
 		&i.Revision,
 		&i.Settings,
+		&i.Guards,
 		&i.Installed,
 		&i.CreatedAt,
 		&i.Configuration,
@@ -390,16 +396,22 @@ func (q *Queries) ClusterUpdateRecord(ctx context.Context, arg ClusterUpdateReco
 }
 
 const clusterUpdateSettings = `-- name: ClusterUpdateSettings :exec
-UPDATE cluster SET revision = $1, settings = $2 WHERE id = $3
+UPDATE cluster SET revision = $1, settings = $2, guards = coalesce($3::text[], '{}') WHERE id = $4
 `
 
 type ClusterUpdateSettingsParams struct {
 	Revision int64
 	Settings []byte
+	Guards   []string
 	ID       uuid.UUID
 }
 
 func (q *Queries) ClusterUpdateSettings(ctx context.Context, arg ClusterUpdateSettingsParams) error {
-	_, err := q.db.Exec(ctx, clusterUpdateSettings, arg.Revision, arg.Settings, arg.ID)
+	_, err := q.db.Exec(ctx, clusterUpdateSettings,
+		arg.Revision,
+		arg.Settings,
+		arg.Guards,
+		arg.ID,
+	)
 	return err
 }

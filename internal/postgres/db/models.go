@@ -52,6 +52,7 @@ type Cluster struct {
 	KubeSystemUID     *string
 	Revision          int64
 	Settings          []byte
+	Guards            []string
 	Installed         []byte
 	CreatedAt         time.Time
 	Configuration     []byte

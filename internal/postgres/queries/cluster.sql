@@ -30,7 +30,7 @@ UPDATE cluster SET project_id = @project_id, location = @location, identity = @i
 WHERE id = @id;
 
 -- name: ClusterUpdateSettings :exec
-UPDATE cluster SET revision = @revision, settings = @settings WHERE id = @id;
+UPDATE cluster SET revision = @revision, settings = @settings, guards = coalesce(@guards::text[], '{}') WHERE id = @id;
 
 -- name: ClusterUpdateInstalled :exec
 UPDATE cluster SET installed = @installed WHERE id = @id;
