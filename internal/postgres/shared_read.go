@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,15 +28,17 @@ type SharedRead[Key, Row any] struct {
 }
 
 type lookup[Key, Row any] struct {
-	key  Key
-	done chan struct{}
-	row  *Row
-	err  error
+	key Key
+	// gaveUp returns an error once the caller has stopped waiting.
+	gaveUp func() error
+	done   chan struct{}
+	row    *Row
+	err    error
 }
 
 // Get returns the row of a key, or an error for which NoRow holds.
 func (s *SharedRead[Key, Row]) Get(ctx context.Context, key Key) (*Row, error) {
-	mine := &lookup[Key, Row]{key: key, done: make(chan struct{})}
+	mine := &lookup[Key, Row]{key: key, gaveUp: ctx.Err, done: make(chan struct{})}
 	s.mu.Lock()
 	s.waiting = append(s.waiting, mine)
 	if !s.reading {
@@ -74,6 +77,7 @@ func (s *SharedRead[Key, Row]) readAll() {
 func (s *SharedRead[Key, Row]) next() (lookups []*lookup[Key, Row]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.waiting = slices.DeleteFunc(s.waiting, func(asked *lookup[Key, Row]) bool { return asked.gaveUp() != nil })
 	count := min(len(s.waiting), mostKeysPerRead)
 	lookups, s.waiting = s.waiting[:count], s.waiting[count:]
 	s.reading = count > 0
