@@ -127,13 +127,20 @@ func clusterOf(row db.Cluster, err error) (Cluster, error) {
 	return found, nil
 }
 
-// ForCommand returns as much of a cluster as its commands need: the record and the settings.
+// ForCommand returns as much of a cluster as its commands need: the record, and the settings but for the overlays.
 func ForCommand(id uuid.UUID, row *db.CommandBasisListRow) (Cluster, error) {
-	return clusterOf(db.Cluster{
-		ID: id, Incarnation: row.Incarnation, Name: row.Name, Provider: row.Provider, Region: row.Region, AccountID: row.AccountID,
-		ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
-		Revision: row.Revision, Settings: row.Settings, Guards: row.Guards, Installed: []byte("null"), Configuration: []byte("null"),
-	}, nil)
+	found := Cluster{
+		Record: Record{
+			Name: row.Name, Provider: values.Provider(row.Provider), Region: row.Region, AccountID: row.AccountID,
+			ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
+		},
+		ID: id, Incarnation: row.Incarnation, Revision: row.Revision, Guards: row.Guards,
+		Settings: Settings{PreRunCommand: &row.PreRun, PostRunCommand: &row.PostRun},
+	}
+	if err := json.Unmarshal(row.SmallSettings, &found.Settings); err != nil {
+		return Cluster{}, fmt.Errorf("decode cluster %s: %w", id, err)
+	}
+	return found, nil
 }
 
 // valueOf reads an optional field, taking unset as zero.

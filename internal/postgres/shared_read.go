@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -75,6 +76,7 @@ func (s *SharedRead[Key, Row]) readAll() {
 }
 
 func (s *SharedRead[Key, Row]) next() (lookups []*lookup[Key, Row]) {
+	runtime.Gosched() // Callers who are ready to run get to join this read.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waiting = slices.DeleteFunc(s.waiting, func(asked *lookup[Key, Row]) bool { return asked.gaveUp() != nil })

@@ -26,6 +26,9 @@ const (
 	unboundTTL = 15 * time.Minute
 )
 
+// mostExports is the record's four, two pins, two options and the plan.
+const mostExports = 9
+
 // Command is a text to paste.
 type Command struct {
 	Text    string
@@ -78,7 +81,7 @@ func (s *Service) CommandFrom(basis *Basis, actor auth.Actor, kind Kind, ttl tim
 		return Command{}, err
 	}
 	content := claims{Kind: kind, Cluster: target.ID, Incarnation: target.Incarnation, Revision: target.Revision, Releases: map[values.Component]string{}}
-	var text script.Command
+	text := script.Command{Exports: make([]script.Export, 0, mostExports)}
 	fields := target.Fields()
 	for _, export := range values.RecordExports {
 		text.Exports = append(text.Exports, script.Export{Name: export.Variable, Value: fields[export.Field]})

@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -42,15 +44,23 @@ type claims struct {
 	Name     string          `json:"name,omitempty"`
 }
 
+// sign joins the parts itself: jwt.Token's maps and marshallers would be a twelfth of the work of serving a command.
 func sign(key db.SigningKey, content claims, audience string, expires time.Time) (string, error) {
-	content.RegisteredClaims = jwt.RegisteredClaims{Audience: jwt.ClaimStrings{audience}, ExpiresAt: jwt.NewNumericDate(expires)}
-	token := jwt.NewWithClaims(jwt.SigningMethodHS256, content)
-	token.Header["kid"] = strconv.Itoa(int(key.ID))
-	signed, err := token.SignedString(key.Secret)
+	payload, err := json.Marshal(struct {
+		claims
+		Audience string `json:"aud"`
+		Expires  int64  `json:"exp"`
+	}{content, audience, expires.Unix()})
+	if err != nil {
+		return "", fmt.Errorf("write a token: %w", err)
+	}
+	encode, header := base64.RawURLEncoding.EncodeToString, `{"alg":"HS256","kid":"`+strconv.Itoa(int(key.ID))+`"}`
+	signed := encode([]byte(header)) + "." + encode(payload)
+	signature, err := jwt.SigningMethodHS256.Sign(signed, key.Secret)
 	if err != nil {
 		return "", fmt.Errorf("sign a token: %w", err)
 	}
-	return signed, nil
+	return signed + "." + encode(signature), nil
 }
 
 // Caller is an installer whose token is good.

@@ -15,7 +15,9 @@ import (
 const commandBasisList = `-- name: CommandBasisList :many
 SELECT asked.position::int AS position, k.id AS key_id, k.name AS key_name, k.role, k.cluster_id AS key_cluster_id, k.expires_at, k.from_environment,
     c.incarnation, c.name, c.provider, c.region, c.account_id, c.project_id, c.location, c.identity, c.provider_cluster_id,
-    c.revision, c.settings, c.guards, s.id AS signing_id, s.secret AS signing_secret, (SELECT count(*) FROM release) AS releases
+    c.revision, c.guards, coalesce(c.settings ->> 'preRunCommand', '')::text AS pre_run, coalesce(c.settings ->> 'postRunCommand', '')::text AS post_run,
+    (c.settings - '{preRunCommand, postRunCommand, nodeOverlays}'::text[])::jsonb AS small_settings,
+    s.id AS signing_id, s.secret AS signing_secret, (SELECT count(*) FROM release) AS releases
 FROM (SELECT id, secret FROM signing_key ORDER BY id DESC LIMIT 1) s,
     unnest((SELECT $1::uuid[])) WITH ORDINALITY AS asked (cluster_id, position),
     LATERAL (SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at FROM api_key WHERE secret_sha256 = ($2::bytea[])[asked.position] AND revoked_at IS NULL OFFSET 0) k,
@@ -45,8 +47,10 @@ type CommandBasisListRow struct {
 	Identity          string
 	ProviderClusterID string
 	Revision          int64
-	Settings          []byte
 	Guards            []string
+	PreRun            string
+	PostRun           string
+	SmallSettings     []byte
 	SigningID         int32
 	SigningSecret     []byte
 	Releases          int64
@@ -81,8 +85,10 @@ func (q *Queries) CommandBasisList(ctx context.Context, arg CommandBasisListPara
 			&i.Identity,
 			&i.ProviderClusterID,
 			&i.Revision,
-			&i.Settings,
 			&i.Guards,
+			&i.PreRun,
+			&i.PostRun,
+			&i.SmallSettings,
 			&i.SigningID,
 			&i.SigningSecret,
 			&i.Releases,
