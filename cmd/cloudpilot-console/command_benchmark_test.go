@@ -29,8 +29,9 @@ const (
 	runAsBareServer = "RUN_AS_BARE_SERVER"
 
 	slowestCommands = 0.7
-	connections     = 16
 	requestsPerTurn = 2000
+	// saturating is enough connections to keep both servers busy. With fewer, the rate is partly the round trip's.
+	saturating = 64
 )
 
 // serveBare is the least that a server can do for a command: no key, log, metrics, token or text.
@@ -66,28 +67,35 @@ func BenchmarkCommands(b *testing.B) {
 	f := startFleet(b, 1000)
 	size := len(f.call(200, f.key, "GET", f.commandPath(0), ""))
 	bare := start(b, runAsBareServer+"="+strconv.Itoa(size), "CONSOLE_DATABASE_URL="+f.databaseURL)
-	loadConsole, loadBare := f.commandLoad(b, f.url), f.commandLoad(b, bare.url)
-	loadConsole()
-	loadBare()
+	for _, connections := range []int{1, 16, saturating} {
+		b.Run(fmt.Sprint("connections=", connections), func(b *testing.B) {
+			loadConsole, loadBare := f.commandLoad(b, f.url, connections), f.commandLoad(b, bare.url, connections)
+			loadConsole()
+			loadBare()
 
-	var ours, theirs time.Duration
-	for b.Loop() {
-		ours += loadConsole()
-		theirs += loadBare()
+			var ours, theirs time.Duration
+			for b.Loop() {
+				ours += loadConsole()
+				theirs += loadBare()
+			}
+
+			requests, ratio := float64(b.N*requestsPerTurn), theirs.Seconds()/ours.Seconds()
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(size), "bytes")
+			b.ReportMetric(requests/ours.Seconds(), "commands/s")
+			b.ReportMetric(requests/theirs.Seconds(), "bare/s")
+			b.ReportMetric(ratio, "ratio")
+			b.ReportMetric(f.peakMegabytes(b), "MB")
+			if connections == saturating {
+				require.GreaterOrEqual(b, ratio, slowestCommands, "%.0f commands/s against %.0f", requests/ours.Seconds(), requests/theirs.Seconds())
+			}
+		})
 	}
-
-	requests, ratio := float64(b.N*requestsPerTurn), theirs.Seconds()/ours.Seconds()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(size), "bytes")
-	b.ReportMetric(requests/ours.Seconds(), "commands/s")
-	b.ReportMetric(requests/theirs.Seconds(), "bare/s")
-	b.ReportMetric(ratio, "ratio")
-	require.GreaterOrEqual(b, ratio, slowestCommands, "%.0f commands/s against %.0f", requests/ours.Seconds(), requests/theirs.Seconds())
 }
 
 // commandLoad returns a function that times one turn of requests for random clusters. It writes to the sockets itself:
 // the client shares the machine, so the work of an http.Client would bring the ratio closer to 1.
-func (f *fleet) commandLoad(b *testing.B, server string) func() time.Duration {
+func (f *fleet) commandLoad(b *testing.B, server string, connections int) func() time.Duration {
 	b.Helper()
 	requests := make([][]byte, len(f.ids))
 	for i := range requests {

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -17,13 +16,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 )
 
-const (
-	// stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
-	stopTimeout = 20 * time.Second
-	// ballast is memory that is never touched. The live heap is so small that collecting it would take a tenth of a busy
-	// server's time, and a higher GOGC would also multiply the large heap of a publish.
-	ballast = 24 << 20
-)
+// stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
+const stopTimeout = 20 * time.Second
 
 // Help shows a trial, and a server for a team.
 func (*serveCommand) Help() string {
@@ -72,7 +66,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).Msg("serving")
 	welcome(os.Stdout, options, console.NewAdminKey)
 	go console.KeepUp(ctx)
-	defer runtime.KeepAlive(make([]byte, ballast))
+	paceCollector()
 	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)
 }
 

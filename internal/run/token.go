@@ -25,6 +25,8 @@ const (
 	forRun     = "run"
 )
 
+const usualTokenSize = 512
+
 // claims are what a token says.
 type claims struct {
 	jwt.RegisteredClaims
@@ -54,13 +56,14 @@ func sign(key db.SigningKey, content claims, audience string, expires time.Time)
 	if err != nil {
 		return "", fmt.Errorf("write a token: %w", err)
 	}
-	encode, header := base64.RawURLEncoding.EncodeToString, `{"alg":"HS256","kid":"`+strconv.Itoa(int(key.ID))+`"}`
-	signed := encode([]byte(header)) + "." + encode(payload)
-	signature, err := jwt.SigningMethodHS256.Sign(signed, key.Secret)
+	header := `{"alg":"HS256","kid":"` + strconv.Itoa(int(key.ID)) + `"}`
+	token := base64.RawURLEncoding.AppendEncode(make([]byte, 0, usualTokenSize), []byte(header))
+	token = base64.RawURLEncoding.AppendEncode(append(token, '.'), payload)
+	signature, err := jwt.SigningMethodHS256.Sign(string(token), key.Secret)
 	if err != nil {
 		return "", fmt.Errorf("sign a token: %w", err)
 	}
-	return signed + "." + encode(signature), nil
+	return string(base64.RawURLEncoding.AppendEncode(append(token, '.'), signature)), nil
 }
 
 // Caller is an installer whose token is good.

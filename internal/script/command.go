@@ -38,7 +38,7 @@ func (c *Command) Render() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("render a command: %w", err)
 	}
-	filled := make([]string, 0, 2*len(outline))
+	filled := make([]string, 0, 64) // A constant size stays on the stack.
 	for _, piece := range outline {
 		filled = append(filled, piece.text, c.fill(piece))
 	}
