@@ -1,0 +1,180 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/backup"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
+)
+
+const keptBackups = "testdata/backups"
+
+// contents is what a kept backup held when it was made.
+type contents struct {
+	Rows    map[string]int
+	Replies map[string]any
+	// Key is an operator's for Cluster. Installer is the SHA-256 that the commands of that time download.
+	Key, Cluster, Installer string
+}
+
+func TestKeptBackupsOpenWhole(t *testing.T) {
+	t.Parallel()
+	dumps, err := filepath.Glob(keptBackups + "/*.dump")
+	require.NoError(t, err)
+	require.NotEmpty(t, dumps)
+	for _, dump := range dumps {
+		t.Run(filepath.Base(dump), func(t *testing.T) {
+			var held contents
+			recorded, err := os.ReadFile(strings.TrimSuffix(dump, ".dump") + ".json")
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(recorded, &held))
+
+			database := restore(t, dump)
+
+			require.Subset(t, countRows(t, database), held.Rows)
+			c := apptest.Start(t, apptest.Config{Database: database, Options: func(options *app.Options) { options.Samples = false }})
+			for route, reply := range held.Replies {
+				requireHolds(t, route, reply, replyOf(t, c, route))
+			}
+			operator := c.As(held.Key)
+			operator.Call(http.MethodGet, strings.ReplaceAll(upgrade, "{id}", held.Cluster), nil).Expect(http.StatusOK)
+			operator.Call(http.MethodPost, "/clusters/"+held.Cluster+"/setting/revisions/1/restore", nil).Expect(http.StatusOK)
+			c.As("").Call(http.MethodGet, "/installers/"+held.Installer, nil).Expect(http.StatusOK)
+		})
+	}
+}
+
+// TestKeepBackup uses every table, and writes a dump of them for this version's schema.
+func TestKeepBackup(t *testing.T) {
+	if os.Getenv("KEEP_BACKUP") == "" {
+		t.Skip("optional: set KEEP_BACKUP to add a dump to " + keptBackups)
+	}
+	address := pgtest.URL(t)
+	database, err := postgres.Open(t.Context(), address)
+	require.NoError(t, err)
+	t.Cleanup(database.Close)
+	s := newScene(t, setup{console: apptest.Config{Database: database}})
+	held := useEverything(s)
+
+	held.Rows = countRows(t, database)
+	for table, rows := range held.Rows {
+		require.NotZero(t, rows, "useEverything must fill %s", table)
+	}
+	var format int
+	require.NoError(t, database.Pool.QueryRow(t.Context(), "SELECT max(version_id) FROM goose_db_version").Scan(&format))
+	name := fmt.Sprintf("%s/format-%d", keptBackups, format)
+	dump, err := os.OpenFile(name+".dump", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	require.NoError(t, err, "a kept backup is never replaced")
+	require.NoError(t, backup.Database{URL: address}.Dump(t.Context(), dump))
+	require.NoError(t, dump.Close())
+	recorded, err := json.MarshalIndent(held, "", " ")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(name+".json", append(recorded, '\n'), 0o644))
+}
+
+func useEverything(s *scene) contents {
+	c, path := s.console, "/clusters/"+s.id
+	s.save(object{"targetRelease": "0.8.0", "preRunCommand": "# Grüße\r\n" + naValues("podAnnotations: {team: platform}")})
+	s.putOverlay("discount", pricedAt("1.5"))
+	s.run(installNA).succeeds()
+	s.run(installWA).succeeds()
+	s.run(upgrade, "CLOUDPILOT_WA_HELM_VALUES=replicas: [").fails()
+	s.save(object{"targetRelease": nil, "postRunCommand": "echo 'done'\n", "autoUpgrade": true, "storageClass": "standard", "discount": 0.9})
+	c.Call(http.MethodPost, "/rebalance"+path+"/configuration", object{"enable": true}).Expect(http.StatusOK)
+	scaleway := "/clusters/" + c.AddCluster("scaleway", "kapsule")
+	c.Call(http.MethodPatch, scaleway+"/autoscaler-config", object{"scaleDownDisabled": false, "expander": "least_waste"}).Expect(http.StatusOK)
+	c.Call(http.MethodDelete, "/keys/"+c.NewKey("viewer", "").ID, nil).Expect(http.StatusOK)
+	held := contents{Key: *c.NewKey("operator", s.id).Key, Cluster: s.id, Replies: map[string]any{}}
+	_, download, _ := strings.Cut(s.command(upgrade), "/installers/")
+	held.Installer = download[:64]
+	signedIn, err := c.Server.Client().PostForm(c.Server.URL+"/sign-in", url.Values{"apiKey": {held.Key}}) //nolint:noctx // The test's own timeout bounds it.
+	require.NoError(s.tb, err)
+	require.NoError(s.tb, signedIn.Body.Close())
+
+	for _, route := range []string{
+		"/clusters", "/keys", "/audit", "/releases", scaleway + "/autoscaler-config", "/rebalance" + path + "/configuration",
+		path, path + "/setting", path + "/setting/pre-run", path + "/setting/revisions",
+		path + "/runs", path + "/node-overlays", path + "/values/na", path + "/values/wa",
+	} {
+		held.Replies[route] = replyOf(s.tb, c, route)
+	}
+	return held
+}
+
+// restore returns a dump's database, migrated.
+func restore(t *testing.T, dump string) *postgres.DB {
+	t.Helper()
+	file, err := os.Open(dump)
+	require.NoError(t, err)
+	defer file.Close()
+	address := pgtest.EmptyURL(t)
+	require.NoError(t, backup.Database{URL: address}.Restore(t.Context(), file))
+	database, err := postgres.Open(t.Context(), address)
+	require.NoError(t, err)
+	t.Cleanup(database.Close)
+	return database
+}
+
+func countRows(t *testing.T, database *postgres.DB) map[string]int {
+	t.Helper()
+	rows, _ := database.Pool.Query(t.Context(), "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename <> 'goose_db_version'")
+	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(t, err)
+	counts := map[string]int{}
+	for _, table := range tables {
+		var count int
+		require.NoError(t, database.Pool.QueryRow(t.Context(), "SELECT count(*) FROM "+pgx.Identifier{table}.Sanitize()).Scan(&count))
+		counts[table] = count
+	}
+	return counts
+}
+
+// replyOf returns the data of a JSON reply, or the text of another.
+func replyOf(tb testing.TB, c *apptest.Console, route string) any {
+	tb.Helper()
+	reply := c.Call(http.MethodGet, route, nil).Expect(http.StatusOK)
+	if reply.Data == nil {
+		return reply.Body
+	}
+	return apptest.Data[any](reply)
+}
+
+// requireHolds allows an object to have gained fields, and a time to be written in another zone.
+func requireHolds(t *testing.T, at string, recorded, now any) {
+	t.Helper()
+	require.IsType(t, recorded, now, at)
+	switch recorded := recorded.(type) {
+	case object:
+		for key, value := range recorded {
+			requireHolds(t, at+"."+key, value, dig(now, key))
+		}
+	case []any:
+		require.Len(t, now, len(recorded), at)
+		for i, item := range now.([]any) {
+			requireHolds(t, fmt.Sprintf("%s[%d]", at, i), recorded[i], item)
+		}
+	default:
+		require.Equal(t, inUTC(recorded), inUTC(now), at)
+	}
+}
+
+func inUTC(value any) any {
+	if moment, err := time.Parse(time.RFC3339Nano, fmt.Sprint(value)); err == nil {
+		return moment.UTC()
+	}
+	return value
+}
