@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/rs/zerolog"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cli"
 )
@@ -25,10 +23,7 @@ func (*newAdminKeyCommand) Help() string {
 
 // Run needs no key: whoever can reach the database could write one there anyway.
 func (c *newAdminKeyCommand) Run(ctx context.Context, session *cli.Session) error {
-	if err := c.useExisting(); err != nil {
-		return err
-	}
-	database, closeDatabase, err := c.open(ctx, zerolog.Nop())
+	database, closeDatabase, err := c.openExisting(ctx)
 	if err != nil {
 		return err
 	}

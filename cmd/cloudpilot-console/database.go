@@ -55,6 +55,13 @@ func (d *databaseFlags) open(ctx context.Context, log zerolog.Logger) (database 
 	return database, func() { database.Close(); stop() }, nil
 }
 
+func (d *databaseFlags) openExisting(ctx context.Context) (database *postgres.DB, closeAll func(), err error) {
+	if err := d.useExisting(); err != nil {
+		return nil, nil, err
+	}
+	return d.open(ctx, zerolog.Nop())
+}
+
 // useExisting readies the flags for upkeep. It shares the private server of a console that is running,
 // and refuses to make a new, empty one in a folder that was mistyped.
 func (d *databaseFlags) useExisting() error {

@@ -159,12 +159,14 @@ func TestFrozenDatabaseIsNoticedAndOutlived(t *testing.T) {
 	defer signal(syscall.SIGCONT)
 
 	p.call(503, adminKey, "PUT", demoPreRun, "echo frozen")
+	p.call(503, adminKey, "GET", demoCommand, "")
 	p.call(503, "", "GET", "/../../readyz", "")
 	p.call(200, "", "GET", "/../../healthz", "")
 
 	signal(syscall.SIGCONT)
 	p.call(200, "", "GET", "/../../readyz", "")
 	require.Empty(t, p.call(200, adminKey, "GET", demoPreRun, ""))
+	p.call(200, adminKey, "GET", demoCommand, "")
 	// The request's own time limit would have given a 503 too, a minute later.
 	require.Contains(t, p.stop(), postgres.ErrSilent.Error())
 }

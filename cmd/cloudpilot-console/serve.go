@@ -64,6 +64,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).Msg("serving")
+	flushLog()
 	welcome(os.Stdout, options, console.NewAdminKey)
 	go console.KeepUp(ctx)
 	paceCollector()

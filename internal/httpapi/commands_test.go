@@ -2,6 +2,7 @@ package httpapi_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -92,6 +93,40 @@ func TestEachCommandCarriesItsTextsAndExports(t *testing.T) {
 	get[string](c, "/workloadautoscaler/sh")
 	get[string](c, "/agent/sh?provider=aws&cluster_name=new")
 	require.True(t, before == dump(t, c), "getting a command writes nothing")
+}
+
+// Requests that arrive together share a read, in which a slip would give one the rights or the Pre Run of another.
+func TestCommandsAskedTogetherAreEachCallersOwn(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	type request struct {
+		key, cluster string
+		status       int
+	}
+	requests := []request{{c.Key, unknownID, 404}}
+	for _, name := range []string{"a", "b", "c"} {
+		id := c.AddCluster("aws", name)
+		c.Save(id, object{"preRunCommand": "echo " + id})
+		key := *c.NewKey("operator", id).Key
+		requests = append(requests, request{key, requests[len(requests)-1].cluster, 403}, request{"a-wrong-key", id, 401}, request{key, id, 200})
+	}
+
+	replies := make([]apptest.Reply, 20*len(requests))
+	var all sync.WaitGroup
+	for i := range replies {
+		asked := requests[i%len(requests)]
+		all.Go(func() {
+			replies[i] = c.As(asked.key).Call("GET", "/clusters/"+asked.cluster+"/upgrade/sh?format=shell", nil)
+		})
+	}
+	all.Wait()
+
+	for i, reply := range replies {
+		asked := requests[i%len(requests)]
+		if reply.Expect(asked.status); asked.status == 200 {
+			require.Contains(t, reply.Body, "\necho "+asked.cluster+"\n")
+		}
+	}
 }
 
 func TestPublicURLNeverComesFromARequest(t *testing.T) {

@@ -88,6 +88,13 @@ func TestBodyOfUnknownLengthIsCutOffAtItsLimit(t *testing.T) {
 	c.Do(request).Expect(413, "2 MiB")
 }
 
+func TestFormPastItsLimitIsRefused(t *testing.T) {
+	t.Parallel()
+	c := apptest.Start(t, apptest.Config{})
+	form := "apiKey=" + strings.Repeat("a", 2<<20)
+	require.Contains(t, c.Do(newRequest(t, c, "POST", "/sign-in", form, "Content-Type", "application/x-www-form-urlencoded")).Expect(413).Body, "2 MiB")
+}
+
 func TestChartThatUnpacksPastTheLimitIsRefused(t *testing.T) {
 	t.Parallel()
 	pack := func(name string, files map[string][]byte) []byte {

@@ -13,8 +13,8 @@ import (
 
 const (
 	mostKeysPerRead = 64
-	// sharedReadTimeout is short because every other caller waits behind a read.
-	sharedReadTimeout = 3 * time.Second
+	// sharedReadTimeout is shorter than a request's, because every other caller waits behind a read.
+	sharedReadTimeout = 10 * time.Second
 )
 
 // SharedRead lets callers who arrive while a query is under way share the next one. Nobody waits for company,

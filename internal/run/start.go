@@ -48,6 +48,10 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 	if err != nil {
 		return Reply{}, err
 	}
+	key, err := s.newestSigningKey(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
 	var target cluster.Cluster
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
 		if target, err = caller.lockCluster(ctx, tx); err != nil {
@@ -66,10 +70,6 @@ func (s *Service) Start(ctx context.Context, caller Caller, form Form) (reply Re
 		return Reply{}, err
 	}
 	s.metrics.started.WithLabelValues(string(content.Kind)).Inc()
-	key, err := s.newestSigningKey(ctx)
-	if err != nil {
-		return Reply{}, err
-	}
 	credential, err := sign(key, content, forRun, time.Now().Add(credentialTTL))
 	if err != nil {
 		return Reply{}, err

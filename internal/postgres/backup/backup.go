@@ -3,6 +3,7 @@ package backup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,9 +96,8 @@ func forLibpq(address string) (without, password string, err error) {
 	password, given := parsed.User.Password()
 	if given {
 		parsed.User = url.User(parsed.User.Username())
-	} else {
-		password = query.Get("password")
 	}
+	password = cmp.Or(query.Get("password"), password)
 	maps.DeleteFunc(query, func(name string, _ []string) bool {
 		return name == "password" || name == "default_query_exec_mode" || strings.HasPrefix(name, "pool_") || strings.HasSuffix(name, "_cache_capacity")
 	})

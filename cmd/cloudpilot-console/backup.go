@@ -3,38 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/rs/zerolog"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cli"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/backup"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 )
-
-type rotateCommand struct {
-	RevokeOld bool `help:"End every command and run that an older key signed, as after a leak."`
-	databaseFlags
-}
-
-func (rotateCommand) Help() string { return "Examples:\n\n  cloudpilot-console rotate-signing-key" }
-
-func (c *rotateCommand) Run(ctx context.Context, session *cli.Session) error {
-	if err := c.useExisting(); err != nil {
-		return err
-	}
-	database, closeDatabase, err := c.open(ctx, zerolog.Nop())
-	if err != nil {
-		return err
-	}
-	defer closeDatabase()
-	if err := run.RotateSigningKey(ctx, database, c.RevokeOld); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(session.Err, "Every replica now signs with the new key.")
-	return err
-}
 
 type backupCommand struct {
 	File string `arg:"" help:"The file to write. It must not exist, and will hold secrets."`

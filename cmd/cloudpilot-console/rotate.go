@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cli"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+)
+
+type rotateCommand struct {
+	RevokeOld bool `help:"End every command and run that an older key signed, as after a leak."`
+	databaseFlags
+}
+
+func (rotateCommand) Help() string { return "Examples:\n\n  cloudpilot-console rotate-signing-key" }
+
+func (c *rotateCommand) Run(ctx context.Context, session *cli.Session) error {
+	database, closeDatabase, err := c.openExisting(ctx)
+	if err != nil {
+		return err
+	}
+	defer closeDatabase()
+	if err := run.RotateSigningKey(ctx, database, c.RevokeOld); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(session.Err, "Every replica now signs with the new key.")
+	return err
+}
