@@ -166,7 +166,7 @@ func TestFrozenDatabaseIsNoticedAndOutlived(t *testing.T) {
 	signal(syscall.SIGCONT)
 	p.call(200, "", "GET", "/../../readyz", "")
 	require.Empty(t, p.call(200, adminKey, "GET", demoPreRun, ""))
-	p.call(200, adminKey, "GET", demoCommand, "")
+	require.Contains(t, p.call(422, adminKey, "GET", demoCommand, ""), "publish a release")
 	// The request's own time limit would have given a 503 too, a minute later.
 	require.Contains(t, p.stop(), postgres.ErrSilent.Error())
 }
