@@ -9,8 +9,8 @@ export PATH=$PWD/.tools/bin:$PATH
 status=0
 measure() { go test -run '^$' -timeout 30m -bench "$1" -benchtime "$2" "$3" || status=1; }
 
-measure Commands 100x ./cmd/cloudpilot-console
-measure Growth 2000x ./cmd/cloudpilot-console
+measure Commands 50x ./cmd/cloudpilot-console
+measure Growth 200x ./cmd/cloudpilot-console
 measure Check 100x ./internal/httpapi
 measure 'Keys|Hostile' 3x ./internal/check
 measure Reinstall 5x ./internal/e2e

@@ -31,11 +31,11 @@ func BenchmarkGrowth(b *testing.B) {
 		perTurn int
 		request func(f *fleet, cluster int) (method, path, body string)
 	}{
-		{"Command", 10, func(f *fleet, cluster int) (string, string, string) { return "GET", f.commandPath(cluster), "" }},
-		{"Save", 1, func(f *fleet, cluster int) (string, string, string) {
+		{"Command", 100, func(f *fleet, cluster int) (string, string, string) { return "GET", f.commandPath(cluster), "" }},
+		{"Save", 10, func(f *fleet, cluster int) (string, string, string) {
 			return "PUT", "/clusters/" + f.ids[cluster] + "/setting/pre-run", fmt.Sprintf(fleetPreRun, random.Int32())
 		}},
-		{"List", 2, func(f *fleet, cluster int) (string, string, string) {
+		{"List", 20, func(f *fleet, cluster int) (string, string, string) {
 			return "GET", "/clusters?cursor=" + cursors[f][cluster%len(cursors[f])], ""
 		}},
 		{scan, 1, func(f *fleet, cluster int) (string, string, string) {
