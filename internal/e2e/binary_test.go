@@ -38,7 +38,7 @@ var buildBinary = sync.OnceValues(func() (_ string, err error) {
 	if binaryDir, err = os.MkdirTemp("", "console-binary"); err != nil {
 		return "", err
 	}
-	install := exec.Command("go", "install", "-buildvcs=false", "-ldflags=-s -w", mainPackage) //nolint:noctx // It serves several tests.
+	install := exec.Command("go", "install", "-buildvcs=false", "-ldflags=-s -w", mainPackage)
 	install.Dir, install.Env = checkout, append(os.Environ(), "GOBIN="+binaryDir)
 	if output, err := install.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go install: %w\n%s", err, output)
