@@ -19,7 +19,8 @@ import (
 )
 
 // ErrNotFound is the refusal for an ID that names no cluster.
-var ErrNotFound = refusal.NotFound.Errorf("No cluster has that ID. Add it in the console, or with `cloudpilot-console clusters add`, and run its connect command.")
+var ErrNotFound = refusal.NotFound.Errorf("No cluster has that ID. Add it in the console, or with `cloudpilot-console clusters add`, " +
+	"give it any identity and Pre Run that its first install needs, and run its connect command.")
 
 // Store keeps clusters.
 type Store struct {

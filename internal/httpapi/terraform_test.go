@@ -254,7 +254,7 @@ func TestUnknownClusterIsNotFoundInJSON(t *testing.T) {
 			continue
 		}
 		for _, id := range []string{unknownID, "demo"} {
-			require.NotEmpty(t, c.Call(method, at(path, id), object{}).Expect(404).Message, route)
+			require.NotEmpty(t, c.Call(method, at(path, id), object{}).Expect(404, "identity and Pre Run").Message, route)
 		}
 	}
 }
