@@ -362,8 +362,28 @@ type ClusterPatch struct {
 	Region            *string                   `json:"region,omitempty"`
 }
 
+// CommandExport defines model for CommandExport.
+type CommandExport struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
 // CommandFormat defines model for CommandFormat.
 type CommandFormat string
+
+// CommandParts defines model for CommandParts.
+type CommandParts struct {
+	ExpiresAt time.Time `json:"expiresAt"`
+
+	// Exports What is exported after Pre Run.
+	Exports []CommandExport `json:"exports"`
+
+	// Guards The variables that must not be empty after Pre Run.
+	Guards  []string `json:"guards"`
+	PostRun string   `json:"postRun"`
+	PreRun  string   `json:"preRun"`
+	Token   string   `json:"token"`
+}
 
 // Component defines model for Component.
 type Component struct {
@@ -1003,6 +1023,13 @@ type ClusterReply struct {
 	Message string  `json:"message"`
 }
 
+// CommandPartsReply defines model for CommandPartsReply.
+type CommandPartsReply struct {
+	Code    int          `json:"code"`
+	Data    CommandParts `json:"data"`
+	Message string       `json:"message"`
+}
+
 // CommandReply defines model for CommandReply.
 type CommandReply struct {
 	Code    int    `json:"code"`
@@ -1028,6 +1055,13 @@ type ImpactPageReply struct {
 	Code    int        `json:"code"`
 	Data    ImpactPage `json:"data"`
 	Message string     `json:"message"`
+}
+
+// InstallerReply defines model for InstallerReply.
+type InstallerReply struct {
+	Code    int                               `json:"code"`
+	Data    nullable.Nullable[map[string]any] `json:"data,omitempty"`
+	Message string                            `json:"message"`
 }
 
 // KeyPageReply defines model for KeyPageReply.
@@ -1150,6 +1184,9 @@ type WorkloadConfigurationReply struct {
 	Data    WorkloadConfiguration `json:"data"`
 	Message string                `json:"message"`
 }
+
+// Report defines model for Report.
+type Report = map[string]any
 
 // GetConnectCommandParams defines parameters for GetConnectCommand.
 type GetConnectCommandParams struct {
@@ -1323,20 +1360,53 @@ type GetUpgradeCommandParams struct {
 	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
 }
 
+// GetCommandPartsParams defines parameters for GetCommandParts.
+type GetCommandPartsParams struct {
+	// ClusterID For every kind but `connect`.
+	ClusterID *string `form:"cluster_id,omitempty" json:"cluster_id,omitempty"`
+
+	// Provider For `connect`.
+	Provider *Provider `form:"provider,omitempty" json:"provider,omitempty"`
+
+	// ClusterName For `connect`.
+	ClusterName *string `form:"cluster_name,omitempty" json:"cluster_name,omitempty"`
+}
+
+// ApproveRunJSONBody defines body for ApproveRun for application/json ContentType.
+type ApproveRunJSONBody = map[string]any
+
 // ApproveRunMultipartBody defines body for ApproveRun for multipart/form-data ContentType.
 type ApproveRunMultipartBody map[string]string
+
+// ConnectClusterJSONBody defines body for ConnectCluster for application/json ContentType.
+type ConnectClusterJSONBody = map[string]any
 
 // ConnectClusterMultipartBody defines body for ConnectCluster for multipart/form-data ContentType.
 type ConnectClusterMultipartBody map[string]string
 
+// ExchangeCommandJSONBody defines body for ExchangeCommand for application/json ContentType.
+type ExchangeCommandJSONBody = map[string]any
+
 // ExchangeCommandMultipartBody defines body for ExchangeCommand for multipart/form-data ContentType.
 type ExchangeCommandMultipartBody map[string]string
+
+// ReportNodesJSONBody defines body for ReportNodes for application/json ContentType.
+type ReportNodesJSONBody = map[string]any
+
+// PlanRunJSONBody defines body for PlanRun for application/json ContentType.
+type PlanRunJSONBody = map[string]any
 
 // PlanRunMultipartBody defines body for PlanRun for multipart/form-data ContentType.
 type PlanRunMultipartBody map[string]string
 
+// ReportProgressJSONBody defines body for ReportProgress for application/json ContentType.
+type ReportProgressJSONBody = map[string]any
+
 // ReportProgressMultipartBody defines body for ReportProgress for multipart/form-data ContentType.
 type ReportProgressMultipartBody map[string]string
+
+// StartRunJSONBody defines body for StartRun for application/json ContentType.
+type StartRunJSONBody = map[string]any
 
 // StartRunMultipartBody defines body for StartRun for multipart/form-data ContentType.
 type StartRunMultipartBody map[string]string
@@ -1419,20 +1489,41 @@ type SavePostRunTextRequestBody = SavePostRunTextBody
 // SavePreRunTextRequestBody defines body for SavePreRun for text/plain ContentType.
 type SavePreRunTextRequestBody = SavePreRunTextBody
 
+// ApproveRunJSONRequestBody defines body for ApproveRun for application/json ContentType.
+type ApproveRunJSONRequestBody = ApproveRunJSONBody
+
 // ApproveRunMultipartRequestBody defines body for ApproveRun for multipart/form-data ContentType.
 type ApproveRunMultipartRequestBody ApproveRunMultipartBody
+
+// ConnectClusterJSONRequestBody defines body for ConnectCluster for application/json ContentType.
+type ConnectClusterJSONRequestBody = ConnectClusterJSONBody
 
 // ConnectClusterMultipartRequestBody defines body for ConnectCluster for multipart/form-data ContentType.
 type ConnectClusterMultipartRequestBody ConnectClusterMultipartBody
 
+// ExchangeCommandJSONRequestBody defines body for ExchangeCommand for application/json ContentType.
+type ExchangeCommandJSONRequestBody = ExchangeCommandJSONBody
+
 // ExchangeCommandMultipartRequestBody defines body for ExchangeCommand for multipart/form-data ContentType.
 type ExchangeCommandMultipartRequestBody ExchangeCommandMultipartBody
+
+// ReportNodesJSONRequestBody defines body for ReportNodes for application/json ContentType.
+type ReportNodesJSONRequestBody = ReportNodesJSONBody
+
+// PlanRunJSONRequestBody defines body for PlanRun for application/json ContentType.
+type PlanRunJSONRequestBody = PlanRunJSONBody
 
 // PlanRunMultipartRequestBody defines body for PlanRun for multipart/form-data ContentType.
 type PlanRunMultipartRequestBody PlanRunMultipartBody
 
+// ReportProgressJSONRequestBody defines body for ReportProgress for application/json ContentType.
+type ReportProgressJSONRequestBody = ReportProgressJSONBody
+
 // ReportProgressMultipartRequestBody defines body for ReportProgress for multipart/form-data ContentType.
 type ReportProgressMultipartRequestBody ReportProgressMultipartBody
+
+// StartRunJSONRequestBody defines body for StartRun for application/json ContentType.
+type StartRunJSONRequestBody = StartRunJSONBody
 
 // StartRunMultipartRequestBody defines body for StartRun for multipart/form-data ContentType.
 type StartRunMultipartRequestBody StartRunMultipartBody
@@ -1806,6 +1897,13 @@ type ClientInterface interface {
 	// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
 	GetDefaultValues(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetCommandParts A command as data, for a client that runs it with its own runner
+	//
+	// This is what `cloudpilot-console run` calls. It takes the same role as the route that gives the command's text.
+	//
+	// Corresponds with GET /commands/{kind} (the `GetCommandParts` operationId).
+	GetCommandParts(ctx context.Context, kind string, params *GetCommandPartsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetSummary Say whether a cluster needs an upgrade
 	//
 	// It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
@@ -1820,12 +1918,26 @@ type ClientInterface interface {
 	// Corresponds with POST /installer/approve (the `ApproveRun` operationId).
 	ApproveRunWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ApproveRun End the preflight, which binds the record
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/approve (the `ApproveRun` operationId).
+	ApproveRun(ctx context.Context, body ApproveRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ConnectClusterWithBody Register and bind a cluster
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
 	ConnectClusterWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ConnectCluster Register and bind a cluster
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
+	ConnectCluster(ctx context.Context, body ConnectClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ExchangeCommandWithBody Get the Workload Autoscaler command of the record that is bound to a kube-system UID
 	//
@@ -1834,10 +1946,31 @@ type ClientInterface interface {
 	// Corresponds with POST /installer/exchange (the `ExchangeCommand` operationId).
 	ExchangeCommandWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ExchangeCommand Get the Workload Autoscaler command of the record that is bound to a kube-system UID
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/exchange (the `ExchangeCommand` operationId).
+	ExchangeCommand(ctx context.Context, body ExchangeCommandJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetRunFile Download a chart or its CRDs, if the run's plan names it
 	//
 	// Corresponds with GET /installer/files/{sha256} (the `GetRunFile` operationId).
 	GetRunFile(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportNodesWithBody Report the names, labels and taints of the cluster's nodes
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+	ReportNodesWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportNodes Report the names, labels and taints of the cluster's nodes
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+	ReportNodes(ctx context.Context, body ReportNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// PlanRunWithBody Report what is in the cluster, and get the charts and values to apply
 	//
@@ -1846,12 +1979,26 @@ type ClientInterface interface {
 	// Corresponds with POST /installer/plan (the `PlanRun` operationId).
 	PlanRunWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// PlanRun Report what is in the cluster, and get the charts and values to apply
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/plan (the `PlanRun` operationId).
+	PlanRun(ctx context.Context, body PlanRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ReportProgressWithBody Send the run's whole journal so far
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
 	ReportProgressWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportProgress Send the run's whole journal so far
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
+	ReportProgress(ctx context.Context, body ReportProgressJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// StartRunWithBody Start a run, and get its credential
 	//
@@ -1860,7 +2007,21 @@ type ClientInterface interface {
 	// Corresponds with POST /installer/start (the `StartRun` operationId).
 	StartRunWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// GetInstaller Download an installer, which holds nothing about any cluster
+	// StartRun Start a run, and get its credential
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/start (the `StartRun` operationId).
+	StartRun(ctx context.Context, body StartRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetRunner Download a runner, by the SHA-256 of the program
+	//
+	// It is always sent with `Content-Encoding: gzip`.
+	//
+	// Corresponds with GET /installers/runners/{sha256} (the `GetRunner` operationId).
+	GetRunner(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetInstaller Download a bootstrap or a shell installer, which holds nothing about any cluster
 	//
 	// Corresponds with GET /installers/{sha256} (the `GetInstaller` operationId).
 	GetInstaller(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2686,6 +2847,23 @@ func (c *Client) GetDefaultValues(ctx context.Context, id ClusterID, component C
 	return c.Client.Do(req)
 }
 
+// GetCommandParts A command as data, for a client that runs it with its own runner
+//
+// This is what `cloudpilot-console run` calls. It takes the same role as the route that gives the command's text.
+//
+// Corresponds with GET /commands/{kind} (the `GetCommandParts` operationId).
+func (c *Client) GetCommandParts(ctx context.Context, kind string, params *GetCommandPartsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCommandPartsRequest(c.Server, kind, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetSummary Say whether a cluster needs an upgrade
 //
 // It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
@@ -2720,6 +2898,23 @@ func (c *Client) ApproveRunWithBody(ctx context.Context, contentType string, bod
 	return c.Client.Do(req)
 }
 
+// ApproveRun End the preflight, which binds the record
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/approve (the `ApproveRun` operationId).
+func (c *Client) ApproveRun(ctx context.Context, body ApproveRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApproveRunRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ConnectClusterWithBody Register and bind a cluster
 //
 // Takes any type of body and a specified content type.
@@ -2727,6 +2922,23 @@ func (c *Client) ApproveRunWithBody(ctx context.Context, contentType string, bod
 // Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
 func (c *Client) ConnectClusterWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewConnectClusterRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ConnectCluster Register and bind a cluster
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
+func (c *Client) ConnectCluster(ctx context.Context, body ConnectClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewConnectClusterRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2754,11 +2966,62 @@ func (c *Client) ExchangeCommandWithBody(ctx context.Context, contentType string
 	return c.Client.Do(req)
 }
 
+// ExchangeCommand Get the Workload Autoscaler command of the record that is bound to a kube-system UID
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/exchange (the `ExchangeCommand` operationId).
+func (c *Client) ExchangeCommand(ctx context.Context, body ExchangeCommandJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExchangeCommandRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetRunFile Download a chart or its CRDs, if the run's plan names it
 //
 // Corresponds with GET /installer/files/{sha256} (the `GetRunFile` operationId).
 func (c *Client) GetRunFile(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetRunFileRequest(c.Server, sha256)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportNodesWithBody Report the names, labels and taints of the cluster's nodes
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+func (c *Client) ReportNodesWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportNodesRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportNodes Report the names, labels and taints of the cluster's nodes
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+func (c *Client) ReportNodes(ctx context.Context, body ReportNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportNodesRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2786,6 +3049,23 @@ func (c *Client) PlanRunWithBody(ctx context.Context, contentType string, body i
 	return c.Client.Do(req)
 }
 
+// PlanRun Report what is in the cluster, and get the charts and values to apply
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/plan (the `PlanRun` operationId).
+func (c *Client) PlanRun(ctx context.Context, body PlanRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPlanRunRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ReportProgressWithBody Send the run's whole journal so far
 //
 // Takes any type of body and a specified content type.
@@ -2793,6 +3073,23 @@ func (c *Client) PlanRunWithBody(ctx context.Context, contentType string, body i
 // Corresponds with POST /installer/progress (the `ReportProgress` operationId).
 func (c *Client) ReportProgressWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReportProgressRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportProgress Send the run's whole journal so far
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
+func (c *Client) ReportProgress(ctx context.Context, body ReportProgressJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportProgressRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2820,7 +3117,41 @@ func (c *Client) StartRunWithBody(ctx context.Context, contentType string, body 
 	return c.Client.Do(req)
 }
 
-// GetInstaller Download an installer, which holds nothing about any cluster
+// StartRun Start a run, and get its credential
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/start (the `StartRun` operationId).
+func (c *Client) StartRun(ctx context.Context, body StartRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartRunRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetRunner Download a runner, by the SHA-256 of the program
+//
+// It is always sent with `Content-Encoding: gzip`.
+//
+// Corresponds with GET /installers/runners/{sha256} (the `GetRunner` operationId).
+func (c *Client) GetRunner(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetRunnerRequest(c.Server, sha256)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetInstaller Download a bootstrap or a shell installer, which holds nothing about any cluster
 //
 // Corresponds with GET /installers/{sha256} (the `GetInstaller` operationId).
 func (c *Client) GetInstaller(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -5131,6 +5462,91 @@ func NewGetDefaultValuesRequest(server string, id ClusterID, component Component
 	return req, nil
 }
 
+// NewGetCommandPartsRequest constructs an http.Request for the GetCommandParts method
+func NewGetCommandPartsRequest(server string, kind string, params *GetCommandPartsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "kind", kind, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/commands/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.ClusterID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cluster_id", *params.ClusterID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Provider != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "provider", *params.Provider, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ClusterName != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cluster_name", *params.ClusterName, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetSummaryRequest constructs an http.Request for the GetSummary method
 func NewGetSummaryRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -5165,6 +5581,17 @@ func NewGetSummaryRequest(server string, id ClusterID) (*http.Request, error) {
 	return req, nil
 }
 
+// NewApproveRunRequest calls the generic ApproveRun builder with application/json body
+func NewApproveRunRequest(server string, body ApproveRunJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewApproveRunRequestWithBody(server, "application/json", bodyReader)
+}
+
 // NewApproveRunRequestWithBody constructs an http.Request for the ApproveRun method, with any body, and a specified content type
 func NewApproveRunRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
@@ -5194,6 +5621,17 @@ func NewApproveRunRequestWithBody(server string, contentType string, body io.Rea
 	return req, nil
 }
 
+// NewConnectClusterRequest calls the generic ConnectCluster builder with application/json body
+func NewConnectClusterRequest(server string, body ConnectClusterJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewConnectClusterRequestWithBody(server, "application/json", bodyReader)
+}
+
 // NewConnectClusterRequestWithBody constructs an http.Request for the ConnectCluster method, with any body, and a specified content type
 func NewConnectClusterRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
@@ -5221,6 +5659,17 @@ func NewConnectClusterRequestWithBody(server string, contentType string, body io
 	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
+}
+
+// NewExchangeCommandRequest calls the generic ExchangeCommand builder with application/json body
+func NewExchangeCommandRequest(server string, body ExchangeCommandJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewExchangeCommandRequestWithBody(server, "application/json", bodyReader)
 }
 
 // NewExchangeCommandRequestWithBody constructs an http.Request for the ExchangeCommand method, with any body, and a specified content type
@@ -5286,6 +5735,57 @@ func NewGetRunFileRequest(server string, sha256 SHA256) (*http.Request, error) {
 	return req, nil
 }
 
+// NewReportNodesRequest calls the generic ReportNodes builder with application/json body
+func NewReportNodesRequest(server string, body ReportNodesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReportNodesRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewReportNodesRequestWithBody constructs an http.Request for the ReportNodes method, with any body, and a specified content type
+func NewReportNodesRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/installer/nodes"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewPlanRunRequest calls the generic PlanRun builder with application/json body
+func NewPlanRunRequest(server string, body PlanRunJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPlanRunRequestWithBody(server, "application/json", bodyReader)
+}
+
 // NewPlanRunRequestWithBody constructs an http.Request for the PlanRun method, with any body, and a specified content type
 func NewPlanRunRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
@@ -5313,6 +5813,17 @@ func NewPlanRunRequestWithBody(server string, contentType string, body io.Reader
 	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
+}
+
+// NewReportProgressRequest calls the generic ReportProgress builder with application/json body
+func NewReportProgressRequest(server string, body ReportProgressJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReportProgressRequestWithBody(server, "application/json", bodyReader)
 }
 
 // NewReportProgressRequestWithBody constructs an http.Request for the ReportProgress method, with any body, and a specified content type
@@ -5344,6 +5855,17 @@ func NewReportProgressRequestWithBody(server string, contentType string, body io
 	return req, nil
 }
 
+// NewStartRunRequest calls the generic StartRun builder with application/json body
+func NewStartRunRequest(server string, body StartRunJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewStartRunRequestWithBody(server, "application/json", bodyReader)
+}
+
 // NewStartRunRequestWithBody constructs an http.Request for the StartRun method, with any body, and a specified content type
 func NewStartRunRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
@@ -5369,6 +5891,40 @@ func NewStartRunRequestWithBody(server string, contentType string, body io.Reade
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetRunnerRequest constructs an http.Request for the GetRunner method
+func NewGetRunnerRequest(server string, sha256 SHA256) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "sha256", sha256, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/installers/runners/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -6467,6 +7023,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /clusters/{id}/values/{component}/defaults (the `GetDefaultValues` operationId).
 	GetDefaultValuesWithResponse(ctx context.Context, id ClusterID, component ComponentParam, reqEditors ...RequestEditorFn) (*GetDefaultValuesResponse, error)
 
+	// GetCommandPartsWithResponse A command as data, for a client that runs it with its own runner
+	//
+	// This is what `cloudpilot-console run` calls. It takes the same role as the route that gives the command's text.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /commands/{kind} (the `GetCommandParts` operationId).
+	GetCommandPartsWithResponse(ctx context.Context, kind string, params *GetCommandPartsParams, reqEditors ...RequestEditorFn) (*GetCommandPartsResponse, error)
+
 	// GetSummaryWithResponse Say whether a cluster needs an upgrade
 	//
 	// It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
@@ -6483,12 +7048,26 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /installer/approve (the `ApproveRun` operationId).
 	ApproveRunWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApproveRunResponse, error)
 
+	// ApproveRunWithResponse End the preflight, which binds the record
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/approve (the `ApproveRun` operationId).
+	ApproveRunWithResponse(ctx context.Context, body ApproveRunJSONRequestBody, reqEditors ...RequestEditorFn) (*ApproveRunResponse, error)
+
 	// ConnectClusterWithBodyWithResponse Register and bind a cluster
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
 	ConnectClusterWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ConnectClusterResponse, error)
+
+	// ConnectClusterWithResponse Register and bind a cluster
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
+	ConnectClusterWithResponse(ctx context.Context, body ConnectClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*ConnectClusterResponse, error)
 
 	// ExchangeCommandWithBodyWithResponse Get the Workload Autoscaler command of the record that is bound to a kube-system UID
 	//
@@ -6497,12 +7076,33 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /installer/exchange (the `ExchangeCommand` operationId).
 	ExchangeCommandWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ExchangeCommandResponse, error)
 
+	// ExchangeCommandWithResponse Get the Workload Autoscaler command of the record that is bound to a kube-system UID
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/exchange (the `ExchangeCommand` operationId).
+	ExchangeCommandWithResponse(ctx context.Context, body ExchangeCommandJSONRequestBody, reqEditors ...RequestEditorFn) (*ExchangeCommandResponse, error)
+
 	// GetRunFileWithResponse Download a chart or its CRDs, if the run's plan names it
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /installer/files/{sha256} (the `GetRunFile` operationId).
 	GetRunFileWithResponse(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*GetRunFileResponse, error)
+
+	// ReportNodesWithBodyWithResponse Report the names, labels and taints of the cluster's nodes
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+	ReportNodesWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportNodesResponse, error)
+
+	// ReportNodesWithResponse Report the names, labels and taints of the cluster's nodes
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+	ReportNodesWithResponse(ctx context.Context, body ReportNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportNodesResponse, error)
 
 	// PlanRunWithBodyWithResponse Report what is in the cluster, and get the charts and values to apply
 	//
@@ -6511,12 +7111,26 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /installer/plan (the `PlanRun` operationId).
 	PlanRunWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PlanRunResponse, error)
 
+	// PlanRunWithResponse Report what is in the cluster, and get the charts and values to apply
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/plan (the `PlanRun` operationId).
+	PlanRunWithResponse(ctx context.Context, body PlanRunJSONRequestBody, reqEditors ...RequestEditorFn) (*PlanRunResponse, error)
+
 	// ReportProgressWithBodyWithResponse Send the run's whole journal so far
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
 	ReportProgressWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportProgressResponse, error)
+
+	// ReportProgressWithResponse Send the run's whole journal so far
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
+	ReportProgressWithResponse(ctx context.Context, body ReportProgressJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportProgressResponse, error)
 
 	// StartRunWithBodyWithResponse Start a run, and get its credential
 	//
@@ -6525,7 +7139,23 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /installer/start (the `StartRun` operationId).
 	StartRunWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*StartRunResponse, error)
 
-	// GetInstallerWithResponse Download an installer, which holds nothing about any cluster
+	// StartRunWithResponse Start a run, and get its credential
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/start (the `StartRun` operationId).
+	StartRunWithResponse(ctx context.Context, body StartRunJSONRequestBody, reqEditors ...RequestEditorFn) (*StartRunResponse, error)
+
+	// GetRunnerWithResponse Download a runner, by the SHA-256 of the program
+	//
+	// It is always sent with `Content-Encoding: gzip`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /installers/runners/{sha256} (the `GetRunner` operationId).
+	GetRunnerWithResponse(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*GetRunnerResponse, error)
+
+	// GetInstallerWithResponse Download a bootstrap or a shell installer, which holds nothing about any cluster
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -8276,6 +8906,54 @@ func (r GetDefaultValuesResponse) ContentType() string {
 	return ""
 }
 
+type GetCommandPartsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandPartsReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetCommandPartsResponse) GetJSON200() *CommandPartsReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetCommandPartsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetCommandPartsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCommandPartsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCommandPartsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCommandPartsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetSummaryResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -8327,8 +9005,15 @@ func (r GetSummaryResponse) ContentType() string {
 type ApproveRunResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
 	// JSONDefault the response for an HTTP default `application/json` response
 	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ApproveRunResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
 }
 
 // GetJSONDefault returns the response for an HTTP default `application/json` response
@@ -8368,8 +9053,15 @@ func (r ApproveRunResponse) ContentType() string {
 type ConnectClusterResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
 	// JSONDefault the response for an HTTP default `application/json` response
 	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ConnectClusterResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
 }
 
 // GetJSONDefault returns the response for an HTTP default `application/json` response
@@ -8409,8 +9101,15 @@ func (r ConnectClusterResponse) ContentType() string {
 type ExchangeCommandResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
 	// JSONDefault the response for an HTTP default `application/json` response
 	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ExchangeCommandResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
 }
 
 // GetJSONDefault returns the response for an HTTP default `application/json` response
@@ -8488,11 +9187,66 @@ func (r GetRunFileResponse) ContentType() string {
 	return ""
 }
 
+type ReportNodesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *EmptyReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ReportNodesResponse) GetJSON200() *EmptyReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ReportNodesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReportNodesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReportNodesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReportNodesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReportNodesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type PlanRunResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
 	// JSONDefault the response for an HTTP default `application/json` response
 	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PlanRunResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
 }
 
 // GetJSONDefault returns the response for an HTTP default `application/json` response
@@ -8532,8 +9286,15 @@ func (r PlanRunResponse) ContentType() string {
 type ReportProgressResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
 	// JSONDefault the response for an HTTP default `application/json` response
 	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ReportProgressResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
 }
 
 // GetJSONDefault returns the response for an HTTP default `application/json` response
@@ -8573,8 +9334,15 @@ func (r ReportProgressResponse) ContentType() string {
 type StartRunResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
 	// JSONDefault the response for an HTTP default `application/json` response
 	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r StartRunResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
 }
 
 // GetJSONDefault returns the response for an HTTP default `application/json` response
@@ -8605,6 +9373,47 @@ func (r StartRunResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r StartRunResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetRunnerResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetRunnerResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetRunnerResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetRunnerResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetRunnerResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetRunnerResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -9865,6 +10674,21 @@ func (c *ClientWithResponses) GetDefaultValuesWithResponse(ctx context.Context, 
 	return ParseGetDefaultValuesResponse(rsp)
 }
 
+// GetCommandPartsWithResponse A command as data, for a client that runs it with its own runner
+//
+// This is what `cloudpilot-console run` calls. It takes the same role as the route that gives the command's text.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /commands/{kind} (the `GetCommandParts` operationId).
+func (c *ClientWithResponses) GetCommandPartsWithResponse(ctx context.Context, kind string, params *GetCommandPartsParams, reqEditors ...RequestEditorFn) (*GetCommandPartsResponse, error) {
+	rsp, err := c.GetCommandParts(ctx, kind, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCommandPartsResponse(rsp)
+}
+
 // GetSummaryWithResponse Say whether a cluster needs an upgrade
 //
 // It is 404 until the record is bound, so that the provider runs the connect command. It has no costs.
@@ -9893,6 +10717,19 @@ func (c *ClientWithResponses) ApproveRunWithBodyWithResponse(ctx context.Context
 	return ParseApproveRunResponse(rsp)
 }
 
+// ApproveRunWithResponse End the preflight, which binds the record
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/approve (the `ApproveRun` operationId).
+func (c *ClientWithResponses) ApproveRunWithResponse(ctx context.Context, body ApproveRunJSONRequestBody, reqEditors ...RequestEditorFn) (*ApproveRunResponse, error) {
+	rsp, err := c.ApproveRun(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApproveRunResponse(rsp)
+}
+
 // ConnectClusterWithBodyWithResponse Register and bind a cluster
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -9900,6 +10737,19 @@ func (c *ClientWithResponses) ApproveRunWithBodyWithResponse(ctx context.Context
 // Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
 func (c *ClientWithResponses) ConnectClusterWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ConnectClusterResponse, error) {
 	rsp, err := c.ConnectClusterWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseConnectClusterResponse(rsp)
+}
+
+// ConnectClusterWithResponse Register and bind a cluster
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/connect (the `ConnectCluster` operationId).
+func (c *ClientWithResponses) ConnectClusterWithResponse(ctx context.Context, body ConnectClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*ConnectClusterResponse, error) {
+	rsp, err := c.ConnectCluster(ctx, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -9919,6 +10769,19 @@ func (c *ClientWithResponses) ExchangeCommandWithBodyWithResponse(ctx context.Co
 	return ParseExchangeCommandResponse(rsp)
 }
 
+// ExchangeCommandWithResponse Get the Workload Autoscaler command of the record that is bound to a kube-system UID
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/exchange (the `ExchangeCommand` operationId).
+func (c *ClientWithResponses) ExchangeCommandWithResponse(ctx context.Context, body ExchangeCommandJSONRequestBody, reqEditors ...RequestEditorFn) (*ExchangeCommandResponse, error) {
+	rsp, err := c.ExchangeCommand(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExchangeCommandResponse(rsp)
+}
+
 // GetRunFileWithResponse Download a chart or its CRDs, if the run's plan names it
 //
 // Returns a wrapper object for the known response body format(s).
@@ -9932,6 +10795,32 @@ func (c *ClientWithResponses) GetRunFileWithResponse(ctx context.Context, sha256
 	return ParseGetRunFileResponse(rsp)
 }
 
+// ReportNodesWithBodyWithResponse Report the names, labels and taints of the cluster's nodes
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+func (c *ClientWithResponses) ReportNodesWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportNodesResponse, error) {
+	rsp, err := c.ReportNodesWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportNodesResponse(rsp)
+}
+
+// ReportNodesWithResponse Report the names, labels and taints of the cluster's nodes
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/nodes (the `ReportNodes` operationId).
+func (c *ClientWithResponses) ReportNodesWithResponse(ctx context.Context, body ReportNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportNodesResponse, error) {
+	rsp, err := c.ReportNodes(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportNodesResponse(rsp)
+}
+
 // PlanRunWithBodyWithResponse Report what is in the cluster, and get the charts and values to apply
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -9939,6 +10828,19 @@ func (c *ClientWithResponses) GetRunFileWithResponse(ctx context.Context, sha256
 // Corresponds with POST /installer/plan (the `PlanRun` operationId).
 func (c *ClientWithResponses) PlanRunWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PlanRunResponse, error) {
 	rsp, err := c.PlanRunWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePlanRunResponse(rsp)
+}
+
+// PlanRunWithResponse Report what is in the cluster, and get the charts and values to apply
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/plan (the `PlanRun` operationId).
+func (c *ClientWithResponses) PlanRunWithResponse(ctx context.Context, body PlanRunJSONRequestBody, reqEditors ...RequestEditorFn) (*PlanRunResponse, error) {
+	rsp, err := c.PlanRun(ctx, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -9958,6 +10860,19 @@ func (c *ClientWithResponses) ReportProgressWithBodyWithResponse(ctx context.Con
 	return ParseReportProgressResponse(rsp)
 }
 
+// ReportProgressWithResponse Send the run's whole journal so far
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
+func (c *ClientWithResponses) ReportProgressWithResponse(ctx context.Context, body ReportProgressJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportProgressResponse, error) {
+	rsp, err := c.ReportProgress(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportProgressResponse(rsp)
+}
+
 // StartRunWithBodyWithResponse Start a run, and get its credential
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -9971,7 +10886,35 @@ func (c *ClientWithResponses) StartRunWithBodyWithResponse(ctx context.Context, 
 	return ParseStartRunResponse(rsp)
 }
 
-// GetInstallerWithResponse Download an installer, which holds nothing about any cluster
+// StartRunWithResponse Start a run, and get its credential
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/start (the `StartRun` operationId).
+func (c *ClientWithResponses) StartRunWithResponse(ctx context.Context, body StartRunJSONRequestBody, reqEditors ...RequestEditorFn) (*StartRunResponse, error) {
+	rsp, err := c.StartRun(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartRunResponse(rsp)
+}
+
+// GetRunnerWithResponse Download a runner, by the SHA-256 of the program
+//
+// It is always sent with `Content-Encoding: gzip`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /installers/runners/{sha256} (the `GetRunner` operationId).
+func (c *ClientWithResponses) GetRunnerWithResponse(ctx context.Context, sha256 SHA256, reqEditors ...RequestEditorFn) (*GetRunnerResponse, error) {
+	rsp, err := c.GetRunner(ctx, sha256, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetRunnerResponse(rsp)
+}
+
+// GetInstallerWithResponse Download a bootstrap or a shell installer, which holds nothing about any cluster
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -11334,6 +12277,39 @@ func ParseGetDefaultValuesResponse(rsp *http.Response) (*GetDefaultValuesRespons
 	return response, nil
 }
 
+// ParseGetCommandPartsResponse parses an HTTP response from a GetCommandPartsWithResponse call
+func ParseGetCommandPartsResponse(rsp *http.Response) (*GetCommandPartsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCommandPartsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandPartsReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetSummaryResponse parses an HTTP response from a GetSummaryWithResponse call
 func ParseGetSummaryResponse(rsp *http.Response) (*GetSummaryResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -11381,12 +12357,22 @@ func ParseApproveRunResponse(rsp *http.Response) (*ApproveRunResponse, error) {
 	}
 
 	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest ErrorReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -11407,12 +12393,22 @@ func ParseConnectClusterResponse(rsp *http.Response) (*ConnectClusterResponse, e
 	}
 
 	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest ErrorReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -11433,12 +12429,22 @@ func ParseExchangeCommandResponse(rsp *http.Response) (*ExchangeCommandResponse,
 	}
 
 	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest ErrorReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -11471,6 +12477,39 @@ func ParseGetRunFileResponse(rsp *http.Response) (*GetRunFileResponse, error) {
 	return response, nil
 }
 
+// ParseReportNodesResponse parses an HTTP response from a ReportNodesWithResponse call
+func ParseReportNodesResponse(rsp *http.Response) (*ReportNodesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReportNodesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest EmptyReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParsePlanRunResponse parses an HTTP response from a PlanRunWithResponse call
 func ParsePlanRunResponse(rsp *http.Response) (*PlanRunResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -11485,12 +12524,22 @@ func ParsePlanRunResponse(rsp *http.Response) (*PlanRunResponse, error) {
 	}
 
 	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest ErrorReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -11511,12 +12560,22 @@ func ParseReportProgressResponse(rsp *http.Response) (*ReportProgressResponse, e
 	}
 
 	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest ErrorReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -11532,6 +12591,42 @@ func ParseStartRunResponse(rsp *http.Response) (*StartRunResponse, error) {
 	}
 
 	response := &StartRunResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseGetRunnerResponse parses an HTTP response from a GetRunnerWithResponse call
+func ParseGetRunnerResponse(rsp *http.Response) (*GetRunnerResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetRunnerResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -12114,6 +13209,9 @@ type ServerInterface interface {
 	// GetDefaultValues Download the target chart's own values.yaml, with its comments
 	// (GET /clusters/{id}/values/{component}/defaults)
 	GetDefaultValues(w http.ResponseWriter, r *http.Request, id ClusterID, component ComponentParam)
+	// GetCommandParts A command as data, for a client that runs it with its own runner
+	// (GET /commands/{kind})
+	GetCommandParts(w http.ResponseWriter, r *http.Request, kind string, params GetCommandPartsParams)
 	// GetSummary Say whether a cluster needs an upgrade
 	// (GET /costs/clusters/{id}/summary)
 	GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -12129,6 +13227,9 @@ type ServerInterface interface {
 	// GetRunFile Download a chart or its CRDs, if the run's plan names it
 	// (GET /installer/files/{sha256})
 	GetRunFile(w http.ResponseWriter, r *http.Request, sha256 SHA256)
+	// ReportNodes Report the names, labels and taints of the cluster's nodes
+	// (POST /installer/nodes)
+	ReportNodes(w http.ResponseWriter, r *http.Request)
 	// PlanRun Report what is in the cluster, and get the charts and values to apply
 	// (POST /installer/plan)
 	PlanRun(w http.ResponseWriter, r *http.Request)
@@ -12138,7 +13239,10 @@ type ServerInterface interface {
 	// StartRun Start a run, and get its credential
 	// (POST /installer/start)
 	StartRun(w http.ResponseWriter, r *http.Request)
-	// GetInstaller Download an installer, which holds nothing about any cluster
+	// GetRunner Download a runner, by the SHA-256 of the program
+	// (GET /installers/runners/{sha256})
+	GetRunner(w http.ResponseWriter, r *http.Request, sha256 SHA256)
+	// GetInstaller Download a bootstrap or a shell installer, which holds nothing about any cluster
 	// (GET /installers/{sha256})
 	GetInstaller(w http.ResponseWriter, r *http.Request, sha256 SHA256)
 	// ListKeys List the keys that have not been revoked, newest first
@@ -12389,6 +13493,12 @@ func (_ Unimplemented) GetDefaultValues(w http.ResponseWriter, r *http.Request, 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetCommandParts A command as data, for a client that runs it with its own runner
+// (GET /commands/{kind})
+func (_ Unimplemented) GetCommandParts(w http.ResponseWriter, r *http.Request, kind string, params GetCommandPartsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetSummary Say whether a cluster needs an upgrade
 // (GET /costs/clusters/{id}/summary)
 func (_ Unimplemented) GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID) {
@@ -12419,6 +13529,12 @@ func (_ Unimplemented) GetRunFile(w http.ResponseWriter, r *http.Request, sha256
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ReportNodes Report the names, labels and taints of the cluster's nodes
+// (POST /installer/nodes)
+func (_ Unimplemented) ReportNodes(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // PlanRun Report what is in the cluster, and get the charts and values to apply
 // (POST /installer/plan)
 func (_ Unimplemented) PlanRun(w http.ResponseWriter, r *http.Request) {
@@ -12437,7 +13553,13 @@ func (_ Unimplemented) StartRun(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// GetInstaller Download an installer, which holds nothing about any cluster
+// GetRunner Download a runner, by the SHA-256 of the program
+// (GET /installers/runners/{sha256})
+func (_ Unimplemented) GetRunner(w http.ResponseWriter, r *http.Request, sha256 SHA256) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetInstaller Download a bootstrap or a shell installer, which holds nothing about any cluster
 // (GET /installers/{sha256})
 func (_ Unimplemented) GetInstaller(w http.ResponseWriter, r *http.Request, sha256 SHA256) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -13990,6 +15112,74 @@ func (siw *ServerInterfaceWrapper) GetDefaultValues(w http.ResponseWriter, r *ht
 	handler.ServeHTTP(w, r)
 }
 
+// GetCommandParts operation middleware
+func (siw *ServerInterfaceWrapper) GetCommandParts(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "kind" -------------
+	var kind string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "kind", chi.URLParam(r, "kind"), &kind, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "kind", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetCommandPartsParams
+
+	// ------------- Optional query parameter "cluster_id" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cluster_id", r.URL.Query(), &params.ClusterID, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cluster_id"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cluster_id", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "provider" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "provider", r.URL.Query(), &params.Provider, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "provider"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "provider", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cluster_name" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cluster_name", r.URL.Query(), &params.ClusterName, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cluster_name"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cluster_name", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetCommandParts(w, r, kind, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetSummary operation middleware
 func (siw *ServerInterfaceWrapper) GetSummary(w http.ResponseWriter, r *http.Request) {
 
@@ -14084,6 +15274,20 @@ func (siw *ServerInterfaceWrapper) GetRunFile(w http.ResponseWriter, r *http.Req
 	handler.ServeHTTP(w, r)
 }
 
+// ReportNodes operation middleware
+func (siw *ServerInterfaceWrapper) ReportNodes(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReportNodes(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // PlanRun operation middleware
 func (siw *ServerInterfaceWrapper) PlanRun(w http.ResponseWriter, r *http.Request) {
 
@@ -14117,6 +15321,32 @@ func (siw *ServerInterfaceWrapper) StartRun(w http.ResponseWriter, r *http.Reque
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.StartRun(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetRunner operation middleware
+func (siw *ServerInterfaceWrapper) GetRunner(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "sha256" -------------
+	var sha256 SHA256
+
+	err = runtime.BindStyledParameterWithOptions("simple", "sha256", chi.URLParam(r, "sha256"), &sha256, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sha256", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetRunner(w, r, sha256)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -14824,6 +16054,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config/sh", wrapper.GetAutoscalerCommand)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/commands/{kind}", wrapper.GetCommandParts)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/agent/sh", wrapper.GetConnectCommand)
 	})
 	r.Group(func(r chi.Router) {
@@ -14884,6 +16117,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/installers/{sha256}", wrapper.GetInstaller)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/installers/runners/{sha256}", wrapper.GetRunner)
+	})
+	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/connect", wrapper.ConnectCluster)
 	})
 	r.Group(func(r chi.Router) {
@@ -14891,6 +16127,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/start", wrapper.StartRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/nodes", wrapper.ReportNodes)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/plan", wrapper.PlanRun)

@@ -28,9 +28,9 @@ tags:
       The provider's lists of node pools, node classes, workloads, policies and schedules are always empty, and writing to one is 501.
   - name: Installer
     description: |
-      What a pasted command calls; other programs have no use for these. Requests are multipart forms. A reply is
-      lines of `word value`, between the lines `cloudpilot-console/1` and `end`. With `Accept: text/plain`
-      an error takes that form too, as `error` lines.
+      What a command calls; other programs have no use for these. The runner posts JSON, and gets the usual envelope.
+      The shell installer posts multipart forms, and gets lines of `word value`, between the lines `cloudpilot-console/1`
+      and `end`. With `Accept: text/plain` an error takes that form too, as `error` lines.
 
 paths:
   /clusters:
@@ -355,6 +355,24 @@ paths:
         "200": {$ref: "#/components/responses/CommandReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
+  /commands/{kind}:
+    get:
+      tags: [Commands]
+      operationId: getCommandParts
+      summary: A command as data, for a client that runs it with its own runner
+      description: This is what `cloudpilot-console run` calls. It takes the same role as the route that gives the command's text.
+      parameters:
+        - name: kind
+          in: path
+          required: true
+          description: "`connect`, `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `autoscaler-config` or `uninstall`."
+          schema: {type: string}
+        - {name: cluster_id, in: query, description: "For every kind but `connect`.", schema: {type: string}}
+        - {name: provider, in: query, description: "For `connect`.", schema: {$ref: "#/components/schemas/Provider"}}
+        - {name: cluster_name, in: query, description: "For `connect`.", schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/CommandPartsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /agent/sh:
     get:
       tags: [Commands]
@@ -587,10 +605,24 @@ paths:
     get:
       tags: [Installer]
       operationId: getInstaller
-      summary: Download an installer, which holds nothing about any cluster
+      summary: Download a bootstrap or a shell installer, which holds nothing about any cluster
       security: []
       responses:
         "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installers/runners/{sha256}:
+    parameters: [{$ref: "#/components/parameters/SHA256"}]
+    get:
+      tags: [Installer]
+      operationId: getRunner
+      summary: Download a runner, by the SHA-256 of the program
+      description: "It is always sent with `Content-Encoding: gzip`."
+      security: []
+      responses:
+        "200":
+          description: The program.
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
         default: {$ref: "#/components/responses/ErrorReply"}
   /installer/connect:
     post:
@@ -600,7 +632,7 @@ paths:
       security: [{commandToken: []}]
       requestBody: {$ref: "#/components/requestBodies/Report"}
       responses:
-        "200": {$ref: "#/components/responses/TextReply"}
+        "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /installer/exchange:
     post:
@@ -610,7 +642,7 @@ paths:
       security: [{commandToken: []}]
       requestBody: {$ref: "#/components/requestBodies/Report"}
       responses:
-        "200": {$ref: "#/components/responses/TextReply"}
+        "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /installer/start:
     post:
@@ -620,7 +652,19 @@ paths:
       security: [{commandToken: []}]
       requestBody: {$ref: "#/components/requestBodies/Report"}
       responses:
-        "200": {$ref: "#/components/responses/TextReply"}
+        "200": {$ref: "#/components/responses/InstallerReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/nodes:
+    post:
+      tags: [Installer]
+      operationId: reportNodes
+      summary: Report the names, labels and taints of the cluster's nodes
+      security: [{runCredential: []}]
+      requestBody:
+        content:
+          application/json: {schema: {type: object}}
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /installer/plan:
     post:
@@ -630,7 +674,7 @@ paths:
       security: [{runCredential: []}]
       requestBody: {$ref: "#/components/requestBodies/Report"}
       responses:
-        "200": {$ref: "#/components/responses/TextReply"}
+        "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /installer/files/{sha256}:
     parameters: [{$ref: "#/components/parameters/SHA256"}]
@@ -653,7 +697,7 @@ paths:
       security: [{runCredential: []}]
       requestBody: {$ref: "#/components/requestBodies/Report"}
       responses:
-        "200": {$ref: "#/components/responses/TextReply"}
+        "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /installer/progress:
     post:
@@ -663,7 +707,7 @@ paths:
       security: [{runCredential: []}]
       requestBody: {$ref: "#/components/requestBodies/Report"}
       responses:
-        "200": {$ref: "#/components/responses/TextReply"}
+        "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
 components:
@@ -694,6 +738,7 @@ components:
       content:
         multipart/form-data:
           schema: {type: object, additionalProperties: {type: string}}
+        application/json: {schema: {type: object}}
 
   responses:
     ErrorReply:
@@ -719,6 +764,23 @@ components:
       description: The bare text.
       content:
         text/plain: {schema: {type: string}}
+    InstallerReply:
+      description: The answer, in the form of the request.
+      content:
+        text/plain: {schema: {type: string}}
+        application/json:
+          schema:
+            type: object
+            required: [code, message]
+            properties: {code: {type: integer}, message: {type: string}, data: {type: object, nullable: true}}
+    CommandPartsReply:
+      description: The parts of the command.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/CommandParts"}}
     CommandReply:
       description: The command.
       content:
@@ -921,6 +983,20 @@ components:
     Provider: {type: string, enum: [aws, azure, gcp, scaleway, universal]}
     Channel: {type: string, enum: [stable, development]}
     Role: {type: string, enum: [viewer, operator, admin, upgrader]}
+    CommandParts:
+      type: object
+      required: [preRun, postRun, guards, exports, token, expiresAt]
+      properties:
+        preRun: {type: string}
+        postRun: {type: string}
+        guards: {type: array, items: {type: string}, description: The variables that must not be empty after Pre Run.}
+        exports: {type: array, items: {$ref: "#/components/schemas/CommandExport"}, description: What is exported after Pre Run.}
+        token: {type: string}
+        expiresAt: {type: string, format: date-time}
+    CommandExport:
+      type: object
+      required: [name, value]
+      properties: {name: {type: string}, value: {type: string}}
     CommandFormat: {type: string, enum: [json, shell]}
     ComponentName: {type: string, enum: [na, wa], description: The Node Autoscaler or the Workload Autoscaler.}
 

@@ -13,7 +13,7 @@ var Profiles embed.FS
 //go:embed pages
 var Pages embed.FS
 
-// Shell holds the pasted command, under command/, and the parts of the installers, under installer/.
+// Shell holds the pasted command and the bootstrap that it downloads, under command/.
 //
-//go:embed command all:installer
+//go:embed command
 var Shell embed.FS

@@ -29,6 +29,7 @@ type serveCommand struct {
 	TLSKey     string `env:"CONSOLE_TLS_KEY" name:"tls-key" placeholder:"FILE" help:"Its PEM private key."`
 	Samples    toggle `env:"CONSOLE_SAMPLES" help:"Publish the sample releases, which scale nothing. Default: true with the private database, else false."`
 	ProfileDir string `env:"CONSOLE_PROFILE_DIR" placeholder:"DIR" help:"A folder of your own profiles, each NAME.yaml."`
+	RunnerDir  string `env:"CONSOLE_RUNNER_DIR" placeholder:"DIR" help:"A folder of runners for other platforms, each named like cloudpilot-console_darwin_arm64. Default: runners, beside this program."`
 	LogLevel   string `env:"CONSOLE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error. Default: info."`
 
 	TrustedProxies string `env:"CONSOLE_TRUSTED_PROXIES" placeholder:"CIDR,..." help:"The proxies whose X-Forwarded-For says where a failed sign-in came from."`

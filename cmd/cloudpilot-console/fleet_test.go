@@ -16,7 +16,10 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -69,10 +72,10 @@ func (f *fleet) load(b *testing.B) {
 	columns := []string{"id", "name", "provider", "region", "account_id", "project_id", "location", "identity", "provider_cluster_id", "kube_system_uid", "revision", "settings", "installed"}
 	_, err = conn.CopyFrom(b.Context(), pgx.Identifier{"cluster"}, columns, pgx.CopyFromSlice(len(f.clusters), func(i int) ([]any, error) {
 		record := f.clusters[i]
-		settings := cluster.Settings{PreRunCommand: new(fmt.Sprintf(fleetPreRun, i)), PostRunCommand: new("kubectl get pods --namespace cloudpilot\n")}
-		applied := cluster.Inputs{PreRunSHA256: fmt.Sprintf("%064x", i), Record: record.Fields()}
-		installed, err := json.Marshal(map[values.Component]cluster.Installed{
-			values.NA: {Version: "0.19.0", At: time.Now(), Applied: applied}, values.WA: {Version: "0.5.0", At: time.Now(), Applied: applied},
+		settings := settings.Settings{PreRunCommand: new(fmt.Sprintf(fleetPreRun, i)), PostRunCommand: new("kubectl get pods --namespace cloudpilot\n")}
+		applied := plan.Inputs{PreRunSHA256: fmt.Sprintf("%064x", i), Record: record.Fields()}
+		installed, err := json.Marshal(map[component.Name]cluster.Installed{
+			component.NA: {Version: "0.19.0", At: time.Now(), Applied: applied}, component.WA: {Version: "0.5.0", At: time.Now(), Applied: applied},
 		})
 		return []any{f.ids[i], record.Name, string(record.Provider), record.Region, record.AccountID, "", "", "", "", uuid.NewString(), 1, settings, installed}, err
 	}))

@@ -1,5 +1,5 @@
 // Command cloudpilot-console keeps each cluster's Pre Run and Post Run, and hands out the commands that install
-// the autoscalers. It is the server, and a client of one.
+// the autoscalers. It is the server, a client of one, and the runner that those commands download.
 package main
 
 import (
@@ -25,7 +25,7 @@ Examples:
   cloudpilot-console serve
   export CONSOLE_URL=https://console.example.com CONSOLE_API_KEY=...
   cloudpilot-console pre-run check prod pre-run.sh
-  cloudpilot-console command install-na prod > install.sh && bash install.sh
+  cloudpilot-console run install-na prod
 
 The exit status is 1 for a refusal or a failed check or run, 2 for wrong usage, and 3 if the console did not answer.`
 
@@ -41,6 +41,7 @@ type program struct {
 	cli.Commands
 	Completion cli.Completion `cmd:"" help:"Print a completion script for bash, zsh or fish."`
 	Complete   cli.Complete   `cmd:"" hidden:""`
+	Runner     cli.Runner     `cmd:"" hidden:""`
 
 	cli.Options
 	Version kong.VersionFlag `help:"Print the version."`
@@ -66,7 +67,9 @@ func main() {
 	if err = errors.Join(parsed.BindToProvider(session.Client), parsed.BindToProvider(untilSignal)); err == nil {
 		err = parsed.Run(session)
 	}
-	if err != nil {
+	if status, ok := errors.AsType[cli.ExitStatus](err); ok {
+		os.Exit(int(status))
+	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "cloudpilot-console:", err)
 		os.Exit(cli.Status(err))
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cli"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 )
 
 type rotateCommand struct {
@@ -21,7 +21,7 @@ func (c *rotateCommand) Run(ctx context.Context, session *cli.Session) error {
 		return err
 	}
 	defer closeDatabase()
-	if err := run.RotateSigningKey(ctx, database, c.RevokeOld); err != nil {
+	if err := command.RotateSigningKey(ctx, database, c.RevokeOld); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(session.Err, "Every replica now signs with the new key.")

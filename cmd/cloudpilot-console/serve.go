@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
 )
 
 // stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
@@ -27,11 +28,10 @@ func (*serveCommand) Help() string {
 
 // Run serves until ctx ends.
 func (c *serveCommand) Run(ctx context.Context) error {
-	log, flushLog, err := newLogger(c.LogLevel)
+	log, err := newLogger(c.LogLevel)
 	if err != nil {
 		return err
 	}
-	defer flushLog()
 	// Helm's library prints whole values to the standard logger when they do not merge.
 	stdlog.SetOutput(io.Discard)
 	tlsConfig, err := c.tlsConfig()
@@ -54,20 +54,25 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.TrustedProxies, err = c.trustedProxies(); err != nil {
 		return err
 	}
+	if options.Runners, err = c.runners(); err != nil {
+		return err
+	}
 	database, closeDatabase, err := c.open(ctx, log)
 	if err != nil {
 		return err
 	}
 	defer closeDatabase()
+	// Closing the database waits for the work in the background, so that has to end first.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	console, err := app.New(ctx, database, options)
 	if err != nil {
 		return err
 	}
-	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).Msg("serving")
-	flushLog()
+	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).
+		Any("runners", download.Platforms(options.Runners)).Msg("serving")
 	welcome(os.Stdout, options, console.NewAdminKey)
 	go console.KeepUp(ctx)
-	paceCollector()
 	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)
 }
 

@@ -16,11 +16,17 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/connect"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/web"
 	"github.com/cloudpilotconsole/cloudpilot-console/templates"
@@ -37,6 +43,8 @@ type Options struct {
 	// ProfileDir, if set, holds the operator's own profiles.
 	ProfileDir string
 	Samples    bool
+	// Runners are the programs that commands may download, one for each platform.
+	Runners []download.Runner
 	// OIDC, if it has an issuer, lets people sign in through it.
 	OIDC auth.OIDCConfig
 	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed.
@@ -54,31 +62,44 @@ type App struct {
 	log    zerolog.Logger
 }
 
-// New prepares a console on a migrated database.
+// New prepares a console on a migrated database. Its work in the background ends with ctx.
 func New(ctx context.Context, database *postgres.DB, options Options) (*App, error) {
 	profiles, err := readProfiles(options.ProfileDir)
 	if err != nil {
 		return nil, err
 	}
-	server := &httpapi.Server{Keys: auth.NewKeys(database), Releases: release.NewStore(database, profiles)}
-	server.Clusters = cluster.NewStore(database, server.Releases)
-	if server.Runs, err = run.NewService(ctx, database, server.Keys, server.Releases, server.Clusters, options.PublicURL); err != nil {
+	releases, clusters := store.New(database, profiles), cluster.NewStore(database)
+	checker := preview.NewChecker(releases, clusters)
+	server := &httpapi.Server{
+		Keys: auth.NewKeys(database), Releases: releases, Clusters: clusters, Settings: settings.NewStore(database, releases, checker),
+		Downloads: download.NewStore(ctx, database, options.Runners, options.Log), Runs: run.NewService(database, releases, clusters),
+	}
+	server.Fleet = fleet.New(database, releases, server.Settings, checker)
+	if server.Commands, err = command.NewService(ctx, database, server.Keys, releases, server.Downloads, options.PublicURL); err != nil {
 		return nil, err
 	}
+	server.Connect = connect.Service{Clusters: clusters, Commands: server.Commands}
 	if options.Samples {
 		if err := server.Releases.PublishSamples(ctx); err != nil {
 			return nil, err
 		}
 	}
-	site := &web.Site{Keys: server.Keys, Releases: server.Releases, Clusters: server.Clusters, Runs: server.Runs, PublicURL: options.PublicURL}
+	site := &web.Site{
+		Keys: server.Keys, Releases: releases, Clusters: clusters, Settings: server.Settings, Fleet: server.Fleet,
+		Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
+	}
 	if options.OIDC.Issuer != "" {
 		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)
 	}
-	console := &App{Router: newRouter(database, server, site, options), server: server, log: options.Log}
+	measured := newMetrics(slices.Concat(database.Metrics(), checker.Metrics(), server.Runs.Metrics()))
+	console := &App{Router: newRouter(database, server, site, measured, options), server: server, log: options.Log}
 	// This comes last: a key that is made by a start that then fails would never be seen.
 	console.NewAdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
 	return console, err
 }
+
+// AwaitDownloads returns once the runners are stored, after which getting a command no longer waits.
+func (a *App) AwaitDownloads(ctx context.Context) error { return a.server.Downloads.Wait(ctx) }
 
 func readProfiles(dir string) (values.Profiles, error) {
 	builtIn, err := fs.Sub(templates.Profiles, "profiles")
@@ -95,8 +116,7 @@ func readProfiles(dir string) (values.Profiles, error) {
 	return profiles, nil
 }
 
-func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, options Options) chi.Router {
-	measured := newMetrics(slices.Concat(database.Metrics(), server.Clusters.Metrics(), server.Runs.Metrics()))
+func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, measured *metrics, options Options) chi.Router {
 	router := chi.NewRouter()
 	// A client whose address ends in a slash asks for //api/v1.
 	router.Use(middleware.CleanPath, observe(options.Log, measured), recoverPanics, findClient(options.TrustedProxies), limitTime(database), commonHeaders)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -19,7 +20,7 @@ import (
 
 const (
 	requestTimeout = time.Minute
-	// LongestRequest is what publishing may take, since it downloads up to four charts.
+	// LongestRequest is what publishing may take, since it downloads up to four charts, and the download of a runner.
 	LongestRequest = 10 * time.Minute
 )
 
@@ -76,7 +77,7 @@ func limitTime(database *postgres.DB) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			limit := requestTimeout
-			if r.Method == http.MethodPut {
+			if r.Method == http.MethodPut || strings.Contains(r.URL.Path, "/installers/runners/") {
 				limit = LongestRequest
 			}
 			ctx, cancel := context.WithTimeout(r.Context(), limit)

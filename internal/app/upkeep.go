@@ -10,7 +10,7 @@ const upkeepInterval = time.Hour
 
 // Prune deletes what has outlived its use. Replicas may do so at the same time.
 func (a *App) Prune(ctx context.Context) error {
-	return errors.Join(a.server.Runs.Prune(ctx), a.server.Keys.PruneLogins(ctx))
+	return errors.Join(a.server.Runs.Prune(ctx), a.server.Keys.PruneLogins(ctx), a.server.Commands.Prune(ctx))
 }
 
 // KeepUp prunes now and then every hour, until ctx ends.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
@@ -60,10 +60,10 @@ func Record(ctx context.Context, tx *db.Queries, event Event) error {
 }
 
 // List returns events, newest first: those of one cluster, or all if clusterID is nil.
-func List(ctx context.Context, queries *db.Queries, clusterID *uuid.UUID, request page.Request) (page.Page[Event], error) {
-	before, err := page.Start[int64](request, math.MaxInt64)
+func List(ctx context.Context, queries *db.Queries, clusterID *uuid.UUID, request paging.Request) (paging.Page[Event], error) {
+	before, err := paging.Start[int64](request, math.MaxInt64)
 	if err != nil {
-		return page.Page[Event]{}, err
+		return paging.Page[Event]{}, err
 	}
 	var rows []db.AuditEvent
 	if clusterID == nil {
@@ -72,9 +72,9 @@ func List(ctx context.Context, queries *db.Queries, clusterID *uuid.UUID, reques
 		rows, err = queries.AuditEventListByCluster(ctx, db.AuditEventListByClusterParams{ClusterID: *clusterID, Before: before, RowLimit: request.Rows()})
 	}
 	if err != nil {
-		return page.Page[Event]{}, fmt.Errorf("list audit events: %w", err)
+		return paging.Page[Event]{}, fmt.Errorf("list audit events: %w", err)
 	}
-	return page.Of(request, rows, func(row db.AuditEvent) int64 { return row.ID }, func(row db.AuditEvent) (Event, error) {
+	return paging.Of(request, rows, func(row db.AuditEvent) int64 { return row.ID }, func(row db.AuditEvent) (Event, error) {
 		return Event{
 			ID: row.ID, CreatedAt: row.CreatedAt, Actor: row.Actor, ActorID: row.ActorID,
 			Action: Action(row.Action), ClusterID: row.ClusterID, Detail: row.Detail,

@@ -18,9 +18,11 @@ func (k *Keys) Authenticate(ctx context.Context, attempt Attempt) (Actor, error)
 	if attempt.Secret == "" {
 		return Actor{}, refusal.Unauthenticated.Errorf("Send an API key in the X-API-KEY header, or as Authorization: Bearer.")
 	}
-	key, err := k.db.APIKeyGetBySecret(ctx, attempt.Hash())
-	if err == nil {
-		return k.Admit(attempt, key)
+	key, err := k.db.APIKeyGetBySecret(ctx, hash(attempt.Secret))
+	if err == nil && key.FromEnvironment {
+		if limited := k.attempts.admitConfigured(attempt.From, time.Now()); limited != nil {
+			return Actor{}, limited
+		}
 	}
 	if postgres.NoRow(err) {
 		if limited := k.attempts.fail(attempt, time.Now()); limited != nil {
@@ -28,16 +30,6 @@ func (k *Keys) Authenticate(ctx context.Context, attempt Attempt) (Actor, error)
 		}
 	}
 	return actorOf(key, err)
-}
-
-// Admit is Authenticate for a caller that has found the key, unrevoked, by the attempt's Hash.
-func (k *Keys) Admit(attempt Attempt, key db.ApiKey) (Actor, error) {
-	if key.FromEnvironment {
-		if limited := k.attempts.admitConfigured(attempt.From, time.Now()); limited != nil {
-			return Actor{}, limited
-		}
-	}
-	return actorOf(key, nil)
 }
 
 // Resume returns the actor with this Credential, for as long as that is good. It is how a token dies with its key or login.
@@ -61,9 +53,6 @@ func actorOf(key db.ApiKey, err error) (Actor, error) {
 	}
 	return Actor{ID: key.ID, Name: key.Name, Role: Role(key.Role), ClusterID: key.ClusterID, Until: key.ExpiresAt}, nil
 }
-
-// Hash is what the key of an attempt would be stored as.
-func (a Attempt) Hash() []byte { return hash(a.Secret) }
 
 // Keys are long and random, so a slow password hash would add nothing but delay.
 func hash(secret string) []byte {

@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -113,19 +113,19 @@ func insert(ctx context.Context, tx *db.Queries, actor Actor, wanted NewKey, sec
 }
 
 // List returns the keys that have not been revoked, newest first.
-func (k *Keys) List(ctx context.Context, actor Actor, request page.Request) (page.Page[Key], error) {
+func (k *Keys) List(ctx context.Context, actor Actor, request paging.Request) (paging.Page[Key], error) {
 	if err := actor.Require(Administer); err != nil {
-		return page.Page[Key]{}, err
+		return paging.Page[Key]{}, err
 	}
-	before, err := page.Start(request, uuid.Max)
+	before, err := paging.Start(request, uuid.Max)
 	if err != nil {
-		return page.Page[Key]{}, err
+		return paging.Page[Key]{}, err
 	}
 	rows, err := k.db.APIKeyList(ctx, db.APIKeyListParams{Before: before, RowLimit: request.Rows()})
 	if err != nil {
-		return page.Page[Key]{}, fmt.Errorf("list keys: %w", err)
+		return paging.Page[Key]{}, fmt.Errorf("list keys: %w", err)
 	}
-	return page.Of(request, rows, func(row db.ApiKey) uuid.UUID { return row.ID }, func(row db.ApiKey) (Key, error) { return keyOf(row), nil })
+	return paging.Of(request, rows, func(row db.ApiKey) uuid.UUID { return row.ID }, func(row db.ApiKey) (Key, error) { return keyOf(row), nil })
 }
 
 // Revoke ends a key, and with it every command that the key asked for.
@@ -146,9 +146,9 @@ func (k *Keys) Revoke(ctx context.Context, actor Actor, id uuid.UUID) error {
 }
 
 // AuditLog returns audit events, newest first: those of one cluster, or all if clusterID is nil.
-func (k *Keys) AuditLog(ctx context.Context, actor Actor, clusterID *uuid.UUID, request page.Request) (page.Page[audit.Event], error) {
+func (k *Keys) AuditLog(ctx context.Context, actor Actor, clusterID *uuid.UUID, request paging.Request) (paging.Page[audit.Event], error) {
 	if err := actor.Require(Administer); err != nil {
-		return page.Page[audit.Event]{}, err
+		return paging.Page[audit.Event]{}, err
 	}
 	return audit.List(ctx, k.db.Queries, clusterID, request)
 }

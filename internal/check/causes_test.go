@@ -10,8 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -222,7 +223,7 @@ func TestFindsEachCauseInItsPlace(t *testing.T) {
 			t.Run(fmt.Sprint(code, i), func(t *testing.T) {
 				t.Parallel()
 				before, after, marked := strings.Cut(c.text, here)
-				at := prerun.PositionAt(before+after, len(before))
+				at := shell.PositionAt(before+after, len(before))
 				findings := check.Settings(draft(t, c.provider, before+after)).Findings
 				require.True(t, slices.ContainsFunc(findings, func(found check.Finding) bool {
 					return found.Code == code && (!marked || found.Line == at.Line && found.Column == at.Column) &&
@@ -327,7 +328,7 @@ func TestGuardsWhatAlwaysComesFromASource(t *testing.T) {
 		`export V=$(a); V=`: false, `export V=$(a); unset V`: false, `a && export V=$(b)`: false, `'`: false,
 	} {
 		script := strings.ReplaceAll(text, "V", waName)
-		require.Equal(t, guarded, slices.Contains(check.Guards(script, []values.Component{values.NA, values.WA}), waName), text)
-		require.Empty(t, check.Guards(script, []values.Component{values.NA}), text)
+		require.Equal(t, guarded, slices.Contains(check.Guards(script, []component.Name{component.NA, component.WA}), waName), text)
+		require.Empty(t, check.Guards(script, []component.Name{component.NA}), text)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 // characters finds the first character of normalized text that a terminal would act on or mangle in a paste.
@@ -23,7 +23,7 @@ func characters(field Field, text string) []Finding {
 			offset += size
 			continue
 		}
-		return []Finding{field.errorAt(prerun.PositionAt(text, offset), ControlCharacter, problem)}
+		return []Finding{field.errorAt(shell.PositionAt(text, offset), ControlCharacter, problem)}
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -48,7 +49,7 @@ func smallChart(t *testing.T, profile string) check.Chart {
 func checkAgainst(t *testing.T, target check.Target, yaml string) []check.Finding {
 	t.Helper()
 	made := draft(t, aws, na(yaml))
-	made.Targets = map[values.Component]check.Target{values.NA: target}
+	made.Targets = map[component.Name]check.Target{component.NA: target}
 	return check.Settings(made).Findings
 }
 
@@ -104,16 +105,16 @@ func TestNeverRendersATemplateInAValue(t *testing.T) {
 	target := check.Target{Chart: smallChart(t, "")}
 	for _, yaml := range []string{`options: {a: "{{ fail 1 }}"}`, `options: {a: ["\x7b\x7b fail 1 }}"]}`, `options: {"{{ fail 1 }}": a}`} {
 		made := draft(t, aws, na(yaml+"\nworker: 1"))
-		made.Targets = map[values.Component]check.Target{values.NA: target}
+		made.Targets = map[component.Name]check.Target{component.NA: target}
 		result := check.Settings(made)
 		expect(t, result.Findings, expectation{Code: check.RuntimeValue, Line: 1}, expectation{Code: check.UnknownKey, Line: 2})
-		require.Len(t, result.Previews[values.NA].Workloads, 1, "the rest is rendered")
+		require.Len(t, result.Previews[component.NA].Workloads, 1, "the rest is rendered")
 	}
 }
 
 func TestChecksEachStepOnTheWay(t *testing.T) {
 	t.Parallel()
-	target := check.Target{Chart: draft(t, aws, "").Targets[values.NA].Chart, Steps: []check.Chart{smallChart(t, "")}}
+	target := check.Target{Chart: draft(t, aws, "").Targets[component.NA].Chart, Steps: []check.Chart{smallChart(t, "")}}
 	require.Empty(t, checkAgainst(t, target, ""))
 	expect(t, checkAgainst(t, target, "\nreplicas: 3"), expectation{Code: check.UnknownKey, Line: 2, Mentions: []string{"goes through", "shop 1.0.0"}})
 	require.Len(t, checkAgainst(t, target, "nowhere: 1"), 1, "a key that no chart reads is reported once")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -13,10 +14,11 @@ import (
 // subject is one chart being checked with one set of values.
 type subject struct {
 	*checker
-	component values.Component
-	chart     Chart
-	layers    values.Layers
-	written   *document
+	comp    component.Name
+	release component.Release
+	chart   Chart
+	layers  values.Layers
+	written *document
 	// customer is the written values without those that cannot be rendered here.
 	customer values.Tree
 	// partial means that a run would have values that these renders lack, so a failure here proves nothing.
@@ -25,16 +27,27 @@ type subject struct {
 
 func (s *subject) atPath(path values.Path) place { return s.checker.atPath(s.written, path) }
 
-func (c *checker) component(component values.Component, target Target, written *document, unsure bool) Preview {
-	install := values.Install{Record: c.Record, ImageSource: target.ImageSource}
-	if component == values.WA {
-		install.Chosen = c.choices()
-	} else if c.HasOverlays {
-		install.Chosen = map[values.Choice]any{values.OverlayGate: true}
+// layered returns the target's charts with the layers that a fresh install would pass, the target's own last.
+func (c *checker) layered(comp component.Name, target Target) (charts []Layered) {
+	for _, step := range append(slices.Clip(target.OnTheWay), target.Step) {
+		install := step.Install
+		if comp == component.WA {
+			install.Chosen = c.choices()
+		}
+		charts = append(charts, Layered{Chart: step.Chart, Layers: step.Recipe.Layers(install)})
 	}
-	s := &subject{checker: c, component: component, chart: target.Chart, layers: target.Recipe.Layers(install), written: written}
-	preview := Preview{Chart: target.Chart, Layers: s.layers, Customer: written.tree, Unsure: unsure}
-	s.customer, preview.Runtime = s.withoutTemplates()
+	return charts
+}
+
+// checkCharts checks the written values against the last of the charts, and in less depth against those before it.
+func (c *checker) checkCharts(comp component.Name, release component.Release, charts []Layered, written *document, unsure bool) Preview {
+	target := charts[len(charts)-1]
+	s := &subject{checker: c, comp: comp, release: release, chart: target.Chart, layers: target.Layers, written: written}
+	preview := Preview{Chart: target.Chart, Release: release, Layers: s.layers, Customer: written.tree, Unsure: unsure}
+	s.customer = written.tree
+	if !c.inRun {
+		s.customer, preview.Runtime = s.withoutTemplates()
+	}
 	s.partial = unsure || len(preview.Runtime) > 0
 
 	var err error
@@ -62,9 +75,9 @@ func (c *checker) component(component values.Component, target Target, written *
 	unknown := s.unknownKeys(files)
 	preview.Workloads = s.objects(files)
 	s.scheduling(preview.Workloads)
-	for _, step := range target.Steps {
+	for _, step := range charts[:len(charts)-1] {
 		on := *s
-		on.chart, on.layers = step, step.Recipe.Layers(install)
+		on.chart, on.layers = step.Chart, step.Layers
 		on.stepOnTheWay(unknown)
 	}
 	return preview

@@ -5,7 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 // CurlyQuote is a typographic character that bash or YAML takes for plain text.
@@ -18,7 +18,7 @@ var (
 )
 
 // curlyQuotes looks at the words of commands and assignments, outside any real quotes.
-func (c *checker) curlyQuotes(field Field, script *prerun.Script, text string) {
+func (c *checker) curlyQuotes(field Field, script *shell.Script, text string) {
 	lastLine := 0
 	inspect := func(word *syntax.Word) {
 		if word == nil || c.full(CurlyQuote) {
@@ -36,7 +36,7 @@ func (c *checker) curlyQuotes(field Field, script *prerun.Script, text string) {
 			return
 		}
 		lastLine = int(literal.Pos().Line())
-		c.add(place{field: field, at: prerun.PositionAt(text, script.Offset(literal.Pos())+match[2])}.finding(Warning, CurlyQuote, "%s", problem))
+		c.add(place{field: field, at: shell.PositionAt(text, script.Offset(literal.Pos())+match[2])}.finding(Warning, CurlyQuote, "%s", problem))
 	}
 	for node := range script.Nodes() {
 		switch node := node.(type) {

@@ -7,27 +7,32 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// The limits of one variable's YAML, with its aliases expanded.
-const (
-	maxEntries       = 8000
-	maxNesting       = 32
-	maxExpandedBytes = 2 * prerun.MaxValueBytes
-	// maxPathBytes is for all paths together: a long key is repeated in the path of everything under it.
-	maxPathBytes = 1 << 20
+// limits bound one variable's YAML, with its aliases expanded.
+type limits struct {
+	entries, nesting, bytes int
+	// pathBytes is for all paths together: a long key is repeated in the path of everything under it.
+	pathBytes int
+}
+
+var (
+	saveLimits = limits{entries: 8000, nesting: 32, bytes: 2 * shell.MaxValueBytes, pathBytes: 1 << 20}
+	// runLimits are past what a Helm release can store, so they stop only aliases that multiply.
+	runLimits = limits{entries: 200_000, nesting: 200, bytes: 8 << 20, pathBytes: 32 << 20}
 )
 
 // document is the customer's values for one chart, with the place of each in Pre Run.
 type document struct {
-	variable prerun.Variable
+	variable shell.Variable
 	text     string
 	tree     values.Tree
 	// entries has every key and list item, parents first. One under an alias points at what the anchor wrote.
 	entries []entry
 	byPath  map[string]int
+	limits  limits
 	// bytes and pathBytes count towards the limits.
 	bytes, pathBytes int
 	// lines has the offset of each line of the text, once one has been asked for.
@@ -51,7 +56,7 @@ func pathKey(path values.Path) string { return strings.Join(path, "\x00") }
 
 // index adds the entries under a node. It reports false as soon as they pass a limit.
 func (d *document) index(at values.Path, node *yaml.Node, depth int) bool {
-	if d.bytes += len(node.Value); depth > maxNesting || d.bytes > maxExpandedBytes || len(d.entries) > maxEntries {
+	if d.bytes += len(node.Value); depth > d.limits.nesting || d.bytes > d.limits.bytes || len(d.entries) > d.limits.entries {
 		return false
 	}
 	switch node.Kind {
@@ -94,7 +99,7 @@ func (d *document) indexPair(at values.Path, key, value *yaml.Node, depth int) b
 
 func (d *document) enter(found entry, depth int) bool {
 	key := pathKey(found.path)
-	if d.pathBytes += len(key); d.pathBytes > maxPathBytes {
+	if d.pathBytes += len(key); d.pathBytes > d.limits.pathBytes {
 		return false
 	}
 	d.byPath[key] = len(d.entries)

@@ -1,7 +1,7 @@
 // Package check finds the mistakes in a cluster's settings. Each family of rules has a file. It does no I/O.
 package check
 
-import "github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+import "github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 
 // Severity says what a finding does to a save.
 type Severity string
@@ -46,7 +46,7 @@ func (f Field) title() string {
 }
 
 // errorAt builds an error whose message is a sentence about the field: "Pre Run " + predicate.
-func (f Field) errorAt(at prerun.Position, code Code, predicate string) Finding {
+func (f Field) errorAt(at shell.Position, code Code, predicate string) Finding {
 	return Finding{Code: code, Severity: Error, Message: f.title() + " " + predicate, Field: f, Line: at.Line, Column: at.Column}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -95,7 +95,7 @@ func TestAnswersHostileInput(t *testing.T) {
 	for name, c := range hostile {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			require.LessOrEqual(t, len(c.text), prerun.MaxBytes)
+			require.LessOrEqual(t, len(c.text), shell.MaxBytes)
 			counts := map[check.Code]int{}
 			for _, finding := range check.Settings(hostileDraft(t, c.text)).Findings {
 				counts[finding.Code]++
@@ -142,7 +142,7 @@ func FuzzSettings(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, text := range []string{text, both(text)} {
-			lines := strings.Split(prerun.Normalize(text), "\n")
+			lines := strings.Split(shell.Normalize(text), "\n")
 			for _, finding := range check.Settings(hostileDraft(t, text)).Findings {
 				require.NotEmpty(t, finding.Message)
 				require.LessOrEqual(t, finding.Line, len(lines))

@@ -35,10 +35,10 @@ func manifests(files map[string]string) (taken, skipped []string) {
 	return taken, skipped
 }
 
-func readObjects(files map[string]string) (objects []manifest.Object, err error) {
+func readObjects(files map[string]string, namespace string) (objects []manifest.Object, err error) {
 	names, _ := manifests(files)
 	for _, name := range names {
-		read, err := manifest.Read(files[name])
+		read, err := manifest.Read(files[name], namespace)
 		if err != nil {
 			return nil, fmt.Errorf("%s is not valid YAML once it is filled in: %w", name, err)
 		}
@@ -53,11 +53,11 @@ func (s *subject) objects(files map[string]string) (workloads []placement.Worklo
 		s.add(s.atPath(nil).finding(Info, RuntimeValue, "Chart %s renders more than %d KiB, so %s is not checked here. The run checks it before it changes anything.",
 			s.chart, maxRenderedBytes>>10, skipped[0]))
 	}
-	objects, err := readObjects(files)
+	objects, err := readObjects(files, s.release.Namespace)
 	if err != nil {
 		if !s.partial {
 			path := s.blame(func(files map[string]string, err error) bool {
-				_, unreadable := readObjects(files)
+				_, unreadable := readObjects(files, s.release.Namespace)
 				return err != nil || unreadable != nil
 			})
 			s.add(s.atPath(path).finding(Error, RenderFailed, "In chart %s, %.300s. Check this value's type, and any quotes or colons in it.", s.chart, oneLine(err)))
@@ -89,7 +89,7 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 		path = s.written.origin(problem.Other, nil)
 	}
 	if path == nil {
-		path = s.blame(func(files map[string]string, _ error) bool { return hasProblem(files, object, problem) })
+		path = s.blame(func(files map[string]string, _ error) bool { return s.hasProblem(files, object, problem) })
 	}
 	if path == nil && s.allowance <= 0 && len(s.customer) > 0 {
 		// It could not be found out whether the chart or the values are at fault.
@@ -119,8 +119,8 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	return false
 }
 
-func hasProblem(files map[string]string, object manifest.Object, problem manifest.Problem) bool {
-	objects, _ := readObjects(files)
+func (s *subject) hasProblem(files map[string]string, object manifest.Object, problem manifest.Problem) bool {
+	objects, _ := readObjects(files, s.release.Namespace)
 	return slices.ContainsFunc(objects, func(other manifest.Object) bool {
 		return other.Kind == object.Kind && slices.ContainsFunc(other.Problems, func(again manifest.Problem) bool {
 			return again.Cause == problem.Cause && slices.Equal(again.Path, problem.Path)

@@ -3,18 +3,22 @@ package check
 import (
 	"maps"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Profile finds where a chart and the profile that it was published with do not fit each other.
 func Profile(slot values.Slot, chart Chart) []Finding {
 	c := &checker{counts: map[Code]int{}, allowance: renderAllowance}
-	component, providers := values.NA, []values.Provider{values.Provider(slot)}
+	comp, providers := component.NA, []values.Provider{values.Provider(slot)}
 	if slot == values.WASlot {
-		component, providers = values.WA, []values.Provider{values.Universal, values.Azure, values.AWS, values.GCP, values.Scaleway}
+		comp, providers = component.WA, []values.Provider{values.Universal, values.Azure, values.AWS, values.GCP, values.Scaleway}
 	}
 	for _, provider := range providers {
-		s := &subject{checker: c, component: component, chart: chart, written: &document{}, layers: chart.Recipe.Layers(fullInstall(provider))}
+		s := &subject{
+			checker: c, comp: comp, release: comp.Spec().DefaultRelease,
+			chart: chart, written: &document{}, layers: chart.Recipe.Layers(fullInstall(provider)),
+		}
 		s.profile(slot)
 	}
 	return c.findings
@@ -76,7 +80,7 @@ func (c Chart) HasOverlayGate(provider values.Provider) bool {
 	if !ok {
 		return false
 	}
-	given, release := c.Recipe.Layers(fullInstall(provider)).Around(nil), values.NA.Names().Release
+	given, release := c.Recipe.Layers(fullInstall(provider)).Around(nil), component.NA.Spec().DefaultRelease
 	on, errOn := c.Render(release, path.With(given, true))
 	off, errOff := c.Render(release, path.With(given, false))
 	if errOn != nil || errOff != nil {

@@ -32,7 +32,7 @@ func (s *subject) render() map[string]string {
 			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %.200s. Correct or remove it.", s.chart, violation.Path, violation.Message))
 		}
 	}
-	files, err := s.chart.Render(s.component.Names().Release, given)
+	files, err := s.chart.Render(s.release, given)
 	if err != nil {
 		s.renderFailed(err)
 		return nil
@@ -46,7 +46,7 @@ func (s *subject) probe(given values.Tree) (map[string]string, error) {
 	if s.allowance <= 0 {
 		return nil, errNoAllowance
 	}
-	files, err := s.chart.Render(s.component.Names().Release, given)
+	files, err := s.chart.Render(s.release, given)
 	s.allowance -= max(sizeOf(files), 32*len(s.written.entries))
 	return files, err
 }
@@ -65,7 +65,7 @@ func (s *subject) renderFailed(err error) {
 	path := s.blame(func(_ map[string]string, err error) bool { return err != nil })
 	fix := "Correct or remove this value; the chart's values.yaml shows what it takes."
 	if path == nil {
-		fix = "Add or correct the value that it names in " + s.component.Names().ValuesVariable + "."
+		fix = "Add or correct the value that it names in " + s.comp.Spec().ValuesVariable + "."
 	}
 	s.add(s.atPath(path).finding(Error, RenderFailed, "Chart %s does not render with these values: %.400s. %s", s.chart, oneLine(err), fix))
 }
@@ -76,7 +76,7 @@ func (s *subject) blame(faulty func(map[string]string, error) bool) (path values
 		keys := slices.Sorted(maps.Keys(tree))
 		// The culprit is the first key that brings the fault back when the keys are put in one by one.
 		unanswered := false
-		mends := func(kept int) bool {
+		fixes := func(kept int) bool {
 			part := values.Tree{}
 			for _, key := range keys[:kept] {
 				part[key] = tree[key]
@@ -88,10 +88,10 @@ func (s *subject) blame(faulty func(map[string]string, error) bool) (path values
 			unanswered = errors.Is(err, errNoAllowance)
 			return !unanswered && !faulty(files, err)
 		}
-		if !mends(0) {
+		if !fixes(0) {
 			return path
 		}
-		culprit := sort.Search(len(keys)-1, func(i int) bool { return !mends(i + 1) })
+		culprit := sort.Search(len(keys)-1, func(i int) bool { return !fixes(i + 1) })
 		if unanswered {
 			return path
 		}

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -30,10 +30,10 @@ var (
 	curlyStart = regexp.MustCompile(`^[“”„‘’]`)
 )
 
-func (c *checker) scalars(d *document, target Target) {
+func (c *checker) scalars(d *document, target Chart) {
 	lostQuotes := map[int]bool{}
 	for _, remark := range c.environment.Remarks {
-		if remark.Kind == prerun.LostQuotes {
+		if remark.Kind == shell.LostQuotes {
 			lostQuotes[remark.Offset] = true
 		}
 	}
@@ -87,11 +87,11 @@ func (c *checker) stringValue(d *document, found entry, text string) {
 }
 
 // coercion reports a scalar that Helm reads as something other than what it looks like.
-func (c *checker) coercion(d *document, found entry, read any, target Target, lostQuotes bool) {
+func (c *checker) coercion(d *document, found entry, read any, target Chart, lostQuotes bool) {
 	written, readAs := found.value.Value, fmt.Sprint(read)
 	fix := fmt.Sprintf("If it is meant as text, write \"%s\" in quotes.", written)
 	var usual any
-	if target.Chart.Chart != nil {
+	if target.Chart != nil {
 		usual, _ = found.path.Lookup(target.Defaults)
 	}
 	switch number, isNumber := read.(float64); {
@@ -106,6 +106,12 @@ func (c *checker) coercion(d *document, found entry, read any, target Target, lo
 		}
 	case math.Abs(number) >= longNumber && !isAmount(found.path):
 	case strconv.FormatFloat(number, 'f', -1, 64) == strings.TrimPrefix(written, "+"), meantAsNumber(found.path, written):
+		return
+	}
+	if c.inRun {
+		// A run's output shows no value.
+		c.add(c.atNode(d, found, found.value).finding(Warning, YAMLCoercion,
+			"Helm reads %.120s as a %s, which changes it. If it is meant as text, put it in quotes.", found.path, typeName(read)))
 		return
 	}
 	c.add(c.atNode(d, found, found.value).finding(Warning, YAMLCoercion, "Helm reads %.40s as the %s %s. %s", written, typeName(read), readAs, fix))

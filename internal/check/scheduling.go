@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -21,11 +22,12 @@ const (
 	NoEligibleNodes     Code = "no-eligible-nodes"
 )
 
-// Knobs are the value paths that steer one workload. One that the chart lacks is nil.
-type Knobs struct{ NodeSelector, Tolerations values.Path }
+// SchedulingPaths are the value paths that decide where one workload runs. One that the chart lacks is nil.
+type SchedulingPaths struct{ NodeSelector, Tolerations values.Path }
 
-// Knobs finds each workload's, by name. It asks the chart: one render with a mark in every path that is named like the pod's field.
-func (c Chart) Knobs(component values.Component, given values.Tree) map[string]Knobs {
+// SchedulingPaths finds the paths of each workload, by its name. It renders the chart once, with a marker in
+// every value that is named nodeSelector or tolerations, and looks where the markers arrive.
+func (c Chart) SchedulingPaths(release component.Release, given values.Tree) map[string]SchedulingPaths {
 	const mark = "cloudpilot-console.invalid/path-"
 	var marked []values.Path
 	for known := range (knownKey{usual: c.Defaults, reads: c.Reads}).descendants() {
@@ -37,14 +39,14 @@ func (c Chart) Knobs(component values.Component, given values.Tree) map[string]K
 			given, marked = known.path.With(given, []any{values.Tree{"key": key, "operator": "Exists"}}), append(marked, known.path)
 		}
 	}
-	files, _ := c.Render(component.Names().Release, given) // A chart that fails has no workloads.
-	objects, _ := readObjects(files)
-	knobs := map[string]Knobs{}
+	files, _ := c.Render(release, given) // A chart that fails has no workloads.
+	objects, _ := readObjects(files, release.Namespace)
+	paths := map[string]SchedulingPaths{}
 	for _, object := range objects {
 		if object.Workload == nil {
 			continue
 		}
-		var found Knobs
+		var found SchedulingPaths
 		for i, path := range marked {
 			key := mark + strconv.Itoa(i)
 			if _, ok := object.Workload.Pod.NodeSelector[key]; ok {
@@ -54,9 +56,9 @@ func (c Chart) Knobs(component values.Component, given values.Tree) map[string]K
 				found.Tolerations = path
 			}
 		}
-		knobs[object.Name] = found
+		paths[object.Name] = found
 	}
-	return knobs
+	return paths
 }
 
 func (s *subject) scheduling(workloads []placement.Workload) {
@@ -66,20 +68,20 @@ func (s *subject) scheduling(workloads []placement.Workload) {
 			misfits = append(misfits, fit)
 		}
 	}
-	tolerates := s.component == values.WA && slices.ContainsFunc(s.written.entries, func(found entry) bool { return found.path[len(found.path)-1] == "tolerations" })
+	tolerates := s.comp == component.WA && slices.ContainsFunc(s.written.entries, func(found entry) bool { return found.path[len(found.path)-1] == "tolerations" })
 	if len(misfits) == 0 && (!tolerates || tolerateAlike(workloads)) {
 		return
 	}
 	// The other values have no say in this, and may be large.
-	knobs := s.chart.Knobs(s.component, s.layers.Around(s.namingValues()))
+	paths := s.chart.SchedulingPaths(s.release, s.layers.Around(s.namingValues()))
 	for _, fit := range misfits {
-		own := knobs[fit.Workload.Name]
+		own := paths[fit.Workload.Name]
 		s.add(s.atFirstWritten(own.NodeSelector, own.Tolerations).finding(Warning, NoEligibleNodes,
 			"By the nodes that the cluster last reported, %s Correct its selector or tolerations, or add nodes.", fit.Explain()))
 	}
 	if tolerates {
-		s.partialTolerations(workloads, knobs)
-		s.redundantTolerations(workloads, knobs)
+		s.partialTolerations(workloads, paths)
+		s.redundantTolerations(workloads, paths)
 	}
 }
 
@@ -115,16 +117,16 @@ func (s *subject) atFirstWritten(paths ...values.Path) place {
 }
 
 // partialTolerations compares the controller, which is a Deployment, with the pods that it cannot do without.
-func (s *subject) partialTolerations(workloads []placement.Workload, knobs map[string]Knobs) {
+func (s *subject) partialTolerations(workloads []placement.Workload, paths map[string]SchedulingPaths) {
 	at := slices.IndexFunc(workloads, func(workload placement.Workload) bool { return workload.Kind == "Deployment" })
 	if at < 0 {
 		return
 	}
 	controller := workloads[at]
-	lists := []values.Path{knobs[controller.Name].Tolerations}
+	lists := []values.Path{paths[controller.Name].Tolerations}
 	var taints, lacking []string
 	for _, workload := range workloads {
-		list := knobs[workload.Name].Tolerations
+		list := paths[workload.Name].Tolerations
 		for _, toleration := range controller.Pod.Tolerations[:min(len(controller.Pod.Tolerations), maxPerCode)] {
 			if workload.OnEveryNode() || list == nil || covers(workload.Pod.Tolerations, toleration) {
 				continue
@@ -150,9 +152,9 @@ func covers(tolerations []corev1.Toleration, other corev1.Toleration) bool {
 	})
 }
 
-func (s *subject) redundantTolerations(workloads []placement.Workload, knobs map[string]Knobs) {
+func (s *subject) redundantTolerations(workloads []placement.Workload, paths map[string]SchedulingPaths) {
 	for _, workload := range workloads {
-		own := knobs[workload.Name]
+		own := paths[workload.Name]
 		written, _ := own.Tolerations.Lookup(s.customer)
 		list, _ := written.([]any)
 		everything := 0

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -21,19 +22,30 @@ type Draft struct {
 	Record          values.Record
 	EnableNodeAgent *bool
 	StorageClass    string
-	HasOverlays     bool
 	// Targets has each component that a release has a chart for.
-	Targets map[values.Component]Target
+	Targets map[component.Name]Target
 	// Nodes is nil if the cluster has never reported any.
 	Nodes []placement.Node
 }
 
 // Target is the chart that a component would get.
 type Target struct {
+	Step
+	Release component.Release
+	// OnTheWay are the charts that an upgrade would go through first.
+	OnTheWay []Step
+}
+
+// Step is a chart, with what its recipe is given.
+type Step struct {
 	Chart
-	ImageSource string
-	// Steps are the charts that an upgrade would go through on the way.
-	Steps []Chart
+	Install values.Install
+}
+
+// Layered is a chart, with the layers that go around the customer's values.
+type Layered struct {
+	Chart
+	Layers values.Layers
 }
 
 // Chart is a published chart.
@@ -49,12 +61,13 @@ func (c Chart) String() string { return c.Name + " " + c.Version }
 type Result struct {
 	// Findings are in the order of the text.
 	Findings []Finding
-	Previews map[values.Component]Preview
+	Previews map[component.Name]Preview
 }
 
 // Preview describes a fresh install of one component.
 type Preview struct {
 	Chart     Chart
+	Release   component.Release
 	Effective values.Tree
 	Origins   map[string]values.Origin
 	// Runtime lists the dotted paths that a run may decide otherwise.
@@ -72,16 +85,18 @@ type checker struct {
 	Draft
 	// text is Pre Run as a command carries it, and environment what it exports.
 	text        string
-	environment prerun.Environment
+	environment shell.Environment
 	findings    []Finding
 	counts      map[Code]int
 	// allowance is what is left for renders beyond the first of each chart.
 	allowance int
+	// inRun means that the values are a run's own, on the user's machine. They may then be larger, and hold templates.
+	inRun bool
 }
 
 // Settings finds the mistakes in a draft, and previews what it would install.
 func Settings(draft Draft) Result {
-	c := &checker{Draft: draft, text: prerun.Normalize(draft.PreRun), counts: map[Code]int{}, allowance: renderAllowance}
+	c := &checker{Draft: draft, text: shell.Normalize(draft.PreRun), counts: map[Code]int{}, allowance: renderAllowance}
 	c.environment.Opaque = -1
 	if script := c.shell(PreRun, draft.PreRun); script != nil {
 		c.environment = script.Read()
@@ -90,29 +105,34 @@ func Settings(draft Draft) Result {
 	readable := !slices.ContainsFunc(c.findings, Finding.IsError)
 	c.shell(PostRun, draft.PostRun)
 
-	result := Result{Previews: map[values.Component]Preview{}}
-	for _, component := range []values.Component{values.NA, values.WA} {
-		written, sure := c.customerValues(component)
-		if target, ok := draft.Targets[component]; ok {
-			result.Previews[component] = c.component(component, target, written, !sure || !readable)
+	result := Result{Previews: map[component.Name]Preview{}}
+	for _, comp := range component.All {
+		written, sure := c.customerValues(comp)
+		if target, ok := draft.Targets[comp]; ok {
+			result.Previews[comp] = c.checkCharts(comp, target.Release, c.layered(comp, target), written, !sure || !readable)
 		}
 	}
-	slices.SortStableFunc(c.findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Field, a.Field), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-	})
-	result.Findings = c.findings
+	result.Findings = c.sorted()
 	return result
 }
 
+// sorted returns the findings in the order of the texts.
+func (c *checker) sorted() []Finding {
+	slices.SortStableFunc(c.findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Field, a.Field), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return c.findings
+}
+
 // shell applies the rules that hold for both texts, and returns the script if it is fit to read further.
-func (c *checker) shell(field Field, text string) *prerun.Script {
+func (c *checker) shell(field Field, text string) *shell.Script {
 	script, findings := parseShell(field, text)
 	if c.findings = append(c.findings, findings...); len(findings) > 0 {
 		return nil
 	}
-	c.curlyQuotes(field, script, prerun.Normalize(text))
+	c.curlyQuotes(field, script, shell.Normalize(text))
 	if provider := c.provider(); provider == values.AWS || provider == values.GCP {
-		c.terraformRewrites(field, script, prerun.Normalize(text))
+		c.terraformRewrites(field, script, shell.Normalize(text))
 	}
 	return script
 }
@@ -131,12 +151,12 @@ func (c *checker) add(finding Finding) {
 // place is where a finding points. Its zero value is nowhere.
 type place struct {
 	field Field
-	at    prerun.Position
+	at    shell.Position
 	path  string
 }
 
 func (c *checker) at(offset int) place {
-	return place{field: PreRun, at: prerun.PositionAt(c.text, offset)}
+	return place{field: PreRun, at: shell.PositionAt(c.text, offset)}
 }
 
 func (p place) finding(severity Severity, code Code, format string, args ...any) Finding {
@@ -152,12 +172,12 @@ func (f Finding) suggesting(suggestion string) Finding {
 
 // Guards lists the values variables of these components that Pre Run always fills from a file, a command or the terminal.
 // If one is then empty, its source has failed; only a literal empty string asks for a reset.
-func Guards(preRun string, components []values.Component) (guarded []string) {
+func Guards(preRun string, components []component.Name) (guarded []string) {
 	var names []string
-	for _, component := range components {
-		names = append(names, component.Names().ValuesVariable)
+	for _, comp := range components {
+		names = append(names, comp.Spec().ValuesVariable)
 	}
-	script, err := prerun.Parse(preRun)
+	script, err := shell.Parse(preRun)
 	if err != nil {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 	"github.com/cloudpilotconsole/cloudpilot-console/templates"
@@ -53,14 +54,18 @@ func draft(tb testing.TB, provider values.Provider, preRun string) check.Draft {
 	tb.Helper()
 	charts, err := newestSamples()
 	require.NoError(tb, err)
-	made := check.Draft{PreRun: preRun, Targets: map[values.Component]check.Target{}, Record: values.Record{
+	made := check.Draft{PreRun: preRun, Targets: map[component.Name]check.Target{}, Record: values.Record{
 		values.CloudProvider: string(provider), values.ClusterName: "demo", values.Region: "region-1",
 		values.ClusterLocation: "region-1", values.AccountID: "012345678901", values.ProjectID: "demo-project",
 	}}
-	for _, component := range provider.Components() {
-		made.Targets[component] = check.Target{Chart: charts[provider.Slot(component)]}
+	for _, comp := range provider.Components() {
+		made.Targets[comp] = target(made, comp, charts[provider.Slot(comp)])
 	}
 	return made
+}
+
+func target(of check.Draft, comp component.Name, chart check.Chart) check.Target {
+	return check.Target{Step: check.Step{Chart: chart, Install: values.Install{Record: of.Record}}, Release: comp.Spec().DefaultRelease}
 }
 
 // expectation describes a finding. What is left zero may be anything.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 // The findings that make a text unfit to put in a command. A save cannot be forced past them.
@@ -22,17 +22,17 @@ func Shell(field Field, text string) []Finding {
 	return findings
 }
 
-func parseShell(field Field, text string) (*prerun.Script, []Finding) {
-	if len(text) > prerun.MaxBytes {
-		return nil, []Finding{field.errorAt(prerun.Position{}, TooLarge, fmt.Sprintf(
+func parseShell(field Field, text string) (*shell.Script, []Finding) {
+	if len(text) > shell.MaxBytes {
+		return nil, []Finding{field.errorAt(shell.Position{}, TooLarge, fmt.Sprintf(
 			"is %d bytes, over the limit of %d (%d KiB). Shorten it, or move the long part to a file that it reads.",
-			len(text), prerun.MaxBytes, prerun.MaxBytes>>10))}
+			len(text), shell.MaxBytes, shell.MaxBytes>>10))}
 	}
-	text = prerun.Normalize(text)
+	text = shell.Normalize(text)
 	if findings := characters(field, text); len(findings) > 0 {
 		return nil, findings
 	}
-	script, err := prerun.Parse(text)
+	script, err := shell.Parse(text)
 	if err != nil {
 		return nil, []Finding{unparsed(field, err)}
 	}
@@ -40,13 +40,13 @@ func parseShell(field Field, text string) (*prerun.Script, []Finding) {
 }
 
 func unparsed(field Field, err error) Finding {
-	if invalid, ok := errors.AsType[*prerun.SyntaxError](err); ok {
+	if invalid, ok := errors.AsType[*shell.SyntaxError](err); ok {
 		return field.errorAt(invalid.Position, ShellSyntax, fmt.Sprintf("is not valid bash: %s. %s", invalid.Cause, invalid.Fix))
 	}
-	var at prerun.Position
-	if deep, ok := errors.AsType[*prerun.DepthError](err); ok {
+	var at shell.Position
+	if deep, ok := errors.AsType[*shell.DepthError](err); ok {
 		at = deep.Position
 	}
 	return field.errorAt(at, TooLarge, fmt.Sprintf(
-		"is nested more than %d levels deep. Close the brackets that are left open, or move the inner part to a function.", prerun.MaxDepth))
+		"is nested more than %d levels deep. Close the brackets that are left open, or move the inner part to a function.", shell.MaxDepth))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 var mistakes = map[string]struct {
@@ -85,7 +85,7 @@ func TestShellNamesTheField(t *testing.T) {
 
 func TestShellLimitsTheBytesSent(t *testing.T) {
 	t.Parallel()
-	largest := strings.Repeat("é", prerun.MaxBytes/2)
+	largest := strings.Repeat("é", shell.MaxBytes/2)
 	require.Empty(t, check.Shell(check.PreRun, largest))
 	for _, text := range []string{largest + "a", "\uFEFF" + largest, strings.Repeat("(", 1<<20)} {
 		findings := check.Shell(check.PreRun, text)
@@ -108,7 +108,7 @@ func FuzzShell(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		findings := check.Shell(check.PreRun, text)
 		require.LessOrEqual(t, len(findings), 1)
-		lines := strings.Split(prerun.Normalize(text), "\n")
+		lines := strings.Split(shell.Normalize(text), "\n")
 		for _, finding := range findings {
 			require.True(t, utf8.ValidString(finding.Message))
 			require.LessOrEqual(t, finding.Line, len(lines))
@@ -117,7 +117,7 @@ func FuzzShell(f *testing.F) {
 				require.LessOrEqual(t, finding.Column, utf8.RuneCountInString(lines[finding.Line-1])+1)
 			}
 		}
-		if windows := asFromWindows(text); prerun.Normalize(text) == text && len(windows) <= prerun.MaxBytes {
+		if windows := asFromWindows(text); shell.Normalize(text) == text && len(windows) <= shell.MaxBytes {
 			require.Equal(t, findings, check.Shell(check.PreRun, windows))
 		}
 	})

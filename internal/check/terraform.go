@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 // TerraformRewrite is a line that the vendor's Terraform provider changes before it runs the command.
@@ -21,7 +21,7 @@ var (
 	awsWithProfile    = regexp.MustCompile(`^([A-Z_][A-Z\d_]*=\S+\s+)*aws\s(.*\s)?--profile[=\s]`)
 )
 
-func (c *checker) terraformRewrites(field Field, script *prerun.Script, text string) {
+func (c *checker) terraformRewrites(field Field, script *shell.Script, text string) {
 	var quoted []bool
 	isData := func(offset int) bool {
 		if quoted == nil {
@@ -35,7 +35,7 @@ func (c *checker) terraformRewrites(field Field, script *prerun.Script, text str
 		start := end - len(strings.TrimLeft(line, " \t"))
 		severity, effect := rewriteOf(text, start, start+len(strings.TrimSuffix(text[start:end], "\n")), isData)
 		if effect != "" {
-			c.add(place{field: field, at: prerun.PositionAt(text, start)}.finding(severity, TerraformRewrite, "When Terraform runs this command, its provider %s", effect))
+			c.add(place{field: field, at: shell.PositionAt(text, start)}.finding(severity, TerraformRewrite, "When Terraform runs this command, its provider %s", effect))
 		}
 		if c.full(TerraformRewrite) {
 			return
@@ -78,12 +78,12 @@ func rewriteOf(text string, start, end int, isData func(int) bool) (Severity, st
 const maxReparsedBytes = 8 << 10
 
 func parses(text string) bool {
-	_, err := prerun.Parse(text)
+	_, err := shell.Parse(text)
 	return err == nil
 }
 
 // quotedBytes marks the bytes inside quotes, here-documents and substitutions.
-func quotedBytes(script *prerun.Script, size int) []bool {
+func quotedBytes(script *shell.Script, size int) []bool {
 	opens := make([]int, size+2)
 	mark := func(start, end int) {
 		opens[start]++

@@ -6,14 +6,14 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 // maxEvalDepth bounds the work, since each eval within an eval parses its text again.
 const maxEvalDepth = 8
 
 // errTrap finds a trap on ERR, which would replace the one that stops the command when a step fails.
-func errTrap(field Field, script *prerun.Script) []Finding {
+func errTrap(field Field, script *shell.Script) []Finding {
 	call := findErrTrap(script, maxEvalDepth)
 	if call == nil {
 		return nil
@@ -23,7 +23,7 @@ func errTrap(field Field, script *prerun.Script) []Finding {
 			"Remove ERR from this `trap`; to handle a failure, write `command || handler`.")}
 }
 
-func findErrTrap(script *prerun.Script, evalsLeft int) *syntax.CallExpr {
+func findErrTrap(script *shell.Script, evalsLeft int) *syntax.CallExpr {
 	for node := range script.Nodes() {
 		if call, ok := node.(*syntax.CallExpr); ok && changesErrTrap(call, evalsLeft) {
 			return call
@@ -35,7 +35,7 @@ func findErrTrap(script *prerun.Script, evalsLeft int) *syntax.CallExpr {
 func changesErrTrap(call *syntax.CallExpr, evalsLeft int) bool {
 	words := make([]string, len(call.Args))
 	for i, word := range call.Args {
-		words[i] = prerun.Unquote(word)
+		words[i] = shell.Unquote(word)
 	}
 	for len(words) > 0 {
 		options, operands := splitOptions(words[1:])
@@ -49,7 +49,7 @@ func changesErrTrap(call *syntax.CallExpr, evalsLeft int) bool {
 			if evalsLeft == 0 {
 				return false
 			}
-			inner, err := prerun.Parse(strings.Join(operands, " "))
+			inner, err := shell.Parse(strings.Join(operands, " "))
 			return err == nil && findErrTrap(inner, evalsLeft-1) != nil
 		case "trap":
 			// Every option of trap only prints. Its first operand is the action, unless it stands alone and resets.

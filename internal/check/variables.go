@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/spelling"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -21,7 +22,7 @@ const (
 	StopsRun         Code = "stops-run"
 )
 
-var valuesVariables = []string{values.NA.Names().ValuesVariable, values.WA.Names().ValuesVariable}
+var valuesVariables = []string{component.NA.Spec().ValuesVariable, component.WA.Spec().ValuesVariable}
 
 // installerInputs are the variables that an installer reads.
 var installerInputs = slices.Concat(valuesVariables, inputs.Names)
@@ -70,20 +71,20 @@ func meantInput(name string) string {
 	return ""
 }
 
-func (c *checker) installerInput(variable prerun.Variable) {
+func (c *checker) installerInput(variable shell.Variable) {
 	at, name := c.at(variable.Offset), variable.Name
 	switch {
-	case variable.Reach == prerun.NotExported:
+	case variable.Reach == shell.NotExported:
 		c.add(at.finding(Warning, NotExported, "%s is set but not exported, so the installer never sees it. Write `export %[1]s=`.", name))
-	case variable.Reach == prerun.Scoped:
+	case variable.Reach == shell.Scoped:
 		c.add(at.finding(Warning, NotExported, "%s is set only for one command or in a subshell, so the installer never sees it. Write `export %[1]s=` on a line of its own, and quote a value that has spaces.", name))
-	case variable.Reach == prerun.Unset:
+	case variable.Reach == shell.Unset:
 		c.add(at.finding(Warning, NotExported, "%s is unset again further down, so the installer never sees it. Remove the `unset`.", name))
 	case variable.Value.TooLarge:
-		c.add(at.finding(Error, TooLarge, "%s grows past the limit of %d KiB, or takes too many steps to build. Shorten it, or read it from a file.", name, prerun.MaxValueBytes>>10))
+		c.add(at.finding(Error, TooLarge, "%s grows past the limit of %d KiB, or takes too many steps to build. Shorten it, or read it from a file.", name, shell.MaxValueBytes>>10))
 	case !variable.Value.Known():
 		c.add(at.finding(Info, RuntimeValue, "%s %s, so it is known only when the command runs and is not checked here. The run checks it before it changes anything.", name, variable.Value.Doubt))
-	case variable.Reach == prerun.MaybeExported:
+	case variable.Reach == shell.MaybeExported:
 		c.add(at.finding(Info, RuntimeValue, "Whether %s is exported is known only when the command runs, so it is not checked here. Write `export %[1]s=` to be sure.", name))
 	default:
 		if _, problems := inputs.Parse(map[string]string{name: variable.Value.String()}); len(problems) > 0 && !curlyStart.MatchString(variable.Value.String()) {
@@ -93,16 +94,16 @@ func (c *checker) installerInput(variable prerun.Variable) {
 }
 
 // exported returns a variable that surely reaches the installer, with a value that is known.
-func (c *checker) exported(name string) (prerun.Variable, bool) {
+func (c *checker) exported(name string) (shell.Variable, bool) {
 	variable, _ := c.environment.Lookup(name)
-	return variable, variable.Reach == prerun.Exported && variable.Value.Known()
+	return variable, variable.Reach == shell.Exported && variable.Value.Known()
 }
 
 // overriddenVariable reports a variable that the command sets again after Pre Run.
-func (c *checker) overriddenVariable(variable prerun.Variable) bool {
+func (c *checker) overriddenVariable(variable shell.Variable) bool {
 	var own, fix string
 	switch variable.Name {
-	case values.NA.Names().PinVariable, values.WA.Names().PinVariable:
+	case component.NA.Spec().PinVariable, component.WA.Spec().PinVariable:
 		fix = "To choose a version, use the targetRelease setting."
 	case "ENABLE_NODE_AGENT":
 		own, fix = strconv.FormatBool(c.EnableNodeAgent == nil || *c.EnableNodeAgent), "Use the enableNodeAgent setting."
@@ -116,24 +117,24 @@ func (c *checker) overriddenVariable(variable prerun.Variable) bool {
 			return false
 		}
 		// A script may well use a variable of such a name for itself.
-		if variable.Used && variable.Reach != prerun.Exported {
+		if variable.Used && variable.Reach != shell.Exported {
 			return true
 		}
 		own, fix = c.Record[values.RecordExports[at].Field], "It comes from the cluster's record; give yours another name."
 	}
-	if variable.Reach != prerun.Scoped && variable.Reach != prerun.Unset && (own == "" || !strings.EqualFold(variable.Value.String(), own)) {
+	if variable.Reach != shell.Scoped && variable.Reach != shell.Unset && (own == "" || !strings.EqualFold(variable.Value.String(), own)) {
 		c.add(c.at(variable.Offset).finding(Warning, Overridden, "The install command exports %s after Pre Run, so its own value wins. %s", variable.Name, fix))
 	}
 	return true
 }
 
-func (c *checker) remark(remark prerun.Remark) {
+func (c *checker) remark(remark shell.Remark) {
 	at := c.at(remark.Offset)
 	variable, _ := c.environment.Lookup(remark.Variable)
 	switch isValues := slices.Contains(valuesVariables, remark.Variable); {
-	case remark.Kind == prerun.FailingRead:
+	case remark.Kind == shell.FailingRead:
 		c.add(at.finding(Info, StopsRun, "`read -d ''` fails at the end of its input, and a failure stops Pre Run. Add `|| true` to this line."))
-	case remark.Kind == prerun.LostIndent && isValues:
+	case remark.Kind == shell.LostIndent && isValues:
 		c.add(at.finding(Warning, IndentLost, "`read` strips the indentation of the first line of %s and not of the others. Write `IFS= read`.", variable.Name))
 	}
 }

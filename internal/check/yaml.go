@@ -10,7 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -21,19 +22,19 @@ const (
 )
 
 // customerValues reads a component's variable. If it is not sure what the installer would get, the document is empty.
-func (c *checker) customerValues(component values.Component) (written *document, sure bool) {
-	name := component.Names().ValuesVariable
+func (c *checker) customerValues(comp component.Name) (written *document, sure bool) {
+	name := comp.Spec().ValuesVariable
 	variable, known := c.exported(name)
 	empty := &document{tree: values.Tree{}}
 	if !known {
-		arrives := variable.Reach == prerun.Exported || variable.Reach == prerun.MaybeExported
-		if arrives && component == values.NA && !c.provider().HasNA() {
+		arrives := variable.Reach == shell.Exported || variable.Reach == shell.MaybeExported
+		if arrives && comp == component.NA && !c.provider().HasNA() {
 			c.noNodeAutoscaler(variable)
 		}
 		return empty, !arrives && (variable.Name != "" || c.environment.Opaque < 0)
 	}
-	written = &document{variable: variable, text: variable.Value.String(), byPath: map[string]int{}}
-	if component == values.NA && !c.provider().HasNA() {
+	written = &document{variable: variable, text: variable.Value.String(), byPath: map[string]int{}, limits: saveLimits}
+	if comp == component.NA && !c.provider().HasNA() {
 		if strings.TrimSpace(written.text) != "" {
 			c.noNodeAutoscaler(variable)
 		}
@@ -42,11 +43,11 @@ func (c *checker) customerValues(component values.Component) (written *document,
 	if !c.parse(written) {
 		return empty, false
 	}
-	c.scalars(written, c.Targets[component])
+	c.scalars(written, c.Targets[comp].Chart)
 	return written, true
 }
 
-func (c *checker) noNodeAutoscaler(variable prerun.Variable) {
+func (c *checker) noNodeAutoscaler(variable shell.Variable) {
 	c.add(c.at(variable.Offset).finding(Warning, NoEffect,
 		"There is no Node Autoscaler on a %s cluster, so nothing reads %s. Remove it; the Workload Autoscaler takes %s.", c.provider(), variable.Name, valuesVariables[1]))
 }
@@ -71,8 +72,13 @@ func (c *checker) parse(d *document) bool {
 	}
 	root := roots[0]
 	if !d.index(nil, root, 0) {
-		c.add(c.at(d.variable.Offset).finding(Error, TooLarge, "%s is past the limit of %d keys and list items, %d levels, %d KiB of text or %d KiB of paths, with its aliases expanded. Shorten it, or read it from a file.",
-			d.variable.Name, maxEntries, maxNesting, maxExpandedBytes>>10, maxPathBytes>>10))
+		fix := "Shorten it, or read it from a file."
+		if c.inRun {
+			fix = "Shorten it."
+		}
+		c.add(c.at(d.variable.Offset).finding(Error, TooLarge,
+			"%s is past the limit of %d keys and list items, %d levels, %d KiB of text or %d KiB of paths, with its aliases expanded. %s",
+			d.variable.Name, d.limits.entries, d.limits.nesting, d.limits.bytes>>10, d.limits.pathBytes>>10, fix))
 		return false
 	}
 	if c.invisibleSpaces(d, root) || c.duplicateKeys(d, root) {
@@ -183,7 +189,9 @@ func (c *checker) duplicateKeys(d *document, root *yaml.Node) (found bool) {
 			if first, repeated := seen[key.Value]; repeated && key.Kind == yaml.ScalarNode && key.Tag != "!!merge" {
 				at := c.at(d.source(key))
 				at.path, found = d.leafPath(parent.path.Child(key.Value)).String(), true
-				c.add(at.finding(Error, YAMLAmbiguous, "The key %.80s is a duplicate of the one on line %d, and Helm would silently keep only the last. Join the two.", key.Value, c.at(d.source(first)).at.Line))
+				c.add(at.finding(Error, YAMLAmbiguous,
+					"The duplicate key %.80s on line %d repeats the one on line %d, and Helm would silently keep only the last. Join the two.",
+					key.Value, at.at.Line, c.at(d.source(first)).at.Line))
 			}
 			seen[key.Value] = key
 		}

@@ -1,10 +1,12 @@
-// Package cli is the command line's client of a console. It is built on the generated client, and uses nothing that another program could not.
+// Package cli is the command line's client of a console. It reaches the console through the generated
+// client, and starts the runner for the verbs that do a run.
 package cli
 
 import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 )
 
 // Commands are the client's verbs, for the flag parser.
@@ -16,6 +18,7 @@ type Commands struct {
 	Overlays   overlayCommands    `cmd:"" group:"Client" help:"List, import, export, preview and delete NodeOverlays."`
 	Autoscaler autoscalerCommands `cmd:"" group:"Client" help:"Show, change and export the cluster autoscaler's settings."`
 	Command    commandCommands    `cmd:"" group:"Client" help:"Print a command to run against a cluster."`
+	Run        runKinds           `cmd:"" group:"Client" help:"Do what a command does, with no download."`
 	Runs       runCommands        `cmd:"" group:"Client" help:"List and follow runs."`
 	Releases   releaseCommands    `cmd:"" group:"Client" help:"List and publish releases."`
 	Keys       keyCommands        `cmd:"" group:"Client" help:"List, make and revoke API keys."`
@@ -46,7 +49,21 @@ const (
 	ExitUsage   = 2
 	// ExitUnavailable means that the console did not answer, so that trying again may work.
 	ExitUnavailable = 3
+	// ExitWouldChange is for a plan that found something to change, where that was asked for.
+	ExitWouldChange = 4
 )
+
+// ExitStatus is the error of a verb that has printed all that there is to say.
+type ExitStatus int
+
+func (s ExitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
+
+func (s ExitStatus) orNil() error {
+	if s == 0 {
+		return nil
+	}
+	return s
+}
 
 type exitError struct {
 	status int

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -15,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/curlenv"
 )
 
 const (
@@ -42,13 +44,24 @@ func (s *Session) Client() (*Client, error) {
 	if err != nil {
 		return nil, exitError{ExitUsage, err}
 	}
-	return &Client{Session: s, api: generated}, nil
+	return &Client{Session: s, api: generated, http: transport, address: strings.TrimRight(address, "/")}, nil
 }
 
 // Client is a session that can reach a console.
 type Client struct {
 	*Session
-	api api.ClientInterface
+	api     api.ClientInterface
+	http    *http.Client
+	address string
+}
+
+// reachLikeCurl gives the client the proxy and the authorities that the rest of a run will use.
+func (c *Client) reachLikeCurl() error {
+	client, err := curlenv.Load(os.Getenv).Client(requestTimeout)
+	if err == nil {
+		c.http.Transport = client.Transport
+	}
+	return err
 }
 
 // refusedError is a reply that is not a success.

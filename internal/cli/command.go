@@ -26,9 +26,13 @@ type ttlFlag struct {
 	TTL *string `name:"ttl" placeholder:"2h" help:"How long the command may wait to be started."`
 }
 
-type connectCommand struct {
+type connectFlags struct {
 	Provider api.Provider `required:"" enum:"aws,azure,gcp,scaleway,universal" help:"One of ${enum}."`
 	Name     string       `required:"" help:"The cluster's name."`
+}
+
+type connectCommand struct {
+	connectFlags
 	ttlFlag
 }
 

@@ -86,7 +86,7 @@ func (k checkText) Run(c *Client) error {
 		return err
 	}
 	for _, finding := range checked.Findings {
-		// A warning about the other saved text is not this file's fault, and the same change may be mending it.
+		// A warning about the other saved text is not this file's fault, and the same change may be fixing it.
 		own := cmp.Or(valueOf(finding.Field), preRunField) == c.textField()
 		if finding.Severity == api.FindingSeverityError || k.Strict && own && finding.Severity == api.FindingSeverityWarning {
 			return errors.New("the check failed")

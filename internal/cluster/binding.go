@@ -57,7 +57,7 @@ func (s *Store) Unbind(ctx context.Context, actor auth.Actor, id uuid.UUID) erro
 		return err
 	}
 	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		stored, err := Lock(ctx, tx, id)
+		stored, err := lock(ctx, tx, id)
 		if err != nil || stored.KubeSystemUID == "" {
 			return err
 		}
@@ -73,7 +73,7 @@ func (s *Store) Unbind(ctx context.Context, actor auth.Actor, id uuid.UUID) erro
 
 // BoundTo returns the cluster that is bound to a kube-system UID, to an actor who may get its commands.
 func (s *Store) BoundTo(ctx context.Context, actor auth.Actor, kubeSystemUID string) (Cluster, error) {
-	found, err := clusterOf(s.db.ClusterGetByBinding(ctx, kubeSystemUID))
+	found, err := FromRow(s.db.ClusterGetByBinding(ctx, kubeSystemUID))
 	if refusal.NotFound.Is(err) || err == nil && !actor.Sees(found.ID) {
 		return Cluster{}, refusal.NotFound.Errorf("No record that this command's key can see is bound to this Kubernetes cluster. " +
 			"Check the kube context. If the cluster is new to this console, connect it first, as with `cloudpilot-console command connect --provider P --name N`.")

@@ -12,31 +12,31 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 const maxConfigurationBytes = 4 << 10
 
 // Configuration holds, for each component, the fields that the Terraform provider has posted. They mean nothing to the console.
-type Configuration map[values.Component]map[string]json.RawMessage
+type Configuration map[component.Name]map[string]json.RawMessage
 
 // Configure merges fields into a component's configuration. With removed, it also forgets that the component is installed,
 // since the provider uninstalls with helm itself.
-func (s *Store) Configure(ctx context.Context, actor auth.Actor, id uuid.UUID, component values.Component, fields map[string]json.RawMessage, removed bool) (configured Cluster, err error) {
+func (s *Store) Configure(ctx context.Context, actor auth.Actor, id uuid.UUID, comp component.Name, fields map[string]json.RawMessage, removed bool) (configured Cluster, err error) {
 	if err := actor.RequireOn(id, auth.Operate); err != nil {
 		return Cluster{}, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		if configured, err = Lock(ctx, tx, id); err != nil {
+		if configured, err = lock(ctx, tx, id); err != nil {
 			return err
 		}
 		before, errBefore := json.Marshal(configured.Configuration)
 		merged := map[string]json.RawMessage{}
-		maps.Copy(merged, configured.Configuration[component])
+		maps.Copy(merged, configured.Configuration[comp])
 		maps.Copy(merged, fields)
-		configured.Configuration[component] = merged
+		configured.Configuration[comp] = merged
 		after, errAfter := json.Marshal(configured.Configuration)
 		if err := errors.Join(errBefore, errAfter); err != nil {
 			return fmt.Errorf("encode a configuration: %w", err)
@@ -44,9 +44,9 @@ func (s *Store) Configure(ctx context.Context, actor auth.Actor, id uuid.UUID, c
 		if len(after) > maxConfigurationBytes || bytes.Contains(after, []byte(`\u0000`)) {
 			return refusal.Invalid.Errorf("A configuration may have %d KiB, and no NUL character.", maxConfigurationBytes>>10)
 		}
-		detail := component.Names().Title
-		if _, installed := configured.Installed[component]; removed && installed {
-			delete(configured.Installed, component)
+		detail := comp.Spec().Title
+		if _, installed := configured.Installed[comp]; removed && installed {
+			delete(configured.Installed, comp)
 			if err := configured.StoreInstalled(ctx, tx); err != nil {
 				return err
 			}

@@ -45,7 +45,7 @@ func recognise(ctx context.Context, tx *db.Queries, actor auth.Actor, found Reco
 	}
 	var candidates []Record
 	for _, row := range rows {
-		stored, err := clusterOf(row, nil)
+		stored, err := FromRow(row, nil)
 		if err != nil {
 			return Record{}, err
 		}

@@ -17,13 +17,14 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// Add stores a record. Adding it again changes nothing, and is a conflict only if an optional field that it carries differs.
-func (s *Store) Add(ctx context.Context, actor auth.Actor, record Record) (Overview, error) {
+// Add stores a record, and returns its ID.
+// Adding it again changes nothing, and is a conflict only if an optional field that it carries differs.
+func (s *Store) Add(ctx context.Context, actor auth.Actor, record Record) (uuid.UUID, error) {
 	id := record.DeriveID()
 	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return Overview{}, err
+		return id, err
 	}
-	err := s.db.Transact(ctx, func(tx *db.Queries) error {
+	return id, s.db.Transact(ctx, func(tx *db.Queries) error {
 		stored, err := insertAndLock(ctx, tx, actor, record)
 		if err != nil {
 			return err
@@ -35,10 +36,6 @@ func (s *Store) Add(ctx context.Context, actor auth.Actor, record Record) (Overv
 		}
 		return nil
 	})
-	if err != nil {
-		return Overview{}, err
-	}
-	return s.Get(ctx, actor, id)
 }
 
 // insertAndLock returns the cluster with the record's ID, which it adds if there is none.
@@ -59,7 +56,7 @@ func insertAndLock(ctx context.Context, tx *db.Queries, actor auth.Actor, record
 			return Cluster{}, err
 		}
 	}
-	return Lock(ctx, tx, id)
+	return lock(ctx, tx, id)
 }
 
 func (r *Record) optional() map[values.Field]*string {
@@ -70,12 +67,12 @@ func (r *Record) optional() map[values.Field]*string {
 }
 
 // Change sets fields of a record; "" unsets one. A field that makes the ID is accepted only with the value that it has.
-func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patch values.Record) (Overview, error) {
+func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patch values.Record) error {
 	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return Overview{}, err
+		return err
 	}
-	err := s.db.Transact(ctx, func(tx *db.Queries) error {
-		stored, err := Lock(ctx, tx, id)
+	return s.db.Transact(ctx, func(tx *db.Queries) error {
+		stored, err := lock(ctx, tx, id)
 		if err != nil {
 			return err
 		}
@@ -91,10 +88,6 @@ func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patc
 		}
 		return actor.Record(ctx, tx, audit.ClusterChange, &id, strings.Join(changed, ", "))
 	})
-	if err != nil {
-		return Overview{}, err
-	}
-	return s.Get(ctx, actor, id)
 }
 
 // Admits returns the refusal that Change would give a patch.

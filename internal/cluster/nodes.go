@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
@@ -27,16 +28,16 @@ func (c Cluster) RecordNodes(ctx context.Context, tx *db.Queries, nodes []placem
 }
 
 // Nodes returns the nodes that the cluster last reported, and when. They are nil if it never has.
-func (s *Store) Nodes(ctx context.Context, of Cluster) ([]placement.Node, time.Time, error) {
-	row, err := s.db.ClusterNodesGet(ctx, of.ID)
+func (s *Store) Nodes(ctx context.Context, id uuid.UUID) ([]placement.Node, time.Time, error) {
+	row, err := s.db.ClusterNodesGet(ctx, id)
 	if postgres.NoRow(err) {
 		return nil, time.Time{}, nil
 	} else if err != nil {
-		return nil, time.Time{}, fmt.Errorf("read the nodes of cluster %s: %w", of.ID, err)
+		return nil, time.Time{}, fmt.Errorf("read the nodes of cluster %s: %w", id, err)
 	}
 	var nodes []placement.Node
 	if err := json.Unmarshal(row.Nodes, &nodes); err != nil {
-		return nil, time.Time{}, fmt.Errorf("decode the nodes of cluster %s: %w", of.ID, err)
+		return nil, time.Time{}, fmt.Errorf("decode the nodes of cluster %s: %w", id, err)
 	}
 	return nodes, row.ReportedAt, nil
 }

@@ -1,4 +1,4 @@
-// Package cluster keeps each cluster's record, its settings with their revisions, and what is known to be installed there.
+// Package cluster keeps each cluster's record, its binding, and what is known to be installed there.
 package cluster
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -34,7 +35,7 @@ type Record struct {
 	ProviderClusterID string
 }
 
-// Cluster is a stored record, with its current settings.
+// Cluster is a stored record.
 type Cluster struct {
 	Record
 	ID uuid.UUID
@@ -42,11 +43,7 @@ type Cluster struct {
 	Incarnation uuid.UUID
 	// KubeSystemUID is that of the Kubernetes cluster that the record is bound to, if any.
 	KubeSystemUID string
-	Revision      int64
-	Settings      Settings
-	// Guards is what check.Guards found when Pre Run was saved.
-	Guards        []string
-	Installed     map[values.Component]Installed
+	Installed     map[component.Name]Installed
 	Configuration Configuration
 	CreatedAt     time.Time
 }

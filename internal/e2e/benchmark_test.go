@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 )
 
 // slowestReinstall is how many times as long as the steps by hand a reinstall may take.

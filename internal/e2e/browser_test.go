@@ -34,7 +34,7 @@ func TestANewcomerInstallsFromTheBrowser(t *testing.T) {
 
 	browser.run(s.console, "newcomer.js", "TEST_TERMINAL="+string(terminal), "TEST_GATE="+gate)
 
-	require.Equal(t, "platform", dig(s.values(naRelease), "nodeSelector", "example.com/pool"), "the mended key reached Helm")
+	require.Equal(t, "platform", dig(s.values(naRelease), "nodeSelector", "example.com/pool"), "the fixed key reached Helm")
 }
 
 func TestThePagesInTheBrowser(t *testing.T) {

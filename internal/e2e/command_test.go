@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/script"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/testtool"
 )
 
@@ -158,12 +158,12 @@ func TestRunKeepsItsSecretsAndIsRecorded(t *testing.T) {
 	s := newScene(t, setup{})
 	spies := t.TempDir()
 	for name, program := range map[string]string{"curl": "curl", "helm": "helm4", "kubectl": "kubectl"} {
-		spy := fmt.Sprintf("#!/bin/sh\necho %s \"$@\" >>\"$HOME/arguments\"\nexec %s \"$@\"\n", name, script.Quote(testtool.Path(t, program)))
+		spy := fmt.Sprintf("#!/bin/sh\necho %s \"$@\" >>\"$HOME/arguments\"\nexec %s \"$@\"\n", name, shell.Quote(testtool.Path(t, program)))
 		require.NoError(t, os.WriteFile(filepath.Join(spies, name), []byte(spy), 0o700))
 	}
 	commandHomeFile(s, "values.yaml", "controller:\n  env: [{name: PASSWORD, value: hunter2}]")
 	s.save(object{
-		"preRunCommand":  `export CLOUDPILOT_NA_HELM_VALUES="$(cat values.yaml)" PATH=` + script.Quote(spies) + `:$PATH; set -x`,
+		"preRunCommand":  `export CLOUDPILOT_NA_HELM_VALUES="$(cat values.yaml)" PATH=` + shell.Quote(spies) + `:$PATH; set -x`,
 		"postRunCommand": "exit 3",
 	})
 	text := s.command(installNA)

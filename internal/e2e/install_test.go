@@ -12,8 +12,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/e2e/lab"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
 )
 
 const (

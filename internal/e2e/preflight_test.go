@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/e2e/lab"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
 )
 
 const planOnly = "CLOUDPILOT_PLAN=true"

@@ -18,6 +18,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -93,12 +94,15 @@ func (c *Chart) forValues(given values.Tree) (*chartv2.Chart, error) {
 	if len(c.loaded.Metadata.Dependencies) == 0 {
 		return c.loaded, nil
 	}
-	loaded, err := loader.LoadFiles(c.files)
+	loaded, err := c.Copy()
 	if err != nil {
 		return nil, err
 	}
 	return loaded, chartutil.ProcessDependencies(loaded, given)
 }
+
+// Copy returns the chart in Helm's own form, for a caller that may change it, as Helm's actions do.
+func (c *Chart) Copy() (*chartv2.Chart, error) { return loader.LoadFiles(c.files) }
 
 // Effective lays values over the chart's defaults, as "helm get values --all" shows them.
 func (c *Chart) Effective(given values.Tree) (values.Tree, error) {
@@ -110,13 +114,13 @@ func (c *Chart) Effective(given values.Tree) (values.Tree, error) {
 }
 
 // Render returns each file that a first install would render, by name. The same values always give the same result.
-// No string in them may hold {{, since charts run values as templates.
-func (c *Chart) Render(release string, given values.Tree) (map[string]string, error) {
+// On the server no string in them may hold {{, since charts run values as templates.
+func (c *Chart) Render(release component.Release, given values.Tree) (map[string]string, error) {
 	loaded, err := c.forValues(given)
 	if err != nil {
 		return nil, err
 	}
-	options := common.ReleaseOptions{Name: release, Namespace: values.Namespace, Revision: 1, IsInstall: true}
+	options := common.ReleaseOptions{Name: release.Name, Namespace: release.Namespace, Revision: 1, IsInstall: true}
 	const skipSchema = true // Helm would compile it again, and fetch whatever it refers to.
 	top, err := util.ToRenderValuesWithSchemaValidation(loaded, given, options, common.DefaultCapabilities, skipSchema)
 	if err != nil {

@@ -9,14 +9,14 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
 // ListKeys serves GET /keys.
 func (s *Server) ListKeys(w http.ResponseWriter, r *http.Request, params api.ListKeysParams) {
 	serve(w, r, auth.Administer, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[auth.Key], error) {
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[auth.Key], error) {
 			return s.Keys.List(ctx, actor, request)
 		}, keyOf)
 	})
@@ -54,7 +54,7 @@ func (s *Server) RevokeKey(w http.ResponseWriter, r *http.Request, rawID string)
 // ListAuditEvents serves GET /audit.
 func (s *Server) ListAuditEvents(w http.ResponseWriter, r *http.Request, params api.ListAuditEventsParams) {
 	serve(w, r, auth.Administer, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[audit.Event], error) {
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[audit.Event], error) {
 			return s.Keys.AuditLog(ctx, actor, params.ClusterID, request)
 		}, func(event audit.Event) api.AuditEvent {
 			return api.AuditEvent{

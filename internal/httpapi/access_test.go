@@ -18,7 +18,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 )
 
 // access says who may call a route.

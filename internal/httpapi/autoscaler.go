@@ -9,20 +9,20 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/autoscaler"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/clusterautoscaler"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 )
 
 // autoscalerConfig is api.AutoscalerConfig.
 type autoscalerConfig struct {
-	autoscaler.Config
+	clusterautoscaler.Config
 	Revision int64 `json:"revision"`
 }
 
 // GetAutoscalerConfig serves GET /clusters/{id}/autoscaler-config.
 func (s *Server) GetAutoscalerConfig(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		found, err := s.Clusters.Open(ctx, actor, id, auth.Read)
+		found, err := s.Settings.Open(ctx, actor, id, auth.Read)
 		return autoscalerConfig{found.Settings.Autoscaler, found.Revision}, err
 	})
 }
@@ -34,11 +34,11 @@ func (s *Server) PatchAutoscalerConfig(w http.ResponseWriter, r *http.Request, i
 		if err != nil {
 			return nil, err
 		}
-		var patch autoscaler.Patch
+		var patch clusterautoscaler.Patch
 		if err := recode(body, &patch); err != nil {
 			return nil, err
 		}
-		saved, err := s.Clusters.PatchAutoscaler(ctx, actor, id, patch, cmp.Or(body.BaseRevision, params.BaseRevision))
+		saved, err := s.Settings.PatchAutoscaler(ctx, actor, id, patch, cmp.Or(body.BaseRevision, params.BaseRevision))
 		return autoscalerConfig{saved.Settings.Autoscaler, saved.Revision}, err
 	})
 }
@@ -46,7 +46,7 @@ func (s *Server) PatchAutoscalerConfig(w http.ResponseWriter, r *http.Request, i
 // GetAutoscalerValues serves GET /clusters/{id}/autoscaler-config/values.
 func (s *Server) GetAutoscalerValues(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		found, err := s.Clusters.Open(ctx, actor, id, auth.Read)
+		found, err := s.Settings.Open(ctx, actor, id, auth.Read)
 		if err != nil {
 			return nil, err
 		}
@@ -57,5 +57,5 @@ func (s *Server) GetAutoscalerValues(w http.ResponseWriter, r *http.Request, id 
 
 // GetAutoscalerCommand serves GET /clusters/{id}/autoscaler-config/sh.
 func (s *Server) GetAutoscalerCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetAutoscalerCommandParams) {
-	s.clusterCommand(w, r, id, run.SendAutoscalerConfig, params.Format, params.TTL, nil)
+	s.clusterCommand(w, r, id, plan.SendAutoscalerConfig, params.Format, params.TTL, nil)
 }

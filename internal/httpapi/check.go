@@ -9,7 +9,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 )
 
 const yamlType = "application/yaml"
@@ -21,15 +21,15 @@ func (s *Server) CheckSettings(w http.ResponseWriter, r *http.Request, id string
 		if err != nil {
 			return nil, err
 		}
-		result, err := s.Clusters.Check(ctx, actor, id, draftOf(body))
+		result, err := s.Settings.Check(ctx, actor, id, draftOf(body))
 		reply := api.Check{Findings: findingsOf(result.Findings)}
-		reply.Values.Na, reply.Values.Wa = previewOf(result, values.NA), previewOf(result, values.WA)
+		reply.Values.Na, reply.Values.Wa = previewOf(result, component.NA), previewOf(result, component.WA)
 		return reply, err
 	})
 }
 
-func previewOf(result check.Result, component values.Component) *api.Preview {
-	preview, ok := result.Previews[component]
+func previewOf(result check.Result, comp component.Name) *api.Preview {
+	preview, ok := result.Previews[comp]
 	if !ok {
 		return nil
 	}
@@ -43,17 +43,17 @@ func previewOf(result check.Result, component values.Component) *api.Preview {
 }
 
 // GetInstallValues serves GET /clusters/{id}/values/{component}.
-func (s *Server) GetInstallValues(w http.ResponseWriter, r *http.Request, id string, component api.ComponentName) {
+func (s *Server) GetInstallValues(w http.ResponseWriter, r *http.Request, id string, comp api.ComponentName) {
 	serveCluster(w, r, id, auth.ReadShell, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		file, err := s.Clusters.InstallValues(ctx, actor, id, values.Component(component))
+		file, err := s.Settings.InstallValues(ctx, actor, id, component.Name(comp))
 		return bare{yamlType, file}, err
 	})
 }
 
 // GetDefaultValues serves GET /clusters/{id}/values/{component}/defaults.
-func (s *Server) GetDefaultValues(w http.ResponseWriter, r *http.Request, id string, component api.ComponentName) {
+func (s *Server) GetDefaultValues(w http.ResponseWriter, r *http.Request, id string, comp api.ComponentName) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		file, err := s.Clusters.DefaultValues(ctx, actor, id, values.Component(component))
+		file, err := s.Settings.DefaultValues(ctx, actor, id, component.Name(comp))
 		return bare{yamlType, file}, err
 	})
 }

@@ -289,8 +289,8 @@ func TestInstallValuesRenderLikeTheLayers(t *testing.T) {
 	)
 	c.Save(id, object{"storageClass": "gp3", "preRunCommand": naValues(na) + waValues(wa) + `export NODE_AGENT_NODE_SELECTOR='{"kept": "b"}'`})
 	for _, chart := range []struct {
-		component, slot, release string
-		layers                   []string
+		comp, slot, release string
+		layers              []string
 	}{
 		{"na", "aws", "cloudpilot", []string{`controller: {resources: {requests: {cpu: "1", memory: 1Gi}}}`, na, "{settings: {clusterName: demo}, affinity: {nodeAffinity: null}}"}},
 		{"wa", "workloadAutoscaler", "workload-autoscaler", []string{
@@ -302,7 +302,7 @@ func TestInstallValuesRenderLikeTheLayers(t *testing.T) {
 		for _, layer := range chart.layers {
 			layers = append(layers, tempFile(t, "layer.yaml", layer))
 		}
-		file := tempFile(t, "values.yaml", c.Call("GET", path+"/values/"+chart.component, nil).Expect(200).Body)
+		file := tempFile(t, "values.yaml", c.Call("GET", path+"/values/"+chart.comp, nil).Expect(200).Body)
 		require.Equal(t, helmTemplate(t, chart.release, archive, layers...), helmTemplate(t, chart.release, archive, file))
 	}
 }

@@ -10,15 +10,16 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // ListClusters serves GET /clusters.
 func (s *Server) ListClusters(w http.ResponseWriter, r *http.Request, params api.ListClustersParams) {
 	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[cluster.Overview], error) {
-			return s.Clusters.List(ctx, actor, cluster.Filter{Search: valueOf(params.Search), Provider: values.Provider(valueOf(params.Provider))}, request)
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[fleet.Overview], error) {
+			return s.Fleet.List(ctx, actor, fleet.Filter{Search: valueOf(params.Search), Provider: values.Provider(valueOf(params.Provider))}, request)
 		}, clusterOf)
 	})
 }
@@ -30,11 +31,15 @@ func (s *Server) AddCluster(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return nil, err
 		}
-		added, err := s.Clusters.Add(ctx, actor, cluster.Record{
+		id, err := s.Clusters.Add(ctx, actor, cluster.Record{
 			Name: body.ClusterName, Provider: values.Provider(body.CloudProvider), Region: body.Region, AccountID: body.AccountID,
 			ProjectID: valueOf(body.ProjectID), Location: valueOf(body.ClusterLocation),
 			Identity: valueOf(body.Identity), ProviderClusterID: valueOf(body.ProviderClusterID),
 		})
+		if err != nil {
+			return nil, err
+		}
+		added, err := s.Fleet.Get(ctx, actor, id)
 		return clusterOf(added), err
 	})
 }
@@ -42,7 +47,7 @@ func (s *Server) AddCluster(w http.ResponseWriter, r *http.Request) {
 // GetCluster serves GET /clusters/{id}.
 func (s *Server) GetCluster(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		found, err := s.Clusters.Get(ctx, actor, id)
+		found, err := s.Fleet.Get(ctx, actor, id)
 		return clusterOf(found), err
 	})
 }
@@ -54,7 +59,10 @@ func (s *Server) ChangeCluster(w http.ResponseWriter, r *http.Request, id string
 		if err != nil {
 			return nil, err
 		}
-		changed, err := s.Clusters.Change(ctx, actor, id, patchOf(body))
+		if err := s.Clusters.Change(ctx, actor, id, patchOf(body)); err != nil {
+			return nil, err
+		}
+		changed, err := s.Fleet.Get(ctx, actor, id)
 		return clusterOf(changed), err
 	})
 }
@@ -92,20 +100,20 @@ func (s *Server) UnbindCluster(w http.ResponseWriter, r *http.Request, id string
 	})
 }
 
-func clusterOf(found cluster.Overview) api.Cluster {
+func clusterOf(found fleet.Overview) api.Cluster {
 	return api.Cluster{
 		ClusterID: found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider), Region: found.Region, AccountID: found.AccountID,
 		ProjectID: optional(found.ProjectID), ClusterLocation: found.Fields()[values.ClusterLocation],
 		Identity: optional(found.Identity), ProviderClusterID: optional(found.ProviderClusterID), KubeSystemUID: optional(found.KubeSystemUID),
 		Revision: found.Revision, PendingChanges: found.PendingChanges(), CreatedAt: found.CreatedAt,
-		Components: convertAll(found.Components, func(standing cluster.Standing) api.Component {
-			component := api.Component{
-				Name: api.ComponentName(standing.Component), InstalledVersion: optional(standing.InstalledVersion), PendingChanges: standing.Pending(),
+		Components: convertAll(found.Components, func(status fleet.Status) api.Component {
+			comp := api.Component{
+				Name: api.ComponentName(status.Component), InstalledVersion: optional(status.InstalledVersion), PendingChanges: status.Pending(),
 			}
-			if target := standing.Target; target != nil {
-				component.TargetVersion, component.TargetRelease = &target.Version, &target.Release.Version
+			if target := status.Target; target != nil {
+				comp.TargetVersion, comp.TargetRelease = &target.Version, &target.Release.Version
 			}
-			return component
+			return comp
 		}),
 	}
 }

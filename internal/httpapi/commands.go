@@ -3,98 +3,119 @@ package httpapi
 import (
 	"context"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/script"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // GetConnectCommand serves GET /agent/sh.
 func (s *Server) GetConnectCommand(w http.ResponseWriter, r *http.Request, params api.GetConnectCommandParams) {
 	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return command(params.Format, params.TTL, func(ttl time.Duration) (run.Command, error) {
-			return s.Runs.ConnectCommand(ctx, actor, values.Provider(params.Provider), params.ClusterName, ttl)
+		return s.commandText(ctx, params.Format, params.TTL, func(ttl time.Duration) (command.Command, error) {
+			return s.Commands.Connect(ctx, actor, values.Provider(params.Provider), params.ClusterName, ttl)
 		})
 	})
 }
 
 // GetNodeAutoscalerCommand serves GET /rebalance/clusters/{id}/sh.
 func (s *Server) GetNodeAutoscalerCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetNodeAutoscalerCommandParams) {
-	s.clusterCommand(w, r, id, run.InstallNA, params.Format, params.TTL, params.Provider)
+	s.clusterCommand(w, r, id, plan.InstallNA, params.Format, params.TTL, params.Provider)
 }
 
 // GetWorkloadAutoscalerCommand serves GET /workloadautoscaler/sh.
 func (s *Server) GetWorkloadAutoscalerCommand(w http.ResponseWriter, r *http.Request, params api.GetWorkloadAutoscalerCommandParams) {
 	if r.URL.Query().Has("cluster_id") {
-		s.clusterCommand(w, r, valueOf(params.ClusterID), run.InstallWA, params.Format, params.TTL, nil)
+		s.clusterCommand(w, r, valueOf(params.ClusterID), plan.InstallWA, params.Format, params.TTL, nil)
 		return
 	}
 	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return command(params.Format, params.TTL, func(ttl time.Duration) (run.Command, error) { return s.Runs.ExchangeCommand(ctx, actor, ttl) })
+		return s.commandText(ctx, params.Format, params.TTL, func(ttl time.Duration) (command.Command, error) {
+			return s.Commands.Exchange(ctx, actor, ttl)
+		})
 	})
 }
 
 // GetUpgradeCommand serves GET /clusters/{id}/upgrade/sh.
 func (s *Server) GetUpgradeCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetUpgradeCommandParams) {
-	s.clusterCommand(w, r, id, run.Upgrade, params.Format, params.TTL, params.Provider)
+	s.clusterCommand(w, r, id, plan.Upgrade, params.Format, params.TTL, params.Provider)
 }
 
 // GetAutoUpgradeCommand serves GET /clusters/{id}/auto-upgrade/sh.
 func (s *Server) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetAutoUpgradeCommandParams) {
-	s.clusterCommand(w, r, id, run.AutoUpgrade, params.Format, params.TTL, nil)
+	s.clusterCommand(w, r, id, plan.AutoUpgrade, params.Format, params.TTL, nil)
 }
 
 // GetUninstallCommand serves GET /clusters/{id}/uninstall/sh.
 func (s *Server) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetUninstallCommandParams) {
-	s.clusterCommand(w, r, id, run.Uninstall, params.Format, params.TTL, params.Provider)
+	s.clusterCommand(w, r, id, plan.Uninstall, params.Format, params.TTL, params.Provider)
 }
 
-func (s *Server) clusterCommand(w http.ResponseWriter, r *http.Request, id string, kind run.Kind, format *api.CommandFormat, ttl *string, provider *api.Provider) {
-	serveCluster(w, r, id, kind.Permission(), func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return command(format, ttl, func(ttl time.Duration) (run.Command, error) {
-			variant := run.Variant{Provider: values.Provider(valueOf(provider))}
-			if basis := callerOf(ctx).basis; basis != nil {
-				return s.Runs.CommandFrom(basis, actor, kind, ttl, variant)
-			}
-			return s.Runs.Command(ctx, actor, id, kind, ttl, variant)
+// GetCommandParts serves GET /commands/{kind}.
+func (s *Server) GetCommandParts(w http.ResponseWriter, r *http.Request, rawKind string, params api.GetCommandPartsParams) {
+	kind := plan.Kind(rawKind)
+	if kind == plan.Connect {
+		serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+			provider, name := values.Provider(valueOf(params.Provider)), valueOf(params.ClusterName)
+			return partsOf(s.Commands.Connect(ctx, actor, provider, name, command.DefaultTTL))
+		})
+		return
+	}
+	serveCluster(w, r, valueOf(params.ClusterID), command.Permission(kind), func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		if !slices.Contains(plan.RunKinds, kind) {
+			return nil, refusal.NotFound.Errorf("There is no such kind of command. The kinds are %s and %v.", plan.Connect, plan.RunKinds)
+		}
+		return partsOf(s.Commands.ForCluster(ctx, actor, id, kind, command.DefaultTTL, command.Variant{}))
+	})
+}
+
+func partsOf(made command.Command, err error) (api.CommandParts, error) {
+	return api.CommandParts{
+		PreRun: made.PreRun, PostRun: made.PostRun, Guards: append([]string{}, made.Guards...), Token: made.Token, ExpiresAt: made.Expires,
+		Exports: convertAll(made.Exports, func(export script.Export) api.CommandExport {
+			return api.CommandExport{Name: export.Name, Value: export.Value}
+		}),
+	}, err
+}
+
+func (s *Server) clusterCommand(w http.ResponseWriter, r *http.Request, id string, kind plan.Kind,
+	format *api.CommandFormat, ttl *string, provider *api.Provider,
+) {
+	serveCluster(w, r, id, command.Permission(kind), func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		return s.commandText(ctx, format, ttl, func(ttl time.Duration) (command.Command, error) {
+			return s.Commands.ForCluster(ctx, actor, id, kind, ttl, command.Variant{Provider: values.Provider(valueOf(provider))})
 		})
 	})
 }
 
-// commandedCluster returns the cluster whose command a request is for.
-func commandedCluster(r *http.Request) (id uuid.UUID, isCommand bool) {
-	if !strings.HasSuffix(r.URL.Path, "/sh") {
-		return uuid.Nil, false
-	}
-	named := chi.URLParam(r, "id")
-	if named == "" {
-		named = r.URL.Query().Get("cluster_id")
-	}
-	id, err := uuid.Parse(named)
-	return id, err == nil
-}
-
-func command(format *api.CommandFormat, rawTTL *string, get func(time.Duration) (run.Command, error)) (any, error) {
+func (s *Server) commandText(ctx context.Context, format *api.CommandFormat, rawTTL *string,
+	get func(time.Duration) (command.Command, error),
+) (any, error) {
 	if format != nil && !format.Valid() {
 		return nil, refusal.Malformed.Errorf("format must be shell or json.")
 	}
-	ttl := run.DefaultTTL
+	ttl := command.DefaultTTL
 	if rawTTL != nil {
 		var err error
-		if ttl, err = time.ParseDuration(*rawTTL); err != nil || ttl <= 0 || ttl > run.MaxTTL {
-			return nil, refusal.Malformed.Errorf("ttl must be a duration such as 30m or 24h, above zero and at most %.0fh.", run.MaxTTL.Hours())
+		if ttl, err = time.ParseDuration(*rawTTL); err != nil || ttl <= 0 || ttl > command.MaxTTL {
+			return nil, refusal.Malformed.Errorf("ttl must be a duration such as 30m or 24h, above zero and at most %.0fh.", command.MaxTTL.Hours())
 		}
 	}
-	got, err := get(ttl)
-	if valueOf(format) == api.CommandFormatShell {
-		return bareText(got.Text), err
+	made, err := get(ttl)
+	if err != nil {
+		return nil, err
 	}
-	return got.Text, err
+	text, err := s.Commands.Text(ctx, made)
+	if valueOf(format) == api.CommandFormatShell {
+		return bareText(text), err
+	}
+	return text, err
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 )
 
 // publishChart publishes a chart, under its own version, whose one template reads some top-level keys.
@@ -130,8 +130,8 @@ func TestImpactEndsItsPageBeforeTheRequestTimesOut(t *testing.T) {
 	c, _ := startWithImpact(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	clusters := cluster.NewStore(c.DB, release.NewStore(c.DB, nil))
-	first, err := clusters.Impact(ctx, auth.Actor{Role: auth.Admin}, "1.1.0", page.Request{})
+	clusters := cluster.NewStore(c.DB, store.New(c.DB, nil))
+	first, err := clusters.Impact(ctx, auth.Actor{Role: auth.Admin}, "1.1.0", paging.Request{})
 	require.NoError(t, err)
 	require.Len(t, first.Items, 1)
 	rest := get[api.ImpactPage](c, "/releases/1.1.0/impact?cursor="+first.NextCursor)

@@ -2,113 +2,84 @@ package httpapi
 
 import (
 	"context"
-	"errors"
-	"io"
+	"encoding/json"
 	"net/http"
+	"strings"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol/lines"
 )
 
-const (
-	// maxFactsBytes holds 5,000 nodes with 6 KiB of labels and taints each.
-	maxFactsBytes = 32 << 20
-	maxFormParts  = 500
-)
-
-// GetInstaller serves GET /installers/{sha256}.
-func (s *Server) GetInstaller(w http.ResponseWriter, r *http.Request, sha256 string) {
-	content, err := s.Runs.Installer(r.Context(), sha256)
-	respond(w, r, bareText(string(content)), err)
-}
+// maxFactsBytes holds 5,000 nodes with 6 KiB of labels and taints each.
+const maxFactsBytes = 32 << 20
 
 // ConnectCluster serves POST /installer/connect.
 func (s *Server) ConnectCluster(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Runs.AuthenticateCommand, maxFactsBytes, s.Runs.Connect)
+	serveInstaller(w, r, s.Commands.AuthenticateCommand, maxFactsBytes, s.Connect.Connect, s.connectFromShell)
 }
 
 // ExchangeCommand serves POST /installer/exchange.
 func (s *Server) ExchangeCommand(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Runs.AuthenticateCommand, maxBodyBytes, s.Runs.Exchange)
+	serveInstaller(w, r, s.Commands.AuthenticateCommand, maxBodyBytes, s.Connect.Exchange, s.exchangeFromShell)
 }
 
 // StartRun serves POST /installer/start.
 func (s *Server) StartRun(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Runs.AuthenticateCommand, maxBodyBytes, s.Runs.Start)
+	serveInstaller(w, r, s.Commands.AuthenticateCommand, maxBodyBytes, s.Runs.Start, s.startFromShell)
+}
+
+// ReportNodes serves POST /installer/nodes.
+func (s *Server) ReportNodes(w http.ResponseWriter, r *http.Request) {
+	serveInstaller(w, r, s.Commands.AuthenticateRun, maxFactsBytes, noData(s.Runs.RecordNodes), nil)
 }
 
 // PlanRun serves POST /installer/plan.
 func (s *Server) PlanRun(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Runs.AuthenticateRun, maxFactsBytes, s.Runs.Plan)
+	serveInstaller(w, r, s.Commands.AuthenticateRun, maxFactsBytes, s.Runs.Plan, s.planFromShell)
 }
 
 // ApproveRun serves POST /installer/approve.
 func (s *Server) ApproveRun(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Runs.AuthenticateRun, maxFactsBytes, s.Runs.Approve)
+	serveInstaller(w, r, s.Commands.AuthenticateRun, maxFactsBytes, noData(s.Runs.Approve), s.approveFromShell)
 }
 
 // ReportProgress serves POST /installer/progress.
 func (s *Server) ReportProgress(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Runs.AuthenticateRun, maxBodyBytes, s.Runs.Progress)
+	serveInstaller(w, r, s.Commands.AuthenticateRun, maxBodyBytes, noData(s.Runs.Progress), s.progressFromShell)
 }
 
-// GetRunFile serves GET /installer/files/{sha256}.
-func (s *Server) GetRunFile(w http.ResponseWriter, r *http.Request, sha256 string) {
-	var content []byte
-	caller, err := s.Runs.AuthenticateRun(r.Context(), bearerToken(r))
-	if err == nil {
-		content, err = s.Runs.File(r.Context(), caller, sha256)
+// call answers one request of a runner or a shell installer.
+type call[Request, Reply any] = func(context.Context, command.Caller, Request) (Reply, error)
+
+func noData[Request any](do func(context.Context, command.Caller, Request) error) call[Request, any] {
+	return func(ctx context.Context, caller command.Caller, request Request) (any, error) {
+		return nil, do(ctx, caller, request)
 	}
-	respondToInstaller(w, r, bare{"application/octet-stream", content}, err)
 }
 
-func serveInstaller(w http.ResponseWriter, r *http.Request, authenticate func(context.Context, string) (run.Caller, error), limit int64,
-	call func(context.Context, run.Caller, run.Form) (run.Reply, error),
+// serveInstaller answers the runner's JSON with fromRunner, and the shell installer's form with fromShell, if there is one.
+func serveInstaller[Request, Reply any](w http.ResponseWriter, r *http.Request, authenticate func(context.Context, string) (command.Caller, error),
+	limit int64, fromRunner call[Request, Reply], fromShell call[lines.Form, lines.Reply],
 ) {
-	var form run.Form
-	var reply run.Reply
 	caller, err := authenticate(r.Context(), bearerToken(r))
-	if err == nil {
-		form, err = readForm(r, limit)
+	if err == nil && r.ContentLength > limit {
+		err = errTooLarge(limit)
 	}
-	if err == nil {
-		reply, err = call(r.Context(), caller, form)
-	}
-	respondToInstaller(w, r, bareText(reply.String()), err)
-}
-
-// respondToInstaller gives an error in lines to a client that asks for text, since bash has no JSON parser.
-func respondToInstaller(w http.ResponseWriter, r *http.Request, reply bare, err error) {
-	if err != nil && r.Header.Get("Accept") == "text/plain" {
-		status, message := Explain(r.Context(), err)
-		bareText(run.ErrorReply(message).String()).write(w, status)
+	if err != nil {
+		respondToInstaller(w, r, nil, err)
 		return
 	}
-	respond(w, r, reply, err)
-}
-
-func readForm(r *http.Request, limit int64) (run.Form, error) {
-	if r.ContentLength > limit {
-		return nil, errTooLarge(limit)
-	}
 	r.Body = http.MaxBytesReader(nil, r.Body, limit)
-	parts, err := r.MultipartReader()
-	if err != nil {
-		return nil, refusal.Malformed.Errorf("The request body must be a multipart form.")
+	if fromShell != nil && !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
+		serveShell(w, r, caller, fromShell)
+		return
 	}
-	form := run.Form{}
-	for range maxFormParts {
-		part, err := parts.NextPart()
-		if errors.Is(err, io.EOF) {
-			return form, nil
-		} else if err != nil {
-			return nil, readError(err)
-		}
-		content, err := io.ReadAll(part)
-		if err != nil {
-			return nil, readError(err)
-		}
-		form[part.FormName()] = string(content)
+	// Unknown fields are allowed, since a team's own runner may be a little newer than the console.
+	var request Request
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+		WriteError(w, r, readError(err))
+		return
 	}
-	return nil, refusal.TooLarge.Errorf("The form has %d parts or more.", maxFormParts)
+	reply, err := fromRunner(r.Context(), caller, request)
+	respond(w, r, reply, err)
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // namedOverlay is api.Overlay with a spec whose amounts stay as they were written.
@@ -23,9 +23,9 @@ type namedOverlay struct {
 	Spec overlay.Spec `json:"spec"`
 }
 
-func (s *Server) readOverlays(w http.ResponseWriter, r *http.Request, id string, show func(cluster.Overlays) (any, error)) {
+func (s *Server) readOverlays(w http.ResponseWriter, r *http.Request, id string, show func(settings.Overlays) (any, error)) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		overlays, err := s.Clusters.Overlays(ctx, actor, id)
+		overlays, err := s.Settings.Overlays(ctx, actor, id)
 		if err != nil {
 			return nil, err
 		}
@@ -35,24 +35,24 @@ func (s *Server) readOverlays(w http.ResponseWriter, r *http.Request, id string,
 
 // ListOverlays serves GET /clusters/{id}/node-overlays.
 func (s *Server) ListOverlays(w http.ResponseWriter, r *http.Request, id string, params api.ListOverlaysParams) {
-	s.readOverlays(w, r, id, func(overlays cluster.Overlays) (any, error) {
-		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[string], error) {
-			after, err := page.Start(request, "")
+	s.readOverlays(w, r, id, func(overlays settings.Overlays) (any, error) {
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[string], error) {
+			after, err := paging.Start(request, "")
 			if err != nil {
-				return page.Page[string]{}, err
+				return paging.Page[string]{}, err
 			}
 			rest := slices.DeleteFunc(overlays.Names(), func(name string) bool { return name <= after })
-			return page.Of(request, rest, func(name string) string { return name }, func(name string) (string, error) { return name, nil })
+			return paging.Of(request, rest, func(name string) string { return name }, func(name string) (string, error) { return name, nil })
 		}, func(name string) namedOverlay { return namedOverlay{name, overlays.Set[name]} })
 	})
 }
 
 // GetOverlay serves GET /clusters/{id}/node-overlays/{name}.
 func (s *Server) GetOverlay(w http.ResponseWriter, r *http.Request, id, name string) {
-	s.readOverlays(w, r, id, func(overlays cluster.Overlays) (any, error) {
+	s.readOverlays(w, r, id, func(overlays settings.Overlays) (any, error) {
 		spec, exists := overlays.Set[name]
 		if !exists {
-			return nil, cluster.ErrNoOverlay
+			return nil, settings.ErrNoOverlay
 		}
 		return namedOverlay{name, spec}, nil
 	})
@@ -60,7 +60,7 @@ func (s *Server) GetOverlay(w http.ResponseWriter, r *http.Request, id, name str
 
 // ExportOverlays serves GET /clusters/{id}/node-overlay-manifest.
 func (s *Server) ExportOverlays(w http.ResponseWriter, r *http.Request, id string) {
-	s.readOverlays(w, r, id, func(overlays cluster.Overlays) (any, error) {
+	s.readOverlays(w, r, id, func(overlays settings.Overlays) (any, error) {
 		manifest, err := overlays.Export()
 		return bare{yamlType, manifest}, err
 	})
@@ -68,7 +68,7 @@ func (s *Server) ExportOverlays(w http.ResponseWriter, r *http.Request, id strin
 
 // PreviewOverlays serves POST /clusters/{id}/node-overlay-preview.
 func (s *Server) PreviewOverlays(w http.ResponseWriter, r *http.Request, id string) {
-	s.readOverlays(w, r, id, func(overlays cluster.Overlays) (any, error) {
+	s.readOverlays(w, r, id, func(overlays settings.Overlays) (any, error) {
 		instance, err := decode[struct {
 			Labels map[string]string
 			Price  *float64
@@ -94,7 +94,7 @@ func (s *Server) PreviewOverlays(w http.ResponseWriter, r *http.Request, id stri
 // PutOverlay serves PUT /clusters/{id}/node-overlays/{name}.
 func (s *Server) PutOverlay(w http.ResponseWriter, r *http.Request, id, name string, params api.PutOverlayParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		if _, err := s.Clusters.Overlays(ctx, actor, id); err != nil {
+		if _, err := s.Settings.Overlays(ctx, actor, id); err != nil {
 			return nil, err
 		}
 		body, err := decode[struct {
@@ -112,7 +112,7 @@ func (s *Server) PutOverlay(w http.ResponseWriter, r *http.Request, id, name str
 		if err != nil {
 			return nil, err
 		}
-		saved, err := s.Clusters.PutOverlays(ctx, actor, id, overlay.Set{name: spec}, cmp.Or(body.BaseRevision, params.BaseRevision))
+		saved, err := s.Settings.PutOverlays(ctx, actor, id, overlay.Set{name: spec}, cmp.Or(body.BaseRevision, params.BaseRevision))
 		return struct {
 			namedOverlay
 			api.SavedOverlays
@@ -123,7 +123,7 @@ func (s *Server) PutOverlay(w http.ResponseWriter, r *http.Request, id, name str
 // ImportOverlays serves POST /clusters/{id}/node-overlays.
 func (s *Server) ImportOverlays(w http.ResponseWriter, r *http.Request, id string, params api.ImportOverlaysParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		if _, err := s.Clusters.Overlays(ctx, actor, id); err != nil {
+		if _, err := s.Settings.Overlays(ctx, actor, id); err != nil {
 			return nil, err
 		}
 		manifest, err := readBody(r)
@@ -134,7 +134,7 @@ func (s *Server) ImportOverlays(w http.ResponseWriter, r *http.Request, id strin
 		if err != nil {
 			return nil, err
 		}
-		saved, err := s.Clusters.PutOverlays(ctx, actor, id, imported, params.BaseRevision)
+		saved, err := s.Settings.PutOverlays(ctx, actor, id, imported, params.BaseRevision)
 		return savedOverlaysOf(saved), err
 	})
 }
@@ -142,11 +142,11 @@ func (s *Server) ImportOverlays(w http.ResponseWriter, r *http.Request, id strin
 // DeleteOverlay serves DELETE /clusters/{id}/node-overlays/{name}.
 func (s *Server) DeleteOverlay(w http.ResponseWriter, r *http.Request, id, name string, params api.DeleteOverlayParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		saved, err := s.Clusters.DeleteOverlay(ctx, actor, id, name, params.BaseRevision)
+		saved, err := s.Settings.DeleteOverlay(ctx, actor, id, name, params.BaseRevision)
 		return savedOverlaysOf(saved), err
 	})
 }
 
-func savedOverlaysOf(saved cluster.Saved) api.SavedOverlays {
+func savedOverlaysOf(saved settings.Saved) api.SavedOverlays {
 	return api.SavedOverlays{Revision: saved.Revision, Findings: findingsOf(saved.Findings)}
 }

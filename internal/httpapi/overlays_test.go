@@ -14,8 +14,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
 )
 
 // overlayWith is a body whose spec has these fields, and matches everything unless they say otherwise.

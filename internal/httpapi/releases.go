@@ -6,17 +6,18 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // ListReleases serves GET /releases.
 func (s *Server) ListReleases(w http.ResponseWriter, r *http.Request, params api.ListReleasesParams) {
 	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[*release.Release], error) {
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[*catalog.Release], error) {
 			return s.Releases.List(ctx, actor, request)
 		}, releaseOf)
 	})
@@ -48,7 +49,7 @@ func (s *Server) PublishRelease(w http.ResponseWriter, r *http.Request, version 
 		if err != nil {
 			return nil, err
 		}
-		impact, err := s.impact(ctx, actor, version, nil, new(page.MaxSize))
+		impact, err := s.impact(ctx, actor, version, nil, new(paging.MaxSize))
 		return struct {
 			api.Release
 			Findings []api.Finding `json:"findings"`
@@ -65,17 +66,17 @@ func (s *Server) GetReleaseImpact(w http.ResponseWriter, r *http.Request, versio
 }
 
 func (s *Server) impact(ctx context.Context, actor auth.Actor, version string, cursor *string, limit *int) (any, error) {
-	return list(cursor, limit, func(request page.Request) (page.Page[cluster.Impact], error) {
-		return s.Clusters.Impact(ctx, actor, version, request)
-	}, func(impact cluster.Impact) api.Impact {
+	return list(cursor, limit, func(request paging.Request) (paging.Page[fleet.Impact], error) {
+		return s.Fleet.Impact(ctx, actor, version, request)
+	}, func(impact fleet.Impact) api.Impact {
 		return api.Impact{ClusterID: impact.ID.String(), ClusterName: impact.Name, Findings: findingsOf(impact.Gained)}
 	})
 }
 
-func releaseDraftOf(version string, body api.NewRelease) release.Draft {
-	draft := release.Draft{Version: version, Channel: release.Channel(valueOf(body.Channel)), Charts: map[values.Slot]release.Source{}}
+func releaseDraftOf(version string, body api.NewRelease) store.Draft {
+	draft := store.Draft{Version: version, Channel: catalog.Channel(valueOf(body.Channel)), Charts: map[values.Slot]store.Source{}}
 	for slot, chart := range body.Charts {
-		draft.Charts[values.Slot(slot)] = release.Source{Profile: valueOf(chart.Profile), Source: repository.Source{
+		draft.Charts[values.Slot(slot)] = store.Source{Profile: valueOf(chart.Profile), Source: repository.Source{
 			Repository: chart.Repository, Name: chart.Name, Version: chart.Version,
 			Username: valueOf(chart.Username), Password: valueOf(chart.Password), CACertificate: valueOf(chart.CaCertificate), PlainHTTP: valueOf(chart.PlainHTTP),
 		}}
@@ -83,7 +84,7 @@ func releaseDraftOf(version string, body api.NewRelease) release.Draft {
 	return draft
 }
 
-func releaseOf(found *release.Release) api.Release {
+func releaseOf(found *catalog.Release) api.Release {
 	charts := map[string]api.Chart{}
 	for slot, chart := range found.Charts {
 		charts[string(slot)] = api.Chart{Repository: chart.Repository, Name: chart.Name, Version: chart.Version, Profile: chart.Profile, Sha256: chart.SHA256}

@@ -13,8 +13,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
 )
 
 var sampleReleases = sync.OnceValues(samples.Releases)

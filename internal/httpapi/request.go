@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
@@ -66,11 +66,11 @@ func decode[T any](r *http.Request) (decoded T, err error) {
 }
 
 // list reads one page, and converts its items.
-func list[T, Item any](cursor *string, limit *int, read func(page.Request) (page.Page[T], error), convert func(T) Item) (any, error) {
-	if limit != nil && (*limit < 1 || *limit > page.MaxSize) {
-		return nil, refusal.Malformed.Errorf("limit must be from 1 to %d. Pass nextCursor as cursor for the next page.", page.MaxSize)
+func list[T, Item any](cursor *string, limit *int, read func(paging.Request) (paging.Page[T], error), convert func(T) Item) (any, error) {
+	if limit != nil && (*limit < 1 || *limit > paging.MaxSize) {
+		return nil, refusal.Malformed.Errorf("limit must be from 1 to %d. Pass nextCursor as cursor for the next page.", paging.MaxSize)
 	}
-	found, err := read(page.Request{Cursor: valueOf(cursor), Limit: valueOf(limit)})
+	found, err := read(paging.Request{Cursor: valueOf(cursor), Limit: valueOf(limit)})
 	return struct {
 		Items      []Item `json:"items"`
 		NextCursor string `json:"nextCursor,omitempty"`

@@ -10,9 +10,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // statusClientGone is only ever logged. The number is nginx's.
@@ -60,7 +60,7 @@ func WriteData(w http.ResponseWriter, data any) { writeEnvelope(w, http.StatusOK
 // WriteError responds with a refusal's message. Any other error is logged, and the client is told only its sort.
 func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	var data any
-	if rejected, ok := errors.AsType[*cluster.RejectedError](err); ok {
+	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
 		data = api.Findings{Findings: findingsOf(rejected.Findings)}
 	}
 	status, message := Explain(r.Context(), err)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 )
 
 // ListRuns serves GET /clusters/{id}/runs.
 func (s *Server) ListRuns(w http.ResponseWriter, r *http.Request, id string, params api.ListRunsParams) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[run.Run], error) {
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[run.Run], error) {
 			return s.Runs.List(ctx, actor, id, request)
 		}, runOf)
 	})

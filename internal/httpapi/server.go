@@ -15,18 +15,28 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/connect"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // Server answers the API's routes.
 type Server struct {
-	Keys     *auth.Keys
-	Releases *release.Store
-	Clusters *cluster.Store
-	Runs     *run.Service
+	Keys      *auth.Keys
+	Releases  *store.Releases
+	Clusters  *cluster.Store
+	Settings  *settings.Store
+	Fleet     *fleet.Fleet
+	Commands  *command.Service
+	Downloads *download.Store
+	Connect   connect.Service
+	Runs      *run.Service
 }
 
 // Mount adds the routes to a router, and makes its replies to unknown ones JSON too.
@@ -62,19 +72,7 @@ func refuseBrokenQuery(next http.Handler) http.Handler {
 	})
 }
 
-// caller is who a request comes from.
-type caller struct {
-	actor auth.Actor
-	// basis is set if the request is for a command of a cluster that exists.
-	basis *run.Basis
-}
-
-type callerKey struct{}
-
-func callerOf(ctx context.Context) caller {
-	known, _ := ctx.Value(callerKey{}).(caller)
-	return known
-}
+type actorKey struct{}
 
 // authenticate needs an API key on every route but the installers', which have tokens of their own.
 func (s *Server) authenticate(next http.Handler) http.Handler {
@@ -87,19 +85,12 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 		if secret == "" {
 			secret = bearerToken(r)
 		}
-		attempt := auth.Attempt{Secret: secret, From: middleware.GetClientIPAddr(r.Context())}
-		var known caller
-		var err error
-		if id, isCommand := commandedCluster(r); isCommand {
-			known.actor, known.basis, err = s.Runs.AuthenticateFor(r.Context(), attempt, id)
-		} else {
-			known.actor, err = s.Keys.Authenticate(r.Context(), attempt)
-		}
+		actor, err := s.Keys.Authenticate(r.Context(), auth.Attempt{Secret: secret, From: middleware.GetClientIPAddr(r.Context())})
 		if err != nil {
 			WriteError(w, r, err)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, known)))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), actorKey{}, actor)))
 	})
 }
 
@@ -113,7 +104,7 @@ func bearerToken(r *http.Request) string {
 // serve responds with what call returns. It checks the permission first, so that an actor who lacks it
 // is told so whatever else is wrong with the request.
 func serve(w http.ResponseWriter, r *http.Request, permission auth.Permission, call func(context.Context, auth.Actor) (any, error)) {
-	actor := callerOf(r.Context()).actor
+	actor, _ := r.Context().Value(actorKey{}).(auth.Actor)
 	if err := actor.Require(permission); err != nil {
 		WriteError(w, r, err)
 		return

@@ -10,14 +10,14 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // GetSettings serves GET /clusters/{id}/setting.
 func (s *Server) GetSettings(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		found, err := s.Clusters.Get(ctx, actor, id)
+		found, err := s.Fleet.Get(ctx, actor, id)
 		return settingsOf(found.Revision, found.Settings), err
 	})
 }
@@ -31,56 +31,56 @@ func (s *Server) SaveSettings(w http.ResponseWriter, r *http.Request, id string,
 		}
 		draft := draftOf(body)
 		draft.Force = valueOf(params.Force)
-		return savedOf(s.Clusters.SaveSettings(ctx, actor, id, draft))
+		return savedOf(s.Settings.Save(ctx, actor, id, draft))
 	})
 }
 
 // GetPreRun serves GET /clusters/{id}/setting/pre-run.
 func (s *Server) GetPreRun(w http.ResponseWriter, r *http.Request, id string) {
-	s.getText(w, r, id, func(settings cluster.Settings) *string { return settings.PreRunCommand })
+	s.getText(w, r, id, func(settings settings.Settings) *string { return settings.PreRunCommand })
 }
 
 // GetPostRun serves GET /clusters/{id}/setting/post-run.
 func (s *Server) GetPostRun(w http.ResponseWriter, r *http.Request, id string) {
-	s.getText(w, r, id, func(settings cluster.Settings) *string { return settings.PostRunCommand })
+	s.getText(w, r, id, func(settings settings.Settings) *string { return settings.PostRunCommand })
 }
 
-func (s *Server) getText(w http.ResponseWriter, r *http.Request, id string, text func(cluster.Settings) *string) {
+func (s *Server) getText(w http.ResponseWriter, r *http.Request, id string, text func(settings.Settings) *string) {
 	serveCluster(w, r, id, auth.ReadShell, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		found, err := s.Clusters.Open(ctx, actor, id, auth.ReadShell)
+		found, err := s.Settings.Open(ctx, actor, id, auth.ReadShell)
 		return bareText(valueOf(text(found.Settings))), err
 	})
 }
 
 // SavePreRun serves PUT /clusters/{id}/setting/pre-run.
 func (s *Server) SavePreRun(w http.ResponseWriter, r *http.Request, id string, params api.SavePreRunParams) {
-	draft := cluster.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
+	draft := settings.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
 	s.saveText(w, r, id, &draft, draft.PreRunCommand.Set)
 }
 
 // SavePostRun serves PUT /clusters/{id}/setting/post-run.
 func (s *Server) SavePostRun(w http.ResponseWriter, r *http.Request, id string, params api.SavePostRunParams) {
-	draft := cluster.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
+	draft := settings.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
 	s.saveText(w, r, id, &draft, draft.PostRunCommand.Set)
 }
 
 // saveText saves the draft once put has placed the request's body in it.
-func (s *Server) saveText(w http.ResponseWriter, r *http.Request, id string, draft *cluster.Draft, put func(string)) {
+func (s *Server) saveText(w http.ResponseWriter, r *http.Request, id string, draft *settings.Draft, put func(string)) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		body, err := readBody(r)
 		if err != nil {
 			return nil, err
 		}
 		put(string(body))
-		return savedOf(s.Clusters.SaveSettings(ctx, actor, id, *draft))
+		return savedOf(s.Settings.Save(ctx, actor, id, *draft))
 	})
 }
 
 // ListRevisions serves GET /clusters/{id}/setting/revisions.
 func (s *Server) ListRevisions(w http.ResponseWriter, r *http.Request, id string, params api.ListRevisionsParams) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return list(params.Cursor, params.Limit, func(request page.Request) (page.Page[cluster.Revision], error) {
-			return s.Clusters.Revisions(ctx, actor, id, request)
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[settings.Revision], error) {
+			return s.Settings.Revisions(ctx, actor, id, request)
 		}, revisionOf)
 	})
 }
@@ -88,12 +88,12 @@ func (s *Server) ListRevisions(w http.ResponseWriter, r *http.Request, id string
 // RestoreRevision serves POST /clusters/{id}/setting/revisions/{revision}/restore.
 func (s *Server) RestoreRevision(w http.ResponseWriter, r *http.Request, id string, revision int64, params api.RestoreRevisionParams) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return savedOf(s.Clusters.Restore(ctx, actor, id, revision, params.BaseRevision, valueOf(params.Force)))
+		return savedOf(s.Settings.Restore(ctx, actor, id, revision, params.BaseRevision, valueOf(params.Force)))
 	})
 }
 
-func draftOf(body api.SettingsDraft) cluster.Draft {
-	return cluster.Draft{
+func draftOf(body api.SettingsDraft) settings.Draft {
+	return settings.Draft{
 		BaseRevision: body.BaseRevision, PreRunCommand: body.PreRunCommand, PostRunCommand: body.PostRunCommand,
 		EnableNodeAgent: body.EnableNodeAgent, StorageClass: body.StorageClass, ImageSource: body.ImageSource,
 		Channel: body.Channel, TargetRelease: body.TargetRelease, AutoUpgrade: body.AutoUpgrade, UpgradeOnChange: body.UpgradeOnChange,
@@ -102,7 +102,7 @@ func draftOf(body api.SettingsDraft) cluster.Draft {
 	}
 }
 
-func settingsOf(revision int64, settings cluster.Settings) api.Settings {
+func settingsOf(revision int64, settings settings.Settings) api.Settings {
 	return api.Settings{
 		Revision: revision, PreRunCommand: settings.PreRunCommand, PostRunCommand: settings.PostRunCommand,
 		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClass, ImageSource: settings.ImageSource,
@@ -113,14 +113,14 @@ func settingsOf(revision int64, settings cluster.Settings) api.Settings {
 }
 
 // savedOf and revisionOf embed the settings, where the generated types for an allOf repeat each field.
-func savedOf(saved cluster.Saved, err error) (any, error) {
+func savedOf(saved settings.Saved, err error) (any, error) {
 	return struct {
 		api.Settings
 		Findings []api.Finding `json:"findings"`
 	}{settingsOf(saved.Revision, saved.Settings), findingsOf(saved.Findings)}, err
 }
 
-func revisionOf(revision cluster.Revision) any {
+func revisionOf(revision settings.Revision) any {
 	return struct {
 		api.Settings
 		Author       string    `json:"author"`

@@ -12,13 +12,13 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 )
 
 // GetSummary serves GET /costs/clusters/{id}/summary.
 func (s *Server) GetSummary(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		summary, err := s.Clusters.Summarize(ctx, actor, id)
+		summary, err := s.Fleet.Summarize(ctx, actor, id)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +45,7 @@ func (s *Server) SaveNodeConfiguration(w http.ResponseWriter, r *http.Request, i
 			return nil, err
 		}
 		body.State, body.Message, body.LastComponentsActiveTime = nil, nil, nil
-		return nodeConfigurationOf(s.configure(ctx, actor, id, values.NA, body, false))
+		return nodeConfigurationOf(s.configure(ctx, actor, id, component.NA, body, false))
 	})
 }
 
@@ -65,16 +65,16 @@ func (s *Server) SaveWorkloadConfiguration(w http.ResponseWriter, r *http.Reques
 		}
 		removed := body.WorkloadAutoscalerInstalled != nil && !*body.WorkloadAutoscalerInstalled
 		body.WorkloadAutoscalerInstalled, body.WorkloadAutoscalerVersion = nil, nil
-		return workloadConfigurationOf(s.configure(ctx, actor, id, values.WA, body, removed))
+		return workloadConfigurationOf(s.configure(ctx, actor, id, component.WA, body, removed))
 	})
 }
 
-func (s *Server) configure(ctx context.Context, actor auth.Actor, id uuid.UUID, component values.Component, body any, removed bool) (cluster.Cluster, error) {
+func (s *Server) configure(ctx context.Context, actor auth.Actor, id uuid.UUID, comp component.Name, body any, removed bool) (cluster.Cluster, error) {
 	var fields map[string]json.RawMessage
 	if err := recode(body, &fields); err != nil {
 		return cluster.Cluster{}, err
 	}
-	return s.Clusters.Configure(ctx, actor, id, component, fields, removed)
+	return s.Clusters.Configure(ctx, actor, id, comp, fields, removed)
 }
 
 func nodeConfigurationOf(found cluster.Cluster, err error) (api.NodeConfiguration, error) {
@@ -82,21 +82,21 @@ func nodeConfigurationOf(found cluster.Cluster, err error) (api.NodeConfiguratio
 	if err != nil {
 		return shown, err
 	}
-	err = recode(found.Configuration[values.NA], &shown)
+	err = recode(found.Configuration[component.NA], &shown)
 	shown.LastComponentsActiveTime.SetNull()
-	if installed, ok := found.Installed[values.NA]; ok {
+	if installed, ok := found.Installed[component.NA]; ok {
 		shown.LastComponentsActiveTime.Set(installed.At.UTC().Format(time.RFC3339))
 	}
 	return shown, err
 }
 
 func workloadConfigurationOf(found cluster.Cluster, err error) (api.WorkloadConfiguration, error) {
-	installed, isInstalled := found.Installed[values.WA]
+	installed, isInstalled := found.Installed[component.WA]
 	shown := api.WorkloadConfiguration{WorkloadAutoscalerInstalled: &isInstalled, WorkloadAutoscalerVersion: optional(installed.Version), EnableWorkloadAutoscaler: new(false)}
 	if err != nil {
 		return shown, err
 	}
-	return shown, recode(found.Configuration[values.WA], &shown)
+	return shown, recode(found.Configuration[component.WA], &shown)
 }
 
 // recode copies the fields that from has in JSON.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 const (
@@ -68,8 +68,8 @@ func startBound(t *testing.T) (c *apptest.Console, id string) {
 func markInstalled(t *testing.T, c *apptest.Console, versions map[string]string) {
 	t.Helper()
 	installed := object{}
-	for component, version := range versions {
-		installed[component] = object{"version": version, "at": "2026-03-04T05:06:07.89+01:00"}
+	for comp, version := range versions {
+		installed[comp] = object{"version": version, "at": "2026-03-04T05:06:07.89+01:00"}
 	}
 	execute(t, c, "UPDATE cluster SET installed = $1", installed)
 }
@@ -211,7 +211,7 @@ func TestProvidersSettingsComeBackAndItsRetriesChangeNothing(t *testing.T) {
 func TestCommandsTakeTheProvidersQueriesAndFitOneArgument(t *testing.T) {
 	t.Parallel()
 	c, id := startBound(t)
-	longest := "#" + strings.Repeat("'", prerun.MaxBytes-1)
+	longest := "#" + strings.Repeat("'", shell.MaxBytes-1)
 	c.Save(id, object{"preRunCommand": longest, "postRunCommand": longest})
 	for _, route := range []string{
 		"/agent/sh?provider=aws&cluster_name=demo&disable_workload_uploading=true", naRoutes + "/sh?provider=aws", "/clusters/{id}/upgrade/sh?provider=aws",

@@ -1,4 +1,4 @@
-// Package inputs reads the variables that steer an installer. A run and a check read them alike. It does no I/O.
+// Package inputs reads the variables that a user gives a run. A run and a check read them alike. It does no I/O.
 package inputs
 
 import (
@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -63,6 +65,18 @@ func Parse(variables map[string]string) (parsed Options, problems []string) {
 	}
 	return parsed, env.problems
 }
+
+// Require is Parse for a run, which any wrong variable stops.
+func Require(variables map[string]string) (Options, error) {
+	parsed, problems := Parse(variables)
+	if len(problems) > 0 {
+		return Options{}, refusal.Invalid.Errorf("%s\nNothing was changed.", strings.Join(problems, "\n"))
+	}
+	return parsed, nil
+}
+
+// Timeout returns how long each wait may take.
+func (o Options) Timeout() time.Duration { return time.Duration(o.TimeoutSeconds) * time.Second }
 
 // NodeAgentChoices returns the Helm values that the options give for tracefs and the selector.
 func (o Options) NodeAgentChoices() map[values.Choice]any {

@@ -33,7 +33,7 @@ type Object struct {
 type Problem struct {
 	// Path leads to it within the object. A list's index is a key like any other.
 	Path values.Path
-	// Other, if set, is a second field that could be mended in its place.
+	// Other, if set, is a second field that could be fixed in its place.
 	Other values.Path
 	// Value is what the object has there.
 	Value any
@@ -45,8 +45,9 @@ type Problem struct {
 
 var separator = regexp.MustCompile(`(?m)^---`)
 
-// Read returns the objects in a rendered file. Tests are left out, since an install does not make them.
-func Read(file string) ([]Object, error) {
+// Read returns the objects in a rendered file of a release in a namespace.
+// Tests are left out, since an install does not make them.
+func Read(file, namespace string) ([]Object, error) {
 	var objects []Object
 	for _, document := range separator.Split(file, -1) {
 		if strings.TrimSpace(document) == "" {
@@ -65,13 +66,13 @@ func Read(file string) ([]Object, error) {
 		}
 		hook, _ := values.Path{"metadata", "annotations", "helm.sh/hook"}.Lookup(tree)
 		if len(tree) > 0 && !strings.Contains(fmt.Sprint(hook), "test") {
-			objects = append(objects, read(tree, encoded))
+			objects = append(objects, read(tree, encoded, namespace))
 		}
 	}
 	return objects, nil
 }
 
-func read(tree values.Tree, encoded []byte) Object {
+func read(tree values.Tree, encoded []byte, namespace string) Object {
 	name, _ := values.Path{"metadata", "name"}.Lookup(tree)
 	object := Object{Kind: fmt.Sprint(tree["kind"]), Name: fmt.Sprint(name)}
 	found := &findings{root: tree}
@@ -86,17 +87,20 @@ func read(tree values.Tree, encoded []byte) Object {
 	// The decoder must see no field that was not checked: it heeds letter case, and the check must have reached the end.
 	if !found.undecodable && !found.full() && kjson.Unmarshal(encoded, typed) == nil {
 		found.checkObject(typed, object.Kind)
-		if template, at, replicas := podsOf(typed); template != nil {
+		if template, at, replicas := PodsOf(typed); template != nil {
 			found.checkPods(template, at, replicas, typed)
-			object.Workload = &placement.Workload{Kind: object.Kind, Name: object.Name, Namespace: values.Namespace, Replicas: replicas, PodLabels: template.Labels, Pod: template.Spec}
+			object.Workload = &placement.Workload{
+				Kind: object.Kind, Name: object.Name, Namespace: namespace,
+				Replicas: replicas, PodLabels: template.Labels, Pod: template.Spec,
+			}
 		}
 	}
 	object.Problems = found.problems
 	return object
 }
 
-// podsOf returns the template of an object's pods, its path, and how many there are.
-func podsOf(object any) (*corev1.PodTemplateSpec, values.Path, *int32) {
+// PodsOf returns the template of an object's pods, its path, and how many there are.
+func PodsOf(object any) (*corev1.PodTemplateSpec, values.Path, *int32) {
 	usual := values.Path{"spec", "template"}
 	switch object := object.(type) {
 	case *appsv1.Deployment:

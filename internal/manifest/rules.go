@@ -175,7 +175,7 @@ func (f *findings) checkResources(at values.Path, resources corev1.ResourceRequi
 	}
 }
 
-// alsoAt names a second field that may be the one to mend in the last problem.
+// alsoAt names a second field that may be the one to fix in the last problem.
 func (f *findings) alsoAt(at values.Path) {
 	if last := &f.problems[len(f.problems)-1]; last.Other == nil {
 		last.Other = at

@@ -1,4 +1,4 @@
-// Package refusal carries the errors that are the caller's to mend, from wherever they arise to a front end.
+// Package refusal carries the errors that are the caller's to fix, from wherever they arise to a front end.
 // Their messages are shown to users: each gives the cause and, where there is one, the fix.
 package refusal
 

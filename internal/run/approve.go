@@ -2,62 +2,68 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
-// Approve judges the reports on each step of the plan. If they pass, and the run is not a plan, it binds the record
-// and gives the run the sole right to change its releases.
-func (s *Service) Approve(ctx context.Context, caller Caller, form Form) (reply Reply, err error) {
-	seen, err := parseFacts(form["facts"])
-	if err != nil {
-		return Reply{}, err
-	}
+var errNoPlan = refusal.Conflict.Errorf("This run has no plan for this cluster.")
+
+// Preflight returns a run's steps and their preflight, for the shell installer, which cannot judge its own reports.
+// That installer knows only the default releases.
+func (s *Service) Preflight(ctx context.Context, caller command.Caller, facts plan.Facts) (steps []plan.Step, preflight plan.Preflight, err error) {
 	err = s.withRun(ctx, caller, func(run *active) error {
-		if run.plan.KubeSystemUID != seen.kubeSystemUID {
-			return refusal.Conflict.Errorf("This run has no plan for this cluster.")
+		if run.plan.KubeSystemUID != facts.KubeSystemUID {
+			return errNoPlan
 		}
-		if reply, err = preflight(run.plan, run.request.Options, seen, form); err != nil || run.request.Options.PlanOnly {
-			return run.withTerraformHint(err)
+		for _, stored := range run.plan.Steps {
+			step := stored.outline()
+			step.Release = step.Component.Spec().DefaultRelease
+			steps = append(steps, step)
 		}
-		if rivals, err := run.rivals(ctx); err != nil {
-			return err
-		} else if len(rivals) > 0 {
-			return errRival(rivals[0])
-		}
-		if err := run.cluster.Bind(ctx, run.tx, caller.actor, seen.kubeSystemUID); err != nil {
-			return err
-		}
-		if err := run.tx.RunApprove(ctx, db.RunApproveParams{ID: run.row.ID, Components: run.componentNames()}); err != nil {
-			return fmt.Errorf("approve run %d: %w", run.row.ID, err)
-		}
-		return run.adoptLiveVersions(ctx, seen)
+		preflight = plan.Preflight{Facts: facts, SkipPlacement: run.request.Options.SkipPlacement, Hint: run.plan.RefusalHint}
+		return nil
 	})
-	return reply, err
+	return steps, preflight, err
 }
 
-// withTerraformHint adds to the refusal of a first install what someone whose Pre Run is in Terraform cannot guess.
-func (a *active) withTerraformHint(err error) error {
-	if !refusal.Invalid.Is(err) || a.claims.Kind != InstallNA || a.cluster.Settings.PreRun() != "" {
+// Approve ends a preflight that has passed. Unless the run is a plan, it binds the record, and gives the run the
+// sole right to change its releases.
+func (s *Service) Approve(ctx context.Context, caller command.Caller, asked protocol.ApproveRequest) error {
+	if err := protocol.CheckUID(asked.KubeSystemUID); err != nil {
 		return err
 	}
-	return refusal.Invalid.Errorf("%v\nThis cluster has no Pre Run yet, and Terraform saves pre_run_command only after the first install. Save it in the console first, "+
-		"in Settings or with `cloudpilot-console pre-run save %s FILE`, and apply again.", err, a.cluster.ID)
+	return s.withRun(ctx, caller, func(run *active) error {
+		if run.plan.KubeSystemUID != asked.KubeSystemUID {
+			return errNoPlan
+		}
+		if run.request.Options.PlanOnly {
+			return nil
+		}
+		if err := run.takeLock(ctx); err != nil {
+			return err
+		}
+		if err := run.cluster.Bind(ctx, run.tx, caller.Actor, asked.KubeSystemUID); err != nil {
+			return err
+		}
+		return run.recordLiveVersions(ctx, asked.Histories)
+	})
 }
 
-// adoptLiveVersions corrects what the console remembers by what is in the cluster.
-func (a *active) adoptLiveVersions(ctx context.Context, seen facts) error {
-	for _, component := range a.claims.Kind.components(a.cluster.Provider) {
-		good, _ := seen.history(component).good()
-		if version := good.chartVersion(); version != nil {
-			a.cluster.Installed[component] = cluster.Installed{Version: version.Original(), At: time.Now(), Applied: a.cluster.Installed[component].Applied}
-		} else {
-			delete(a.cluster.Installed, component)
+// recordLiveVersions corrects what the console remembers by what is in the cluster.
+func (a *active) recordLiveVersions(ctx context.Context, histories map[component.Name]plan.History) error {
+	for _, name := range a.components() {
+		deployed, _ := histories[name].Deployed()
+		if deployed.Version() == nil {
+			delete(a.cluster.Installed, name)
+			continue
 		}
+		a.cluster.Installed[name] = cluster.Installed{Version: deployed.ChartVersion, At: time.Now(), Applied: a.cluster.Installed[name].Applied}
 	}
 	return a.cluster.StoreInstalled(ctx, a.tx)
 }

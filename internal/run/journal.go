@@ -2,9 +2,11 @@ package run
 
 import (
 	"math"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
 const (
@@ -33,85 +35,75 @@ type Step struct {
 	Message    string     `json:"message,omitempty"`
 }
 
-// journal is a run's own account so far. The installer only appends to it, and sends it whole each time,
-// so a report that is lost or repeated does no harm.
-type journal struct {
+// progress is what a journal comes to.
+type progress struct {
 	entries int
 	steps   []Step
 	// applied holds the number of each step of the plan that has been carried out, by the entry that says so.
 	applied map[int]int
-	// released means that the installer is done with the cluster.
+	// released means that the run is done with the cluster.
 	released bool
 	// exitStatus is nil until the run has ended.
 	exitStatus *int
 }
 
-// parseJournal reads lines of "seconds verb text". Times are taken relative to the first line, which is at
-// started, so the installer's clock may be wrong.
-func parseJournal(text string, started time.Time) journal {
-	parsed := journal{steps: []Step{}, applied: map[int]int{}}
-	var origin float64
-	for line := range strings.Lines(text) {
-		line, whole := strings.CutSuffix(line, "\n")
-		if !whole || parsed.exitStatus != nil {
+// replay goes through a journal. Times are taken relative to its first event, which is at started, so the run's
+// clock may be wrong.
+func replay(journal protocol.Journal, started time.Time) progress {
+	result := progress{steps: []Step{}, applied: map[int]int{}}
+	for _, event := range journal.Events {
+		if result.exitStatus != nil {
 			break
 		}
-		stamp, rest, _ := strings.Cut(line, " ")
-		verb, detail, _ := strings.Cut(rest, " ")
-		seconds, _ := strconv.ParseFloat(stamp, 64)
-		if parsed.entries++; parsed.entries == 1 {
-			origin = seconds
-		}
-		elapsed := seconds - origin
+		elapsed := event.Seconds - journal.Events[0].Seconds
 		if math.IsNaN(elapsed) {
 			elapsed = 0
 		}
-		elapsed = min(max(elapsed, 0), credentialTTL.Seconds())
-		parsed.add(started.Add(time.Duration(elapsed*float64(time.Second))).Truncate(time.Millisecond), verb, clean(detail))
+		elapsed = min(max(elapsed, 0), command.CredentialTTL.Seconds())
+		result.entries++
+		result.add(started.Add(time.Duration(elapsed*float64(time.Second))).Truncate(time.Millisecond), event)
 	}
-	return parsed
+	return result
 }
 
-func (j *journal) add(at time.Time, verb, detail string) {
-	switch verb {
-	case "step":
-		j.finishStep(at)
-		if len(j.steps) < maxSteps {
-			j.steps = append(j.steps, Step{Name: cut(detail, maxNameBytes), Status: StepRunning, StartedAt: at})
+func (p *progress) add(at time.Time, event protocol.Event) {
+	text := protocol.OneLine(event.Text)
+	switch event.Type {
+	case protocol.Step:
+		p.finishStep(at)
+		if len(p.steps) < maxSteps {
+			p.steps = append(p.steps, Step{Name: cut(text, maxNameBytes), Status: StepRunning, StartedAt: at})
 		}
-	case "note", "warn", "fail":
-		j.annotate(verb, detail)
-	case "applied":
-		j.applied[j.entries], _ = strconv.Atoi(detail)
-	case "released":
-		j.released = true
-	case "end":
-		j.finishStep(at)
-		j.released, j.exitStatus = true, new(1)
-		if status, err := strconv.Atoi(detail); err == nil {
-			j.exitStatus = &status
-		}
+	case protocol.Note, protocol.Warning, protocol.Failure:
+		p.annotate(event.Type, text)
+	case protocol.Applied:
+		p.applied[p.entries] = event.Number
+	case protocol.Released:
+		p.released = true
+	case protocol.End:
+		p.finishStep(at)
+		p.released, p.exitStatus = true, &event.Number
 	}
 }
 
-func (j *journal) annotate(verb, detail string) {
-	if len(j.steps) == 0 {
+func (p *progress) annotate(kind protocol.EventType, text string) {
+	if len(p.steps) == 0 {
 		return
 	}
-	step := &j.steps[len(j.steps)-1]
-	step.Message = cut(strings.TrimPrefix(step.Message+"\n"+detail, "\n"), maxMessageBytes)
-	if verb == "fail" {
+	step := &p.steps[len(p.steps)-1]
+	step.Message = cut(strings.TrimPrefix(step.Message+"\n"+text, "\n"), maxMessageBytes)
+	if kind == protocol.Failure {
 		step.Status = StepFailed
-	} else if verb == "warn" && step.Status != StepFailed {
+	} else if kind == protocol.Warning && step.Status != StepFailed {
 		step.Status = StepWarned
 	}
 }
 
-func (j *journal) finishStep(at time.Time) {
-	if len(j.steps) == 0 {
+func (p *progress) finishStep(at time.Time) {
+	if len(p.steps) == 0 {
 		return
 	}
-	step := &j.steps[len(j.steps)-1]
+	step := &p.steps[len(p.steps)-1]
 	step.FinishedAt = &at
 	if step.Status == StepRunning {
 		step.Status = StepSucceeded

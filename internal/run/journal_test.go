@@ -7,9 +7,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol/lines"
 )
 
 var journalStart = time.Date(2030, time.March, 1, 12, 0, 0, 0, time.UTC)
+
+// parseJournal takes the shell installer's lines, which are the shortest way to write a journal.
+func parseJournal(text string, started time.Time) progress {
+	return replay(lines.Form{"journal": text}.Journal(), started)
+}
 
 func TestJournalGivesEachStepItsTimeAndOutcome(t *testing.T) {
 	t.Parallel()
@@ -18,7 +26,7 @@ func TestJournalGivesEachStepItsTimeAndOutcome(t *testing.T) {
 	parsed := parseJournal("100 step Read\n100.25 note One.\n100.5 step Check\n101 warn Two.\n101 applied 1\n"+
 		"102 step Wait\n103 fail Three.\n103 warn Four.\n104 end 130\n105 step Late\n", journalStart)
 
-	require.Equal(t, journal{
+	require.Equal(t, progress{
 		entries: 9, applied: map[int]int{5: 1}, released: true, exitStatus: new(130),
 		steps: []Step{
 			{Name: "Read", Status: StepSucceeded, StartedAt: at(0), FinishedAt: new(at(500)), Message: "One."},
@@ -53,7 +61,7 @@ func TestJournalEndsOnlyWithAWholeLastLine(t *testing.T) {
 
 func TestJournalKeepsTimesWithinTheRun(t *testing.T) {
 	t.Parallel()
-	for stamp, want := range map[string]time.Duration{"5": 0, "NaN": 0, "soon": 0, "1e300": credentialTTL, "Inf": credentialTTL} {
+	for stamp, want := range map[string]time.Duration{"5": 0, "NaN": 0, "soon": 0, "1e300": command.CredentialTTL, "Inf": command.CredentialTTL} {
 		require.Equal(t, journalStart.Add(want), parseJournal("10 step A\n"+stamp+" step B\n", journalStart).steps[1].StartedAt, stamp)
 	}
 }

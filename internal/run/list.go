@@ -11,7 +11,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
@@ -33,7 +34,7 @@ const (
 // Run is one execution of a command.
 type Run struct {
 	ID       int64
-	Kind     Kind
+	Kind     plan.Kind
 	Status   Status
 	Revision int64
 	// StartedBy is who asked for the command.
@@ -44,19 +45,19 @@ type Run struct {
 }
 
 // List returns a cluster's runs, newest first. An actor who may not read Pre Run gets steps without their messages.
-func (s *Service) List(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, request page.Request) (page.Page[Run], error) {
+func (s *Service) List(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, request paging.Request) (paging.Page[Run], error) {
 	if _, err := s.clusters.Open(ctx, actor, clusterID, auth.Read); err != nil {
-		return page.Page[Run]{}, err
+		return paging.Page[Run]{}, err
 	}
-	before, err := page.Start[int64](request, math.MaxInt64)
+	before, err := paging.Start[int64](request, math.MaxInt64)
 	if err != nil {
-		return page.Page[Run]{}, err
+		return paging.Page[Run]{}, err
 	}
 	rows, err := s.db.RunList(ctx, db.RunListParams{ClusterID: clusterID, Before: before, RowLimit: request.Rows()})
 	if err != nil {
-		return page.Page[Run]{}, fmt.Errorf("list the runs of cluster %s: %w", clusterID, err)
+		return paging.Page[Run]{}, fmt.Errorf("list the runs of cluster %s: %w", clusterID, err)
 	}
-	return page.Of(request, rows, func(row db.RunListRow) int64 { return row.Run.ID }, func(row db.RunListRow) (Run, error) {
+	return paging.Of(request, rows, func(row db.RunListRow) int64 { return row.Run.ID }, func(row db.RunListRow) (Run, error) {
 		return runOf(actor, row.Run, row.SilentSeconds)
 	})
 }
@@ -80,7 +81,7 @@ func (s *Service) Latest(ctx context.Context, actor auth.Actor, clusterIDs []uui
 
 func runOf(actor auth.Actor, row db.Run, silentSeconds float64) (Run, error) {
 	run := Run{
-		ID: row.ID, Kind: Kind(row.Kind), Status: Status(row.Status), Revision: row.Revision,
+		ID: row.ID, Kind: plan.Kind(row.Kind), Status: Status(row.Status), Revision: row.Revision,
 		StartedBy: row.StartedBy, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
 	}
 	if run.Status == Running && (row.PresumedDead || silentSeconds > stalledSeconds) {

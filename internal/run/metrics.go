@@ -1,6 +1,10 @@
 package run
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+)
 
 type metrics struct{ started, finished *prometheus.CounterVec }
 
@@ -10,12 +14,10 @@ func newMetrics() metrics {
 		finished: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "console_runs_finished_total", Help: "Runs that have reported their end."}, []string{"kind", "status"}),
 	}
 	// Runs are rare, and an alert on increase() would miss the first of a series that did not start at zero.
-	for kind := range kinds {
-		if kind != connect && kind != exchange {
-			m.started.WithLabelValues(string(kind))
-			for _, status := range []Status{Succeeded, Failed, Planned} {
-				m.finished.WithLabelValues(string(kind), string(status))
-			}
+	for _, kind := range plan.RunKinds {
+		m.started.WithLabelValues(string(kind))
+		for _, status := range []Status{Succeeded, Failed, Planned} {
+			m.finished.WithLabelValues(string(kind), string(status))
 		}
 	}
 	return m

@@ -4,107 +4,107 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
-
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-var oldestHelm = semver.MustParse("3.14.0-0")
-
-// plan is what a run was told to do, as it is stored.
-type plan struct {
-	KubeSystemUID string        `json:"kubeSystemUID"`
-	Steps         []plannedStep `json:"steps"`
+// RecordNodes keeps the nodes that a run saw, whatever becomes of its plan: they are what the user needs in order to fix it.
+func (s *Service) RecordNodes(ctx context.Context, caller command.Caller, report protocol.Nodes) error {
+	return s.withCluster(ctx, caller, report.KubeSystemUID, func(run *active) error {
+		return run.cluster.RecordNodes(ctx, run.tx, report.Nodes)
+	})
 }
 
-type plannedStep struct {
-	Component values.Component `json:"component"`
-	// Version is the chart's, and empty if the step removes the component.
-	Version string `json:"version,omitempty"`
-	// Files are what the step may download.
-	Files []string `json:"files,omitempty"`
-	// Inputs is nil if the step keeps the live values.
-	Inputs *cluster.Inputs `json:"inputs,omitempty"`
-	// Last marks the step that reaches the target.
-	Last bool `json:"last,omitempty"`
-}
-
-func (s plannedStep) title() string {
-	return strings.TrimSpace(s.Component.Names().Title + " " + s.Version)
+// withCluster is withRun for a report on a Kubernetes cluster, which must not be another record's.
+func (s *Service) withCluster(ctx context.Context, caller command.Caller, kubeSystemUID string, work func(*active) error) error {
+	if caller.Kind == plan.SendAutoscalerConfig {
+		return command.ErrWrongKind
+	}
+	if err := protocol.CheckUID(kubeSystemUID); err != nil {
+		return err
+	}
+	return s.withRun(ctx, caller, func(run *active) error {
+		if err := run.cluster.CheckBinding(ctx, run.tx, caller.Actor, kubeSystemUID); err != nil {
+			return err
+		}
+		return work(run)
+	})
 }
 
 // Plan takes the facts of a cluster, and answers with the steps to try. It changes neither the binding nor what counts as installed.
-func (s *Service) Plan(ctx context.Context, caller Caller, form Form) (reply Reply, err error) {
-	if caller.claims.Kind == SendAutoscalerConfig {
-		return Reply{}, errWrongKind
-	}
-	if version, err := semver.NewVersion(form["helm"]); err != nil || version.LessThan(oldestHelm) {
-		return Reply{}, refusal.Invalid.Errorf("helm is version %.40q, and the installer needs 3.14 or later, or 4. Install a newer one.", form["helm"])
-	}
-	seen, err := parseFacts(form["facts"])
+func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Facts) (planned protocol.Planned, err error) {
+	published, err := s.releases.Catalog(ctx)
 	if err != nil {
-		return Reply{}, err
+		return planned, err
 	}
-	catalog, err := s.releases.Catalog(ctx)
-	if err != nil {
-		return Reply{}, err
-	}
-	// The nodes are kept even if the plan is refused: they are what the user needs in order to mend it.
-	err = s.withRun(ctx, caller, func(run *active) error {
+	err = s.withCluster(ctx, caller, facts.KubeSystemUID, func(run *active) (err error) {
 		if run.approved() {
 			return refusal.Conflict.Errorf("This run has passed its preflight, so its plan cannot change.")
 		}
-		if err := run.cluster.CheckBinding(ctx, run.tx, caller.actor, seen.kubeSystemUID); err != nil {
+		planned.Again, err = run.awaitLock(ctx)
+		if planned.Again || err != nil {
 			return err
 		}
-		return run.cluster.RecordNodes(ctx, run.tx, seen.nodes)
-	})
-	if err != nil {
-		return Reply{}, err
-	}
-	err = s.withRun(ctx, caller, func(run *active) error {
-		watching, err := run.watchRivals(ctx)
-		if reply.flag("again", watching); watching || err != nil {
-			return err
-		}
-		reply, err = run.makePlan(ctx, seen, catalog)
+		planned.Plan, err = run.makePlan(ctx, facts, published)
 		return err
 	})
-	return reply, err
+	return planned, err
 }
 
-func (a *active) makePlan(ctx context.Context, seen facts, catalog release.Catalog) (Reply, error) {
-	settings, err := a.cluster.SettingsAt(ctx, a.tx, a.row.Revision)
+func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catalog.Catalog) (plan.Plan, error) {
+	desired, err := desiredBy(ctx, a.tx, a.caller, a.cluster, published)
 	if err != nil {
-		return Reply{}, err
+		return plan.Plan{}, err
 	}
-	p := &planner{
-		kind: a.claims.Kind, cluster: a.cluster, settings: settings, request: a.request, options: a.request.Options,
-		catalog: catalog, facts: seen, now: time.Now(), plan: plan{KubeSystemUID: seen.kubeSystemUID},
+	applied := map[component.Name]plan.Inputs{}
+	for name, installed := range a.cluster.Installed {
+		applied[name] = installed.Applied
 	}
-	if p.kind == Uninstall {
-		err = p.planUninstall()
-	} else {
-		err = p.planCharts()
-	}
+	made, err := plan.Make(plan.Request{
+		Kind: a.caller.Kind, Desired: desired, Options: a.request.Options, Facts: facts, Applied: applied, Now: time.Now(),
+	})
 	if err != nil {
-		return Reply{}, err
+		return plan.Plan{}, err
 	}
-	p.reply.set("steps", strconv.Itoa(len(p.plan.Steps)))
-	encoded, err := json.Marshal(p.plan)
+	return made, a.storePlan(ctx, made, facts.KubeSystemUID)
+}
+
+func (a *active) storePlan(ctx context.Context, made plan.Plan, kubeSystemUID string) error {
+	stored := storedPlan{KubeSystemUID: kubeSystemUID, RefusalHint: made.RefusalHint}
+	for _, step := range made.Steps {
+		files := slices.DeleteFunc([]string{step.Chart.SHA256, step.Chart.CRDsSHA256}, func(name string) bool { return name == "" })
+		stored.Steps = append(stored.Steps, storedStep{
+			Component: step.Component, Version: step.Chart.Version, Files: files, Inputs: step.Inputs, Last: step.Last,
+		})
+	}
+	encoded, err := json.Marshal(stored)
 	if err != nil {
-		return Reply{}, fmt.Errorf("encode a plan: %w", err)
+		return fmt.Errorf("encode a plan: %w", err)
 	}
 	if err := a.tx.RunUpdatePlan(ctx, db.RunUpdatePlanParams{ID: a.row.ID, Plan: encoded}); err != nil {
-		return Reply{}, fmt.Errorf("store the plan of run %d: %w", a.row.ID, err)
+		return fmt.Errorf("store the plan of run %d: %w", a.row.ID, err)
 	}
-	return p.reply, nil
+	return nil
+}
+
+// File returns a chart or its CRDs, if the run's plan has them.
+func (s *Service) File(ctx context.Context, caller command.Caller, sha256 string) ([]byte, error) {
+	err := s.withRun(ctx, caller, func(run *active) error {
+		if !slices.ContainsFunc(run.plan.Steps, func(step storedStep) bool { return slices.Contains(step.Files, sha256) }) {
+			return refusal.NotFound.Errorf("This run's plan has no such file.")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.releases.File(ctx, sha256)
 }

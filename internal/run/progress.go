@@ -10,14 +10,16 @@ import (
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
 // Progress takes a run's journal. One that is shorter than the last, or comes after the end, changes nothing.
-func (s *Service) Progress(ctx context.Context, caller Caller, form Form) (Reply, error) {
+func (s *Service) Progress(ctx context.Context, caller command.Caller, journal protocol.Journal) error {
 	status := Running
 	err := s.withRun(ctx, caller, func(run *active) error {
-		reported := parseJournal(form["journal"], run.row.StartedAt)
+		reported := replay(journal, run.row.StartedAt)
 		if reported.entries < int(run.row.JournalEntries) {
 			return nil
 		}
@@ -32,13 +34,13 @@ func (s *Service) Progress(ctx context.Context, caller Caller, form Form) (Reply
 		return run.storeJournal(ctx, reported, status)
 	})
 	if err == nil && status != Running {
-		s.metrics.finished.WithLabelValues(string(caller.claims.Kind), string(status)).Inc()
+		s.metrics.finished.WithLabelValues(string(caller.Kind), string(status)).Inc()
 	}
-	// The installer repeats its last report until it hears an answer.
+	// A run repeats its last report until it gets an answer.
 	if errors.Is(err, errFinished) {
-		err = nil
+		return nil
 	}
-	return Reply{}, err
+	return err
 }
 
 // recordApplied notes that a step of the plan has been carried out, unless the record has been unbound since.
@@ -60,10 +62,10 @@ func (a *active) recordApplied(ctx context.Context, number int) error {
 	if err := a.cluster.StoreInstalled(ctx, a.tx); err != nil {
 		return err
 	}
-	return a.actor.Record(ctx, a.tx, audit.RunApply, &a.cluster.ID, fmt.Sprintf("run %d: %s %s", a.row.ID, outcome, step.title()))
+	return a.caller.Actor.Record(ctx, a.tx, audit.RunApply, &a.cluster.ID, fmt.Sprintf("run %d: %s %s", a.row.ID, outcome, step.outline().Title()))
 }
 
-func (a *active) statusAfter(reported journal) Status {
+func (a *active) statusAfter(reported progress) Status {
 	switch {
 	case reported.exitStatus == nil:
 		return Running
@@ -75,7 +77,7 @@ func (a *active) statusAfter(reported journal) Status {
 	return Succeeded
 }
 
-func (a *active) storeJournal(ctx context.Context, reported journal, status Status) error {
+func (a *active) storeJournal(ctx context.Context, reported progress, status Status) error {
 	steps, err := json.Marshal(reported.steps)
 	if err != nil {
 		return fmt.Errorf("encode the steps of run %d: %w", a.row.ID, err)
@@ -89,5 +91,5 @@ func (a *active) storeJournal(ctx context.Context, reported journal, status Stat
 	if status == Running {
 		return nil
 	}
-	return a.actor.Record(ctx, a.tx, audit.RunFinish, &a.cluster.ID, fmt.Sprintf("run %d: %s", a.row.ID, status))
+	return a.caller.Actor.Record(ctx, a.tx, audit.RunFinish, &a.cluster.ID, fmt.Sprintf("run %d: %s", a.row.ID, status))
 }

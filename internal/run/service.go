@@ -1,54 +1,37 @@
-// Package run hands out commands, and guides and records what they do in a cluster. The installers gather facts
-// and carry out steps; every decision in between is made here.
+// Package run looks after a run's life: its start, its plan, its lock on the releases, its journal and its history.
+// What a run does is decided in package plan, and carried out by the runner or the shell installer.
 package run
 
 import (
 	"context"
 	"fmt"
+	"time"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/script"
 )
 
-// Service hands out commands, and answers their installers.
+// retention is how long a run's steps are kept. The audit log keeps that it happened.
+const retention = 90 * 24 * time.Hour
+
+// Service answers runs, and lists them.
 type Service struct {
-	db        *postgres.DB
-	keys      *auth.Keys
-	releases  *release.Store
-	clusters  *cluster.Store
-	publicURL string
-	metrics   metrics
-	bases     postgres.SharedRead[basisKey, db.CommandBasisListRow]
+	db       *postgres.DB
+	releases *store.Releases
+	clusters *cluster.Store
+	metrics  metrics
 }
 
-// NewService stores this version's installers and the signing key, if they are new, so that getting a command writes nothing.
-// publicURL is the address that commands call.
-func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, releases *release.Store, clusters *cluster.Store, publicURL string) (*Service, error) {
-	for _, installer := range script.Installers {
-		if err := database.InstallerInsert(ctx, db.InstallerInsertParams{SHA256: installer.SHA256, Content: installer.Content}); err != nil {
-			return nil, fmt.Errorf("store an installer: %w", err)
-		}
-	}
-	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
-		return nil, fmt.Errorf("store the signing key: %w", err)
-	}
-	service := &Service{db: database, keys: keys, releases: releases, clusters: clusters, publicURL: publicURL, metrics: newMetrics()}
-	service.bases.Query = service.readBases
-	return service, nil
+// NewService returns the runs in a database.
+func NewService(database *postgres.DB, releases *store.Releases, clusters *cluster.Store) *Service {
+	return &Service{db: database, releases: releases, clusters: clusters, metrics: newMetrics()}
 }
 
-// Installer returns an installer that this or an earlier version of the console has handed out.
-func (s *Service) Installer(ctx context.Context, sha256 string) ([]byte, error) {
-	content, err := s.db.InstallerGet(ctx, clean(sha256))
-	if postgres.NoRow(err) {
-		return nil, refusal.NotFound.Errorf("This console has no such installer. Get a new command.")
-	} else if err != nil {
-		return nil, fmt.Errorf("read an installer: %w", err)
+// Prune deletes old runs.
+func (s *Service) Prune(ctx context.Context) error {
+	if _, err := s.db.RunDeleteOld(ctx, time.Now().Add(-retention)); err != nil {
+		return fmt.Errorf("prune runs: %w", err)
 	}
-	return content, nil
+	return nil
 }

@@ -43,10 +43,10 @@ type Install struct {
 // Layers are the values files that an install passes around the customer's own.
 type Layers struct {
 	// Generated goes before the customer's file.
-	Generated Tree
+	Generated Tree `json:"generated"`
 	// Cleared follows it, with a null wherever Explicit has a map that must replace the customer's and not merge with it.
-	Cleared  Tree
-	Explicit Tree
+	Cleared  Tree `json:"cleared"`
+	Explicit Tree `json:"explicit"`
 }
 
 // Layers returns the values that the recipe gives an install.

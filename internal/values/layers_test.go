@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -61,7 +62,7 @@ func TestNodeAutoscalerLayers(t *testing.T) {
 		for profile, affinity := range map[string]string{"cloudpilot": anyNode, "karpenter": ""} {
 			t.Run(profile+" on "+string(provider), func(t *testing.T) {
 				t.Parallel()
-				fitted := recipe(t, profile, provider.Slot(values.NA), "")
+				fitted := recipe(t, profile, provider.Slot(component.NA), "")
 				for identity, explicit := range map[string]string{"": want.explicit, "who": want.explicit + want.identity} {
 					layers := fitted.Layers(values.Install{Record: record(provider, identity)})
 					require.Equal(t, tree(t, strings.Replace(want.generated, anyNode, affinity, 1)), layers.Generated)

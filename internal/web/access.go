@@ -6,12 +6,12 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
 type keysView struct {
-	page.Page[auth.Key]
+	paging.Page[auth.Key]
 	// Made is the key that this request made, whose secret is shown once.
 	Made *auth.Key
 }

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/autoscaler"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/clusterautoscaler"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -23,7 +23,7 @@ type autoscalerField struct {
 	Value, Was string
 }
 
-func autoscalerFields(provider values.Provider, config autoscaler.Config) ([]autoscalerField, error) {
+func autoscalerFields(provider values.Provider, config clusterautoscaler.Config) ([]autoscalerField, error) {
 	yesOrNo := []string{"true", "false"}
 	fields := []autoscalerField{
 		{Name: "scaleDownDisabled", Label: "Disable scale-down", Hint: "Never remove nodes. Scaling up goes on.", Choices: yesOrNo},
@@ -33,7 +33,7 @@ func autoscalerFields(provider values.Provider, config autoscaler.Config) ([]aut
 		{Name: "ignoreDaemonsetsUtilization", Label: "Ignore DaemonSets", Hint: "Leave their pods out of a node's utilization.", Choices: yesOrNo},
 		{Name: "maxGracefulTerminationSec", Label: "Longest termination", Hint: "Seconds that a removed node's pods may take to stop. Usually 600."},
 		{Name: "expendablePodsPriorityCutoff", Label: "Expendable priority", Hint: "Pods below it neither add a node nor keep one. Usually -10."},
-		{Name: "expander", Label: "Expander", Hint: "How the node group to grow is chosen.", Choices: autoscaler.Expanders(provider), isText: true},
+		{Name: "expander", Label: "Expander", Hint: "How the node group to grow is chosen.", Choices: clusterautoscaler.Expanders(provider), isText: true},
 		{Name: "estimator", Label: "Estimator", Hint: "How the number of nodes to add is worked out.", Choices: []string{"binpacking"}, isText: true},
 		{Name: "balanceSimilarNodeGroups", Label: "Balance similar groups", Hint: "Keep like node groups the same size.", Choices: yesOrNo},
 	}
@@ -62,7 +62,7 @@ func saveAutoscaler(v *visit) error {
 	if err != nil {
 		return err
 	}
-	var patch autoscaler.Patch
+	var patch clusterautoscaler.Patch
 	for i, field := range fields {
 		if typed := v.Field(field.Name); typed != v.Field("was."+field.Name) {
 			fields[i].Value = typed
@@ -70,9 +70,9 @@ func saveAutoscaler(v *visit) error {
 		}
 	}
 	if err == nil {
-		_, err = v.Clusters.PatchAutoscaler(v.ctx, v.Actor, v.Cluster.ID, patch, v.postedRevision())
+		_, err = v.Settings.PatchAutoscaler(v.ctx, v.Actor, v.Cluster.ID, patch, v.postedRevision())
 	}
-	if errors.Is(err, cluster.ErrStaleRevision) {
+	if errors.Is(err, settings.ErrStaleRevision) {
 		err = errSavedMeanwhile
 	}
 	if v.refused(err) {
@@ -87,7 +87,7 @@ func saveAutoscaler(v *visit) error {
 	return v.redirect(v.ClusterPath() + "/autoscaler?saved=yes")
 }
 
-func (f autoscalerField) addTo(patch *autoscaler.Patch) error {
+func (f autoscalerField) addTo(patch *clusterautoscaler.Patch) error {
 	var value any = json.RawMessage(f.Value)
 	if f.Value == "" {
 		value = nil

@@ -6,23 +6,25 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 type clustersView struct {
-	page.Page[cluster.Overview]
+	paging.Page[fleet.Overview]
 	LastRuns map[uuid.UUID]*run.Run
 	Filtered bool
 	Samples  bool
 }
 
 func clustersPage(v *visit) (err error) {
-	filter := cluster.Filter{Search: v.Field("search"), Provider: values.Provider(v.Field("provider"))}
-	view := clustersView{Filtered: filter != cluster.Filter{} || v.Field("cursor") != ""}
-	if view.Page, err = v.Clusters.List(v.ctx, v.Actor, filter, v.pageRequest("cursor", 50)); err != nil {
+	filter := fleet.Filter{Search: v.Field("search"), Provider: values.Provider(v.Field("provider"))}
+	view := clustersView{Filtered: filter != fleet.Filter{} || v.Field("cursor") != ""}
+	if view.Page, err = v.Fleet.List(v.ctx, v.Actor, filter, v.pageRequest("cursor", 50)); err != nil {
 		return err
 	}
 	var ids []uuid.UUID
@@ -35,8 +37,8 @@ func clustersPage(v *visit) (err error) {
 	return v.render("clusters", view)
 }
 
-func usesSamples(found cluster.Overview) bool {
-	return slices.ContainsFunc(found.Components, func(standing cluster.Standing) bool { return standing.Target != nil && standing.Target.Release.Sample })
+func usesSamples(found fleet.Overview) bool {
+	return slices.ContainsFunc(found.Components, func(status fleet.Status) bool { return status.Target != nil && status.Target.Release.Sample })
 }
 
 // UsesSamples reports whether a target of the page's cluster is a sample chart.
@@ -47,17 +49,17 @@ func addClusterPage(v *visit) error {
 	if !v.r.Form.Has("connect") {
 		return v.render("add-cluster", nil)
 	}
-	command, err := v.Runs.ConnectCommand(v.ctx, v.Actor, values.Provider(v.Field("provider")), v.Field("connect"), run.DefaultTTL)
+	shown, err := v.show(v.Commands.Connect(v.ctx, v.Actor, values.Provider(v.Field("provider")), v.Field("connect"), command.DefaultTTL))
 	if v.refused(err) {
 		return v.render("add-cluster", nil)
 	} else if err != nil {
 		return err
 	}
-	return v.render("add-cluster", command)
+	return v.render("add-cluster", shown)
 }
 
 func addCluster(v *visit) error {
-	added, err := v.Clusters.Add(v.ctx, v.Actor, cluster.Record{
+	id, err := v.Clusters.Add(v.ctx, v.Actor, cluster.Record{
 		Name: v.Field("clusterName"), Provider: values.Provider(v.Field("cloudProvider")), Region: v.Field("region"),
 		AccountID: v.Field("accountID"), ProjectID: v.Field("projectID"),
 	})
@@ -66,7 +68,7 @@ func addCluster(v *visit) error {
 	} else if err != nil {
 		return err
 	}
-	return v.redirect("/clusters/" + added.ID.String() + "/settings")
+	return v.redirect("/clusters/" + id.String() + "/settings")
 }
 
 func confirmUnbind(v *visit) error { return v.render("unbind", nil) }

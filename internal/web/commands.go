@@ -5,57 +5,70 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 type commandsView struct {
-	Kinds   []run.Kind
-	Kind    run.Kind
-	Variant run.Variant
+	Kinds   []plan.Kind
+	Kind    plan.Kind
+	Variant command.Variant
 	// Command is nil if the kind does not apply.
-	Command *run.Command
+	Command *shownCommand
 	// NodeAgent is the choice as the form has it.
 	NodeAgent    string
 	DownloadPath string
 	LatestRun    *run.Run
 }
 
+// shownCommand is a command with its text.
+type shownCommand struct {
+	command.Command
+	Text string
+}
+
+func (v *visit) show(made command.Command, err error) (*shownCommand, error) {
+	if err != nil {
+		return nil, err
+	}
+	text, err := v.Commands.Text(v.ctx, made)
+	return &shownCommand{made, text}, err
+}
+
 // HasWorkloadChoices reports whether the command can install NodeAgent and the metrics volume.
 func (c commandsView) HasWorkloadChoices() bool {
-	return c.Kind == run.InstallWA || c.Kind == run.Upgrade
+	return c.Kind == plan.InstallWA || c.Kind == plan.Upgrade
 }
 
 // chosenCommand reads the page's query. With no kind, it picks what the cluster needs next.
 func (v *visit) chosenCommand() (commandsView, error) {
-	view := commandsView{Kinds: []run.Kind{run.InstallNA, run.InstallWA, run.Upgrade, run.Uninstall}, NodeAgent: v.Field("nodeAgent")}
+	view := commandsView{Kinds: []plan.Kind{plan.InstallNA, plan.InstallWA, plan.Upgrade, plan.Uninstall}, NodeAgent: v.Field("nodeAgent")}
 	if !v.Cluster.Provider.HasNA() {
 		view.Kinds = view.Kinds[1:]
 	}
 	if v.Cluster.Provider == values.Scaleway {
-		view.Kinds = slices.Insert(view.Kinds, len(view.Kinds)-1, run.SendAutoscalerConfig)
+		view.Kinds = slices.Insert(view.Kinds, len(view.Kinds)-1, plan.SendAutoscalerConfig)
 	}
 	usual := view.Kinds[0]
 	if len(v.Cluster.Installed) > 0 {
-		usual = run.Upgrade
+		usual = plan.Upgrade
 	}
-	view.Kind = cmp.Or(run.Kind(v.Field("kind")), usual)
+	view.Kind = cmp.Or(plan.Kind(v.Field("kind")), usual)
 	if !slices.Contains(view.Kinds, view.Kind) {
 		return view, refusal.NotFound.Errorf("This cluster has no such command.")
 	}
-	view.Variant = run.Variant{StorageClass: v.Field("storageClass"), PlanOnly: v.Field("plan") != ""}
+	view.Variant = command.Variant{StorageClass: v.Field("storageClass"), PlanOnly: v.Field("plan") != ""}
 	if view.NodeAgent != "" {
 		view.Variant.EnableNodeAgent = new(view.NodeAgent == "true")
 	}
 	ttl, err := time.ParseDuration(v.Field("ttl"))
-	if err != nil || ttl <= 0 || ttl > run.MaxTTL {
-		ttl = run.DefaultTTL
+	if err != nil || ttl <= 0 || ttl > command.MaxTTL {
+		ttl = command.DefaultTTL
 	}
-	command, err := v.Runs.Command(v.ctx, v.Actor, v.Cluster.ID, view.Kind, ttl, view.Variant)
-	if err == nil {
-		view.Command = &command
-	}
+	view.Command, err = v.show(v.Commands.ForCluster(v.ctx, v.Actor, v.Cluster.ID, view.Kind, ttl, view.Variant))
 	return view, err
 }
 

@@ -9,15 +9,15 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"sigs.k8s.io/yaml"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 // diffLine is one line of a diff. Its Kind is setting, added, removed or context.
 type diffLine struct{ Kind, Text string }
 
 // diff compares two settings, each under its own name.
-func diff(before, after cluster.Settings) (lines []diffLine) {
+func diff(before, after settings.Settings) (lines []diffLine) {
 	old, next := textsOf(before), textsOf(after)
 	either := maps.Clone(old)
 	maps.Copy(either, next)
@@ -39,7 +39,7 @@ func diff(before, after cluster.Settings) (lines []diffLine) {
 }
 
 // textsOf returns each setting that is set, as lines.
-func textsOf(settings cluster.Settings) map[string]string {
+func textsOf(settings settings.Settings) map[string]string {
 	var fields map[string]any
 	encoded, _ := json.Marshal(settings) // Settings are stored as JSON.
 	_ = json.Unmarshal(encoded, &fields)
@@ -51,7 +51,7 @@ func textsOf(settings cluster.Settings) map[string]string {
 			text = string(encoded)
 		}
 		// A browser's edit of a text with CRLF would otherwise show as a change to every line.
-		texts[name] = strings.TrimSuffix(prerun.Normalize(text), "\n") + "\n"
+		texts[name] = strings.TrimSuffix(shell.Normalize(text), "\n") + "\n"
 	}
 	return texts
 }

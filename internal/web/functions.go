@@ -9,7 +9,7 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -17,10 +17,10 @@ var providerNames = map[values.Provider]string{
 	values.AWS: "AWS", values.Azure: "Azure", values.GCP: "GCP", values.Scaleway: "Scaleway", values.Universal: "Universal",
 }
 
-var kindNames = map[run.Kind]string{
-	run.InstallNA: "Install Node Autoscaler", run.InstallWA: "Install Workload Autoscaler",
-	run.Upgrade: "Upgrade", run.AutoUpgrade: "Unattended upgrade", run.Uninstall: "Uninstall",
-	run.SendAutoscalerConfig: "Send autoscaler settings",
+var kindNames = map[plan.Kind]string{
+	plan.InstallNA: "Install Node Autoscaler", plan.InstallWA: "Install Workload Autoscaler",
+	plan.Upgrade: "Upgrade", plan.AutoUpgrade: "Unattended upgrade", plan.Uninstall: "Uninstall",
+	plan.SendAutoscalerConfig: "Send autoscaler settings",
 }
 
 var codeSpan = regexp.MustCompile("`([^`]+)`")
@@ -31,7 +31,7 @@ var functions = template.FuncMap{
 	"join":         sprig.FuncMap()["join"],
 	"providers":    func() []values.Provider { return values.Providers },
 	"providerName": func(provider values.Provider) string { return providerNames[provider] },
-	"kindName":     func(kind run.Kind) string { return cmp.Or(kindNames[kind], string(kind)) },
+	"kindName":     func(kind plan.Kind) string { return cmp.Or(kindNames[kind], string(kind)) },
 	"count": func(count int, noun string) string {
 		if count != 1 {
 			noun += "s"

@@ -5,35 +5,35 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 const historySize = 15
 
 type historyView struct {
-	Revisions page.Page[revisionView]
-	Runs      page.Page[run.Run]
+	Revisions paging.Page[revisionView]
+	Runs      paging.Page[run.Run]
 }
 
 type revisionView struct {
-	cluster.Revision
+	settings.Revision
 	Diff []diffLine
 }
 
 func historyPage(v *visit) error {
-	revisions, err := v.Clusters.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("revisions", historySize))
+	revisions, err := v.Settings.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("revisions", historySize))
 	if err != nil {
 		return err
 	}
-	view := historyView{Revisions: page.Page[revisionView]{NextCursor: revisions.NextCursor}}
+	view := historyView{Revisions: paging.Page[revisionView]{NextCursor: revisions.NextCursor}}
 	for i, revision := range revisions.Items {
-		var before cluster.Settings
+		var before settings.Settings
 		if i+1 < len(revisions.Items) {
 			before = revisions.Items[i+1].Settings
-		} else if before, err = v.Clusters.SettingsAt(v.ctx, v.Actor, v.Cluster.ID, revision.Number-1); err != nil {
+		} else if before, err = v.Settings.At(v.ctx, v.Actor, v.Cluster.ID, revision.Number-1); err != nil {
 			return err
 		}
 		view.Revisions.Items = append(view.Revisions.Items, revisionView{revision, diff(before, revision.Settings)})
@@ -50,7 +50,7 @@ func restoreRevision(v *visit) error {
 	if errNumber != nil || errBase != nil {
 		return refusal.Malformed.Errorf("The form names no revision. Open History again.")
 	}
-	_, err := v.Clusters.Restore(v.ctx, v.Actor, v.Cluster.ID, number, &base, v.r.PostForm.Has("force"))
+	_, err := v.Settings.Restore(v.ctx, v.Actor, v.Cluster.ID, number, &base, v.r.PostForm.Has("force"))
 	if refusal.Conflict.Is(err) && v.refused(refusal.Conflict.Errorf("Someone has saved since you opened this page, so nothing was restored. Their revision is now at the top.")) {
 		v.r.URL.Path = v.ClusterPath() + "/history" // The links to further pages are made from it.
 		return historyPage(v)

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 const exampleSpec = `requirements:
@@ -20,7 +20,7 @@ weight: 10
 `
 
 type overlaysView struct {
-	cluster.Overlays
+	settings.Overlays
 	// Specs holds each overlay's spec as YAML.
 	Specs map[string]string
 	// Warnings are about what is saved, and Refusals about what was just posted.
@@ -35,7 +35,7 @@ func overlaysPage(v *visit) error { return v.renderOverlays(nil) }
 
 // renderOverlays shows the page, with the form that was refused as it was typed.
 func (v *visit) renderOverlays(refusals []findingView) error {
-	overlays, err := v.Clusters.Overlays(v.ctx, v.Actor, v.Cluster.ID)
+	overlays, err := v.Settings.Overlays(v.ctx, v.Actor, v.Cluster.ID)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (v *visit) renderOverlays(refusals []findingView) error {
 	return v.render("overlays", view)
 }
 
-func (v *visit) previewOverlays(overlays cluster.Overlays) (*overlay.Outcome, error) {
+func (v *visit) previewOverlays(overlays settings.Overlays) (*overlay.Outcome, error) {
 	price, err := strconv.ParseFloat(v.Field("price"), 64)
 	if err != nil {
 		return nil, refusal.Invalid.Errorf("The price must be a number such as 0.096, with a point and no currency.")
@@ -98,7 +98,7 @@ func (v *visit) putOverlay() error {
 	}
 	spec, err := overlay.ParseSpec(converted)
 	if err == nil {
-		_, err = v.Clusters.PutOverlays(v.ctx, v.Actor, v.Cluster.ID, overlay.Set{name: spec}, v.postedRevision())
+		_, err = v.Settings.PutOverlays(v.ctx, v.Actor, v.Cluster.ID, overlay.Set{name: spec}, v.postedRevision())
 	}
 	return err
 }
@@ -106,23 +106,23 @@ func (v *visit) putOverlay() error {
 func importOverlays(v *visit) error {
 	imported, err := overlay.Import([]byte(v.r.PostForm.Get("manifest")))
 	if err == nil {
-		_, err = v.Clusters.PutOverlays(v.ctx, v.Actor, v.Cluster.ID, imported, v.postedRevision())
+		_, err = v.Settings.PutOverlays(v.ctx, v.Actor, v.Cluster.ID, imported, v.postedRevision())
 	}
 	return v.afterOverlayChange(err)
 }
 
 func deleteOverlay(v *visit) error {
-	_, err := v.Clusters.DeleteOverlay(v.ctx, v.Actor, v.Cluster.ID, v.Field("overlay"), v.postedRevision())
+	_, err := v.Settings.DeleteOverlay(v.ctx, v.Actor, v.Cluster.ID, v.Field("overlay"), v.postedRevision())
 	return v.afterOverlayChange(err)
 }
 
 var errSavedMeanwhile = refusal.Conflict.Errorf("Someone has saved since you opened this page, so this was not saved. What you typed is kept: look at what is stored now, and save again.")
 
 func (v *visit) afterOverlayChange(err error) error {
-	if errors.Is(err, cluster.ErrStaleRevision) {
+	if errors.Is(err, settings.ErrStaleRevision) {
 		err = errSavedMeanwhile
 	}
-	switch rejected, isRejected := errors.AsType[*cluster.RejectedError](err); {
+	switch rejected, isRejected := errors.AsType[*settings.RejectedError](err); {
 	case err == nil:
 		return v.redirect(v.ClusterPath() + "/overlays?saved=yes")
 	case !v.refused(err):
@@ -135,7 +135,7 @@ func (v *visit) afterOverlayChange(err error) error {
 }
 
 func exportOverlays(v *visit) error {
-	overlays, err := v.Clusters.Overlays(v.ctx, v.Actor, v.Cluster.ID)
+	overlays, err := v.Settings.Overlays(v.ctx, v.Actor, v.Cluster.ID)
 	if err != nil {
 		return err
 	}

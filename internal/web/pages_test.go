@@ -16,7 +16,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -40,7 +41,7 @@ func TestViewerSeesNothingThatMayHoldASecret(t *testing.T) {
 	admin.reportNodes(id)
 	admin.Save(id, object{"preRunCommand": "echo hush-earlier"})
 	admin.Save(id, object{"preRunCommand": naValues("hush-finding: 1\nnodeSelector: {a: hush-value}"), "postRunCommand": "echo hush-post"})
-	admin.startRun(admin.get(path + "/commands?kind=" + string(run.InstallWA)).copyable("command")).Expect(200)
+	admin.startRun(admin.get(path + "/commands?kind=" + string(plan.InstallWA)).copyable("command")).Expect(200)
 	admin.execute("UPDATE run SET steps = $1", []run.Step{{Name: "Preflight", Status: run.StepFailed, Message: "hush-message"}})
 	everything := func(v visitor) (seen string) {
 		require.NoError(t, chi.Walk(v.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
@@ -84,12 +85,12 @@ func TestPlacementWritesValuesThatFit(t *testing.T) {
 				assert.True(t, preRun == "" || finding["severity"] == "info", "%s: %v", provider, finding)
 			}
 			tolerations = map[string][]any{}
-			for component, chart := range result.Values {
+			for comp, chart := range result.Values {
 				for at, value := range values.Leaves(chart.Effective) {
 					if at[len(at)-1] == "tolerations" {
-						tolerations[component+"."+at.String()], _ = value.([]any)
+						tolerations[comp+"."+at.String()], _ = value.([]any)
 					} else if value == "system" {
-						selectors = append(selectors, component+"."+at.String())
+						selectors = append(selectors, comp+"."+at.String())
 					}
 				}
 			}
@@ -134,7 +135,7 @@ func TestValuesNameTheirOriginAndWhatTheyOverrode(t *testing.T) {
 func TestCommandCarriesItsChoicesIntoTheDownload(t *testing.T) {
 	t.Parallel()
 	v, _, path := start(t)
-	address := path + "/commands?kind=" + string(run.InstallWA)
+	address := path + "/commands?kind=" + string(plan.InstallWA)
 	page := v.get(address+"&nodeAgent=false&storageClass=gp3&plan=true").expect(200, "Expires", "Workload Autoscaler chart")
 	download := v.get(page.attribute("/commands/download", "href")).expect(200)
 	require.Contains(t, download.header.Get("Content-Disposition"), "filename=plan-")
@@ -147,10 +148,10 @@ func TestCommandCarriesItsChoicesIntoTheDownload(t *testing.T) {
 	v.get(path+"/latest-run").expect(200, "running", "Install Workload Autoscaler")
 	require.Contains(t, v.get("/").row("demo"), "running")
 	require.NotContains(t, v.get(address+"&storageClass="+url.QueryEscape("$(id)")).expect(200, "STORAGE_CLASS").body, "CLOUDPILOT_TOKEN")
-	for _, kind := range []run.Kind{run.InstallNA, run.Upgrade, run.Uninstall} {
+	for _, kind := range []plan.Kind{plan.InstallNA, plan.Upgrade, plan.Uninstall} {
 		require.NotContains(t, v.get(path+"/commands?kind="+string(kind)).copyable("command"), "export CLOUDPILOT_PLAN")
 	}
-	v.get("/clusters/" + v.AddCluster("universal", "plain") + "/commands?kind=" + string(run.InstallNA)).expect(404)
+	v.get("/clusters/" + v.AddCluster("universal", "plain") + "/commands?kind=" + string(plan.InstallNA)).expect(404)
 }
 
 func TestClustersCanBeAddedAndSearched(t *testing.T) {

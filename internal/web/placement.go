@@ -10,9 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 const mostGroups = 12
@@ -24,8 +25,8 @@ type placementView struct {
 	OwnLabels, BuiltInLabels, Taints []option
 	// PreRun is set once something has been chosen.
 	PreRun string
-	// Unsteered names the workloads that the chosen labels do not reach, since their chart takes no node selector.
-	Unsteered []string
+	// Unreached names the workloads that the chosen labels do not reach, since their chart takes no node selector.
+	Unreached []string
 	// Unsure means that the saved values are not known here, and the grid is without them.
 	Unsure       bool
 	Groups       []placement.Group
@@ -50,7 +51,7 @@ type fitCell struct {
 }
 
 func placementPage(v *visit) error {
-	nodes, reportedAt, err := v.Clusters.Nodes(v.ctx, v.Cluster.Cluster)
+	nodes, reportedAt, err := v.Clusters.Nodes(v.ctx, v.Cluster.ID)
 	if err != nil {
 		return err
 	}
@@ -59,46 +60,46 @@ func placementPage(v *visit) error {
 		return v.render("placement", view)
 	}
 	var result check.Result
-	wish := v.readWish(nodes, &view)
-	if len(wish.Labels)+len(wish.Taints) > 0 {
-		view.PreRun, result, err = v.Clusters.Steer(v.ctx, v.Actor, v.Cluster.ID, wish)
+	request := v.readPlacement(nodes, &view)
+	if len(request.Labels)+len(request.Taints) > 0 {
+		view.PreRun, result, err = v.Settings.SuggestPlacement(v.ctx, v.Actor, v.Cluster.ID, request)
 	} else {
-		result, err = v.Clusters.Check(v.ctx, v.Actor, v.Cluster.ID, cluster.Draft{})
+		result, err = v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, settings.Draft{})
 	}
 	if err != nil {
 		return err
 	}
 	groups := placement.Groups(nodes)
 	view.Groups, view.HiddenGroups = groups[:min(len(groups), mostGroups)], max(0, len(groups)-mostGroups)
-	for _, component := range v.Cluster.Provider.Components() {
-		view.Unsure = view.Unsure || result.Previews[component].Unsure
-		for _, workload := range result.Previews[component].Workloads {
+	for _, comp := range v.Cluster.Provider.Components() {
+		view.Unsure = view.Unsure || result.Previews[comp].Unsure
+		for _, workload := range result.Previews[comp].Workloads {
 			row := fitRow{Fit: placement.Check(workload, nodes)}
 			for _, group := range view.Groups {
 				eligible, obstacle := group.Within(workload)
 				row.Cells = append(row.Cells, fitCell{eligible, len(group.Nodes), obstacle})
 			}
 			view.Rows = append(view.Rows, row)
-			if wish.Misses(workload) {
-				view.Unsteered = append(view.Unsteered, workload.Name)
+			if request.Misses(workload) {
+				view.Unreached = append(view.Unreached, workload.Name)
 			}
 		}
 	}
 	return v.render("placement", view)
 }
 
-// readWish lists what can be chosen, and returns what has been. Only what the nodes really have counts.
-func (v *visit) readWish(nodes []placement.Node, view *placementView) cluster.Wish {
-	wish := cluster.Wish{Labels: map[string]string{}, NarrowAgents: v.Field("narrow") != ""}
+// readPlacement lists what can be chosen, and returns what has been. Only what the nodes really have counts.
+func (v *visit) readPlacement(nodes []placement.Node, view *placementView) preview.PlacementRequest {
+	request := preview.PlacementRequest{Labels: map[string]string{}, NarrowAgents: v.Field("narrow") != ""}
 	labels := placement.SharedLabels(nodes)
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
 		key, value, _ := strings.Cut(label, "=")
 		offered := option{label, labels[label], slices.Contains(v.r.Form["label"], label)}
-		if _, taken := wish.Labels[key]; offered.Checked && taken {
+		if _, taken := request.Labels[key]; offered.Checked && taken {
 			offered.Checked = false
 			v.refused(refusal.Invalid.Errorf("A node has one value for %s, so only the first that you chose is used.", key))
 		} else if offered.Checked {
-			wish.Labels[key] = value
+			request.Labels[key] = value
 		}
 		if placement.IsBuiltIn(key) && !offered.Checked {
 			view.BuiltInLabels = append(view.BuiltInLabels, offered)
@@ -115,8 +116,8 @@ func (v *visit) readWish(nodes []placement.Node, view *placementView) cluster.Wi
 	for _, taint := range slices.SortedFunc(maps.Keys(taints), func(a, b corev1.Taint) int { return cmp.Compare(a.ToString(), b.ToString()) }) {
 		offered := option{taint.ToString(), taints[taint], slices.Contains(v.r.Form["taint"], taint.ToString())}
 		if view.Taints = append(view.Taints, offered); offered.Checked {
-			wish.Taints = append(wish.Taints, taint)
+			request.Taints = append(request.Taints, taint)
 		}
 	}
-	return wish
+	return request
 }

@@ -3,10 +3,11 @@ package web
 import (
 	"net/url"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release/repository"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -21,7 +22,7 @@ var slots = []slotView{
 }
 
 type releasesView struct {
-	page.Page[*release.Release]
+	paging.Page[*catalog.Release]
 	Slots []slotView
 }
 
@@ -34,11 +35,11 @@ func releasesPage(v *visit) error {
 }
 
 func publishRelease(v *visit) error {
-	draft := release.Draft{Version: v.Field("version"), Channel: release.Channel(v.Field("channel")), Charts: map[values.Slot]release.Source{}}
+	draft := store.Draft{Version: v.Field("version"), Channel: catalog.Channel(v.Field("channel")), Charts: map[values.Slot]store.Source{}}
 	for _, slot := range values.Slots {
 		field := func(name string) string { return v.Field(string(slot) + "." + name) }
 		if field("repository")+field("name")+field("version") != "" {
-			draft.Charts[slot] = release.Source{Profile: field("profile"), Source: repository.Source{
+			draft.Charts[slot] = store.Source{Profile: field("profile"), Source: repository.Source{
 				Repository: field("repository"), Name: field("name"), Version: field("version"), Username: v.Field("username"), Password: v.r.PostForm.Get("password"),
 			}}
 		}
@@ -53,10 +54,10 @@ func publishRelease(v *visit) error {
 }
 
 type releaseView struct {
-	*release.Release
+	*catalog.Release
 	Slots    []slotView
 	Findings []findingView
-	Impact   page.Page[cluster.Impact]
+	Impact   paging.Page[fleet.Impact]
 }
 
 func releasePage(v *visit) (err error) {
@@ -70,7 +71,7 @@ func releasePage(v *visit) (err error) {
 	}
 	view.Findings = viewsOf("", findings)
 	if v.CanReadShell() {
-		if view.Impact, err = v.Clusters.Impact(v.ctx, v.Actor, view.Version, v.pageRequest("cursor", 200)); err != nil {
+		if view.Impact, err = v.Fleet.Impact(v.ctx, v.Actor, view.Version, v.pageRequest("cursor", 200)); err != nil {
 			return err
 		}
 	}

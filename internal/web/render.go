@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/templates"
 )
 
@@ -68,7 +68,7 @@ func (v *visit) download(name, contentType string, body []byte, err error) error
 	return err
 }
 
-// refused reports whether err is the user's to mend in the form, which is then shown again with its message.
+// refused reports whether err is the user's to fix in the form, which is then shown again with its message.
 func (v *visit) refused(err error) bool {
 	if !refusal.Invalid.Is(err) && !refusal.Conflict.Is(err) && !refusal.Malformed.Is(err) {
 		return false
@@ -99,7 +99,7 @@ func (v *visit) fail(err error) {
 	if page.SignedOut {
 		page.Title = "Sign in again"
 	}
-	if rejected, ok := errors.AsType[*cluster.RejectedError](err); ok {
+	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
 		page.Title, page.Findings, page.Forceable = "Not saved", viewsOf("", rejected.Findings), forceable(rejected.Findings)
 	}
 	if err := v.render("error", page); err != nil {

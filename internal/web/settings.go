@@ -7,18 +7,18 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/autofix"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/mend"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 type settingsView struct {
 	Form         settingsForm
 	BaseRevision int64
 	Record       []recordField
-	Releases     release.Catalog
+	Releases     catalog.Catalog
 	Findings     []findingView
 	// Unsaved means that the form shows what was typed, and not what is stored.
 	Unsaved   bool
@@ -36,8 +36,8 @@ type conflictView struct {
 
 type findingView struct {
 	check.Finding
-	// Mended is Pre Run with the suggestion applied, or "".
-	Mended string
+	// Fixed is Pre Run with the suggestion applied, or "".
+	Fixed string
 }
 
 func viewsOf(preRun string, findings []check.Finding) []findingView {
@@ -47,8 +47,8 @@ func viewsOf(preRun string, findings []check.Finding) []findingView {
 		if preRun == "" {
 			continue
 		}
-		if mended, ok := mend.Apply(preRun, finding); ok {
-			views[i].Mended = mended
+		if fixed, ok := autofix.Apply(preRun, finding); ok {
+			views[i].Fixed = fixed
 		}
 	}
 	return views
@@ -63,7 +63,7 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 		return err
 	}
 	// The setting may lack the v that the release has, and the list must still show it as chosen.
-	if at := slices.IndexFunc(view.Releases, func(found *release.Release) bool { return found.Is(view.Form.TargetRelease) }); at >= 0 {
+	if at := slices.IndexFunc(view.Releases, func(found *catalog.Release) bool { return found.Is(view.Form.TargetRelease) }); at >= 0 {
 		alias := *view.Releases[at]
 		alias.Version = view.Form.TargetRelease
 		view.Releases = slices.Replace(slices.Clone(view.Releases), at, at+1, &alias)
@@ -80,7 +80,7 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 }
 
 func (v *visit) findingsOf(form settingsForm) ([]findingView, error) {
-	result, err := v.Clusters.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(formOf(v.Cluster.Settings)))
+	result, err := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(formOf(v.Cluster.Settings)))
 	return viewsOf(form.PreRun, result.Findings), err
 }
 
@@ -95,7 +95,7 @@ func saveSettings(v *visit) error {
 	if v.r.PostForm.Has("fix") {
 		return v.applyFix(view)
 	}
-	base, err := v.Clusters.SettingsAt(v.ctx, v.Actor, v.Cluster.ID, view.BaseRevision)
+	base, err := v.Settings.At(v.ctx, v.Actor, v.Cluster.ID, view.BaseRevision)
 	if err != nil {
 		return err
 	}
@@ -103,22 +103,22 @@ func saveSettings(v *visit) error {
 	draft.BaseRevision, draft.Force = &view.BaseRevision, v.r.PostForm.Has("force")
 
 	// A form that shows what is stored, as after a double click, has nothing to save or to be in conflict with.
-	opened, saved := view.BaseRevision, cluster.Saved{Revision: v.Cluster.Revision}
+	opened, saved := view.BaseRevision, settings.Saved{Revision: v.Cluster.Revision}
 	if err = v.Cluster.Admits(patch); err == nil && view.Form != formOf(v.Cluster.Settings) {
-		saved, err = v.Clusters.SaveSettings(v.ctx, v.Actor, v.Cluster.ID, draft)
+		saved, err = v.Settings.Save(v.ctx, v.Actor, v.Cluster.ID, draft)
 	}
 	if err == nil {
 		view.BaseRevision = saved.Revision
-		_, err = v.Clusters.Change(v.ctx, v.Actor, v.Cluster.ID, patch)
+		err = v.Clusters.Change(v.ctx, v.Actor, v.Cluster.ID, patch)
 	}
-	switch rejected, isRejected := errors.AsType[*cluster.RejectedError](err); {
+	switch rejected, isRejected := errors.AsType[*settings.RejectedError](err); {
 	case err == nil && saved.Revision == opened && len(patch) == 0:
 		return v.redirect(v.ClusterPath() + "/settings?saved=nothing")
 	case err == nil:
 		return v.redirect(v.ClusterPath() + "/settings?saved=yes")
 	case !v.refused(err):
 		return err
-	case errors.Is(err, cluster.ErrStaleRevision):
+	case errors.Is(err, settings.ErrStaleRevision):
 		return v.renderConflict(view, base, draft)
 	case isRejected:
 		view.Forceable = forceable(rejected.Findings)
@@ -133,8 +133,8 @@ func (v *visit) applyFix(view settingsView) error {
 		return err
 	}
 	for _, finding := range findings {
-		if finding.Mended != "" && finding.Key() == v.Field("fix") {
-			view.Form.PreRun = finding.Mended
+		if finding.Fixed != "" && finding.Key() == v.Field("fix") {
+			view.Form.PreRun = finding.Fixed
 		}
 	}
 	return v.renderSettings(view)
@@ -144,11 +144,11 @@ func (v *visit) applyFix(view settingsView) error {
 func (f findingView) Key() string { return fmt.Sprint(f.Line, ":", f.Column, ":", f.Suggestion) }
 
 // renderConflict lays the user's edit over the colleague's save, so that saving again replaces only the fields that both changed.
-func (v *visit) renderConflict(view settingsView, base cluster.Settings, draft cluster.Draft) error {
+func (v *visit) renderConflict(view settingsView, base settings.Settings, draft settings.Draft) error {
 	if err := v.openCluster(v.Cluster.ID); err != nil {
 		return err
 	}
-	newest, err := v.Clusters.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("", 1))
+	newest, err := v.Settings.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("", 1))
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/oapi-codegen/nullable"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/prerun"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -18,7 +19,7 @@ type settingsForm struct {
 	AutoUpgrade, UpgradeOnChange                                       bool
 }
 
-func formOf(settings cluster.Settings) settingsForm {
+func formOf(settings settings.Settings) settingsForm {
 	form := settingsForm{
 		PreRun: settings.PreRun(), PostRun: settings.PostRun(), StorageClass: settings.StorageClassName(), Channel: string(settings.FollowedChannel()),
 		AutoUpgrade: settings.AllowsAutoUpgrade(), UpgradeOnChange: settings.UpgradeOnChange != nil && *settings.UpgradeOnChange,
@@ -37,7 +38,7 @@ func formOf(settings cluster.Settings) settingsForm {
 
 func (v *visit) postedSettings() settingsForm {
 	return settingsForm{
-		PreRun: prerun.Normalize(v.r.PostForm.Get("preRunCommand")), PostRun: prerun.Normalize(v.r.PostForm.Get("postRunCommand")),
+		PreRun: shell.Normalize(v.r.PostForm.Get("preRunCommand")), PostRun: shell.Normalize(v.r.PostForm.Get("postRunCommand")),
 		EnableNodeAgent: v.Field("enableNodeAgent"), StorageClass: v.Field("storageClass"), ImageSource: v.Field("imageSource"),
 		Channel: v.Field("channel"), TargetRelease: v.Field("targetRelease"),
 		AutoUpgrade: v.Field("autoUpgrade") != "", UpgradeOnChange: v.Field("upgradeOnChange") != "",
@@ -45,8 +46,8 @@ func (v *visit) postedSettings() settingsForm {
 }
 
 // since returns a draft of what was changed after the form showed base.
-func (f settingsForm) since(base settingsForm) cluster.Draft {
-	draft := cluster.Draft{
+func (f settingsForm) since(base settingsForm) settings.Draft {
+	draft := settings.Draft{
 		PreRunCommand: changed(base.PreRun, f.PreRun), PostRunCommand: changed(base.PostRun, f.PostRun),
 		StorageClass: changedOrUnset(base.StorageClass, f.StorageClass), ImageSource: changedOrUnset(base.ImageSource, f.ImageSource),
 		Channel: changedOrUnset(base.Channel, f.Channel), TargetRelease: changedOrUnset(base.TargetRelease, f.TargetRelease),

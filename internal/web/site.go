@@ -9,10 +9,13 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/release"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // OIDCCallbackPath is where the provider sends people back to.
@@ -21,8 +24,11 @@ const OIDCCallbackPath = "/sign-in/oidc/callback"
 // Site answers the pages' routes.
 type Site struct {
 	Keys     *auth.Keys
-	Releases *release.Store
+	Releases *store.Releases
 	Clusters *cluster.Store
+	Settings *settings.Store
+	Fleet    *fleet.Fleet
+	Commands *command.Service
 	Runs     *run.Service
 	// OIDC is nil if people sign in only with keys.
 	OIDC      *auth.OIDC

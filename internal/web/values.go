@@ -8,14 +8,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 const yamlType = "application/yaml"
 
 type valuesView struct {
-	Component values.Component
+	Component component.Name
 	check.Preview
 	Rows []valueRow
 }
@@ -35,18 +36,18 @@ type layerValue struct {
 }
 
 func valuesPage(v *visit) error {
-	result, err := v.Clusters.Check(v.ctx, v.Actor, v.Cluster.ID, cluster.Draft{})
+	result, err := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, settings.Draft{})
 	if err != nil {
 		return err
 	}
 	var views []valuesView
-	for _, component := range v.Cluster.Provider.Components() {
-		if preview, ok := result.Previews[component]; ok {
+	for _, comp := range v.Cluster.Provider.Components() {
+		if preview, ok := result.Previews[comp]; ok {
 			rows := rowsOf(preview)
 			if v.Field("show") == "changed" {
 				rows = slices.DeleteFunc(rows, func(row valueRow) bool { return row.Origin == values.Chart })
 			}
-			views = append(views, valuesView{component, preview, rows})
+			views = append(views, valuesView{comp, preview, rows})
 		}
 	}
 	return v.render("values", views)
@@ -88,11 +89,11 @@ func asYAML(value any) string {
 }
 
 func downloadInstallValues(v *visit) error {
-	file, err := v.Clusters.InstallValues(v.ctx, v.Actor, v.Cluster.ID, values.Component(v.param("component")))
+	file, err := v.Settings.InstallValues(v.ctx, v.Actor, v.Cluster.ID, component.Name(v.param("component")))
 	return v.download(v.param("component")+"-values.yaml", yamlType, file, err)
 }
 
 func downloadDefaultValues(v *visit) error {
-	file, err := v.Clusters.DefaultValues(v.ctx, v.Actor, v.Cluster.ID, values.Component(v.param("component")))
+	file, err := v.Settings.DefaultValues(v.ctx, v.Actor, v.Cluster.ID, component.Name(v.param("component")))
 	return v.download(v.param("component")+"-defaults.yaml", yamlType, file, err)
 }

@@ -13,7 +13,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/page"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
@@ -28,7 +29,7 @@ type visit struct {
 
 	// Actor is zero before sign-in, and Cluster nil on a page that is about none.
 	Actor   auth.Actor
-	Cluster *cluster.Overview
+	Cluster *fleet.Overview
 	// Nonce admits the style sheet that the editor makes.
 	Nonce string
 	// Problem is why a form was refused, and status the reply's.
@@ -104,7 +105,7 @@ func (s *Site) clusterPage(permission auth.Permission, serve func(*visit) error)
 }
 
 func (v *visit) openCluster(id uuid.UUID) error {
-	found, err := v.Clusters.Get(v.ctx, v.Actor, id)
+	found, err := v.Fleet.Get(v.ctx, v.Actor, id)
 	if err == nil {
 		v.Cluster = &found
 	}
@@ -116,8 +117,8 @@ func (v *visit) param(name string) string { return chi.URLParam(v.r, name) }
 // Field returns a one-line field of the form or the query, without the blanks that a paste brings along.
 func (v *visit) Field(name string) string { return strings.TrimSpace(v.r.Form.Get(name)) }
 
-func (v *visit) pageRequest(cursorField string, size int) page.Request {
-	return page.Request{Cursor: v.Field(cursorField), Limit: size}
+func (v *visit) pageRequest(cursorField string, size int) paging.Request {
+	return paging.Request{Cursor: v.Field(cursorField), Limit: size}
 }
 
 func (v *visit) redirect(path string) error {

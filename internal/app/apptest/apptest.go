@@ -66,6 +66,7 @@ func Start(tb testing.TB, config Config) *Console {
 	var err error
 	console.App, err = app.New(tb.Context(), console.DB, options)
 	require.NoError(tb, err)
+	require.NoError(tb, console.AwaitDownloads(tb.Context()))
 	console.Server.Config.Handler = console.Router
 	if config.Wrap != nil {
 		console.Server.Config.Handler = config.Wrap(console.Router)

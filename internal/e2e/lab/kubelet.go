@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// reportedAttempt is the retry at which an error is logged. Earlier ones are lost races, which mend themselves.
+// reportedAttempt is the retry at which an error is logged. Earlier ones are lost races, which fix themselves.
 const reportedAttempt = 8
 
 // kubelet stands in for the kubelet of every node, and for a volume provisioner.

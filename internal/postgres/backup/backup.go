@@ -32,7 +32,8 @@ func (d Database) Dump(ctx context.Context, to io.Writer) error {
 	if tables == 0 {
 		return errors.New("the database is empty, so it is not the console's")
 	}
-	return d.run(ctx, major, nil, to, "pg_dump", "--format=custom")
+	// The runners would be most of the file, and a console stores its own again when it starts.
+	return d.run(ctx, major, nil, to, "pg_dump", "--format=custom", "--exclude-table-data=runner", "--exclude-table-data=runner_chunk")
 }
 
 // Restore fills an empty database, wholly or not at all.

@@ -118,6 +118,17 @@ type Run struct {
 	FinishedAt     *time.Time
 }
 
+type Runner struct {
+	SHA256    string
+	OfferedAt time.Time
+}
+
+type RunnerChunk struct {
+	SHA256  string
+	Number  int32
+	Content []byte
+}
+
 type SigningKey struct {
 	ID        int32
 	Secret    []byte

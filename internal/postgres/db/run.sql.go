@@ -156,6 +156,53 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 	return items, nil
 }
 
+const runListConflicting = `-- name: RunListConflicting :many
+SELECT other.id, other.started_by, (other.held_at >= own.started_at)::boolean AS alive,
+       extract(epoch FROM now() - own.started_at)::float8 AS watched_seconds
+FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
+WHERE own.id = $1 AND other.components && $2::text[]
+  AND (other.held_at >= own.started_at OR other.holding AND NOT other.presumed_dead)
+ORDER BY other.id DESC
+`
+
+type RunListConflictingParams struct {
+	ID         int64
+	Components []string
+}
+
+type RunListConflictingRow struct {
+	ID             int64
+	StartedBy      string
+	Alive          bool
+	WatchedSeconds float64
+}
+
+// The other runs that may be changing one of these components. One that has held it since this run began is alive.
+func (q *Queries) RunListConflicting(ctx context.Context, arg RunListConflictingParams) ([]RunListConflictingRow, error) {
+	rows, err := q.db.Query(ctx, runListConflicting, arg.ID, arg.Components)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunListConflictingRow
+	for rows.Next() {
+		var i RunListConflictingRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.StartedBy,
+			&i.Alive,
+			&i.WatchedSeconds,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const runListLatest = `-- name: RunListLatest :many
 SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluster_id = wanted) FROM unnest($1::uuid[]) wanted)
@@ -194,53 +241,6 @@ func (q *Queries) RunListLatest(ctx context.Context, clusterIds []uuid.UUID) ([]
 			&i.Run.ReportedAt,
 			&i.Run.FinishedAt,
 			&i.SilentSeconds,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const runListRivals = `-- name: RunListRivals :many
-SELECT other.id, other.started_by, (other.held_at >= own.started_at)::boolean AS alive,
-       extract(epoch FROM now() - own.started_at)::float8 AS watched_seconds
-FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
-WHERE own.id = $1 AND other.components && $2::text[]
-  AND (other.held_at >= own.started_at OR other.holding AND NOT other.presumed_dead)
-ORDER BY other.id DESC
-`
-
-type RunListRivalsParams struct {
-	ID         int64
-	Components []string
-}
-
-type RunListRivalsRow struct {
-	ID             int64
-	StartedBy      string
-	Alive          bool
-	WatchedSeconds float64
-}
-
-// The other runs that may be changing one of these components. One that has held it since this run began is alive.
-func (q *Queries) RunListRivals(ctx context.Context, arg RunListRivalsParams) ([]RunListRivalsRow, error) {
-	rows, err := q.db.Query(ctx, runListRivals, arg.ID, arg.Components)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RunListRivalsRow
-	for rows.Next() {
-		var i RunListRivalsRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.StartedBy,
-			&i.Alive,
-			&i.WatchedSeconds,
 		); err != nil {
 			return nil, err
 		}

@@ -127,7 +127,7 @@ func (s *Server) supervise(ctx context.Context, postmaster *process) error {
 	return nil
 }
 
-// relaunch never gives up, since causes such as a full disk get mended. It returns nil when ctx ends.
+// relaunch never gives up, since causes such as a full disk get fixed. It returns nil when ctx ends.
 func (s *Server) relaunch(ctx context.Context) *process {
 	for delay := firstRestartDelay; pause(ctx, delay) == nil; delay = min(2*delay, lastRestartDelay) {
 		postmaster, err := s.launch(ctx)

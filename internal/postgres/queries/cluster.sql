@@ -52,3 +52,8 @@ ORDER BY name, id LIMIT @row_limit;
 
 -- name: ClusterUpdateConfiguration :exec
 UPDATE cluster SET configuration = @configuration WHERE id = @id;
+
+-- name: ClusterGetForCommand :one
+-- The cluster, with the key that signs its command and the count that says whether the catalog in memory is current.
+SELECT sqlc.embed(cluster), sqlc.embed(signing_key), (SELECT count(*) FROM release) AS releases
+FROM cluster, signing_key WHERE cluster.id = @id ORDER BY signing_key.id DESC LIMIT 1;

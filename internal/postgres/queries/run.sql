@@ -10,7 +10,7 @@ SELECT * FROM run WHERE id = @id AND cluster_id = @cluster_id;
 SELECT sqlc.embed(run), extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE cluster_id = @cluster_id AND id < @before ORDER BY id DESC LIMIT @row_limit;
 
--- name: RunListRivals :many
+-- name: RunListConflicting :many
 -- The other runs that may be changing one of these components. One that has held it since this run began is alive.
 SELECT other.id, other.started_by, (other.held_at >= own.started_at)::boolean AS alive,
        extract(epoch FROM now() - own.started_at)::float8 AS watched_seconds

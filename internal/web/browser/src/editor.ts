@@ -47,10 +47,10 @@ function checkWhileTyping(form: HTMLFormElement, editors: ShellEditor[], list: H
 
 function applyFixes(list: HTMLElement, preRun: ShellEditor): void {
   list.addEventListener("click", (event) => {
-    const mended = (event.target as HTMLElement).closest("button")?.dataset.mended;
-    if (mended === undefined) return;
+    const fixed = (event.target as HTMLElement).closest("button")?.dataset.fixed;
+    if (fixed === undefined) return;
     event.preventDefault();
-    preRun.replace(mended);
+    preRun.replace(fixed);
   });
 }
 

@@ -13,7 +13,7 @@ export interface Mark {
   line: number;
   severity: "error" | "warning" | "info";
   message: string;
-  /** The button that mends it, in the list under the editor. */
+  /** The button that fixes it, in the list under the editor. */
   fix?: HTMLButtonElement | null;
 }
 

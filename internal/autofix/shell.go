@@ -1,0 +1,105 @@
+package autofix
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+)
+
+// walk visits the nodes of a text. Pre Run's own parser goes first, since it bounds how deep they are.
+func walk(text string, visit func(syntax.Node)) {
+	if _, err := shell.Parse(text); err != nil {
+		return
+	}
+	if file, err := syntax.NewParser().Parse(strings.NewReader(text), ""); err == nil {
+		syntax.Walk(file, func(node syntax.Node) bool { visit(node); return true })
+	}
+}
+
+// renameVariable changes the name where it is set or exported, and not in a comment, a value or a file's name.
+func renameVariable(text string, offset int, meant string) (string, bool) {
+	name := variableAt(text, offset)
+	var places []int
+	walk(text, func(node syntax.Node) {
+		switch node := node.(type) {
+		case *syntax.Assign:
+			if node.Name != nil && node.Name.Value == name {
+				places = append(places, int(node.Pos().Offset()))
+			}
+		case *syntax.CallExpr:
+			for _, word := range node.Args {
+				if word.Lit() == name && slices.Contains([]string{"read", "printf", "unset"}, node.Args[0].Lit()) {
+					places = append(places, int(word.Pos().Offset()))
+				}
+			}
+		}
+	})
+	slices.Sort(places)
+	fixed := text
+	for _, at := range slices.Backward(slices.Compact(places)) {
+		fixed = respell(fixed, at, name, meant)
+	}
+	// If both names are set, one value would replace the other.
+	if name == "" || sets(text, meant) || sets(fixed, name) || !sets(fixed, meant) {
+		return "", false
+	}
+	return fixed, true
+}
+
+// variableAt returns the variable that the command at an offset sets, or "" unless there is just one.
+func variableAt(text string, offset int) string {
+	script, err := shell.Parse(text)
+	if err != nil {
+		return ""
+	}
+	environment := script.Read()
+	names := slices.DeleteFunc(slices.Clone(environment.Names()), func(name string) bool {
+		variable, _ := environment.Lookup(name)
+		return variable.Offset != offset || name == "IFS"
+	})
+	if len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}
+
+func sets(text, name string) bool {
+	script, err := shell.Parse(text)
+	return err == nil && slices.Contains(script.Read().Names(), name)
+}
+
+// span is a part of Pre Run.
+type span struct{ start, end int }
+
+// spansAround returns the parts that may hold the YAML around an offset: each pair of quotes or here-document, and all that a value came from.
+func spansAround(text string, offset int, value shell.Value) (spans []span) {
+	walk(text, func(node syntax.Node) {
+		switch node := node.(type) {
+		case *syntax.SglQuoted, *syntax.DblQuoted:
+			spans = append(spans, span{int(node.Pos().Offset()) + 1, int(node.End().Offset()) - 1})
+		case *syntax.Redirect:
+			if node.Hdoc != nil && len(node.Hdoc.Parts) > 0 {
+				spans = append(spans, hereDocument(text, int(node.Hdoc.Pos().Offset()), shell.Unquote(node.Word)))
+			}
+		}
+	})
+	slices.Reverse(spans) // Innermost first.
+	spans = append(spans, span{value.Source(0), value.Source(len(value.String())) + 1})
+	return slices.DeleteFunc(spans, func(found span) bool { return offset < found.start || offset >= found.end || found.end > len(text) })
+}
+
+// hereDocument returns the whole lines from an offset up to the delimiter, with the tabs that <<- strips.
+func hereDocument(text string, offset int, delimiter string) span {
+	start := strings.LastIndex(text[:min(offset, len(text))], "\n") + 1
+	end := start
+	for line := range strings.Lines(text[start:]) {
+		if strings.Trim(line, "\t\n") == delimiter {
+			break
+		}
+		end += len(line)
+	}
+	return span{start, end}
+}

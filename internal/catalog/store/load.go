@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Load returns a chart in the form that is checked and previewed. It is the very archive that an installer downloads.
+func (s *Releases) Load(ctx context.Context, chart catalog.Chart) (check.Chart, error) {
+	loaded, ok := s.loaded.Get(chart.SHA256)
+	if !ok {
+		archive, err := s.File(ctx, chart.SHA256)
+		if err != nil {
+			return check.Chart{}, err
+		}
+		if loaded, err = helmchart.Load(archive); err != nil {
+			return check.Chart{}, fmt.Errorf("chart %s %s: %w", chart.Name, chart.Version, err)
+		}
+		s.loaded.Add(chart.SHA256, loaded)
+	}
+	return check.Chart{Chart: loaded, Name: chart.Name, Version: chart.Version, Recipe: chart.Recipe}, nil
+}
+
+// Findings says where a release's charts and their profiles do not fit each other.
+func (s *Releases) Findings(ctx context.Context, release *catalog.Release) (findings []check.Finding, err error) {
+	for _, slot := range values.Slots {
+		if chart, ok := release.Charts[slot]; ok {
+			loaded, err := s.Load(ctx, chart)
+			if err != nil {
+				return nil, err
+			}
+			findings = append(findings, check.Profile(slot, loaded)...)
+		}
+	}
+	return findings, nil
+}

@@ -1,0 +1,126 @@
+// Package store publishes releases, and keeps them and their chart archives in the database.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/Masterminds/semver/v3"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+const loadedCharts = 32
+
+// Releases keeps the published releases and their chart archives.
+type Releases struct {
+	db        *postgres.DB
+	profiles  values.Profiles
+	published atomic.Pointer[catalog.Catalog]
+	// loaded holds charts by their SHA-256.
+	loaded *lru.Cache[string, *helmchart.Chart]
+}
+
+// New returns the releases in a database. New ones are published with one of the profiles.
+func New(database *postgres.DB, profiles values.Profiles) *Releases {
+	loaded, _ := lru.New[string, *helmchart.Chart](loadedCharts) // It fails only for a size of zero.
+	return &Releases{db: database, profiles: profiles, loaded: loaded}
+}
+
+// Catalog returns every release. Releases are only ever added, so their number says whether the copy in memory is current.
+func (s *Releases) Catalog(ctx context.Context) (catalog.Catalog, error) {
+	count, err := s.db.ReleaseCount(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("count releases: %w", err)
+	}
+	return s.CatalogOf(ctx, count)
+}
+
+// CatalogOf is Catalog for a caller that has just counted the releases.
+func (s *Releases) CatalogOf(ctx context.Context, count int64) (catalog.Catalog, error) {
+	if known := s.published.Load(); known != nil && int64(len(*known)) >= count {
+		return *known, nil
+	}
+	rows, err := s.db.ReleaseList(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list releases: %w", err)
+	}
+	published := make(catalog.Catalog, len(rows))
+	for i, row := range rows {
+		if published[i], err = releaseOf(row); err != nil {
+			return nil, fmt.Errorf("read release %s: %w", row.Version, err)
+		}
+	}
+	slices.SortFunc(published, func(a, b *catalog.Release) int {
+		return semver.MustParse(b.Version).Compare(semver.MustParse(a.Version))
+	})
+	s.published.Store(&published)
+	return published, nil
+}
+
+func releaseOf(row db.Release) (*catalog.Release, error) {
+	if _, err := catalog.ParseVersion(row.Version); err != nil {
+		return nil, err
+	}
+	release := &catalog.Release{
+		Version: row.Version, Channel: catalog.Channel(row.Channel), Sample: row.Sample,
+		PublishedBy: row.PublishedBy, PublishedAt: row.PublishedAt,
+	}
+	return release, json.Unmarshal(row.Charts, &release.Charts)
+}
+
+// Get returns one release.
+func (s *Releases) Get(ctx context.Context, actor auth.Actor, version string) (*catalog.Release, error) {
+	if err := actor.Require(auth.Read); err != nil {
+		return nil, err
+	}
+	published, err := s.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	release, ok := published.Find(version)
+	if !ok {
+		return nil, refusal.NotFound.Errorf("No release has that version.")
+	}
+	return release, nil
+}
+
+// List returns releases, highest version first.
+func (s *Releases) List(ctx context.Context, actor auth.Actor, request paging.Request) (paging.Page[*catalog.Release], error) {
+	if err := actor.Require(auth.Read); err != nil {
+		return paging.Page[*catalog.Release]{}, err
+	}
+	after, err := paging.Start(request, "")
+	if err != nil {
+		return paging.Page[*catalog.Release]{}, err
+	}
+	published, err := s.Catalog(ctx)
+	if err != nil {
+		return paging.Page[*catalog.Release]{}, err
+	}
+	last := slices.IndexFunc(published, func(release *catalog.Release) bool { return release.Version == after })
+	if last < 0 && request.Cursor != "" {
+		return paging.Page[*catalog.Release]{}, paging.ErrBadCursor
+	}
+	return paging.Of(request, published[last+1:], func(release *catalog.Release) string { return release.Version }, func(release *catalog.Release) (*catalog.Release, error) { return release, nil })
+}
+
+// File returns a chart's archive or its CRDs, by their SHA-256.
+func (s *Releases) File(ctx context.Context, sha256 string) ([]byte, error) {
+	content, err := s.db.ChartFileGet(ctx, sha256)
+	if err != nil {
+		return nil, fmt.Errorf("read chart file %s: %w", sha256, err)
+	}
+	return content, nil
+}

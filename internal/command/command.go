@@ -1,0 +1,122 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/script"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Command is a command with its token, ready to be rendered.
+type Command struct {
+	script.Command
+	Kind plan.Kind
+	// Pins holds the chart of each component that has a target.
+	Pins map[component.Name]catalog.Pin
+}
+
+// Variant changes the exports of one command, as editing its lines would.
+type Variant struct {
+	// These two win over the settings, if they are set.
+	EnableNodeAgent *bool
+	StorageClass    string
+	PlanOnly        bool
+	// Provider, if set, is the provider that the caller expects the cluster to have.
+	Provider values.Provider
+}
+
+func (v Variant) validate(target settings.Stored) error {
+	if cmp.Or(v.Provider, target.Provider) != target.Provider {
+		return refusal.Invalid.Errorf("Cluster %s is on %s, and the request is for another provider. Check the cluster's ID.", target.ID, target.Provider)
+	}
+	if v.StorageClass == "" {
+		return nil
+	}
+	_, err := inputs.Require(map[string]string{"STORAGE_CLASS": v.StorageClass})
+	return err
+}
+
+// ForCluster returns one of a cluster's commands.
+func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID, kind plan.Kind, ttl time.Duration, variant Variant) (Command, error) {
+	if err := actor.RequireOn(id, Permission(kind)); err != nil {
+		return Command{}, err
+	}
+	row, err := s.db.ClusterGetForCommand(ctx, id)
+	target, err := settings.FromRow(row.Cluster, err)
+	if err != nil {
+		return Command{}, err
+	}
+	published, err := s.releases.CatalogOf(ctx, row.Releases)
+	if err != nil {
+		return Command{}, err
+	}
+	desired := settings.Resolve(target, published)
+	if err := cmp.Or(variant.validate(target), checkApplies(kind, desired)); err != nil {
+		return Command{}, err
+	}
+	command := describe(kind, desired, variant)
+	claims := Claims{Cluster: target.ID, Incarnation: target.Incarnation, Revision: target.Revision, Releases: map[component.Name]string{}}
+	for name, pin := range command.Pins {
+		claims.Releases[name] = pin.Release.Version
+	}
+	return s.signed(command, row.SigningKey, actor, claims, ttl)
+}
+
+// Connect returns the command that registers and binds the cluster of the current kube context.
+func (s *Service) Connect(ctx context.Context, actor auth.Actor, provider values.Provider, name string, ttl time.Duration) (Command, error) {
+	if err := cmp.Or(actor.Require(auth.Operate), cluster.Record{Provider: provider, Name: name}.ValidateName()); err != nil {
+		return Command{}, err
+	}
+	command := Command{Kind: plan.Connect}
+	command.Exports = []script.Export{{Name: "CLOUD_PROVIDER", Value: string(provider)}, {Name: "CLUSTER_NAME", Value: name}}
+	return s.signUnbound(ctx, command, actor, Claims{Provider: provider, Name: name}, ttl)
+}
+
+// Exchange returns the command that installs the Workload Autoscaler for whichever record is bound to the current kube context.
+func (s *Service) Exchange(ctx context.Context, actor auth.Actor, ttl time.Duration) (Command, error) {
+	if err := actor.Require(auth.Operate); err != nil {
+		return Command{}, err
+	}
+	return s.signUnbound(ctx, Command{Kind: plan.Exchange}, actor, Claims{}, ttl)
+}
+
+func (s *Service) signUnbound(ctx context.Context, command Command, actor auth.Actor, claims Claims, ttl time.Duration) (Command, error) {
+	key, err := newestSigningKey(ctx, s.db.Queries)
+	if err != nil {
+		return Command{}, err
+	}
+	return s.signed(command, key, actor, claims, min(ttl, unboundTTL))
+}
+
+// signed gives a command the console's address and its token, which ends no later than the actor's key or login.
+func (s *Service) signed(command Command, key db.SigningKey, actor auth.Actor, claims Claims, ttl time.Duration) (_ Command, err error) {
+	command.Purpose, command.ConsoleURL, command.Expires = kinds[command.Kind].purpose, s.publicURL, time.Now().Add(ttl)
+	if actor.Until != nil && actor.Until.Before(command.Expires) {
+		command.Expires = *actor.Until
+	}
+	claims.ActorID, claims.Kind, claims.HasBootstrap = actor.Credential(), command.Kind, true
+	command.Token, err = sign(key, claims, forCommand, command.Expires)
+	return command, err
+}
+
+// Text returns a command as the text to paste. Just after the first start of a new version, it waits until the
+// runners are stored, so that no command pins one that another replica could not serve.
+func (s *Service) Text(ctx context.Context, command Command) (_ string, err error) {
+	if command.BootstrapSHA256, err = s.downloads.Bootstrap(ctx, command.Kind); err != nil {
+		return "", err
+	}
+	return command.Render()
+}

@@ -1,0 +1,110 @@
+// Package script renders the command that users paste, and the bootstrap that it downloads. It does no I/O.
+package script
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+	"time"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+	"github.com/cloudpilotconsole/cloudpilot-console/templates"
+)
+
+// Command is the text that a user pastes, before it is rendered.
+type Command struct {
+	// Purpose is one sentence of the console's own, for a comment.
+	Purpose string
+	Expires time.Time
+	// Sample says that the charts scale nothing.
+	Sample bool
+
+	// PreRun and PostRun are normalized, and have passed check.Shell. They are the only raw shell.
+	PreRun, PostRun string
+	// Guards names the variables that must not be empty after Pre Run.
+	Guards  []string
+	Exports []Export
+
+	ConsoleURL, Token string
+	// BootstrapSHA256 names the bootstrap to download. BootstrapPath, if set, is a file to run in its place.
+	BootstrapSHA256, BootstrapPath string
+}
+
+// Export is one variable that the command sets after Pre Run.
+type Export struct {
+	Name, Value string
+	// Editable marks a true or false that users are told to edit, and that is therefore written without quotes.
+	Editable bool
+}
+
+// PlanOnly is the export that makes a command a plan.
+var PlanOnly = Export{Name: "CLOUDPILOT_PLAN", Value: "true", Editable: true}
+
+// Line returns the export as a line of shell.
+func (e Export) Line() string {
+	if e.Editable && (e.Value == "true" || e.Value == "false") {
+		return "export " + e.Name + "=" + e.Value
+	}
+	return "export " + e.Name + "=" + shell.Quote(e.Value)
+}
+
+var shellTemplates = template.Must(template.New("").Funcs(template.FuncMap{"quote": shell.Quote}).ParseFS(templates.Shell, "command/*"))
+
+// commandView is a command with what its template would otherwise have to work out.
+type commandView struct {
+	Command
+	ExportLines, ExpiresAt          string
+	PreRunEnd, StepsEnd, PostRunEnd string
+	HasTabs                         bool
+}
+
+// Variables returns everything that the command exports.
+func (c Command) Variables() []Export {
+	return append(slices.Clip(c.Exports),
+		Export{Name: protocol.ConsoleURLVariable, Value: c.ConsoleURL}, Export{Name: protocol.TokenVariable, Value: c.Token})
+}
+
+// Render returns the text of the command.
+func (c Command) Render() (string, error) {
+	var exports strings.Builder
+	for _, export := range c.Variables() {
+		exports.WriteString(export.Line() + "\n")
+	}
+	view := commandView{
+		Command: c, ExportLines: exports.String(), ExpiresAt: c.Expires.UTC().Format("2006-01-02 15:04 UTC"),
+		HasTabs: strings.Contains(c.PreRun, "\t") || strings.Contains(c.PostRun, "\t"),
+	}
+	view.PreRunEnd = view.delimiter("CLOUDPILOT_PRE_RUN")
+	view.StepsEnd = view.delimiter("CLOUDPILOT_INSTALL")
+	view.PostRunEnd = view.delimiter("CLOUDPILOT_POST_RUN")
+	view.PreRun, view.PostRun = withLastNewline(c.PreRun), withLastNewline(c.PostRun)
+	return render("command.sh.tmpl", view)
+}
+
+// delimiter returns a word to end a here-document with, which none of the user's text holds.
+func (v commandView) delimiter(name string) string {
+	word := name
+	holdsWord := func(text string) bool { return strings.Contains(text, word) }
+	for suffix := 1; slices.ContainsFunc([]string{v.PreRun, v.PostRun, v.ExportLines}, holdsWord); suffix++ {
+		word = name + "_" + strconv.Itoa(suffix)
+	}
+	return word
+}
+
+func withLastNewline(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
+}
+
+func render(name string, view any) (string, error) {
+	var text strings.Builder
+	if err := shellTemplates.ExecuteTemplate(&text, name, view); err != nil {
+		return "", fmt.Errorf("render %s: %w", name, err)
+	}
+	return text.String(), nil
+}

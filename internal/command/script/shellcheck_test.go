@@ -1,0 +1,86 @@
+package script_test
+
+import (
+	"net/http"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/script"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/testtool"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+func shellcheck(t *testing.T, texts map[string]string) {
+	t.Helper()
+	m := newMachine(t)
+	args := []string{"--norc", "--shell=bash"}
+	for name, text := range texts {
+		m.write(name, text)
+		args = append(args, name)
+	}
+	cmd := exec.CommandContext(t.Context(), testtool.Path(t, "shellcheck"), args...)
+	cmd.Dir = m.home
+	output, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(output))
+}
+
+func TestInstallersPassShellcheck(t *testing.T) {
+	t.Parallel()
+	for _, installer := range script.Installers {
+		shellcheck(t, map[string]string{"installer": string(installer.Content)})
+	}
+}
+
+// To shellcheck a command's steps are only a here-document, so they are taken out and checked as well.
+var steps = regexp.MustCompile(`(?s)\n(# [^\n]* Start it before .*\n)CLOUDPILOT_INSTALL\n`)
+
+func TestCommandsOfEveryProviderAndModePassShellcheck(t *testing.T) {
+	t.Parallel()
+	console := apptest.Start(t, apptest.Config{})
+	texts := map[string]string{}
+	add := func(name, route string) {
+		text := apptest.Data[string](console.Call(http.MethodGet, route, nil))
+		match := steps.FindStringSubmatch(text)
+		require.NotNil(t, match, text)
+		texts[name], texts[name+"-steps"] = text, match[1]
+	}
+	add("unnamed", "/workloadautoscaler/sh")
+	for _, provider := range values.Providers {
+		name := string(provider)
+		id := console.AddCluster(name, "demo")
+		add(name+"-connect", "/agent/sh?cluster_name=demo&provider="+name)
+		add(name+"-plain", "/clusters/"+id+"/upgrade/sh")
+		console.Save(id, apptest.Object{"preRunCommand": "export A='\t'", "postRunCommand": "true", "autoUpgrade": true, "storageClass": "fast"})
+		add(name+"-wa", "/workloadautoscaler/sh?cluster_id="+id)
+		for _, mode := range []string{"upgrade", "auto-upgrade", "uninstall"} {
+			add(name+"-"+mode, "/clusters/"+id+"/"+mode+"/sh")
+		}
+		if provider == values.Scaleway {
+			console.Call(http.MethodPatch, "/clusters/"+id, apptest.Object{"providerClusterID": "11111111-2222-4333-8444-555555555555"}).Expect(http.StatusOK)
+			console.Call(http.MethodPatch, "/clusters/"+id+"/autoscaler-config", apptest.Object{"expander": "price"}).Expect(http.StatusOK)
+			add(name+"-autoscaler", "/clusters/"+id+"/autoscaler-config/sh")
+		}
+		if provider.HasNA() {
+			add(name+"-na", "/rebalance/clusters/"+id+"/sh")
+		}
+	}
+	shellcheck(t, texts)
+}
+
+// macOS ships bash 3.2, where these fail.
+var newerThanBash3 = regexp.MustCompile(`\b(mapfile|readarray|coproc|BASHPID|wait -n|(declare|local) -[Agnlu])\b|\$\{\w+(,|\^|@[A-Za-z])|&>>|\|&|;;&|\[ -v |\[-\d+\]`)
+
+func TestShellHasNothingNewerThanBash3(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	texts := []string{m.render(m.command("true", "true"))}
+	for _, installer := range script.Installers {
+		texts = append(texts, string(installer.Content))
+	}
+	require.Empty(t, newerThanBash3.FindAllString(strings.Join(texts, "\n"), -1))
+}

@@ -1,0 +1,49 @@
+// Package command hands out commands, and checks the tokens that they carry.
+package command
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+)
+
+// How long a command may wait to be started.
+const (
+	DefaultTTL = 2 * time.Hour
+	MaxTTL     = 168 * time.Hour
+	// unboundTTL is for the commands that name no cluster, whose tokens reach further.
+	unboundTTL = 15 * time.Minute
+)
+
+// Service hands out commands.
+type Service struct {
+	db        *postgres.DB
+	keys      *auth.Keys
+	releases  *store.Releases
+	downloads *download.Store
+	publicURL string
+}
+
+// NewService stores the signing key if there is none, so that getting a command writes nothing.
+// publicURL is the address that commands call.
+func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, releases *store.Releases, downloads *download.Store,
+	publicURL string,
+) (*Service, error) {
+	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
+		return nil, fmt.Errorf("store the signing key: %w", err)
+	}
+	return &Service{db: database, keys: keys, releases: releases, downloads: downloads, publicURL: publicURL}, nil
+}
+
+// Prune deletes the signing keys and the runners that no command can need any more.
+func (s *Service) Prune(ctx context.Context) error {
+	if _, err := s.db.SigningKeyDeleteReplaced(ctx, time.Now().Add(-MaxTTL)); err != nil {
+		return fmt.Errorf("prune signing keys: %w", err)
+	}
+	return s.downloads.Prune(ctx, MaxTTL)
+}

@@ -1,0 +1,117 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// A token's audience keeps the two sorts apart. A command's can only start a run, and a run's can only serve that run.
+const (
+	forCommand = "command"
+	forRun     = "run"
+)
+
+// CredentialTTL is how long a run may last.
+const CredentialTTL = 6 * time.Hour
+
+// Claims are what a token says.
+type Claims struct {
+	jwt.RegisteredClaims
+	// ActorID is the ID of the key or login that asked for the command. The token dies with it.
+	ActorID uuid.UUID `json:"actor"`
+	Kind    plan.Kind `json:"kind"`
+
+	Cluster     uuid.UUID `json:"cluster,omitzero"`
+	Incarnation uuid.UUID `json:"incarnation,omitzero"`
+	Revision    int64     `json:"revision,omitempty"`
+	// Releases holds the release that each component's chart comes from.
+	Releases map[component.Name]string `json:"releases,omitempty"`
+	Run      int64                     `json:"run,omitempty"`
+
+	// HasBootstrap is false for a command that was copied from a console with no runner.
+	HasBootstrap bool `json:"bootstrap,omitempty"`
+
+	// Provider and Name are those of the cluster that a connect command may register.
+	Provider values.Provider `json:"provider,omitempty"`
+	Name     string          `json:"name,omitempty"`
+}
+
+func sign(key db.SigningKey, content Claims, audience string, expires time.Time) (string, error) {
+	content.Audience, content.ExpiresAt = jwt.ClaimStrings{audience}, jwt.NewNumericDate(expires)
+	token := jwt.NewWithClaims(jwt.SigningMethodHS256, content)
+	token.Header["kid"] = strconv.Itoa(int(key.ID))
+	signed, err := token.SignedString(key.Secret)
+	if err != nil {
+		return "", fmt.Errorf("sign a token: %w", err)
+	}
+	return signed, nil
+}
+
+// Caller is a runner or a shell installer whose token is good.
+type Caller struct {
+	Actor auth.Actor
+	Claims
+}
+
+// Credential returns the token with which a caller serves the run that it has started in tx.
+func (c Caller) Credential(ctx context.Context, tx *db.Queries, run int64) (string, error) {
+	key, err := newestSigningKey(ctx, tx)
+	if err != nil {
+		return "", err
+	}
+	c.Run = run
+	return sign(key, c.Claims, forRun, time.Now().Add(CredentialTTL))
+}
+
+// AuthenticateCommand accepts the token inside a command.
+func (s *Service) AuthenticateCommand(ctx context.Context, token string) (Caller, error) {
+	return s.authenticate(ctx, token, forCommand)
+}
+
+// AuthenticateRun accepts the credential that starting a run gave.
+func (s *Service) AuthenticateRun(ctx context.Context, token string) (Caller, error) {
+	return s.authenticate(ctx, token, forRun)
+}
+
+func (s *Service) authenticate(ctx context.Context, token, audience string) (Caller, error) {
+	var content Claims
+	var lookup error
+	secretOf := func(token *jwt.Token) (secret any, _ error) {
+		name, _ := token.Header["kid"].(string)
+		id, _ := strconv.ParseInt(name, 10, 32) // What is not a number names no key.
+		secret, lookup = s.db.SigningKeyGet(ctx, int32(id))
+		return secret, lookup
+	}
+	_, err := jwt.ParseWithClaims(token, &content, secretOf,
+		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithAudience(audience), jwt.WithExpirationRequired(), jwt.WithStrictDecoding())
+	if lookup != nil && !postgres.NoRow(lookup) {
+		return Caller{}, fmt.Errorf("read a signing key: %w", lookup)
+	}
+	if errors.Is(err, jwt.ErrTokenExpired) {
+		return Caller{}, refusal.Unauthenticated.Errorf("This %s expired at %s. Get a new command.", audience, content.ExpiresAt.UTC().Format(time.RFC3339))
+	} else if err != nil {
+		return Caller{}, refusal.Unauthenticated.Errorf("The token is not valid for this call to this console. Get a new command, and paste it whole.")
+	}
+	actor, err := s.keys.Resume(ctx, content.ActorID)
+	if refusal.Unauthenticated.Is(err) {
+		return Caller{}, refusal.Unauthenticated.Errorf("This command is revoked: the key or login that asked for it was revoked or has expired. Get a new command.")
+	}
+	return Caller{Actor: actor, Claims: content}, err
+}
+
+// ErrWrongKind is the refusal of a good token on a route that its command has no use for.
+var ErrWrongKind = refusal.Forbidden.Errorf("This command's token is for another kind of call.")

@@ -1,0 +1,59 @@
+// Package component describes the things that the console installs. It holds data only.
+package component
+
+// Name identifies a component, as the API spells it.
+type Name string
+
+// The Node Autoscaler and the Workload Autoscaler.
+const (
+	NA Name = "na"
+	WA Name = "wa"
+)
+
+// Release says where a component lives in a cluster: the name and the namespace of its Helm release.
+type Release struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+}
+
+// Spec is what sets one component apart from the other.
+type Spec struct {
+	Title          string
+	DefaultRelease Release
+	// ValuesVariable holds the customer's YAML, and PinVariable shows the chart's version.
+	ValuesVariable, PinVariable string
+	// LeaderLease is the Lease by which another installation of the same controller shows itself.
+	LeaderLease string
+	// NodeAgent names its DaemonSet, and MetricsStorage its StatefulSet, if it has them.
+	NodeAgent, MetricsStorage string
+	// TakesOverlays says that NodeOverlays are delivered with it.
+	TakesOverlays bool
+}
+
+// DefaultNamespace is the namespace of both default releases.
+const DefaultNamespace = "cloudpilot"
+
+var specs = map[Name]Spec{
+	NA: {
+		Title:          "Node Autoscaler",
+		DefaultRelease: Release{Name: "cloudpilot", Namespace: DefaultNamespace},
+		ValuesVariable: "CLOUDPILOT_NA_HELM_VALUES",
+		PinVariable:    "CLOUDPILOT_REBALANCE_VERSION",
+		LeaderLease:    "karpenter-leader-election",
+		TakesOverlays:  true,
+	},
+	WA: {
+		Title:          "Workload Autoscaler",
+		DefaultRelease: Release{Name: "workload-autoscaler", Namespace: DefaultNamespace},
+		ValuesVariable: "CLOUDPILOT_WA_HELM_VALUES",
+		PinVariable:    "CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION",
+		NodeAgent:      "cloudpilot-node-agent",
+		MetricsStorage: "cloudpilot-victoria-metrics",
+	},
+}
+
+// All lists the components in the order of installing.
+var All = []Name{NA, WA}
+
+// Spec returns the component's description.
+func (n Name) Spec() Spec { return specs[n] }

@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// clockSlack allows for the difference between the console's clock and a cluster's.
+const clockSlack = 30 * time.Second
+
+// planCharts plans an install or an upgrade.
+func (p *planner) planCharts() error {
+	var outcomes []string
+	sample := false
+	for _, each := range p.Desired.TouchedBy(p.Kind) {
+		if p.Facts.Namespaces[each.Release.Namespace].Terminating {
+			return refusal.Conflict.Errorf(
+				"Namespace %s is being deleted. Wait until it is gone, and run the command again.", each.Release.Namespace)
+		}
+		if !p.applies(each.Name) {
+			continue
+		}
+		if each.Target == nil {
+			p.plan.Messages.Warn("The %s stays as it is: the target release has no chart for it.", each.Name.Spec().Title)
+			continue
+		}
+		if err := p.planComponent(each); err != nil {
+			return err
+		}
+		outcomes = append(outcomes, fmt.Sprintf("the %s is at %s", each.Name.Spec().Title, each.Target.Version))
+		sample = sample || each.Target.Release.Sample
+	}
+	if len(outcomes) == 0 {
+		return refusal.Conflict.Errorf("There is nothing to upgrade: no autoscaler that the target release has a chart for " +
+			"is installed in this cluster. Run an install command first.")
+	}
+	if sample {
+		p.plan.Messages.Note("These are sample charts, which scale nothing.")
+	}
+	p.plan.Done = "Done: " + strings.Join(outcomes, ", and ") + "."
+	if p.Kind == InstallNA && shell.Normalize(p.Desired.PreRun) == "" {
+		p.plan.RefusalHint = fmt.Sprintf("This cluster has no Pre Run yet, and Terraform saves pre_run_command only after the first install. "+
+			"Save it in the console first, in Settings or with `cloudpilot-console pre-run save %s FILE`, and apply again.",
+			p.Desired.Record[values.ClusterID])
+	}
+	return nil
+}
+
+// applies reports whether the run is for a component, given what is live.
+// Nobody watches an unattended upgrade, so it does not retry a first install that failed.
+func (p *planner) applies(name component.Name) bool {
+	history := p.Facts.Histories[name]
+	_, deployed := history.Deployed()
+	_, isInstall := p.Kind.Installs()
+	return isInstall || deployed || p.Kind == Upgrade && history.exists()
+}
+
+func (p *planner) planComponent(of Component) (err error) {
+	history, target := p.Facts.Histories[of.Name], *of.Target
+	if of.Name.Spec().LeaderLease != "" && !history.exists() {
+		if err := p.checkNoOtherLeader(of); err != nil {
+			return err
+		}
+	}
+	path := []catalog.Pin{target}
+	deployed, wasDeployed := history.Deployed()
+	from := deployed.Version()
+	if wasDeployed {
+		if path, err = p.pathFrom(from, of); err != nil {
+			return err
+		}
+	}
+	recovery, _ := history.recovery()
+	current := from != nil && !target.Ahead(from.Original()) && !target.Downgrades(from)
+	if p.Kind == AutoUpgrade && current && recovery == NoRecovery {
+		p.plan.Messages.Note("The %s is current.", of.Name.Spec().Title)
+		return nil
+	}
+	var chosen map[values.Choice]any
+	if of.Name.Spec().NodeAgent != "" && p.Kind != AutoUpgrade {
+		if chosen, err = p.workloadChoices(of); err != nil {
+			return err
+		}
+	}
+	return p.addChartSteps(of, from, path, chosen)
+}
+
+// pathFrom returns the charts to apply over a live version, and refuses a jump that was not allowed.
+func (p *planner) pathFrom(live *semver.Version, of Component) ([]catalog.Pin, error) {
+	target, title := *of.Target, of.Name.Spec().Title
+	steps := []catalog.Pin{target}
+	var jump, fix string
+	switch {
+	case live == nil:
+		jump = fmt.Sprintf("The version of the live %s cannot be read, so going to %s may be a downgrade.", title, target.Version)
+	case target.Downgrades(live):
+		jump = fmt.Sprintf("The %s is at %s, so going to %s would be a downgrade.", title, live.Original(), target.Version)
+		fix = " Choose a newer targetRelease."
+	default:
+		published := p.Desired.Path(live, target)
+		fix = " Use the upgrade command, which goes through each published minor."
+		if _, isInstall := p.Kind.Installs(); !isInstall {
+			steps, fix = published, " Publish a release with that minor to the cluster's channel."
+		}
+		if skipped := catalog.Skipped(live, steps, published); len(skipped) > 0 {
+			jump = fmt.Sprintf("The %s is at %s, so going to %s would skip minor %s.",
+				title, live.Original(), target.Version, strings.Join(skipped, ", "))
+		}
+	}
+	if jump == "" {
+		return steps, nil
+	}
+	if !p.Options.AllowVersionJump {
+		return nil, refusal.Conflict.Errorf("%s%s To go on anyway, export CLOUDPILOT_ALLOW_VERSION_JUMP=true.", jump, fix)
+	}
+	p.plan.Messages.Warn("%s CLOUDPILOT_ALLOW_VERSION_JUMP allows it.", jump)
+	return steps, nil
+}
+
+// checkNoOtherLeader keeps two controllers from fighting over the same nodes.
+func (p *planner) checkNoOtherLeader(of Component) error {
+	for _, lease := range p.Facts.Leases {
+		// The pods of an uninstalled release of ours may still hold it.
+		ours := lease.Namespace == of.Release.Namespace && strings.HasPrefix(lease.Holder, of.Release.Name+"-")
+		expired := !lease.Expires.IsZero() && !lease.Expires.Add(clockSlack).After(p.Now)
+		if lease.Holder != "" && !ours && !expired {
+			return refusal.Conflict.Errorf("Another Karpenter is running: %s holds the lease %s/%s. "+
+				"Two would fight over the same nodes. Uninstall it or scale it to zero, and run the command again.",
+				lease.Holder, lease.Namespace, of.Name.Spec().LeaderLease)
+		}
+	}
+	return nil
+}

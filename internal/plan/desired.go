@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/clusterautoscaler"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Desired is what a cluster should have, as settings.Resolve works it out. The preview, the command, the plan and
+// the status all read it, and none of them reads the settings.
+type Desired struct {
+	Provider values.Provider
+	Record   values.Record
+	// Revision is that of the settings.
+	Revision int64
+	// PreRun and PostRun are as they were saved.
+	PreRun, PostRun string
+	// Guards names the variables that must not be empty after Pre Run.
+	Guards []string
+	// Components are those that the cluster can run, in the order of installing.
+	Components []Component
+
+	// Catalog and Channel give the charts between a live version and a target.
+	Catalog catalog.Catalog
+	Channel catalog.Channel
+
+	ImageSource, StorageClass string
+	EnableNodeAgent           *bool
+	AutoUpgrade               bool
+	Overlays                  overlay.Set
+	Autoscaler                clusterautoscaler.Config
+}
+
+// Component is what one component should be.
+type Component struct {
+	Name    component.Name
+	Release component.Release
+	// Target is nil if no release has a chart for it.
+	Target *catalog.Pin
+}
+
+// Component returns one of the components, if the cluster can run it.
+func (d Desired) Component(name component.Name) (Component, bool) {
+	at := slices.IndexFunc(d.Components, func(candidate Component) bool { return candidate.Name == name })
+	if at < 0 {
+		return Component{}, false
+	}
+	return d.Components[at], true
+}
+
+// TouchedBy returns the components that a run of this kind may change.
+func (d Desired) TouchedBy(kind Kind) []Component {
+	return slices.DeleteFunc(slices.Clone(d.Components), func(candidate Component) bool { return !kind.Touches(candidate.Name) })
+}
+
+// WithTargets returns a copy in which choose has picked each component's chart.
+func (d Desired) WithTargets(choose func(component.Name, values.Slot) (catalog.Pin, bool)) Desired {
+	d.Components = slices.Clone(d.Components)
+	for i, each := range d.Components {
+		d.Components[i].Target = nil
+		if pin, ok := choose(each.Name, d.Provider.Slot(each.Name)); ok {
+			d.Components[i].Target = &pin
+		}
+	}
+	return d
+}
+
+// Pinned returns a copy whose targets come from the releases that a command names, whatever was published since.
+func (d Desired) Pinned(releases map[component.Name]string) Desired {
+	return d.WithTargets(func(name component.Name, slot values.Slot) (catalog.Pin, bool) {
+		if release, ok := d.Catalog.Find(releases[name]); ok {
+			return release.Pin(slot)
+		}
+		return catalog.Pin{}, false
+	})
+}
+
+// Path lists the charts that lead from a live version to a target, which is the last.
+func (d Desired) Path(live *semver.Version, target catalog.Pin) []catalog.Pin {
+	return d.Catalog.Path(live, target, d.Channel)
+}
+
+// Install returns what a chart's recipe is given, but for what a run chooses for the Workload Autoscaler.
+func (d Desired) Install(pin catalog.Pin) values.Install {
+	install := values.Install{Record: d.Record, ImageSource: pin.ImageSource(d.ImageSource), Chosen: map[values.Choice]any{}}
+	if len(d.Overlays) > 0 && pin.OverlayProblem() == "" {
+		install.Chosen[values.OverlayGate] = true
+	}
+	return install
+}

@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"reflect"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Inputs are the saved things that reach a component. What a run takes from the terminal or the cluster is not
+// among them. They are stored with what is installed, so that a later edit shows as pending.
+type Inputs struct {
+	PreRunSHA256    string        `json:"preRunSHA256,omitempty"`
+	OverlaysSHA256  string        `json:"overlaysSHA256,omitempty"`
+	ImageSource     string        `json:"imageSource,omitempty"`
+	EnableNodeAgent *bool         `json:"enableNodeAgent,omitempty"`
+	StorageClass    string        `json:"storageClass,omitempty"`
+	Record          values.Record `json:"record,omitempty"`
+}
+
+// Inputs returns what would reach a component, if this chart were installed.
+func (d Desired) Inputs(name component.Name, pin catalog.Pin) Inputs {
+	saved := Inputs{ImageSource: pin.ImageSource(d.ImageSource), Record: d.Record}
+	if text := shell.Normalize(d.PreRun); text != "" {
+		saved.PreRunSHA256 = digest([]byte(text))
+	}
+	if name.Spec().TakesOverlays && len(d.Overlays) > 0 {
+		encoded, _ := json.Marshal(d.Overlays) // They are stored as JSON.
+		saved.OverlaysSHA256 = digest(encoded)
+	}
+	if name.Spec().NodeAgent != "" {
+		saved.EnableNodeAgent, saved.StorageClass = d.EnableNodeAgent, d.StorageClass
+	}
+	return saved
+}
+
+// EditedSince reports whether a component that has a target would now get other inputs than those last applied.
+// Of the record, only the fields that reach its chart count.
+func (d Desired) EditedSince(applied Inputs, of Component) bool {
+	wanted := d.Inputs(of.Name, *of.Target)
+	for _, field := range of.Target.Recipe.Fields(d.Provider) {
+		if applied.Record != nil && applied.Record[field] != wanted.Record[field] {
+			return true
+		}
+	}
+	applied.Record, wanted.Record = nil, nil
+	return !reflect.DeepEqual(applied, wanted)
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}

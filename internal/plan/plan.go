@@ -1,0 +1,74 @@
+// Package plan decides what a run does, from what a cluster should have and what was seen in it. It does no I/O.
+//
+// Runners outlive an upgrade of the console, so the JSON of these types may gain fields and must lose none.
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
+)
+
+// Request is all that a plan is made from.
+type Request struct {
+	Kind    Kind
+	Desired Desired
+	Options inputs.Options
+	Facts   Facts
+	// Applied holds the inputs that each component was last installed with.
+	Applied map[component.Name]Inputs
+	Now     time.Time
+}
+
+// Plan is what a run is to do.
+type Plan struct {
+	Steps    []Step   `json:"steps"`
+	Messages Messages `json:"messages,omitempty"`
+	// Done is the line that ends a run which succeeds.
+	Done string `json:"done"`
+	// RefusalHint follows a refusal by Preflight.
+	RefusalHint string `json:"refusalHint,omitempty"`
+	// KeptNamespaces and KeptCRDs are what an uninstall leaves behind.
+	KeptNamespaces []string `json:"keptNamespaces,omitempty"`
+	KeptCRDs       []string `json:"keptCRDs,omitempty"`
+}
+
+// Message is a line for a run to print.
+type Message struct {
+	Text    string `json:"text"`
+	Warning bool   `json:"warning,omitempty"`
+}
+
+// Messages are lines for a run to print, in order.
+type Messages []Message
+
+// Note adds a line.
+func (m *Messages) Note(format string, args ...any) {
+	*m = append(*m, Message{Text: fmt.Sprintf(format, args...)})
+}
+
+// Warn adds a warning.
+func (m *Messages) Warn(format string, args ...any) {
+	*m = append(*m, Message{Text: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// planner holds a plan while it is made.
+type planner struct {
+	Request
+	plan Plan
+}
+
+// Make returns the plan for a request, or the refusal that says why there is none.
+func Make(request Request) (Plan, error) {
+	p := &planner{Request: request}
+	decide := p.planCharts
+	if request.Kind == Uninstall {
+		decide = p.planUninstall
+	}
+	if err := decide(); err != nil {
+		return Plan{}, err
+	}
+	return p.plan, nil
+}

@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Step is one change to one Helm release: a chart to install or upgrade to, or an uninstall.
+type Step struct {
+	Component component.Name    `json:"component"`
+	Release   component.Release `json:"release"`
+	// Chart is zero if the step removes the release.
+	Chart Chart `json:"chart,omitzero"`
+	// Action says what the step does, as its line of output.
+	Action string `json:"action"`
+	// First and Last are its place among the steps of its component.
+	First bool `json:"first,omitempty"`
+	Last  bool `json:"last,omitempty"`
+	// ShowDiff marks the step whose result a plan shows.
+	ShowDiff bool `json:"showDiff,omitempty"`
+
+	Layers values.Layers `json:"layers"`
+	// KeepLiveValues puts the release's own values in the place of the customer's.
+	KeepLiveValues bool `json:"keepLiveValues,omitempty"`
+	// Inputs are what to record once the step is applied. They are nil if it keeps the live values.
+	Inputs *Inputs `json:"-"`
+
+	// LiveRevision is the revision whose values and objects are the release's own before the run, or 0.
+	LiveRevision int `json:"liveRevision,omitempty"`
+	// FirstInstall means that no revision had been deployed before the run.
+	FirstInstall bool `json:"firstInstall,omitempty"`
+	// Recovery is set only on a component's first step.
+	Recovery       Recovery `json:"recovery,omitempty"`
+	RecoveryReason string   `json:"recoveryReason,omitempty"`
+
+	Overlays Overlays `json:"overlays,omitzero"`
+}
+
+// Chart is a published chart, as a run needs it.
+type Chart struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// SHA256 names the archive, and CRDsSHA256, if there are CRDs, one file with all of them.
+	SHA256     string        `json:"sha256"`
+	CRDsSHA256 string        `json:"crdsSHA256,omitempty"`
+	CRDs       []catalog.CRD `json:"crds,omitempty"`
+	Recipe     values.Recipe `json:"recipe"`
+}
+
+// CRDNames lists the chart's CRDs for a line of output.
+func (c Chart) CRDNames() string {
+	names := make([]string, len(c.CRDs))
+	for i, crd := range c.CRDs {
+		names[i] = crd.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+// Removes reports whether the step uninstalls its release.
+func (s Step) Removes() bool { return s.Chart.Version == "" }
+
+// Title names the step's component and chart version.
+func (s Step) Title() string {
+	return strings.TrimSpace(s.Component.Spec().Title + " " + s.Chart.Version)
+}
+
+// addChartSteps adds a step for each chart on a component's path. from is the live version, and nil for a first install.
+func (p *planner) addChartSteps(of Component, from *semver.Version, path []catalog.Pin, chosen map[values.Choice]any) error {
+	history := p.Facts.Histories[of.Name]
+	_, deployed := history.Deployed()
+	for i, pin := range path {
+		step := Step{
+			Component: of.Name, Release: of.Release, Action: action(of.Name, from, pin),
+			First: i == 0, Last: i == len(path)-1, FirstInstall: !deployed,
+			Chart: Chart{
+				Name: pin.Name, Version: pin.Version, Recipe: pin.Recipe,
+				SHA256: pin.SHA256, CRDsSHA256: pin.CRDsSHA256, CRDs: pin.CRDs,
+			},
+		}
+		step.ShowDiff = p.Options.PlanOnly && step.Last
+		if history.exists() {
+			step.LiveRevision = history.live().Number
+		}
+		if step.First {
+			step.Recovery, step.RecoveryReason = history.recovery()
+		}
+		if step.Recovery != NoRecovery && p.Options.PlanOnly {
+			p.plan.Messages.Note("Release %s needs recovery. %s", of.Release.Name, step.RecoveryReason)
+		}
+		if p.Kind == AutoUpgrade {
+			p.keepLiveValues(&step, pin)
+		} else if err := p.applySettings(&step, pin, chosen); err != nil {
+			return err
+		}
+		p.plan.Steps = append(p.plan.Steps, step)
+		from = semver.MustParse(pin.Version)
+	}
+	return nil
+}
+
+// keepLiveValues uses the inputs that were last applied, so that no edit reaches the cluster unattended.
+func (p *planner) keepLiveValues(step *Step, pin catalog.Pin) {
+	applied := p.Applied[step.Component]
+	if applied.Record == nil {
+		applied.Record = p.Desired.Record
+	}
+	step.KeepLiveValues = true
+	step.Layers = pin.Recipe.Underlay(values.Install{Record: applied.Record, ImageSource: pin.ImageSource(applied.ImageSource)})
+}
+
+func (p *planner) applySettings(step *Step, pin catalog.Pin, chosen map[values.Choice]any) (err error) {
+	install := p.Desired.Install(pin)
+	maps.Copy(install.Chosen, chosen)
+	step.Layers, step.Inputs = pin.Recipe.Layers(install), new(p.Desired.Inputs(step.Component, pin))
+	if !step.Last {
+		// The overlays are applied with the target, so until then they stay pending.
+		step.Inputs.OverlaysSHA256 = p.Applied[step.Component].OverlaysSHA256
+	} else if step.Component.Spec().TakesOverlays {
+		step.Overlays, err = p.planOverlays(step.Component, pin)
+	}
+	return err
+}
+
+func action(name component.Name, from *semver.Version, to catalog.Pin) string {
+	title := name.Spec().Title
+	switch {
+	case from == nil:
+		return fmt.Sprintf("Install %s %s", title, to.Version)
+	case to.Ahead(from.Original()):
+		return fmt.Sprintf("Upgrade %s from %s to %s", title, from.Original(), to.Version)
+	case to.Downgrades(from):
+		return fmt.Sprintf("Downgrade %s from %s to %s", title, from.Original(), to.Version)
+	}
+	return fmt.Sprintf("Reapply %s %s", title, to.Version)
+}

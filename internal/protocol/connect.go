@@ -1,0 +1,54 @@
+package protocol
+
+import "github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+
+// ConnectVariables lists the variables that a ConnectRequest carries.
+var ConnectVariables = []string{
+	"CLOUD_PROVIDER", "CLUSTER_NAME", "CLOUDPILOT_REGION", "CLOUDPILOT_ACCOUNT_ID", "CLOUDPILOT_PROJECT_ID", "CLOUDPILOT_LOCATION",
+	"AWS_REGION", "AWS_DEFAULT_REGION", "SCW_DEFAULT_PROJECT_ID",
+}
+
+// ExchangeVariables lists the variables that an ExchangeRequest carries.
+var ExchangeVariables = []string{"ENABLE_NODE_AGENT", "STORAGE_CLASS"}
+
+// Question is something that only a cloud's CLI knows. The runner holds the command for each, so the console
+// cannot make it run any other.
+type Question string
+
+// The questions.
+const (
+	AWSAccount        Question = "aws-account"
+	AWSRegion         Question = "aws-region"
+	AzureSubscription Question = "azure-subscription"
+	GCPProject        Question = "gcp-project"
+	GCPRegion         Question = "gcp-region"
+	ScalewayProject   Question = "scaleway-project"
+)
+
+// ConnectRequest describes the cluster to register.
+type ConnectRequest struct {
+	Nodes
+	Variables Variables `json:"variables"`
+	// KubeconfigCluster is the cluster's name in the kubeconfig, and ProviderID that of one of its nodes.
+	KubeconfigCluster string `json:"kubeconfigCluster"`
+	ProviderID        string `json:"providerID"`
+	// Answers is nil until the console has asked its questions.
+	Answers map[Question]string `json:"answers"`
+}
+
+// Connected either asks questions, or says that the cluster is registered.
+type Connected struct {
+	Questions []Question    `json:"questions,omitempty"`
+	Messages  plan.Messages `json:"messages,omitempty"`
+}
+
+// ExchangeRequest asks for the Workload Autoscaler command of the record that is bound to a cluster.
+type ExchangeRequest struct {
+	KubeSystemUID string    `json:"kubeSystemUID"`
+	Variables     Variables `json:"variables"`
+}
+
+// Exchanged holds that command.
+type Exchanged struct {
+	Command string `json:"command"`
+}

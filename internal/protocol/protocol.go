@@ -1,0 +1,103 @@
+// Package protocol defines what a runner and the console say to each other, as JSON, on the routes under /installer.
+//
+// A command outlives an upgrade of the console, and a team may pin its client. So a message may gain fields, and
+// those that it has must keep their meaning. No message holds a user's Helm values or a manifest rendered from them.
+package protocol
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// Version is that of the messages below. A runner sends it, so that a console can tell what the runner can do.
+const Version = 1
+
+// The variables in which a command tells the runner where the console is, and who is asking.
+const (
+	ConsoleURLVariable = "CLOUDPILOT_CONSOLE_URL"
+	TokenVariable      = "CLOUDPILOT_TOKEN"
+)
+
+// Variables are those of the command's environment that are set, by name.
+type Variables map[string]string
+
+// StartVariables lists those that a StartRequest carries.
+var StartVariables = append(
+	[]string{"CLUSTER_ID", component.NA.Spec().PinVariable, component.WA.Spec().PinVariable}, inputs.Names...)
+
+// StartRequest begins a run with a command's token.
+type StartRequest struct {
+	// Version is 0 for the shell installer.
+	Version   int       `json:"version"`
+	Variables Variables `json:"variables"`
+}
+
+// Started says what a run is for, and what it has to look at.
+type Started struct {
+	// Credential takes the token's place for the rest of the run.
+	Credential string         `json:"credential"`
+	Kind       plan.Kind      `json:"kind"`
+	Options    inputs.Options `json:"options"`
+	Messages   plan.Messages  `json:"messages"`
+
+	// Releases are those that the run may change.
+	Releases map[component.Name]component.Release `json:"releases,omitempty"`
+	// LeaderLease and OverlayResource, if set, name the Leases and the NodeOverlays to list.
+	LeaderLease     string `json:"leaderLease,omitempty"`
+	OverlayResource string `json:"overlayResource,omitempty"`
+
+	// Scaleway is set for the kind that sends settings there, which asks for no plan.
+	Scaleway *ScalewayRequest `json:"scaleway,omitempty"`
+}
+
+// ScalewayRequest is a PATCH for Scaleway's API.
+type ScalewayRequest struct {
+	Path string `json:"path"`
+	Body string `json:"body"`
+}
+
+// Nodes reports a cluster's nodes, which the console keeps for its checks and pages.
+// They are apart from the facts so that a large cluster's do not hold up the plan.
+type Nodes struct {
+	KubeSystemUID string           `json:"kubeSystemUID"`
+	Nodes         []placement.Node `json:"nodes"`
+}
+
+// Planned answers plan.Facts.
+type Planned struct {
+	// Again means that there is no plan yet, since an earlier run may still be alive. The runner asks again.
+	Again bool      `json:"again,omitempty"`
+	Plan  plan.Plan `json:"plan"`
+}
+
+// ApproveRequest says that the preflight has passed, and asks for the right to change the releases.
+type ApproveRequest struct {
+	KubeSystemUID string                          `json:"kubeSystemUID"`
+	Histories     map[component.Name]plan.History `json:"histories"`
+}
+
+// OneLine makes text from a cluster or a terminal safe to store and to print, by replacing its control characters.
+func OneLine(text string) string {
+	return strings.Map(func(char rune) rune {
+		if unicode.IsControl(char) {
+			return ' '
+		}
+		return char
+	}, text)
+}
+
+// CheckUID refuses a report that does not say which cluster it is about.
+func CheckUID(kubeSystemUID string) error {
+	if uuid.Validate(kubeSystemUID) != nil {
+		return refusal.Malformed.Errorf("The installer's report has no UID for the kube-system namespace.")
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// watchSeconds is how long a new run waits for an unfinished one to report: several of its heartbeats. It counts
+// from the new run's start, since an outage of the console makes every run look silent.
+const watchSeconds = 10
+
+// components lists those that the run may change, and therefore locks.
+func (a *active) components() []component.Name {
+	return slices.DeleteFunc(a.cluster.Provider.Components(), func(name component.Name) bool { return !a.caller.Kind.Touches(name) })
+}
+
+func (a *active) lockNames() (names []string) {
+	for _, name := range a.components() {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// conflicting lists the other runs that may be changing a release that this one would change. A plan has none.
+func (a *active) conflicting(ctx context.Context) ([]db.RunListConflictingRow, error) {
+	if a.request.Options.PlanOnly {
+		return nil, nil
+	}
+	others, err := a.tx.RunListConflicting(ctx, db.RunListConflictingParams{ID: a.row.ID, Components: a.lockNames()})
+	if err != nil {
+		return nil, fmt.Errorf("list the other runs of cluster %s: %w", a.cluster.ID, err)
+	}
+	return others, nil
+}
+
+// awaitLock refuses if a run that holds the lock is alive, and breaks the lock of one that has stayed silent.
+// It reports whether it is too early to tell.
+func (a *active) awaitLock(ctx context.Context) (tooEarly bool, err error) {
+	others, err := a.conflicting(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, other := range others {
+		switch {
+		case other.Alive:
+			return false, errInProgress(other)
+		case other.WatchedSeconds < watchSeconds:
+			tooEarly = true
+		default:
+			if err := a.tx.RunPresumeDead(ctx, other.ID); err != nil {
+				return false, fmt.Errorf("take over from run %d: %w", other.ID, err)
+			}
+		}
+	}
+	return tooEarly, nil
+}
+
+// takeLock keeps every other run from changing this one's releases, until its journal says that it is done with them.
+func (a *active) takeLock(ctx context.Context) error {
+	others, err := a.conflicting(ctx)
+	if err != nil {
+		return err
+	}
+	if len(others) > 0 {
+		return errInProgress(others[0])
+	}
+	if err := a.tx.RunApprove(ctx, db.RunApproveParams{ID: a.row.ID, Components: a.lockNames()}); err != nil {
+		return fmt.Errorf("approve run %d: %w", a.row.ID, err)
+	}
+	return nil
+}
+
+func errInProgress(other db.RunListConflictingRow) error {
+	return refusal.Conflict.Errorf("Another run is in progress on the same release: run %d, started by %s. This one changed nothing. "+
+		"Wait for that run to end, and run the command again.", other.ID, other.StartedBy)
+}

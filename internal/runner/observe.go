@@ -1,0 +1,206 @@
+package runner
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
+)
+
+// release is a Helm release, with what the run knows of it.
+type release struct {
+	*helm.Release
+	// history is as it was before the run.
+	history []helm.Revision
+	// newest is the number of its last revision, and good the revision to roll back to. They are zero if there is none.
+	newest int
+	good   helm.Revision
+}
+
+func (r *release) revision(number int) helm.Revision {
+	for _, revision := range r.history {
+		if revision.Number == number {
+			return revision
+		}
+	}
+	return helm.Revision{}
+}
+
+// openCluster connects to the current kube context, and returns the UID that identifies its cluster.
+// That first request is made alone, so that a credential plugin asks its questions once.
+func (r *runner) openCluster(ctx context.Context) (kubeSystemUID string, err error) {
+	if r.cluster, err = kube.Open(r.getenv); err != nil {
+		return "", err
+	}
+	if kubeSystemUID, err = r.cluster.KubeSystemUID(ctx); err != nil {
+		return "", r.cluster.Unreadable(err)
+	}
+	return kubeSystemUID, nil
+}
+
+// observe gathers the facts that a plan is made from.
+func (r *runner) observe(ctx context.Context) (err error) {
+	r.out.Step("Read the cluster")
+	if r.facts.KubeSystemUID, err = r.openCluster(ctx); err != nil {
+		return err
+	}
+	r.listNodes(ctx)
+	if err := r.openReleases(); err != nil {
+		return err
+	}
+	var reads errgroup.Group
+	for _, read := range r.reads() {
+		reads.Go(func() error { return read(ctx) })
+	}
+	if err := reads.Wait(); err != nil {
+		return r.cluster.Unreadable(err)
+	}
+	return nil
+}
+
+func (r *runner) openReleases() error {
+	options := helm.Options{Getenv: r.getenv, Timeout: r.timeout(), Waiting: func(what string) func() {
+		return r.out.Waiting(func() string { return what })
+	}}
+	r.releases = map[component.Name]*release{}
+	for name, where := range r.started.Releases {
+		opened, err := helm.Open(r.cluster, where, options)
+		if err != nil {
+			return err
+		}
+		r.releases[name] = &release{Release: opened}
+	}
+	return nil
+}
+
+// reads returns the reads that this kind of run needs. Each fills other fields of the facts, so they can run together.
+func (r *runner) reads() []func(context.Context) error {
+	reads := []func(context.Context) error{r.readHistories, r.readNamespaces}
+	if r.started.Kind == plan.Uninstall {
+		return append(reads, r.readNodeClaims)
+	}
+	return append(reads, r.readClasses, r.readLeases, r.readOverlays)
+}
+
+func (r *runner) readHistories(context.Context) (err error) {
+	r.facts.Histories = map[component.Name]plan.History{}
+	for name, release := range r.releases {
+		if release.history, err = release.History(); err != nil {
+			return err
+		}
+		var history plan.History
+		for _, revision := range release.history {
+			history = append(history, revision.Revision)
+		}
+		deployed, _ := history.Deployed()
+		r.facts.Histories[name], release.newest, release.good = history, history.Newest().Number, release.revision(deployed.Number)
+	}
+	return nil
+}
+
+func (r *runner) readNamespaces(ctx context.Context) error {
+	r.facts.Namespaces = map[string]plan.Namespace{}
+	for _, release := range r.started.Releases {
+		if _, read := r.facts.Namespaces[release.Namespace]; read {
+			continue
+		}
+		namespace, err := r.cluster.Namespace(ctx, release.Namespace)
+		if err != nil {
+			return err
+		}
+		if namespace != nil {
+			r.facts.Namespaces[release.Namespace] = *namespace
+		}
+	}
+	return nil
+}
+
+func (r *runner) readClasses(ctx context.Context) (err error) {
+	if r.facts.StorageClasses, err = r.cluster.StorageClasses(ctx); err != nil {
+		return err
+	}
+	r.facts.PriorityClasses, err = r.cluster.PriorityClasses(ctx)
+	return err
+}
+
+func (r *runner) readLeases(ctx context.Context) (err error) {
+	if r.started.LeaderLease != "" {
+		r.facts.Leases, err = r.cluster.Leases(ctx, r.started.LeaderLease)
+	}
+	return err
+}
+
+func (r *runner) readOverlays(ctx context.Context) (err error) {
+	if r.started.OverlayResource != "" {
+		r.facts.Overlays, err = r.cluster.Labelled(ctx, r.started.OverlayResource, overlay.OwnerLabel)
+	}
+	return err
+}
+
+func (r *runner) readNodeClaims(ctx context.Context) (err error) {
+	if r.facts.CRDs, err = r.cluster.CRDs(ctx); err != nil {
+		return err
+	}
+	for _, crd := range r.facts.CRDs {
+		if !strings.HasPrefix(crd, "nodeclaims.") {
+			continue
+		}
+		claims, err := r.cluster.Labelled(ctx, crd, "")
+		if err != nil {
+			return err
+		}
+		r.facts.NodeClaims = append(r.facts.NodeClaims, slices.Sorted(maps.Keys(claims))...)
+	}
+	return nil
+}
+
+// listNodes lists the nodes and reports them in the background. On a large cluster that takes longer than the rest
+// of the preflight, which needs them only at its end.
+func (r *runner) listNodes(ctx context.Context) {
+	r.nodes = sync.OnceValues(func() ([]placement.Node, error) {
+		nodes, _, err := r.cluster.Nodes(ctx)
+		return nodes, err
+	})
+	report := protocol.Nodes{KubeSystemUID: r.facts.KubeSystemUID}
+	r.background.Go(func() {
+		var err error
+		if report.Nodes, err = r.nodes(); err != nil {
+			return // The preflight reports it.
+		}
+		ctx, cancel := context.WithTimeout(ctx, longestOutage)
+		defer cancel()
+		// They only inform the console's own checks and pages. Whatever refuses them also refuses the plan.
+		_ = r.console.tell(ctx, "nodes", report)
+	})
+}
+
+// getPlan asks the console what to do. It holds back its answer while it finds out whether an earlier run is still alive.
+func (r *runner) getPlan(ctx context.Context) (plan.Plan, error) {
+	for attempt := 0; ; attempt++ {
+		var planned protocol.Planned
+		if err := r.console.ask(ctx, "plan", r.facts, &planned); err != nil || !planned.Again {
+			r.out.Print(planned.Plan.Messages)
+			return planned.Plan, err
+		}
+		if attempt == 0 {
+			r.out.Note("An earlier run did not finish. Waiting to see whether it is still going.")
+		}
+		sleep(ctx, retryDelay)
+	}
+}
+
+// approve asks for the right to change the releases. Nothing after it depends on an answer from the console.
+func (r *runner) approve(ctx context.Context) error {
+	return r.console.ask(ctx, "approve", protocol.ApproveRequest{KubeSystemUID: r.facts.KubeSystemUID, Histories: r.facts.Histories}, nil)
+}

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+)
+
+// gracePeriod is how long an interrupted run may take to stop, should the API server have stopped answering.
+const gracePeriod = 30 * time.Second
+
+// Interrupt is the cause with which a signal ends a run.
+type Interrupt struct{ Signal syscall.Signal }
+
+func (i Interrupt) Error() string { return i.Signal.String() }
+
+// Status returns the exit status that a shell would give.
+func (i Interrupt) Status() int { return 128 + int(i.Signal) }
+
+// Main is Run for a process that does nothing else. A signal interrupts the run, and so does the end of ctx.
+func Main(ctx context.Context, config Config) Outcome {
+	// Helm and client-go log whole values and objects.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	klog.SetLogger(logr.Discard())
+	// Credential plugins and cloud CLIs inherit the environment, and have no use for these.
+	for _, name := range []string{protocol.TokenVariable, scalewayKeyVariable} {
+		_ = os.Unsetenv(name) // It fails only for a name that is not valid.
+	}
+	// A closed pipe must not end a run between two changes.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	running, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer interrupt(nil)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		cause := Interrupt{syscall.SIGTERM}
+		select {
+		case received := <-signals:
+			cause.Signal = received.(syscall.Signal)
+		case <-ctx.Done():
+		}
+		interrupt(cause)
+		time.Sleep(gracePeriod)
+		os.Exit(cause.Status())
+	}()
+	return Run(running, config)
+}
+
+// Environment returns this process's variables.
+func Environment() map[string]string {
+	variables := map[string]string{}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		variables[name] = value
+	}
+	return variables
+}

@@ -1,0 +1,143 @@
+// Package runner does a run: it observes the cluster, asks the console for a plan, checks every step, applies
+// them, waits, and reports. It runs on the user's machine, and imports no database code.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
+)
+
+// Config says what to run.
+type Config struct {
+	Kind plan.Kind
+	// Variables are the command's environment, after Pre Run and its exports.
+	Variables      map[string]string
+	Stdout, Stderr io.Writer
+	// Dir is the private folder of the command's shell. It is empty if there is no shell, and so no Post Run.
+	Dir string
+}
+
+func (c Config) getenv(name string) string { return c.Variables[name] }
+
+// only returns those of the named variables that are set.
+func (c Config) only(names []string) protocol.Variables {
+	chosen := protocol.Variables{}
+	for _, name := range names {
+		if value := c.Variables[name]; value != "" {
+			chosen[name] = value
+		}
+	}
+	return chosen
+}
+
+// Outcome is how a run ended.
+type Outcome struct {
+	// Status is the exit status.
+	Status int
+	// WouldChange is what a plan found.
+	WouldChange bool
+}
+
+// runner holds one run while it lasts.
+type runner struct {
+	Config
+	out     *output
+	console *console
+	started protocol.Started
+
+	cluster  *kube.Cluster
+	releases map[component.Name]*release
+	facts    plan.Facts
+	// nodes waits for the cluster's nodes, which are listed in the background.
+	nodes       func() ([]placement.Node, error)
+	background  sync.WaitGroup
+	wouldChange bool
+}
+
+// errReported ends a run whose cause of failure has been printed.
+var errReported = errors.New("the run failed")
+
+// Run does what a command is for, and reports it to the console. To interrupt it, end ctx with an Interrupt as the cause.
+func Run(ctx context.Context, config Config) Outcome {
+	r := &runner{Config: config, out: newOutput(config.Stdout, config.Stderr)}
+	var err error
+	if r.console, err = newConsole(config, r.out); err != nil {
+		return Outcome{Status: r.statusOf(ctx, err)}
+	}
+	switch config.Kind {
+	case plan.Connect:
+		return Outcome{Status: r.statusOf(ctx, r.connect(ctx))}
+	case plan.Exchange:
+		return Outcome{Status: r.statusOf(ctx, r.exchange(ctx))}
+	default:
+		return Outcome{Status: r.recorded(ctx), WouldChange: r.wouldChange}
+	}
+}
+
+// recorded starts a run at the console, does its work, and reports how it ended.
+func (r *runner) recorded(ctx context.Context) (status int) {
+	r.out.Step("Start the run")
+	request := protocol.StartRequest{Version: protocol.Version, Variables: r.only(protocol.StartVariables)}
+	if err := r.console.ask(ctx, "start", request, &r.started); err != nil {
+		return r.statusOf(ctx, err)
+	}
+	r.console.begin(r.started)
+	r.out.Print(r.started.Messages)
+
+	// An interrupted run is still alive until it has stopped changing the cluster.
+	reporting := context.WithoutCancel(ctx)
+	stopHeartbeat := r.console.startHeartbeat(reporting)
+	status = r.statusOf(ctx, r.work(ctx))
+	r.background.Wait()
+	stopHeartbeat()
+
+	if status == 0 && r.hasPostRun() {
+		err := r.handOverToPostRun(reporting)
+		if err == nil {
+			return 0
+		}
+		status = r.statusOf(ctx, fmt.Errorf("Post Run could not be started. The charts were applied. %w", err))
+	}
+	r.console.finish(reporting, status)
+	return status
+}
+
+func (r *runner) work(ctx context.Context) error {
+	switch r.started.Kind {
+	case plan.SendAutoscalerConfig:
+		return r.sendToScaleway(ctx)
+	case plan.Uninstall:
+		return r.uninstall(ctx)
+	default:
+		return r.install(ctx)
+	}
+}
+
+// statusOf prints why a run failed, if it did, and returns its exit status.
+func (r *runner) statusOf(ctx context.Context, err error) int {
+	if interrupt, interrupted := errors.AsType[Interrupt](context.Cause(ctx)); interrupted {
+		r.out.Fail("The run was interrupted. Run the command again to finish it.")
+		return interrupt.Status()
+	}
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		r.out.Fail(err.Error())
+	}
+	return 1
+}
+
+func (r *runner) isPlan() bool { return r.started.Options.PlanOnly }
+
+func (r *runner) timeout() time.Duration { return r.started.Options.Timeout() }

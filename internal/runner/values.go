@@ -1,0 +1,79 @@
+package runner
+
+import (
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// valuesText returns the YAML that goes between the console's layers.
+func (r *runner) valuesText(s *step) (string, error) {
+	if !s.KeepLiveValues {
+		return r.getenv(s.Component.Spec().ValuesVariable), nil
+	}
+	text, err := yaml.Marshal(s.release.revision(s.LiveRevision).Values)
+	if err != nil {
+		return "", fmt.Errorf("The values of release %s could not be read.", s.Release.Name)
+	}
+	return string(text), nil
+}
+
+// checkValues gives a component's values the checks of a save. The tree is nil if Helm must not be given them.
+func checkValues(text string, steps []*step) (values.Tree, []check.Finding) {
+	first := steps[0]
+	given := check.Values{Component: first.Component, Release: first.Release, Text: text, Live: first.KeepLiveValues}
+	for _, s := range steps {
+		chart := check.Chart{Chart: s.change.Chart, Name: s.Chart.Name, Version: s.Chart.Version, Recipe: s.Chart.Recipe}
+		given.Charts = append(given.Charts, check.Layered{Chart: chart, Layers: s.Layers})
+	}
+	return check.Run(given)
+}
+
+// printFindings prints an error as a warning unless the step was refused.
+func (r *runner) printFindings(s *step, findings []check.Finding, refused bool) {
+	for _, finding := range findings {
+		kind := protocol.Warning
+		if finding.Severity == check.Info {
+			kind = protocol.Note
+		} else if finding.IsError() && refused {
+			kind = protocol.Failure
+		}
+		where := s.Component.Spec().ValuesVariable
+		if s.KeepLiveValues {
+			where = "The live values"
+		} else if finding.Line > 0 {
+			where += fmt.Sprintf(", line %d, column %d", finding.Line, finding.Column)
+		}
+		message := finding.Message
+		if finding.MayQuoteValues() {
+			message = s.redactor.text(message)
+		}
+		summary := strings.TrimSpace(fmt.Sprintf("%s: [%s] %s", where, finding.Code, finding.Path))
+		r.out.Finding(kind, fmt.Sprintf("%s: %s [%s]", where, message, finding.Code), summary)
+	}
+}
+
+// droppedValues lists the paths of the live values that the new layers do not bring back.
+func droppedValues(live, customer values.Tree, layers values.Layers) (dropped []string) {
+	for path, value := range values.Leaves(live) {
+		if _, isEmptyMap := value.(values.Tree); isEmptyMap {
+			continue
+		}
+		ours, set := path.Lookup(layers.Explicit)
+		if !set {
+			if _, edited := path.Lookup(customer); edited {
+				continue
+			}
+			ours, set = path.Lookup(layers.Generated)
+		}
+		if !set || fmt.Sprint(ours) != fmt.Sprint(value) {
+			dropped = append(dropped, path.String())
+		}
+	}
+	return dropped
+}

@@ -1,0 +1,67 @@
+package settings
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Resolve works out what a cluster should have, from its record, its settings and the published releases.
+// To resolve a draft or an earlier revision, put its settings in the place of the current ones.
+func Resolve(stored Stored, published catalog.Catalog) plan.Desired {
+	settings := stored.Settings
+	desired := plan.Desired{
+		Provider: stored.Provider,
+		Record:   stored.Fields(),
+		Revision: stored.Revision,
+		PreRun:   valueOf(settings.PreRunCommand),
+		PostRun:  valueOf(settings.PostRunCommand),
+		Guards:   stored.guards,
+
+		Catalog: published,
+		Channel: settings.FollowedChannel(),
+
+		ImageSource:     valueOf(settings.ImageSource),
+		StorageClass:    settings.StorageClassName(),
+		EnableNodeAgent: settings.EnableNodeAgent,
+		AutoUpgrade:     settings.AllowsAutoUpgrade(),
+		Overlays:        settings.NodeOverlays,
+		Autoscaler:      settings.Autoscaler,
+	}
+	for _, name := range stored.Provider.Components() {
+		desired.Components = append(desired.Components, plan.Component{Name: name, Release: name.Spec().DefaultRelease})
+	}
+	return desired.WithTargets(func(_ component.Name, slot values.Slot) (catalog.Pin, bool) {
+		return published.Target(slot, desired.Channel, valueOf(settings.TargetRelease))
+	})
+}
+
+// with returns the cluster as it would be with other settings.
+func (c Stored) with(settings Settings) Stored {
+	c.Settings = settings
+	return c
+}
+
+// Desired resolves the current settings of a cluster, for an actor who has the permission on it.
+func (s *Store) Desired(ctx context.Context, actor auth.Actor, id uuid.UUID, permission auth.Permission) (Stored, plan.Desired, error) {
+	stored, err := s.Open(ctx, actor, id, permission)
+	if err != nil {
+		return Stored{}, plan.Desired{}, err
+	}
+	published, err := s.releases.Catalog(ctx)
+	return stored, Resolve(stored, published), err
+}
+
+// ResolveAt resolves an earlier revision, as a stale command needs it.
+func (c Stored) ResolveAt(ctx context.Context, queries *db.Queries, revision int64, published catalog.Catalog) (plan.Desired, error) {
+	settings, err := c.settingsAt(ctx, queries, revision)
+	c.Revision, c.Settings = revision, settings
+	return Resolve(c, published), err
+}

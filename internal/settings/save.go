@@ -1,0 +1,165 @@
+package settings
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+)
+
+// ErrStaleRevision is the refusal of a draft whose base is not the current revision.
+var ErrStaleRevision = refusal.Conflict.Errorf("The settings have changed since baseRevision. Read them again, and reapply your edit.")
+
+// Saved is the outcome of a save.
+type Saved struct {
+	Revision int64
+	Settings Settings
+	Findings []check.Finding
+}
+
+// RejectedError is the refusal of settings that have a finding of severity error.
+type RejectedError struct {
+	// First is the first finding that stops the save.
+	First    check.Finding
+	Findings []check.Finding
+}
+
+func (e *RejectedError) Error() string {
+	first := e.First
+	if first.Line == 0 {
+		return first.Message
+	}
+	return fmt.Sprintf("At line %d, column %d: %s", first.Line, first.Column, first.Message)
+}
+
+// Unwrap makes the error a refusal of kind Invalid.
+func (e *RejectedError) Unwrap() error { return refusal.Invalid.Errorf("%s", e.Error()) }
+
+// change is an edit of the settings, with the conditions for saving it.
+type change struct {
+	baseRevision *int64
+	apply        func(Settings) Settings
+	restoredFrom *int64
+	force        bool
+}
+
+// Save merges a draft into the settings. One that changes nothing makes no revision.
+func (s *Store) Save(ctx context.Context, actor auth.Actor, id uuid.UUID, draft Draft) (Saved, error) {
+	return s.save(ctx, actor, id, change{baseRevision: draft.BaseRevision, apply: draft.ApplyTo, force: draft.Force})
+}
+
+func (s *Store) save(ctx context.Context, actor auth.Actor, id uuid.UUID, change change) (Saved, error) {
+	seen, err := s.Open(ctx, actor, id, auth.Operate)
+	if err != nil {
+		return Saved{}, err
+	}
+	for {
+		saved, current, err := s.trySave(ctx, actor, seen, change)
+		if !errors.Is(err, errCheckAgain) {
+			return saved, err
+		}
+		seen = current
+	}
+}
+
+var errCheckAgain = errors.New("another save has changed what was checked")
+
+// trySave checks before it takes the lock, since that is the slow part. It returns the cluster that it found under the lock.
+func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, change change) (saved Saved, current Stored, err error) {
+	if change.stale(seen) {
+		return Saved{}, seen, ErrStaleRevision
+	}
+	checked := change.apply(seen.Settings)
+	result, err := s.check(ctx, seen.with(checked), preview.Save)
+	if err != nil {
+		return Saved{}, seen, err
+	}
+	blocks := func(finding check.Finding) bool { return finding.IsError() && (!change.force || !finding.Forceable()) }
+	if at := slices.IndexFunc(result.Findings, blocks); at >= 0 {
+		return Saved{}, seen, &RejectedError{First: result.Findings[at], Findings: result.Findings}
+	}
+	saved.Findings = result.Findings
+	err = s.db.Transact(ctx, func(tx *db.Queries) error {
+		if current, err = Lock(ctx, tx, seen.ID); err != nil {
+			return err
+		}
+		if change.stale(current) {
+			return ErrStaleRevision
+		}
+		if saved.Settings = change.apply(current.Settings); !saved.Settings.checksLike(checked) {
+			return errCheckAgain
+		}
+		saved.Revision, err = current.saveRevision(ctx, tx, actor, saved.Settings, change.restoredFrom)
+		return err
+	})
+	return saved, current, err
+}
+
+// checksLike reports whether two settings render the same charts with the same values.
+func (s Settings) checksLike(other Settings) bool {
+	s.PostRunCommand, s.AutoUpgrade, s.UpgradeOnChange = other.PostRunCommand, other.AutoUpgrade, other.UpgradeOnChange
+	return reflect.DeepEqual(s, other)
+}
+
+func (c change) stale(current Stored) bool {
+	return c.baseRevision != nil && *c.baseRevision != current.Revision
+}
+
+// saveRevision stores settings as the next revision of a locked cluster, and returns the revision that is then current.
+func (c Stored) saveRevision(ctx context.Context, tx *db.Queries, actor auth.Actor, settings Settings, restoredFrom *int64) (int64, error) {
+	before, errBefore := json.Marshal(c.Settings)
+	after, errAfter := json.Marshal(settings)
+	changed, errDiff := changedKeys(before, after)
+	if err := errors.Join(errBefore, errAfter, errDiff); err != nil {
+		return 0, fmt.Errorf("encode settings: %w", err)
+	}
+	if len(changed) == 0 && restoredFrom == nil {
+		return c.Revision, nil
+	}
+	revision := c.Revision + 1
+	guards := check.Guards(settings.PreRun(), c.Provider.Components())
+	if err := tx.ClusterUpdateSettings(ctx, db.ClusterUpdateSettingsParams{ID: c.ID, Revision: revision, Settings: after, Guards: guards}); err != nil {
+		return 0, fmt.Errorf("save the settings of cluster %s: %w", c.ID, err)
+	}
+	err := tx.ClusterRevisionInsert(ctx, db.ClusterRevisionInsertParams{
+		ClusterID: c.ID, Revision: revision, Settings: after, Changed: changed, RestoredFrom: restoredFrom, Author: actor.Name,
+	})
+	if err != nil {
+		return 0, fmt.Errorf("store revision %d of cluster %s: %w", revision, c.ID, err)
+	}
+	if restoredFrom != nil {
+		return revision, actor.Record(ctx, tx, audit.SettingsRestore, &c.ID, fmt.Sprintf("revision %d, from revision %d", revision, *restoredFrom))
+	}
+	return revision, actor.Record(ctx, tx, audit.SettingsSave, &c.ID, fmt.Sprintf("revision %d: %s", revision, strings.Join(changed, ", ")))
+}
+
+// changedKeys lists the keys in which two JSON objects differ.
+func changedKeys(before, after []byte) ([]string, error) {
+	var old, next map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(before, &old), json.Unmarshal(after, &next)); err != nil {
+		return nil, err
+	}
+	either := maps.Clone(old)
+	maps.Copy(either, next)
+	changed := []string{}
+	for _, key := range slices.Sorted(maps.Keys(either)) {
+		if !bytes.Equal(old[key], next[key]) {
+			changed = append(changed, key)
+		}
+	}
+	return changed, nil
+}
