@@ -52,7 +52,7 @@ type fleet struct {
 func startFleet(b *testing.B, size int) *fleet {
 	b.Helper()
 	dataDir := newDataDir(b)
-	f := &fleet{process: start(b, "CONSOLE_DATA_DIR="+dataDir, "CONSOLE_ADMIN_KEY="+adminKey), databaseURL: embedded.RunningURL(dataDir)}
+	f := &fleet{process: start(b, "CONSOLE_DATA_DIR="+dataDir, "CONSOLE_ADMIN_KEY="+adminKey, serveWholeRunner+"=1"), databaseURL: embedded.RunningURL(dataDir)}
 	f.key = *dataOf[api.Key](f.process, "POST", "/keys", `{"name": "load", "role": "operator"}`).Key
 	names := rand.New(rand.NewPCG(1, 2))
 	for range size {

@@ -26,7 +26,9 @@ import (
 const (
 	// runAsProgram makes the test binary the console, which spares a second link.
 	runAsProgram = "RUN_AS_CONSOLE"
-	adminKey     = "an-admin-key-of-24-chars"
+	// serveWholeRunner makes that console store itself as its runner, as a real one does.
+	serveWholeRunner = "SERVE_WHOLE_RUNNER"
+	adminKey         = "an-admin-key-of-24-chars"
 
 	demoCluster = `{"cloudProvider": "aws", "clusterName": "demo-eks", "region": "us-west-2", "accountID": "111122223333"}`
 	demoID      = "9f14842f-d521-5dc3-b197-33bcd92ada00"
@@ -40,6 +42,10 @@ func TestMain(m *testing.M) {
 		panic(serveBare(size))
 	}
 	if os.Getenv(runAsProgram) != "" {
+		if os.Getenv(serveWholeRunner) == "" {
+			// Any small file will do, and compressing this one would take each console seconds.
+			ownProgram = func() (string, error) { return exec.LookPath("true") }
+		}
 		main()
 		return
 	}

@@ -38,7 +38,9 @@ var targets = sync.OnceValues(func() (map[component.Name]check.Target, error) {
 		if err != nil {
 			return nil, err
 		}
-		found[comp] = check.Target{Chart: check.Chart{Chart: chart, Recipe: profiles[values.DefaultProfile].Recipe(slot, chart.Defaults)}}
+		found[comp] = check.Target{Release: comp.Spec().DefaultRelease, Step: check.Step{
+			Chart: check.Chart{Chart: chart, Recipe: profiles[values.DefaultProfile].Recipe(slot, chart.Defaults)},
+		}}
 	}
 	return found, nil
 })

@@ -31,6 +31,14 @@ type contents struct {
 	Key, Cluster, Installer string
 }
 
+func heldBy(t *testing.T, dump string) (held contents) {
+	t.Helper()
+	recorded, err := os.ReadFile(strings.TrimSuffix(dump, ".dump") + ".json")
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(recorded, &held))
+	return held
+}
+
 func TestKeptBackupsOpenWhole(t *testing.T) {
 	t.Parallel()
 	dumps, err := filepath.Glob(keptBackups + "/*.dump")
@@ -38,10 +46,7 @@ func TestKeptBackupsOpenWhole(t *testing.T) {
 	require.NotEmpty(t, dumps)
 	for _, dump := range dumps {
 		t.Run(filepath.Base(dump), func(t *testing.T) {
-			var held contents
-			recorded, err := os.ReadFile(strings.TrimSuffix(dump, ".dump") + ".json")
-			require.NoError(t, err)
-			require.NoError(t, json.Unmarshal(recorded, &held))
+			held := heldBy(t, dump)
 
 			database := restore(t, dump)
 
@@ -71,6 +76,9 @@ func TestKeepBackup(t *testing.T) {
 	held := useEverything(s)
 
 	held.Rows = countRows(t, database)
+	// A backup leaves the runners out.
+	delete(held.Rows, "runner")
+	delete(held.Rows, "runner_chunk")
 	for table, rows := range held.Rows {
 		require.NotZero(t, rows, "useEverything must fill %s", table)
 	}
@@ -99,8 +107,7 @@ func useEverything(s *scene) contents {
 	c.Call(http.MethodPatch, scaleway+"/autoscaler-config", object{"scaleDownDisabled": false, "expander": "least_waste"}).Expect(http.StatusOK)
 	c.Call(http.MethodDelete, "/keys/"+c.NewKey("viewer", "").ID, nil).Expect(http.StatusOK)
 	held := contents{Key: *c.NewKey("operator", s.id).Key, Cluster: s.id, Replies: map[string]any{}}
-	_, download, _ := strings.Cut(s.command(upgrade), "/installers/")
-	held.Installer = download[:64]
+	held.Installer = apptest.PinnedDownload(s.command(upgrade))
 	signedIn, err := c.Server.Client().PostForm(c.Server.URL+"/sign-in", url.Values{"apiKey": {held.Key}}) //nolint:noctx // The test's own timeout bounds it.
 	require.NoError(s.tb, err)
 	require.NoError(s.tb, signedIn.Body.Close())

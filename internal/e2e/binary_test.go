@@ -13,6 +13,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 const (
@@ -46,11 +51,34 @@ var buildBinary = sync.OnceValues(func() (_ string, err error) {
 	return filepath.Join(binaryDir, "cloudpilot-console"), nil
 })
 
-func binary(t *testing.T) string {
-	t.Helper()
+func binary(tb testing.TB) string {
+	tb.Helper()
 	path, err := buildBinary()
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return path
+}
+
+// startConsole starts a console whose runner is a script that starts the binary, unless the config gives it others.
+// Each test would otherwise spend seconds on compressing and downloading the same file.
+func startConsole(tb testing.TB, config apptest.Config) *apptest.Console {
+	tb.Helper()
+	launcher := filepath.Join(tb.TempDir(), "runner")
+	require.NoError(tb, os.WriteFile(launcher, []byte("#!/bin/sh\nexec "+shell.Quote(binary(tb))+` "$@"`), 0o600))
+	edit := config.Options
+	config.Options = func(options *app.Options) {
+		options.Runners = runnerIn(tb, launcher)
+		if edit != nil {
+			edit(options)
+		}
+	}
+	return apptest.Start(tb, config)
+}
+
+func runnerIn(tb testing.TB, path string) []download.Runner {
+	tb.Helper()
+	runner, err := download.OpenRunner(download.OwnPlatform, path)
+	require.NoError(tb, err)
+	return []download.Runner{runner}
 }
 
 // serveBinary runs the console in an empty folder with no other variables than these, until the test ends.

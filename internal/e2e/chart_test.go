@@ -172,7 +172,6 @@ func TestChartRunsTwoRestrictedReplicas(t *testing.T) {
 	t.Parallel()
 	t.Run("WithWhatIsRequired", func(t *testing.T) {
 		t.Parallel()
-		binary(t) // Before a control plane is held.
 		s := newScene(t, setup{helm: "helm3", nodes: []lab.Node{{Name: "first"}, {Name: "second"}}})
 		client := prepareForChart(t, s)
 		require.Contains(t, s.tool("helm", "install", chartRelease, consoleChart(t), chartRequired, "--wait", "--timeout=2m"), "There is no Ingress")
@@ -191,7 +190,6 @@ func TestChartRunsTwoRestrictedReplicas(t *testing.T) {
 	})
 	t.Run("WithEveryOption", func(t *testing.T) {
 		t.Parallel()
-		binary(t)
 		s := newScene(t, setup{helm: "helm4"})
 		client := prepareForChart(t, s)
 		require.NoError(t, os.WriteFile(filepath.Join(s.home, "values.yaml"), []byte(chartOptional), 0o600))

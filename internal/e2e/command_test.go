@@ -32,9 +32,8 @@ func commandHomeFile(s *scene, name, content string) string {
 // commandPath returns a PATH with the shell's basics and the given programs, and nothing else.
 func commandPath(tb testing.TB, programs ...string) string {
 	bin := tb.TempDir()
-	for _, program := range append(programs, "bash", "sh", "cat", "mktemp", "mkdir", "mv", "rm", "sleep", "date", "printenv") {
-		name := strings.TrimSuffix(program, "4")
-		require.NoError(tb, os.Symlink(testtool.Path(tb, program), filepath.Join(bin, name)))
+	for _, program := range append(programs, "bash", "sh", "cat", "mktemp", "mkdir", "chmod", "mv", "rm", "uname") {
+		require.NoError(tb, os.Symlink(testtool.Path(tb, program), filepath.Join(bin, program)))
 	}
 	return "PATH=" + bin
 }
@@ -98,9 +97,7 @@ func TestMistakeInTheTerminalChangesNothing(t *testing.T) {
 		s.paste(strings.Replace(s.command(installWA), "ENABLE_NODE_AGENT=true", "ENABLE_NODE_AGENT=off", 1)).fails("ENABLE_NODE_AGENT must be true or false")
 		s.run(installWA, "NODE_AGENT_NODE_SELECTOR=pool=apps").fails("NODE_AGENT_NODE_SELECTOR must be a JSON object")
 
-		s.run(installNA, commandPath(t, "curl", "shasum", "kubectl")).fails("helm is not installed")
-		s.run(installNA, commandPath(t, "curl", "shasum", "helm4")).fails("kubectl is not installed")
-		s.run(installNA, commandPath(t, "curl", "helm4", "kubectl")).fails("Install sha256sum, shasum or openssl")
+		s.run(installNA, commandPath(t, "curl")).fails("Install sha256sum, shasum or openssl")
 
 		kubeconfig, err := os.ReadFile(s.cluster.Kubeconfig)
 		require.NoError(t, err)
@@ -138,17 +135,18 @@ func TestProxyThatAnswersInPlaceOfTheConsoleChangesNothing(t *testing.T) {
 	const page, stranger = "<html>Sign in to continue</html>\n", "Something other than the console answered"
 	s.unchangedBy(func() {
 		for given, cause := range map[answer]string{
-			{"/installers/", http.StatusOK, page}:                                      "wrong SHA-256 checksum",
-			{"/installer/start", http.StatusOK, page}:                                  stranger,
-			{"/installer/start", http.StatusOK, "end\n"}:                               stranger,
-			{"/installer/plan", http.StatusOK, "cloudpilot-console/1\nsteps 0\n"}:      stranger,
-			{"/installer/files/", http.StatusOK, "another chart"}:                      "wrong SHA-256 checksum",
-			{"/installer/files/", http.StatusForbidden, page}:                          stranger,
-			{"/installer/approve", http.StatusOK, ""}:                                  stranger,
-			{"/installer/approve", http.StatusOK, "cloudpilot-console/1\n../a b\nend"}: stranger,
+			{"/installers/", http.StatusOK, page}:                                "wrong SHA-256 checksum",
+			{"/installers/runners/", http.StatusOK, page}:                        "wrong SHA-256 checksum",
+			{"/installer/start", http.StatusOK, page}:                            stranger,
+			{"/installer/start", http.StatusOK, "{}"}:                            stranger,
+			{"/installer/plan", http.StatusOK, `{"code": 200, "message": "ok"}`}: stranger,
+			{"/installer/files/", http.StatusOK, "another chart"}:                "wrong SHA-256 checksum",
+			{"/installer/files/", http.StatusForbidden, page}:                    stranger,
+			{"/installer/approve", http.StatusOK, ""}:                            stranger,
+			{"/installer/approve", http.StatusOK, `{"status": "ok"}`}:            stranger,
 		} {
 			current.Store(&given)
-			s.run(installNA).fails(cause).omits("<html>")
+			s.run(installNA, "XDG_CACHE_HOME="+t.TempDir()).fails(cause).omits("<html>", "shell installer")
 		}
 	})
 }
@@ -157,8 +155,8 @@ func TestRunKeepsItsSecretsAndIsRecorded(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
 	spies := t.TempDir()
-	for name, program := range map[string]string{"curl": "curl", "helm": "helm4", "kubectl": "kubectl"} {
-		spy := fmt.Sprintf("#!/bin/sh\necho %s \"$@\" >>\"$HOME/arguments\"\nexec %s \"$@\"\n", name, shell.Quote(testtool.Path(t, program)))
+	for _, name := range []string{"bash", "curl"} {
+		spy := fmt.Sprintf("#!/bin/sh\necho %s \"$@\" >>\"$HOME/arguments\"\nexec %s \"$@\"\n", name, shell.Quote(testtool.Path(t, name)))
 		require.NoError(t, os.WriteFile(filepath.Join(spies, name), []byte(spy), 0o700))
 	}
 	commandHomeFile(s, "values.yaml", "controller:\n  env: [{name: PASSWORD, value: hunter2}]")
@@ -176,7 +174,7 @@ func TestRunKeepsItsSecretsAndIsRecorded(t *testing.T) {
 	require.Equal(t, []string{"apps-a", "apps-b"}, s.nodesOf("optimizer"))
 	arguments, err := os.ReadFile(filepath.Join(s.home, "arguments"))
 	require.NoError(t, err)
-	require.Contains(t, string(arguments), "--reset-values")
+	require.Contains(t, string(arguments), "/installers/runners/")
 	recorded, err := json.Marshal(s.runs())
 	require.NoError(t, err)
 	for _, secret := range []string{commandTokenStart, "hunter2"} {
@@ -208,7 +206,7 @@ func TestPrivateAuthorityFromPreRunServesEveryRequest(t *testing.T) {
 	s.save(object{"preRunCommand": `export CURL_CA_BUNDLE="$PWD/private-ca.pem"`, "postRunCommand": "true"})
 
 	// As on macOS, there is shasum and no sha256sum.
-	s.run(installNA, commandPath(t, "curl", "shasum", "helm4", "kubectl")).succeeds().omits("not found", "warning")
+	s.run(installNA, commandPath(t, "curl", "shasum")).succeeds().omits("not found", "warning")
 
 	require.EqualValues(t, "succeeded", s.runs()[0].Status)
 }

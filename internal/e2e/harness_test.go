@@ -93,7 +93,8 @@ func borrowCluster(tb testing.TB) *lab.Cluster {
 	return cluster
 }
 
-// setup describes a scene. Its zero value is an AWS cluster with the usual nodes and a default storage class, and Helm 4.
+// setup describes a scene. Its zero value is an AWS cluster with the usual nodes and a default storage class, and Helm 4
+// for what the test does by hand.
 type setup struct {
 	provider, helm string
 	nodes          []lab.Node
@@ -129,7 +130,8 @@ type scene struct {
 
 func newScene(tb testing.TB, given setup) *scene {
 	tb.Helper()
-	s := &scene{tb: tb, home: tb.TempDir(), bin: tb.TempDir(), cluster: borrowCluster(tb), console: apptest.Start(tb, given.console)}
+	binary(tb) // Before a control plane is held.
+	s := &scene{tb: tb, home: tb.TempDir(), bin: tb.TempDir(), cluster: borrowCluster(tb), console: startConsole(tb, given.console)}
 	s.useHelm(orElse(given.helm, "helm4"))
 	testtool.Path(tb, "kubectl")
 	if given.nodes == nil {
@@ -158,7 +160,7 @@ func (s *scene) useHelm(program string) {
 	require.NoError(s.tb, os.Symlink(testtool.Path(s.tb, program), link))
 }
 
-// onBothHelms runs a test for each major version.
+// onBothHelms runs a test for each major version. They leave a release in different states.
 func onBothHelms(t *testing.T, test func(t *testing.T, helm string)) {
 	t.Parallel()
 	for _, helm := range []string{"helm3", "helm4"} {
@@ -193,8 +195,6 @@ func (s *scene) environment(extra ...string) []string {
 	return append([]string{
 		"PATH=" + s.bin + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home,
 		"KUBECONFIG=" + s.cluster.Kubeconfig, "CLOUDPILOT_TIMEOUT=90",
-		// helm and kubectl live for a moment, and would spend a third of it collecting garbage.
-		"GOGC=off", "GOMEMLIMIT=400MiB",
 	}, extra...)
 }
 
@@ -303,7 +303,8 @@ func (s *scene) tool(name string, args ...string) string {
 	s.tb.Helper()
 	cmd := exec.CommandContext(s.tb.Context(), "env", slices.Concat([]string{name}, args, []string{"--namespace", namespace})...)
 	var problems bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stderr = s.home, s.environment(), &problems
+	// helm and kubectl live for a moment, and would spend a third of it collecting garbage.
+	cmd.Dir, cmd.Env, cmd.Stderr = s.home, s.environment("GOGC=off", "GOMEMLIMIT=400MiB"), &problems
 	output, err := cmd.Output()
 	require.NoError(s.tb, err, problems.String())
 	return string(output)

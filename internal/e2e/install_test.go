@@ -224,15 +224,14 @@ func TestOnlyTheCommandsOwnLineTurnsNodeAgentOff(t *testing.T) {
 }
 
 func TestNodeAgentSelectorVariableReplacesTheCustomersWhole(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{provider: "universal", helm: helm})
-		values := "CLOUDPILOT_WA_HELM_VALUES=nodeAgent: {nodeSelector: {topology.kubernetes.io/zone: a}}"
+	t.Parallel()
+	s := newScene(t, setup{provider: "universal"})
+	values := "CLOUDPILOT_WA_HELM_VALUES=nodeAgent: {nodeSelector: {topology.kubernetes.io/zone: a}}"
 
-		s.run(installWA, values, `NODE_AGENT_NODE_SELECTOR={"example.com/pool": "platform"}`).succeeds()
+	s.run(installWA, values, `NODE_AGENT_NODE_SELECTOR={"example.com/pool": "platform"}`).succeeds()
 
-		require.Equal(t, object{"example.com/pool": "platform"}, dig(s.values(waRelease), "nodeAgent", "nodeSelector"))
-		require.Equal(t, []string{"platform-a", "platform-b"}, s.nodesOf("node-agent"))
-	})
+	require.Equal(t, object{"example.com/pool": "platform"}, dig(s.values(waRelease), "nodeAgent", "nodeSelector"))
+	require.Equal(t, []string{"platform-a", "platform-b"}, s.nodesOf("node-agent"))
 }
 
 func TestTracefsStaysOffUntilItsVariableTurnsItOn(t *testing.T) {

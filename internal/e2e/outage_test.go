@@ -24,7 +24,7 @@ func TestCommandFromOneReplicaRunsAgainstTheOther(t *testing.T) {
 		t.Cleanup(database.Close)
 		return database
 	}
-	other := apptest.Start(t, apptest.Config{Database: open()})
+	other := startConsole(t, apptest.Config{Database: open()})
 	s := newScene(t, setup{console: apptest.Config{Database: open(), Options: func(options *app.Options) { options.PublicURL = other.Server.URL }}})
 	command := s.command(installNA)
 	require.NotContains(t, command, s.console.Server.URL)

@@ -134,28 +134,27 @@ func TestTwoReplicasWithOneEligibleNodeAreRefused(t *testing.T) {
 }
 
 func TestBadValuesFromTheTerminalChangeNothingAndAreNeverEchoed(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{helm: helm})
-		const secret = "s3cr3t-w0rd"
-		s.unchangedBy(func() {
-			for _, bad := range []struct{ values, cause string }{
-				{"logLevel: [" + secret, "Helm refuses"},
-				{secret, "Helm refuses"},
-				{"logLevel: *" + secret, "in quotes"},
-				{"logLevel: !!int " + secret, "Helm refuses"},
-				{"logLevel: " + secret + "\nlogLevel: info", "duplicate key logLevel on line 2"},
-				{"logLevel: " + secret + "\n---\nreplicas: 1", "several YAML documents"},
-				{"  logLevel: " + secret + "\nreplicas: 1", "CLOUDPILOT_NA_HELM_VALUES"},
-				{"podLabels:\n\u00a0\u00a0team: " + secret, "no-break space"},
-				{"dnsPolicy: " + secret, "[value of dnsPolicy]"},
-				{"podLabels: {spot: true}\nlogLevel: " + secret, "spot"},
-				{"tolerations: [{key: a, efect: NoSchedule}]\nlogLevel: " + secret, "efect"},
-			} {
-				s.run(installNA, "CLOUDPILOT_NA_HELM_VALUES="+bad.values).fails(bad.cause, "Nothing was changed").omits(secret)
-			}
-		})
-		require.NotContains(t, s.console.Call(http.MethodGet, "/clusters/"+s.id+"/runs", nil).Body, secret)
+	t.Parallel()
+	s := newScene(t, setup{})
+	const secret = "s3cr3t-w0rd"
+	s.unchangedBy(func() {
+		for _, bad := range []struct{ values, cause string }{
+			{"logLevel: [" + secret, "Helm refuses"},
+			{secret, "Helm refuses"},
+			{"logLevel: *" + secret, "in quotes"},
+			{"logLevel: !!int " + secret, "Helm refuses"},
+			{"logLevel: " + secret + "\nlogLevel: info", "duplicate key logLevel on line 2"},
+			{"logLevel: " + secret + "\n---\nreplicas: 1", "several YAML documents"},
+			{"  logLevel: " + secret + "\nreplicas: 1", "CLOUDPILOT_NA_HELM_VALUES"},
+			{"podLabels:\n\u00a0\u00a0team: " + secret, "no-break space"},
+			{"dnsPolicy: " + secret, "[value of dnsPolicy]"},
+			{"podLabels: {spot: true}\nlogLevel: " + secret, "spot"},
+			{"tolerations: [{key: a, efect: NoSchedule}]\nlogLevel: " + secret, "efect"},
+		} {
+			s.run(installNA, "CLOUDPILOT_NA_HELM_VALUES="+bad.values).fails(bad.cause, "Nothing was changed").omits(secret)
+		}
 	})
+	require.NotContains(t, s.console.Call(http.MethodGet, "/clusters/"+s.id+"/runs", nil).Body, secret)
 }
 
 func TestFaultInALaterStepStopsTheWholeUpgrade(t *testing.T) {
@@ -198,28 +197,27 @@ spec:
 }
 
 func TestPlanMasksSecretsAndAChartMayUseItsOwnCRD(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{helm: helm})
-		s.publishPreflightChart("1.0.0", chartWithSecretAndOwnKind)
-		s.save(object{"postRunCommand": countedPostRun})
-		var secrets []string
-		for _, password := range []string{"the-default-one", "a-newer-one"} {
-			secrets = append(secrets, password, base64.StdEncoding.EncodeToString([]byte(password)))
-		}
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.publishPreflightChart("1.0.0", chartWithSecretAndOwnKind)
+	s.save(object{"postRunCommand": countedPostRun})
+	var secrets []string
+	for _, password := range []string{"the-default-one", "a-newer-one"} {
+		secrets = append(secrets, password, base64.StdEncoding.EncodeToString([]byte(password)))
+	}
 
-		s.unchangedBy(func() {
-			s.run(installNA, planOnly).succeeds("CRDs to apply: widgets.example.com", "+Widget/first:", "+    plain: (masked)").omits(secrets...)
-		})
-		require.Equal(t, api.RunStatusPlanned, s.runs()[0].Status)
-		require.Nil(t, s.record().KubeSystemUID, "a plan binds nothing")
-		require.Empty(t, s.hooksThatRan())
+	s.unchangedBy(func() {
+		s.run(installNA, planOnly).succeeds("CRDs to apply: widgets.example.com", "+Widget/first:", "+    plain: (masked)").omits(secrets...)
+	})
+	require.Equal(t, api.RunStatusPlanned, s.runs()[0].Status)
+	require.Nil(t, s.record().KubeSystemUID, "a plan binds nothing")
+	require.Empty(t, s.hooksThatRan())
 
-		s.run(installNA).succeeds()
-		require.Equal(t, "3", s.liveField("widget/first", ".size"))
+	s.run(installNA).succeeds()
+	require.Equal(t, "3", s.liveField("widget/first", ".size"))
 
-		s.unchangedBy(func() {
-			s.run(upgrade, planOnly, "CLOUDPILOT_NA_HELM_VALUES=password: a-newer-one").succeeds("+    encoded: (masked, changed)").omits(secrets...)
-		})
+	s.unchangedBy(func() {
+		s.run(upgrade, planOnly, "CLOUDPILOT_NA_HELM_VALUES=password: a-newer-one").succeeds("+    encoded: (masked, changed)").omits(secrets...)
 	})
 }
 

@@ -75,25 +75,23 @@ func (s *scene) pollUntil(what string, condition func() bool) {
 }
 
 func TestUpgradeWhosePodsCannotScheduleIsRolledBack(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		// Helm 4 then also has to roll back to a revision that was applied on the client's side.
-		s := newScene(t, setup{helm: "helm3"})
-		s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.8.1", "aws"), "0.18.1")
-		s.useHelm(helm)
-		s.save(object{"preRunCommand": naValues("nodeSelector: {example.com/pool: absent}"), "postRunCommand": countedPostRun})
+	t.Parallel()
+	// The runner then also has to roll back to a revision that was applied on the client's side.
+	s := newScene(t, setup{helm: "helm3"})
+	s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.8.1", "aws"), "0.18.1")
+	s.save(object{"preRunCommand": naValues("nodeSelector: {example.com/pool: absent}"), "postRunCommand": countedPostRun})
 
-		s.run(upgrade, skipPlacementCheck, doomedTimeout).fails(
-			"warning: Deployment cloudpilot-aws-optimizer fits no node", "didn't match Pod's node affinity/selector",
-			"Rolled back to revision 1", "The CRDs were not undone")
+	s.run(upgrade, skipPlacementCheck, doomedTimeout).fails(
+		"warning: Deployment cloudpilot-aws-optimizer fits no node", "didn't match Pod's node affinity/selector",
+		"Rolled back to revision 1", "The CRDs were not undone")
 
-		require.JSONEq(t, `{"kubernetes.io/os": "linux"}`, s.liveField(optimizerDeployment, podSelectorPath))
-		require.Equal(t, "aws-optimizer-0.18.1 deployed", s.history(naRelease)[2])
-		require.Empty(t, s.hooksThatRan())
-		require.True(t, s.record().PendingChanges)
-		run := s.runs()[0]
-		require.Equal(t, api.RunStatusFailed, run.Status)
-		require.Contains(t, stepOutcomes(run), "Wait for its pods: failed")
-	})
+	require.JSONEq(t, `{"kubernetes.io/os": "linux"}`, s.liveField(optimizerDeployment, podSelectorPath))
+	require.Equal(t, "aws-optimizer-0.18.1 deployed", s.history(naRelease)[2])
+	require.Empty(t, s.hooksThatRan())
+	require.True(t, s.record().PendingChanges)
+	run := s.runs()[0]
+	require.Equal(t, api.RunStatusFailed, run.Status)
+	require.Contains(t, stepOutcomes(run), "Wait for its pods: failed")
 }
 
 func TestUpgradeWhoseHookFailsIsRolledBack(t *testing.T) {
@@ -113,46 +111,44 @@ func TestUpgradeWhoseHookFailsIsRolledBack(t *testing.T) {
 }
 
 func TestFailedFirstInstallStaysAndARerunFreesItsStuckPod(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{helm: helm, nodes: []lab.Node{node("platform-a", "a", "platform", dedicated)}})
-		const tolerant = "tolerations: [{operator: Exists}]\ncertGenerator: {tolerations: [{operator: Exists}]}\n"
-		s.save(object{"preRunCommand": waValues(tolerant)})
-		s.giveHookOutcome(lab.CrashLoopBackOff)
+	t.Parallel()
+	s := newScene(t, setup{nodes: []lab.Node{node("platform-a", "a", "platform", dedicated)}})
+	const tolerant = "tolerations: [{operator: Exists}]\ncertGenerator: {tolerations: [{operator: Exists}]}\n"
+	s.save(object{"preRunCommand": waValues(tolerant)})
+	s.giveHookOutcome(lab.CrashLoopBackOff)
 
-		s.run(installWA, skipPlacementCheck).fails("stays in place for inspection").omits("Roll back")
+	s.run(installWA, skipPlacementCheck).fails("stays in place for inspection").omits("Roll back")
 
-		require.Equal(t, []string{"workload-autoscaler-0.5.0 failed"}, s.history(waRelease))
-		s.pollUntil("the metrics pod is stuck", func() bool { return slices.Equal([]string{""}, s.nodesOf("victoria-metrics")) })
+	require.Equal(t, []string{"workload-autoscaler-0.5.0 failed"}, s.history(waRelease))
+	s.pollUntil("the metrics pod is stuck", func() bool { return slices.Equal([]string{""}, s.nodesOf("victoria-metrics")) })
 
-		s.cluster.SetOutcome(nil)
-		s.save(object{"preRunCommand": waValues(tolerant + "victoriaMetrics: {tolerations: [{operator: Exists}]}")})
-		s.run(installWA).succeeds("Deleted pod cloudpilot-victoria-metrics-0")
-		require.Equal(t, []string{"platform-a"}, s.nodesOf("victoria-metrics"))
-	})
+	s.cluster.SetOutcome(nil)
+	s.save(object{"preRunCommand": waValues(tolerant + "victoriaMetrics: {tolerations: [{operator: Exists}]}")})
+	s.run(installWA).succeeds("Deleted pod cloudpilot-victoria-metrics-0")
+	require.Equal(t, []string{"platform-a"}, s.nodesOf("victoria-metrics"))
 }
 
 func TestUpgradeResumesAfterCtrlC(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{helm: helm})
-		s.installWithPlainHelm(waRelease, sampleToUpgrade(t, "0.7.0", "workloadAutoscaler"), "0.3.0")
-		s.save(object{"postRunCommand": countedPostRun})
-		await := s.giveHookOutcome(lab.Hold)
-		running := s.start(s.command(upgrade))
-		await()
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.installWithPlainHelm(waRelease, sampleToUpgrade(t, "0.7.0", "workloadAutoscaler"), "0.3.0")
+	s.save(object{"postRunCommand": countedPostRun})
+	await := s.giveHookOutcome(lab.Hold)
+	running := s.start(s.command(upgrade))
+	await()
 
-		running.signal(syscall.SIGINT)
+	running.signal(syscall.SIGINT)
 
-		require.Equal(t, 130, running.wait().fails("The run was interrupted").status)
-		require.Equal(t, []string{"workload-autoscaler-0.4.2 deployed", "workload-autoscaler-0.5.0 failed"}, s.history(waRelease)[1:])
-		require.Equal(t, api.RunStatusFailed, s.runs()[0].Status)
-		require.Equal(t, "0.4.2", *s.record().Components[1].InstalledVersion)
-		require.Empty(t, s.hooksThatRan())
+	require.Equal(t, 130, running.wait().fails("The run was interrupted").status)
+	require.Equal(t, []string{"workload-autoscaler-0.4.2 deployed", "workload-autoscaler-0.5.0 failed"}, s.history(waRelease)[1:])
+	require.Equal(t, api.RunStatusFailed, s.runs()[0].Status)
+	require.Equal(t, "0.4.2", *s.record().Components[1].InstalledVersion)
+	require.Empty(t, s.hooksThatRan())
 
-		s.cluster.SetOutcome(nil)
-		s.run(upgrade).succeeds("from 0.4.2 to 0.5.0").omits("from 0.3.0", "Waiting to see")
-		require.Equal(t, "post\n", s.hooksThatRan())
-		require.False(t, s.record().PendingChanges)
-	})
+	s.cluster.SetOutcome(nil)
+	s.run(upgrade).succeeds("from 0.4.2 to 0.5.0").omits("from 0.3.0", "Waiting to see")
+	require.Equal(t, "post\n", s.hooksThatRan())
+	require.False(t, s.record().PendingChanges)
 }
 
 func TestKilledUpgradeIsUndoneByTheNextRun(t *testing.T) {
@@ -176,16 +172,15 @@ func TestKilledUpgradeIsUndoneByTheNextRun(t *testing.T) {
 }
 
 func TestKilledFirstInstallIsClearedByTheNextRun(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{helm: helm})
-		s.killInHook(installWA)
-		require.Equal(t, []string{"workload-autoscaler-0.5.0 pending-install"}, s.history(waRelease))
-		s.skipTheWatch()
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.killInHook(installWA)
+	require.Equal(t, []string{"workload-autoscaler-0.5.0 pending-install"}, s.history(waRelease))
+	s.skipTheWatch()
 
-		s.run(installWA).succeeds("Revision 1 is pending-install")
+	s.run(installWA).succeeds("Revision 1 is pending-install")
 
-		require.Equal(t, []string{"workload-autoscaler-0.5.0 deployed"}, s.history(waRelease))
-	})
+	require.Equal(t, []string{"workload-autoscaler-0.5.0 deployed"}, s.history(waRelease))
 }
 
 func TestLiveRunIsNeverTakenOverAndStallsOnlyWhileSilent(t *testing.T) {
@@ -219,13 +214,13 @@ func TestLiveRunIsNeverTakenOverAndStallsOnlyWhileSilent(t *testing.T) {
 	require.Equal(t, api.RunStatusSucceeded, status())
 }
 
-func TestHelm4TakesBackFieldsThatWereEditedByHand(t *testing.T) {
+func TestRunTakesBackFieldsThatWereEditedByHand(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{helm: "helm3"})
 	s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.9.0", "aws"), "0.19.0")
 	s.useHelm("helm4")
 
-	for _, lastWriter := range []string{"Helm 3", "Helm 4"} {
+	for _, lastWriter := range []string{"Helm 3", "the runner"} {
 		s.tool("kubectl", "scale", optimizerDeployment, "--replicas", "3")
 		s.tool("kubectl", "set", "image", optimizerDeployment, "optimizer=example.com/patched:1")
 

@@ -45,7 +45,7 @@ type scalewayRequest struct {
 func newScalewayScene(t *testing.T, status int, reply string) *scalewayScene {
 	t.Helper()
 	s := &scalewayScene{
-		scene:    &scene{tb: t, home: t.TempDir(), bin: t.TempDir(), cluster: &lab.Cluster{}, console: apptest.Start(t, apptest.Config{})},
+		scene:    &scene{tb: t, home: t.TempDir(), bin: t.TempDir(), cluster: &lab.Cluster{}, console: startConsole(t, apptest.Config{})},
 		requests: make(chan scalewayRequest, 10),
 	}
 	standIn := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -68,7 +68,7 @@ func newScalewayScene(t *testing.T, status int, reply string) *scalewayScene {
 	s.set(object{"scaleDownDisabled": false, "maxGracefulTerminationSec": 0})
 
 	// These are all the programs on PATH. Each logs its arguments, and rm leaves the files to be searched.
-	for _, name := range strings.Fields("bash sh curl cat date mkdir mktemp sleep sha256sum shasum rm") {
+	for _, name := range strings.Fields("bash sh curl cat chmod mkdir mktemp mv uname sha256sum shasum rm") {
 		program, err := exec.LookPath(name)
 		if err != nil {
 			continue

@@ -47,13 +47,14 @@ func TestTheBinaryAloneDoesTheMainJob(t *testing.T) {
 
 	// The scene lends its cluster and terminal. Its own console is never called.
 	s := newScene(t, setup{})
-	connectCLIs(s, "echo 000011112222")
-	require.NoError(t, os.Symlink(binary(t), filepath.Join(s.bin, "cloudpilot-console")))
+	client := t.TempDir()
+	require.NoError(t, os.Symlink(binary(t), filepath.Join(client, "cloudpilot-console")))
 	const selector = "nodeSelector: {example.com/pool: platform}\n"
 	preRun := naValues(selector+"tolerations: ["+installCritical+", "+installDedicated+"]") +
 		waValues(installTolerating(installDedicated)+"nodeAgent:\n  "+selector)
 	require.NoError(t, os.WriteFile(filepath.Join(s.home, "pre-run.sh"), []byte(preRun), 0o600))
 
+	// The PATH has no helm, kubectl or diff.
 	s.paste(`set -e
 cloudpilot-console command connect --provider aws --name shipped >connect.sh
 bash connect.sh
@@ -61,7 +62,8 @@ cloudpilot-console pre-run save shipped pre-run.sh
 for kind in install-na install-wa; do
   cloudpilot-console command "$kind" shipped >install.sh
   bash install.sh
-done`, "CONSOLE_URL="+address, "CONSOLE_API_KEY="+regexp.MustCompile(`cpc_\w+`).FindString(welcome)).succeeds("Connected shipped").omits("warning")
+done`, commandPath(t, "curl", "openssl")+":"+client, "CONSOLE_URL="+address, "CONSOLE_API_KEY="+regexp.MustCompile(`cpc_\w+`).FindString(welcome),
+		"CLOUDPILOT_ACCOUNT_ID=000011112222").succeeds("downloading the runner", "Connected shipped").omits("warning", "shell installer")
 
 	require.Equal(t, []string{"platform-a", "platform-b"}, s.nodesOf("optimizer"))
 	require.Equal(t, []string{"platform-a", "platform-b"}, s.nodesOf("node-agent"))

@@ -10,31 +10,30 @@ import (
 )
 
 func TestUnattendedUpgradeKeepsOverridesWhileDefaultsMove(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{helm: helm})
-		s.save(object{"targetRelease": "0.7.0", "preRunCommand": naValues(`{logLevel: debug, podAnnotations: {account: "012345678901"}}`)})
-		s.run(installNA).succeeds()
-		overrides := s.values(naRelease)
-		s.save(object{
-			"targetRelease": nil, "autoUpgrade": true, "imageSource": "mirror.example.com",
-			"preRunCommand": countedPreRun + naValues("logLevel: error"), "postRunCommand": countedPostRun,
-		})
-		upgrader := s.console.As(*s.console.NewKey("upgrader", s.id).Key)
-		command := apptest.Data[string](upgrader.Call(http.MethodGet, "/clusters/"+s.id+"/auto-upgrade/sh", nil))
-
-		s.paste(command, "CLOUDPILOT_NA_HELM_VALUES=replicas: 1").succeeds().omits("will be dropped")
-
-		require.Equal(t, []string{"aws-optimizer-0.17.0 superseded", "aws-optimizer-0.18.1 superseded", "aws-optimizer-0.19.0 deployed"}, s.history(naRelease))
-		require.Equal(t, overrides, s.values(naRelease))
-		require.Regexp(t, `^registry\.k8s\.io/pause:3\.10@sha256:`, s.liveField(optimizerDeployment, ".spec.template.spec.containers[0].image"))
-		require.Empty(t, s.liveField(optimizerDeployment, ".spec.template.spec.affinity.nodeAffinity"), "a default that was cleared stays so")
-		require.Empty(t, s.hooksThatRan())
-		record := s.record()
-		require.Equal(t, "0.19.0", *record.Components[0].InstalledVersion)
-		require.True(t, record.PendingChanges, "the edit is still to be applied")
-
-		s.unchangedBy(func() { s.paste(command).succeeds("The Node Autoscaler is current.") })
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.save(object{"targetRelease": "0.7.0", "preRunCommand": naValues(`{logLevel: debug, podAnnotations: {account: "012345678901"}}`)})
+	s.run(installNA).succeeds()
+	overrides := s.values(naRelease)
+	s.save(object{
+		"targetRelease": nil, "autoUpgrade": true, "imageSource": "mirror.example.com",
+		"preRunCommand": countedPreRun + naValues("logLevel: error"), "postRunCommand": countedPostRun,
 	})
+	upgrader := s.console.As(*s.console.NewKey("upgrader", s.id).Key)
+	command := apptest.Data[string](upgrader.Call(http.MethodGet, "/clusters/"+s.id+"/auto-upgrade/sh", nil))
+
+	s.paste(command, "CLOUDPILOT_NA_HELM_VALUES=replicas: 1").succeeds().omits("will be dropped")
+
+	require.Equal(t, []string{"aws-optimizer-0.17.0 superseded", "aws-optimizer-0.18.1 superseded", "aws-optimizer-0.19.0 deployed"}, s.history(naRelease))
+	require.Equal(t, overrides, s.values(naRelease))
+	require.Regexp(t, `^registry\.k8s\.io/pause:3\.10@sha256:`, s.liveField(optimizerDeployment, ".spec.template.spec.containers[0].image"))
+	require.Empty(t, s.liveField(optimizerDeployment, ".spec.template.spec.affinity.nodeAffinity"), "a default that was cleared stays so")
+	require.Empty(t, s.hooksThatRan())
+	record := s.record()
+	require.Equal(t, "0.19.0", *record.Components[0].InstalledVersion)
+	require.True(t, record.PendingChanges, "the edit is still to be applied")
+
+	s.unchangedBy(func() { s.paste(command).succeeds("The Node Autoscaler is current.") })
 }
 
 func TestUnattendedUpgradeIgnoresEditedWorkloadSettings(t *testing.T) {

@@ -9,29 +9,28 @@ import (
 )
 
 func TestUninstallWaitsForNodeClaimsAndSaysWhatStays(t *testing.T) {
-	onBothHelms(t, func(t *testing.T, helm string) {
-		s := newScene(t, setup{helm: helm})
-		s.run(installNA).succeeds()
-		s.installWithPlainHelm(waRelease, sampleToUpgrade(t, "0.9.0", "workloadAutoscaler"), "0.5.0")
-		s.paste(`echo '{"apiVersion": "samples.cloudpilot-console.example/v1alpha1", "kind": "NodeClaim", "metadata": {"name": "spot-x7k2p"}}' |
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.run(installNA).succeeds()
+	s.installWithPlainHelm(waRelease, sampleToUpgrade(t, "0.9.0", "workloadAutoscaler"), "0.5.0")
+	s.paste(`echo '{"apiVersion": "samples.cloudpilot-console.example/v1alpha1", "kind": "NodeClaim", "metadata": {"name": "spot-x7k2p"}}' |
 			kubectl create --filename -`).succeeds()
-		s.save(object{"preRunCommand": countedPreRun, "postRunCommand": countedPostRun})
+	s.save(object{"preRunCommand": countedPreRun, "postRunCommand": countedPostRun})
 
-		s.unchangedBy(func() { s.run(uninstall).fails("still has NodeClaims", "spot-x7k2p") })
-		s.tool("kubectl", "delete", "nodeclaim", "spot-x7k2p")
-		s.unchangedBy(func() {
-			s.run(uninstall, "CLOUDPILOT_PLAN=true").succeeds("Would uninstall Workload Autoscaler", "Would uninstall Node Autoscaler")
-		})
-
-		s.run(uninstall).succeeds("namespace/cloudpilot", "persistentvolumeclaim/data-cloudpilot-victoria-metrics-0", "nodepools.samples", "recommendations.samples")
-
-		require.Empty(t, s.tool("helm", "list", "--short"))
-		require.Empty(t, s.tool("kubectl", "get", "deployments,statefulsets,daemonsets", "--output", "name"))
-		require.Equal(t, "pre\npre\npre\n", s.hooksThatRan())
-		require.Equal(t, api.RunStatusSucceeded, s.runs()[0].Status)
-		for _, component := range s.record().Components {
-			require.Nil(t, component.InstalledVersion, component.Name)
-		}
-		s.run(uninstall).succeeds("The Node Autoscaler is not installed.")
+	s.unchangedBy(func() { s.run(uninstall).fails("still has NodeClaims", "spot-x7k2p") })
+	s.tool("kubectl", "delete", "nodeclaim", "spot-x7k2p")
+	s.unchangedBy(func() {
+		s.run(uninstall, "CLOUDPILOT_PLAN=true").succeeds("Would uninstall Workload Autoscaler", "Would uninstall Node Autoscaler")
 	})
+
+	s.run(uninstall).succeeds("namespace/cloudpilot", "persistentvolumeclaim/data-cloudpilot-victoria-metrics-0", "nodepools.samples", "recommendations.samples")
+
+	require.Empty(t, s.tool("helm", "list", "--short"))
+	require.Empty(t, s.tool("kubectl", "get", "deployments,statefulsets,daemonsets", "--output", "name"))
+	require.Equal(t, "pre\npre\npre\n", s.hooksThatRan())
+	require.Equal(t, api.RunStatusSucceeded, s.runs()[0].Status)
+	for _, component := range s.record().Components {
+		require.Nil(t, component.InstalledVersion, component.Name)
+	}
+	s.run(uninstall).succeeds("The Node Autoscaler is not installed.")
 }

@@ -46,6 +46,9 @@ var routes = withUnsupported(map[string]access{
 	"GET /metrics":             {anyone, 200, ""},
 	"GET /installers/{sha256}": {anyone, 404, ""},
 
+	"GET /installers/runners/{sha256}": {anyone, 404, ""},
+	"GET /commands/{kind}":             {operators, 200, "?cluster_id={id}"},
+
 	"GET /clusters":                 {readers + " outsider", 200, ""},
 	"POST /clusters":                {operators + " outsider", 400, ""},
 	"GET /clusters/{id}":            {readers, 200, ""},
@@ -106,6 +109,7 @@ var routes = withUnsupported(map[string]access{
 	"POST /installer/connect":       {"token", 400, ""},
 	"POST /installer/exchange":      {"token", 400, ""},
 	"POST /installer/start":         {"token", 400, ""},
+	"POST /installer/nodes":         {"run", 400, ""},
 	"POST /installer/plan":          {"run", 400, ""},
 	"POST /installer/approve":       {"run", 400, ""},
 	"POST /installer/progress":      {"run", 400, ""},
@@ -240,6 +244,7 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 		}
 		address := strings.NewReplacer(
 			"{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0", "{key}", unknownID, "{file}", "icon.svg", "{name}", "general",
+			"{kind}", "upgrade",
 		).Replace(pattern + routes[route].query)
 		try := func(headers []string) int { return statusOf(c, newRequest(t, c, method, address, "", headers...)) }
 		for caller, secret := range callers {

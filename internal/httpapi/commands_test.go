@@ -95,7 +95,6 @@ func TestEachCommandCarriesItsTextsAndExports(t *testing.T) {
 	require.True(t, before == dump(t, c), "getting a command writes nothing")
 }
 
-// Requests that arrive together share a read, in which a slip would give one the rights or the Pre Run of another.
 func TestCommandsAskedTogetherAreEachCallersOwn(t *testing.T) {
 	t.Parallel()
 	c := start(t)

@@ -19,7 +19,10 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // publishChart publishes a chart, under its own version, whose one template reads some top-level keys.
@@ -130,7 +133,9 @@ func TestImpactEndsItsPageBeforeTheRequestTimesOut(t *testing.T) {
 	c, _ := startWithImpact(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	clusters := cluster.NewStore(c.DB, store.New(c.DB, nil))
+	releases := store.New(c.DB, nil)
+	checker := preview.NewChecker(releases, cluster.NewStore(c.DB))
+	clusters := fleet.New(c.DB, releases, settings.NewStore(c.DB, releases, checker), checker)
 	first, err := clusters.Impact(ctx, auth.Actor{Role: auth.Admin}, "1.1.0", paging.Request{})
 	require.NoError(t, err)
 	require.Len(t, first.Items, 1)

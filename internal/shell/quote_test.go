@@ -2,12 +2,14 @@ package shell_test
 
 import (
 	"math/rand/v2"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/testtool"
 )
 
 func randomText(random *rand.Rand) string {
@@ -39,12 +41,13 @@ func TestBashReadsQuotedTextBackUnchanged(t *testing.T) {
 				texts = append(texts, text)
 				program.WriteString("export VALUE=" + shell.Quote(text) + "\nprintf '%s\\0' \"$VALUE\"\n")
 			}
-			m := newMachine(t)
-			m.write("program", program.String())
+			bash := exec.CommandContext(t.Context(), testtool.Path(t, "bash"))
+			bash.Stdin, bash.Env = strings.NewReader(program.String()), []string{"LC_ALL=" + locale}
 
-			printed := m.run("bash program 2>errors", "LC_ALL="+locale).succeeds().output
+			printed, err := bash.Output()
 
-			require.Equal(t, texts, strings.Split(strings.TrimSuffix(printed, "\x00"), "\x00"))
+			require.NoError(t, err)
+			require.Equal(t, texts, strings.Split(strings.TrimSuffix(string(printed), "\x00"), "\x00"))
 		})
 	}
 }

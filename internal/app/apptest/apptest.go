@@ -9,6 +9,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -187,6 +188,11 @@ func Exported(command, name string) string {
 	_, rest, _ := strings.Cut(command, "\nexport "+name+"=")
 	value, _, _ := strings.Cut(rest, "\n")
 	return strings.Trim(value, "'")
+}
+
+// PinnedDownload returns the SHA-256 of the script that a command downloads.
+func PinnedDownload(command string) string {
+	return regexp.MustCompile(`\b[0-9a-f]{64}\b`).FindString(command)
 }
 
 // Report posts a form to a route under /installer, as an installer with this token would.

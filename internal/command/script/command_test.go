@@ -1,6 +1,7 @@
 package script_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -269,4 +270,21 @@ func TestLongestTextsFitOneArgument(t *testing.T) {
 	text := m.render(command)
 	require.LessOrEqual(t, len(text), 131_071)
 	m.run(text).succeeds("own=end.", postRunRan)
+}
+
+// A disk that fills up loses what is written to it, and a limit on the size of files does the same at any chosen point.
+func TestFullTemporaryFolderNeverPassesForASuccess(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	long := "# " + strings.Repeat("x", 3000) + "\n"
+	for _, texts := range [][2]string{{"", ""}, {"true", ""}, {long, postRun}, {"true", long + postRun}} {
+		text := m.render(m.command(texts[0], texts[1]))
+		for _, blocks := range []int{0, 1, 2, 100} {
+			got := m.run(fmt.Sprintf("trap '' XFSZ; ulimit -f %d\n%s", blocks, text))
+			finished := strings.Contains(got.output, installerRan) && (texts[1] == "" || strings.Contains(got.output, postRunRan))
+			require.Equal(t, finished, got.status == 0, "with %d blocks: %s", blocks, got.output)
+			require.True(t, finished || blocks < 100, got.output)
+			require.False(t, finished && blocks == 0, got.output)
+		}
+	}
 }

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { os.Exit(pgtest.Run(m)) }
 const (
 	token = "the-secret-token"
 
-	// tinyInstaller keeps to the real ones' arguments, and tells what it was given.
+	// tinyInstaller takes a bootstrap's arguments, and tells what it was given.
 	tinyInstaller = `if [ "$1" = finish ]; then echo "finished with $3"; exit; fi
 echo "installer ran: pin=$PIN name=$NAME own=${OWN:-}."
 [ -n "${CLOUDPILOT_PLAN:-}" ] || : >"$2/post-run-due"
@@ -80,10 +80,12 @@ func (m *machine) serve(status int, body string) {
 func (m *machine) command(preRun, postRun string) script.Command {
 	return script.Command{
 		Purpose: "Tests the command.", PreRun: preRun, PostRun: postRun, ConsoleURL: m.serverURL, Token: token,
-		Exports:   []script.Export{{Name: "PIN", Value: "1.2.3"}, {Name: "NAME", Value: "demo"}},
-		Installer: script.Installer{Content: []byte(tinyInstaller), SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(tinyInstaller)))},
+		Exports:         []script.Export{{Name: "PIN", Value: "1.2.3"}, {Name: "NAME", Value: "demo"}},
+		BootstrapSHA256: sha256Of(tinyInstaller),
 	}
 }
+
+func sha256Of(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 func (m *machine) render(command script.Command) string {
 	m.t.Helper()

@@ -11,6 +11,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/script"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shellinstaller"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/testtool"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -31,9 +33,26 @@ func shellcheck(t *testing.T, texts map[string]string) {
 
 func TestInstallersPassShellcheck(t *testing.T) {
 	t.Parallel()
-	for _, installer := range script.Installers {
-		shellcheck(t, map[string]string{"installer": string(installer.Content)})
+	for _, text := range downloadedScripts(t) {
+		shellcheck(t, map[string]string{"installer": text})
 	}
+}
+
+// downloadedScripts returns each shape of bootstrap, and the shell installers.
+func downloadedScripts(t *testing.T) (texts []string) {
+	t.Helper()
+	runners := map[script.Platform]string{"linux/amd64": sha256Of("a"), "darwin/arm64": sha256Of("b")}
+	for _, bootstrap := range []script.Bootstrap{
+		{Kind: plan.Upgrade, Runners: runners}, {Kind: plan.Exchange, Runners: runners}, {Kind: plan.Upgrade, Program: "/a b", ClientDir: "/c d"},
+	} {
+		text, err := bootstrap.Render()
+		require.NoError(t, err)
+		texts = append(texts, text)
+	}
+	for _, installer := range shellinstaller.All {
+		texts = append(texts, string(installer.Content))
+	}
+	return texts
 }
 
 // To shellcheck a command's steps are only a here-document, so they are taken out and checked as well.
@@ -78,9 +97,6 @@ var newerThanBash3 = regexp.MustCompile(`\b(mapfile|readarray|coproc|BASHPID|wai
 func TestShellHasNothingNewerThanBash3(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	texts := []string{m.render(m.command("true", "true"))}
-	for _, installer := range script.Installers {
-		texts = append(texts, string(installer.Content))
-	}
+	texts := append(downloadedScripts(t), m.render(m.command("true", "true")))
 	require.Empty(t, newerThanBash3.FindAllString(strings.Join(texts, "\n"), -1))
 }
