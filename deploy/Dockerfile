@@ -6,9 +6,10 @@ FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY . .
 ARG TARGETOS TARGETARCH VERSION
-ENV CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    go build -trimpath -buildvcs=false -ldflags="-s -w -X main.version=$VERSION" -o /out/usr/bin/ ./cmd/cloudpilot-console && \
+    runners=/out/usr/lib/cloudpilot-console/runners && \
+    bash scripts/build-runners.sh "$runners" "$VERSION" && \
+    mkdir /out/usr/bin && mv "$runners/cloudpilot-console_${TARGETOS}_$TARGETARCH" /out/usr/bin/cloudpilot-console && \
     install -D -m 644 LICENSE /out/licenses/LICENSE && \
     bash scripts/notices.sh >/out/licenses/THIRD-PARTY-NOTICES.txt && \
     install -D -m 644 /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt
@@ -23,6 +24,7 @@ COPY --from=build /out/ /
 # A number, so that Kubernetes can tell that it is not root.
 USER 65532:65532
 ENV CONSOLE_LISTEN=:8080
+ENV CONSOLE_RUNNER_DIR=/usr/lib/cloudpilot-console/runners
 EXPOSE 8080
 ENTRYPOINT ["/usr/bin/cloudpilot-console"]
 CMD ["serve"]

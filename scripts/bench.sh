@@ -13,5 +13,5 @@ measure Commands 50x ./cmd/cloudpilot-console
 measure Growth 200x ./cmd/cloudpilot-console
 measure Check 100x ./internal/httpapi
 measure 'Keys|Hostile' 3x ./internal/check
-measure Reinstall 5x ./internal/e2e
+measure Reinstall 10x ./internal/e2e
 exit "$status"

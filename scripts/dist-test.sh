@@ -18,7 +18,7 @@ ship() {
 }
 
 check_archive() {
-  local file notice
+  local file notice other
   (cd "$scratch/first-dist" && shasum -a 256 -c checksums.txt)
   cmp "$scratch"/{first,second}-dist/"$name.tar.gz" || die "Two builds of one commit differ."
   tar -xzf "$scratch/first-dist/$name.tar.gz" -C "$scratch"
@@ -30,6 +30,11 @@ check_archive() {
   done
   [[ $("$scratch/$name/$program" --version) == "$program $version" ]] || die "The binary does not know its version."
   [[ $(go version -m "$scratch/$name/$program") == *CGO_ENABLED=0* ]] || die "The binary needs the builder's C library."
+  for other in "${platforms[@]}"; do
+    [[ $other == "$platform" ||
+      $(go version -m "$scratch/$name/runners/${program}_${other/\//_}") == *"GOARCH=${other#*/}"*"GOOS=${other%/*}"* ]] ||
+      die "The archive has no runner for $other."
+  done
 }
 
 scratch=$(mktemp -d)

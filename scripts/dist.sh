@@ -6,7 +6,6 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 
 program=cloudpilot-console
-supported=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)
 
 # The same commit, Go and tar give the same bytes, whatever the builder's locale and time zone.
 export LC_ALL=C TZ=UTC
@@ -14,20 +13,17 @@ export LC_ALL=C TZ=UTC
 check_arguments() {
   local platform
   for platform; do
-    [[ " ${supported[*]} " == *" $platform "* && $platform != *' '* ]] ||
-      die "There is no archive for \"$platform\". The platforms are: ${supported[*]}"
+    [[ " ${platforms[*]} " == *" $platform "* && $platform != *' '* ]] ||
+      die "There is no archive for \"$platform\". The platforms are: ${platforms[*]}"
   done
   [[ $version =~ ^[0-9A-Za-z][0-9A-Za-z.+_-]*$ ]] || die "VERSION goes into file names, so it must be like v1.2.3, not \"$version\"."
 }
 
-# assemble FOLDER OS ARCH
+# assemble FOLDER OS_ARCH. The program is its own platform's runner, and serves the others from runners/ beside it.
 assemble() {
   local folder=$1
-  local -x GOOS=$2 GOARCH=$3 CGO_ENABLED=0
-  mkdir "$folder"
-  # The version names the commit. Go's own stamp would differ between a clone and a worktree.
-  go build -trimpath -buildvcs=false -ldflags="-s -w -X main.version=$version" -o "$folder/$program" "./cmd/$program"
-  scripts/notices.sh >"$folder/THIRD-PARTY-NOTICES.txt"
+  cp -R "$scratch/shared" "$folder"
+  mv "$folder/runners/${program}_$2" "$folder/$program"
   git ls-files -z LICENSE README.md docs | tar -cf - --null -T - | tar -xf - -C "$folder"
   chmod -R u=rwX,go=rX "$folder"
   find "$folder" -exec touch -t "$committed" {} +
@@ -45,7 +41,7 @@ sha256() {
 }
 
 main() {
-  [[ $# -gt 0 ]] || set -- "${supported[@]}"
+  [[ $# -gt 0 ]] || set -- "${platforms[@]}"
   [[ -e .git ]] || die "The archives take their version and date from git, so build them in a clone of the repository."
   version=${VERSION:-$(git describe --tags --always --dirty --abbrev=12)}
   committed=$(git log -1 --no-show-signature --format=%cd --date=format-local:%Y%m%d%H%M.%S)
@@ -54,13 +50,15 @@ main() {
   scratch=$(mktemp -d)
   trap 'rm -rf -- "$scratch"' EXIT
   mkdir "$scratch/dist"
+  scripts/build-runners.sh "$scratch/shared/runners" "$version"
+  scripts/notices.sh >"$scratch/shared/THIRD-PARTY-NOTICES.txt"
   local platform name
   for platform; do
     name=${program}_${version}_${platform/\//_}
-    say "Building $name"
-    rm -rf -- "${scratch:?}/$name"
-    assemble "$scratch/$name" "${platform%/*}" "${platform#*/}"
+    say "Packing $name"
+    assemble "$scratch/$name" "${platform/\//_}"
     pack "$name" >"$scratch/dist/$name.tar.gz"
+    rm -rf -- "${scratch:?}/$name"
   done
   (cd "$scratch/dist" && sha256 "$program"_*.tar.gz >checksums.txt)
 

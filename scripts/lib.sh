@@ -3,6 +3,9 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
+# shellcheck disable=SC2034 # Some of the scripts use it.
+platforms=(linux/amd64 linux/arm64 darwin/amd64 darwin/arm64)
+
 say() { printf '%s\n' "$@" >&2; }
 
 die() {

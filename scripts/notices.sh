@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the licences of what the binary includes, which have to travel with it. GOOS and GOARCH choose the binary.
+# Prints the licences of what the program includes on any platform, which have to travel with it.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -29,7 +29,10 @@ cat internal/web/static/THIRD-PARTY-LICENSE.txt
 # Some packages of Go leave its licence out of GOROOT. The golang.org/x modules have the same one.
 licences "Go's standard library" "$(go list -f '{{.Module.Dir}}' golang.org/x/oauth2)"
 
-go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/cloudpilot-console | sort -u |
+for platform in "${platforms[@]}"; do
+  GOOS=${platform%/*} GOARCH=${platform#*/} CGO_ENABLED=0 \
+    go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/cloudpilot-console
+done | sort -u |
   while read -r module folder; do
     licences "$module" "$folder"
   done
