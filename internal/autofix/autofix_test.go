@@ -21,6 +21,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/templates"
 )
 
+var record = values.Record{values.CloudProvider: "aws", values.ClusterName: "demo", values.Region: "region-1", values.AccountID: "012345678901"}
+
 var targets = sync.OnceValues(func() (map[component.Name]check.Target, error) {
 	folder, _ := fs.Sub(templates.Profiles, "profiles")
 	profiles, err := values.ReadProfiles(folder)
@@ -39,7 +41,8 @@ var targets = sync.OnceValues(func() (map[component.Name]check.Target, error) {
 			return nil, err
 		}
 		found[comp] = check.Target{Release: comp.Spec().DefaultRelease, Step: check.Step{
-			Chart: check.Chart{Chart: chart, Recipe: profiles[values.DefaultProfile].Recipe(slot, chart.Defaults)},
+			Chart:   check.Chart{Chart: chart, Recipe: profiles[values.DefaultProfile].Recipe(slot, chart.Defaults)},
+			Install: values.Install{Record: record},
 		}}
 	}
 	return found, nil
@@ -50,7 +53,6 @@ func suggestions(t *testing.T, preRun string) []check.Finding {
 	t.Helper()
 	charts, err := targets()
 	require.NoError(t, err)
-	record := values.Record{values.CloudProvider: "aws", values.ClusterName: "demo", values.Region: "region-1", values.AccountID: "012345678901"}
 	findings := check.Settings(check.Draft{PreRun: preRun, Record: record, Targets: charts}).Findings
 	return slices.DeleteFunc(findings, func(finding check.Finding) bool { return finding.Suggestion == "" })
 }

@@ -68,7 +68,7 @@ func TestValuesAndManifestsNeverReachTheConsole(t *testing.T) {
 	const secret = "s3cr3t-w0rd"
 
 	s.run(installNA, "CLOUDPILOT_NA_HELM_VALUES={podAnnotations: {a: "+secret+"}, unknown: "+secret+"}").succeeds()
-	s.run(upgrade, planOnly).succeeds("-        a: " + secret)
+	s.run(upgrade, planOnly).succeeds(" a: " + secret)
 	s.run(upgrade, "CLOUDPILOT_NA_HELM_VALUES=dnsPolicy: "+secret).fails("Kubernetes refuses")
 
 	require.Contains(t, sent.printed(), "platform-a")

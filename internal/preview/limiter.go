@@ -57,7 +57,7 @@ func (l *limiter) acquire(ctx context.Context, priority Priority) (release func(
 	return func() { <-l.running; <-l.admitted }, nil
 }
 
-// enter priority for a place, and reports whether it got one before the context ended.
+// enter waits for a place, and reports whether it got one before the context ended.
 func enter(ctx context.Context, places chan<- struct{}) bool {
 	select {
 	case places <- struct{}{}:

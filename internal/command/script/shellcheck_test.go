@@ -20,7 +20,8 @@ import (
 func shellcheck(t *testing.T, texts map[string]string) {
 	t.Helper()
 	m := newMachine(t)
-	args := []string{"--norc", "--shell=bash"}
+	// SC1091 says that the sourced files, Pre Run and Post Run, cannot be followed.
+	args := []string{"--norc", "--shell=bash", "--exclude=SC1091"}
 	for name, text := range texts {
 		m.write(name, text)
 		args = append(args, name)

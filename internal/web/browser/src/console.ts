@@ -33,7 +33,7 @@ async function keepFresh(part: HTMLElement): Promise<void> {
     if (html === shown) continue;
     const [isFirst, before] = [shown === "", statusOf(part)];
     part.innerHTML = shown = html;
-    if (statusOf(part) !== "running" && (!isFirst || statusOf(part) !== before)) await refreshStanding();
+    if (statusOf(part) !== "running" && (!isFirst || statusOf(part) !== before)) await refreshComponentStatus();
     part.querySelectorAll("time").forEach(showInLocalTime);
   }
 }
@@ -43,10 +43,10 @@ function statusOf(run: HTMLElement): string | null | undefined {
 }
 
 /** A run that has ended may have changed the installed versions in the page's heading. */
-async function refreshStanding(): Promise<void> {
+async function refreshComponentStatus(): Promise<void> {
   const html = await fetch(location.href, { redirect: "manual" }).then((response) => response.text()).catch(() => "");
-  const fresh = new DOMParser().parseFromString(html, "text/html").querySelector(".standing");
-  if (fresh) document.querySelector(".standing")?.replaceWith(fresh);
+  const fresh = new DOMParser().parseFromString(html, "text/html").querySelector(".component-status");
+  if (fresh) document.querySelector(".component-status")?.replaceWith(fresh);
 }
 
 /** A command must not be copied while the choices above it say something else. */

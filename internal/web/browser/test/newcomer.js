@@ -105,7 +105,7 @@ async function runAndWatch(page) {
   };
   await Promise.all([run, watch()]);
   await latest.locator(".tag.succeeded").waitFor();
-  await page.locator(".standing dd").first().filter({ hasNotText: "Not installed" }).waitFor();
+  await page.locator(".component-status dd").first().filter({ hasNotText: "Not installed" }).waitFor();
   await inspect(page, "commands");
 }
 
