@@ -46,6 +46,11 @@ func smallChart(t *testing.T, profile string) check.Chart {
 	return chart
 }
 
+func smallTarget(t *testing.T) check.Target {
+	t.Helper()
+	return target(draft(t, aws, ""), component.NA, smallChart(t, ""))
+}
+
 func checkAgainst(t *testing.T, target check.Target, yaml string) []check.Finding {
 	t.Helper()
 	made := draft(t, aws, na(yaml))
@@ -55,7 +60,7 @@ func checkAgainst(t *testing.T, target check.Target, yaml string) []check.Findin
 
 func TestAsksAChartThatItHasNeverSeen(t *testing.T) {
 	t.Parallel()
-	target := check.Target{Chart: smallChart(t, "")}
+	target := smallTarget(t)
 	unknown := func(meant string) []expectation { return []expectation{{Code: check.UnknownKey, Suggestion: meant}} }
 	refused := func(line int, word string) []expectation {
 		return []expectation{{Code: check.RenderFailed, Line: line, Mentions: []string{word}}}
@@ -91,7 +96,7 @@ func TestAsksAChartThatItHasNeverSeen(t *testing.T) {
 func TestRefusesAliasesThatAValueBringsIntoAnObject(t *testing.T) {
 	t.Parallel()
 	yaml := `hostname: "[&a ` + strings.Repeat("x", 24_000) + strings.Repeat(",*a", 8000) + `]"`
-	expect(t, checkAgainst(t, check.Target{Chart: smallChart(t, "")}, yaml), expectation{Code: check.RenderFailed, Line: 1, Mentions: []string{"aliases"}})
+	expect(t, checkAgainst(t, smallTarget(t), yaml), expectation{Code: check.RenderFailed, Line: 1, Mentions: []string{"aliases"}})
 }
 
 func TestFindsAnUnknownKeyAfterManyLabels(t *testing.T) {
@@ -102,7 +107,7 @@ func TestFindsAnUnknownKeyAfterManyLabels(t *testing.T) {
 
 func TestNeverRendersATemplateInAValue(t *testing.T) {
 	t.Parallel()
-	target := check.Target{Chart: smallChart(t, "")}
+	target := smallTarget(t)
 	for _, yaml := range []string{`options: {a: "{{ fail 1 }}"}`, `options: {a: ["\x7b\x7b fail 1 }}"]}`, `options: {"{{ fail 1 }}": a}`} {
 		made := draft(t, aws, na(yaml+"\nworker: 1"))
 		made.Targets = map[component.Name]check.Target{component.NA: target}
@@ -114,7 +119,8 @@ func TestNeverRendersATemplateInAValue(t *testing.T) {
 
 func TestChecksEachStepOnTheWay(t *testing.T) {
 	t.Parallel()
-	target := check.Target{Chart: draft(t, aws, "").Targets[component.NA].Chart, Steps: []check.Chart{smallChart(t, "")}}
+	target := draft(t, aws, "").Targets[component.NA]
+	target.OnTheWay = []check.Step{smallTarget(t).Step}
 	require.Empty(t, checkAgainst(t, target, ""))
 	expect(t, checkAgainst(t, target, "\nreplicas: 3"), expectation{Code: check.UnknownKey, Line: 2, Mentions: []string{"goes through", "shop 1.0.0"}})
 	require.Len(t, checkAgainst(t, target, "nowhere: 1"), 1, "a key that no chart reads is reported once")

@@ -1,42 +1,48 @@
 package plan
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
+var workloadAutoscaler = Component{Name: component.WA, Release: component.WA.Spec().DefaultRelease, Target: &catalog.Pin{}}
+
 func TestStorageClassChoice(t *testing.T) {
 	t.Parallel()
+	in := func(year int) time.Time { return time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC) }
 	var (
-		gp2        = storageClass{name: "gp2", bindingMode: neededBindingMode}
-		standard   = storageClass{name: "standard", bindingMode: neededBindingMode, isDefault: true, created: "2024-01-01T00:00:00Z"}
-		newerEager = storageClass{name: "eager", bindingMode: "Immediate", isDefault: true, created: "2025-01-01T00:00:00Z"}
-		olderEager = storageClass{name: "eager", bindingMode: "Immediate", isDefault: true, created: "2023-01-01T00:00:00Z"}
+		gp2        = StorageClass{Name: "gp2", BindingMode: neededBindingMode}
+		standard   = StorageClass{Name: "standard", BindingMode: neededBindingMode, IsDefault: true, Created: in(2024)}
+		newerEager = StorageClass{Name: "eager", BindingMode: "Immediate", IsDefault: true, Created: in(2025)}
+		olderEager = StorageClass{Name: "eager", BindingMode: "Immediate", IsDefault: true, Created: in(2023)}
 	)
 	for name, c := range map[string]struct {
-		classes []storageClass
+		classes []StorageClass
 		// live is the class of the metrics storage, if there is one.
 		live                     *string
 		given                    inputs.Options
 		passes, warning, refusal string
 	}{
-		"DefaultIsNotPassed":       {classes: []storageClass{gp2, standard}},
-		"NamedClassIsPassed":       {classes: []storageClass{gp2, newerEager}, given: inputs.Options{StorageClass: "gp2"}, passes: "gp2"},
-		"NamedDefaultIsPassed":     {classes: []storageClass{standard}, given: inputs.Options{StorageClass: "standard"}, passes: "standard"},
+		"DefaultIsNotPassed":       {classes: []StorageClass{gp2, standard}},
+		"NamedClassIsPassed":       {classes: []StorageClass{gp2, newerEager}, given: inputs.Options{StorageClass: "gp2"}, passes: "gp2"},
+		"NamedDefaultIsPassed":     {classes: []StorageClass{standard}, given: inputs.Options{StorageClass: "standard"}, passes: "standard"},
 		"NoClassAtAll":             {refusal: "Create one with volumeBindingMode WaitForFirstConsumer"},
-		"NoDefault":                {classes: []storageClass{gp2}, refusal: "export STORAGE_CLASS=gp2"},
-		"UnknownName":              {classes: []storageClass{standard}, given: inputs.Options{StorageClass: "gp3"}, refusal: "STORAGE_CLASS names gp3"},
-		"NewestDefaultIsUnfit":     {classes: []storageClass{standard, newerEager}, refusal: "eager has volumeBindingMode Immediate"},
-		"OlderDefaultIsUnfit":      {classes: []storageClass{olderEager, standard}},
-		"OnlyFitClassesAreOffered": {classes: []storageClass{newerEager, gp2}, refusal: "Choose one with export STORAGE_CLASS=gp2 ("},
-		"SkipWaivesTheMode":        {classes: []storageClass{newerEager}, given: inputs.Options{SkipBindingMode: true}},
-		"SkipStillNeedsADefault":   {classes: []storageClass{gp2}, given: inputs.Options{SkipBindingMode: true}, refusal: "no default StorageClass"},
+		"NoDefault":                {classes: []StorageClass{gp2}, refusal: "export STORAGE_CLASS=gp2"},
+		"UnknownName":              {classes: []StorageClass{standard}, given: inputs.Options{StorageClass: "gp3"}, refusal: "STORAGE_CLASS names gp3"},
+		"NewestDefaultIsUnfit":     {classes: []StorageClass{standard, newerEager}, refusal: "eager has volumeBindingMode Immediate"},
+		"OlderDefaultIsUnfit":      {classes: []StorageClass{olderEager, standard}},
+		"OnlyFitClassesAreOffered": {classes: []StorageClass{newerEager, gp2}, refusal: "Choose one with export STORAGE_CLASS=gp2 ("},
+		"SkipWaivesTheMode":        {classes: []StorageClass{newerEager}, given: inputs.Options{SkipBindingMode: true}},
+		"SkipStillNeedsADefault":   {classes: []StorageClass{gp2}, given: inputs.Options{SkipBindingMode: true}, refusal: "no default StorageClass"},
 		"SkipStillNeedsTheClass":   {given: inputs.Options{SkipBindingMode: true, StorageClass: "gp3"}, refusal: "no such StorageClass"},
 		"LiveClassNeedsNoCheck":    {live: new("gone"), passes: "gone"},
 		"LiveClassIsNamedAgain":    {live: new("gp2"), given: inputs.Options{StorageClass: "gp2"}, passes: "gp2"},
@@ -45,19 +51,20 @@ func TestStorageClassChoice(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := planner{options: c.given, facts: facts{storageClasses: c.classes}}
+			p := planner{Request: Request{Options: c.given, Facts: Facts{StorageClasses: c.classes}}}
 			if c.live != nil {
-				p.facts.objects = map[string]string{metricsStatefulSet: *c.live}
+				live := map[string][]string{"cloudpilot-victoria-metrics": strings.Fields(*c.live)}
+				p.Facts.Namespaces = map[string]Namespace{component.DefaultNamespace: {StatefulSets: live}}
 			}
-			class, err := p.storageClass()
+			class, err := p.storageClass(workloadAutoscaler)
 			if c.refusal != "" {
 				require.ErrorContains(t, err, c.refusal)
 				return
 			}
 			require.NoError(t, err)
 			require.Equal(t, c.passes, class)
-			require.Equal(t, c.warning != "", len(p.reply.lines) > 0)
-			require.Contains(t, strings.Join(p.reply.lines, "\n"), c.warning)
+			require.Equal(t, c.warning != "", len(p.plan.Messages) > 0)
+			require.Contains(t, fmt.Sprint(p.plan.Messages), c.warning)
 		})
 	}
 }
@@ -86,11 +93,12 @@ func TestNodeAgentChoices(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := planner{kind: c.kind, options: c.given, settings: cluster.Settings{EnableNodeAgent: c.setting}}
+			p := planner{Request: Request{Kind: c.kind, Options: c.given, Desired: Desired{EnableNodeAgent: c.setting}}}
 			if c.mounts != "" {
-				p.facts.objects = map[string]string{nodeAgentDaemonSet: c.mounts}
+				live := map[string][]string{"cloudpilot-node-agent": strings.Fields(c.mounts)}
+				p.Facts.Namespaces = map[string]Namespace{component.DefaultNamespace: {DaemonSets: live}}
 			}
-			got, err := p.workloadChoices(values.Recipe{})
+			got, err := p.workloadChoices(workloadAutoscaler)
 			require.NoError(t, err)
 			require.Equal(t, c.want, got)
 		})
