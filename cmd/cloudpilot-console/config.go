@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/loopback"
 )
 
 const defaultListen = "127.0.0.1:8080"
@@ -65,7 +66,7 @@ func (c *serveCommand) oidcConfig() (auth.OIDCConfig, error) {
 		return config, nil
 	}
 	issuer, err := url.Parse(c.OIDCIssuer)
-	if err != nil || c.OIDCClientID == "" || issuer.Scheme != "https" && !isLoopback(issuer.Hostname()) {
+	if err != nil || c.OIDCClientID == "" || issuer.Scheme != "https" && !loopback.Is(issuer) {
 		return config, errors.New("single sign-on needs an HTTPS address in CONSOLE_OIDC_ISSUER, CONSOLE_OIDC_CLIENT_ID and CONSOLE_OIDC_ROLES")
 	}
 	for pair := range strings.SplitSeq(c.OIDCRoles, ",") {
@@ -121,13 +122,9 @@ func (c *serveCommand) publicURL(listening *net.TCPAddr) (string, error) {
 	switch {
 	case err != nil || parsed.Hostname() == "" || parsed.User != nil || strings.ContainsAny(address, "?#") || parsed.Scheme != "http" && parsed.Scheme != "https":
 		return "", errors.New("CONSOLE_PUBLIC_URL must be like https://console.example.com, with no user, query or fragment")
-	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
+	case !loopback.OrTLS(address):
 		return "", fmt.Errorf("commands would call %s without TLS, and they run as cluster-admin: "+
 			"set CONSOLE_PUBLIC_URL to an HTTPS address, with CONSOLE_TLS_CERT and CONSOLE_TLS_KEY or a proxy in front", parsed)
 	}
 	return strings.TrimRight(parsed.String(), "/"), nil
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

@@ -2,10 +2,14 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
 )
@@ -14,7 +18,7 @@ import (
 var ownProgram = os.Executable
 
 // runners returns this program and the runners for other platforms.
-func (c *serveCommand) runners() ([]download.Runner, error) {
+func (c *serveCommand) runners(log zerolog.Logger) ([]download.Runner, error) {
 	program, err := ownProgram()
 	if err == nil {
 		program, err = filepath.EvalSymlinks(program)
@@ -23,9 +27,12 @@ func (c *serveCommand) runners() ([]download.Runner, error) {
 		return nil, fmt.Errorf("find this program, which commands download: %w", err)
 	}
 	runners, err := download.OpenRunners(cmp.Or(c.RunnerDir, filepath.Join(filepath.Dir(program), "runners")))
-	// Only a folder that was asked for has to be there: after "go install" there is none.
 	if err != nil && c.RunnerDir != "" {
 		return nil, fmt.Errorf("read the runners of CONSOLE_RUNNER_DIR: %w", err)
+	}
+	// After "go install" there is no such folder, and one of that name may be another program's.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		log.Warn().Err(err).Msg("serving no runner for other platforms")
 	}
 	if download.OwnPlatform.UnamePattern() == "" {
 		return runners, nil

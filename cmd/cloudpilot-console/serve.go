@@ -54,7 +54,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.TrustedProxies, err = c.trustedProxies(); err != nil {
 		return err
 	}
-	if options.Runners, err = c.runners(); err != nil {
+	if options.Runners, err = c.runners(log); err != nil {
 		return err
 	}
 	database, closeDatabase, err := c.open(ctx, log)

@@ -10,12 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
 )
 
@@ -150,4 +152,34 @@ func TestBadSettingIsRefusedByName(t *testing.T) {
 			require.NotContains(t, p.log.String(), "hunter2")
 		})
 	}
+}
+
+func TestConsoleServesItsOwnPlatformAndThoseOfItsRunnerFolder(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	settings := []string{"CONSOLE_DATABASE_URL=" + pgtest.URL(t), "CONSOLE_ADMIN_KEY=" + adminKey, "CONSOLE_RUNNER_DIR=" + dir}
+	refuses := func(cause string) {
+		t.Helper()
+		p := launch(t, settings...)
+		require.Error(t, p.Wait())
+		require.Contains(t, p.log.String(), cause)
+	}
+	write := func(name string) { require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(name), 0o600)) }
+	refuses("no file with a name like cloudpilot-console_darwin_arm64")
+
+	for _, name := range []string{"console_darwin_arm64", "console-darwin-amd64", "console_linux_arm64", "console_linux_amd64", "._console_linux_arm64", "README"} {
+		write(name)
+	}
+	p := start(t, settings...)
+	command := p.call(200, adminKey, "GET", "/agent/sh?provider=aws&cluster_name=demo&format=shell", "")
+	served := map[string]bool{}
+	for _, pin := range regexp.MustCompile(`sha256=([0-9a-f]{64})`).FindAllStringSubmatch(p.call(200, "", "GET", "/installers/"+apptest.PinnedDownload(command), ""), -1) {
+		served[p.call(200, "", "GET", "/installers/runners/"+pin[1], "")] = true
+	}
+	require.Len(t, served, 4)
+	require.NotContains(t, served, "console_"+runtime.GOOS+"_"+runtime.GOARCH, "the program itself serves its platform")
+	require.Contains(t, served, "console-darwin-amd64")
+
+	write("older_darwin_arm64")
+	refuses("several runners for darwin/arm64")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
@@ -119,6 +120,7 @@ func TestServerPrunesWhatHasOutlivedItsUse(t *testing.T) {
 			SELECT 'run ' || started_by AS name FROM run UNION ALL SELECT 'login ' || name FROM login UNION ALL SELECT 'key ' || id FROM signing_key) rows`).Scan(&rows)
 		return rows
 	}
-	require.Eventually(t, func() bool { return !strings.Contains(left(), "login ended") }, time.Minute, 10*time.Millisecond)
-	require.Equal(t, "key 2, key 3, login alive, run demo-eks 1, run demo-eks 89, run idle 91", left())
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.Equal(t, "key 2, key 3, login alive, run demo-eks 1, run demo-eks 89, run idle 91", left())
+	}, time.Minute, 10*time.Millisecond)
 }

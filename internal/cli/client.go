@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/loopback"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/curlenv"
 )
 
@@ -55,8 +56,12 @@ type Client struct {
 	address string
 }
 
-// reachLikeCurl gives the client the proxy and the authorities that the rest of a run will use.
-func (c *Client) reachLikeCurl() error {
+// prepareForRun checks the console's address, and gives the client the proxy and the authorities that the runner will use.
+func (c *Client) prepareForRun() error {
+	if !loopback.OrTLS(c.address) {
+		return exitError{ExitUsage, fmt.Errorf("a run would take its commands and charts from %s without TLS, "+
+			"and it acts as cluster-admin: set CONSOLE_URL to the console's HTTPS address", c.address)}
+	}
 	client, err := curlenv.Load(os.Getenv).Client(requestTimeout)
 	if err == nil {
 		c.http.Transport = client.Transport

@@ -27,7 +27,7 @@ func (runKinds) Help() string {
 type runConnect struct{ connectFlags }
 
 func (n runConnect) Run(c *Client) error {
-	if err := c.reachLikeCurl(); err != nil {
+	if err := c.prepareForRun(); err != nil {
 		return err
 	}
 	made, err := c.getCommand(plan.Connect, api.GetCommandPartsParams{Provider: &n.Provider, ClusterName: &n.Name})
@@ -56,7 +56,7 @@ func (r runOnCluster) Validate() error {
 }
 
 func (r runOnCluster) Run(c *Client) error {
-	if err := c.reachLikeCurl(); err != nil {
+	if err := c.prepareForRun(); err != nil {
 		return err
 	}
 	id, err := c.clusterID(r.Cluster)

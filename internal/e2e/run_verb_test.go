@@ -44,6 +44,7 @@ func TestRunDoesWhatAPastedCommandDoesWithNoDownload(t *testing.T) {
 
 	s.unchangedBy(func() {
 		exits(2, noPrograms, "run install-na demo --detailed-exit-code", "needs --plan")
+		exits(2, noPrograms, "run install-na demo --url http://console.invalid", "without TLS")
 		exits(1, noPrograms, "run upgrade"+planned, "nothing to upgrade")
 		exits(0, noPrograms, "run install-na demo --plan", "+Deployment/cloudpilot-aws-optimizer")
 		exits(4, noPrograms, "run install-na"+planned)

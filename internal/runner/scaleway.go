@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/loopback"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/curlenv"
 )
 
@@ -18,10 +19,7 @@ const (
 	defaultScalewayURL  = "https://api.scaleway.com"
 )
 
-var (
-	plainLoopback = regexp.MustCompile(`^http://(localhost|127(\.[0-9]+){3}|\[::1\])(:[0-9]+)?(/|$)`)
-	notInAKey     = regexp.MustCompile(`[^!-~]|["\\]`)
-)
+var notInAKey = regexp.MustCompile(`[^!-~]|["\\]`)
 
 // sendToScaleway sends a cluster's autoscaler settings. It needs no kube context, and the key goes to Scaleway alone.
 func (r *runner) sendToScaleway(ctx context.Context) error {
@@ -30,7 +28,7 @@ func (r *runner) sendToScaleway(ctx context.Context) error {
 	// A key that comes from a file may end in a line break.
 	key := strings.NewReplacer("\r", "", "\n", "").Replace(r.getenv(scalewayKeyVariable))
 	switch {
-	case !strings.HasPrefix(address, "https://") && !plainLoopback.MatchString(address):
+	case !loopback.OrTLS(address):
 		return errors.New("SCW_API_URL must start with https://, since the secret key is sent there.")
 	case key == "":
 		return errors.New("SCW_SECRET_KEY is not set. Export it in the terminal, and run the command again.")

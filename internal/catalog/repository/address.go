@@ -2,7 +2,6 @@ package repository
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"strings"
 
@@ -57,8 +56,4 @@ func sameOrigin(a, b *url.URL) bool {
 	defaultPort := map[string]string{"http": "80", "https": "443"}[a.Scheme]
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) &&
 		cmp.Or(a.Port(), defaultPort) == cmp.Or(b.Port(), defaultPort)
-}
-
-func isLoopback(address *url.URL) bool {
-	return strings.EqualFold(address.Hostname(), "localhost") || net.ParseIP(address.Hostname()).IsLoopback()
 }

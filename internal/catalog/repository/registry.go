@@ -18,6 +18,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/loopback"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
@@ -48,7 +49,7 @@ func (d *download) fromRegistry(ctx context.Context) ([]byte, error) {
 		},
 	}
 	archive, err := d.pull(ctx, repo)
-	if lacksTLS(err) && isLoopback(d.address) { // Nobody can listen in on loopback.
+	if lacksTLS(err) && loopback.Is(d.address) { // Nobody can listen in on loopback.
 		repo.PlainHTTP = true
 		archive, err = d.pull(ctx, repo)
 	}

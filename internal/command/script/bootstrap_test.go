@@ -164,13 +164,13 @@ func TestChangedCacheFileIsReplacedAndNeverRun(t *testing.T) {
 	d.run(d.command).succeeds().omits("downloading")
 }
 
-func TestDownloadRemovesRunnersThatAreOlderThanAnyCommand(t *testing.T) {
+func TestDownloadRemovesRunnersThatWereNotUsedForAWeek(t *testing.T) {
 	t.Parallel()
 	d := newLinuxDownloads(t)
 	require.NoError(t, os.MkdirAll(d.cache(), 0o700))
 	for name, days := range map[string]int{"old": 9, "recent": 6} {
 		require.NoError(t, os.WriteFile(filepath.Join(d.cache(), name), nil, 0o700))
-		require.NoError(t, os.Chtimes(filepath.Join(d.cache(), name), time.Time{}, time.Now().AddDate(0, 0, -days)))
+		require.NoError(t, os.Chtimes(filepath.Join(d.cache(), name), time.Now().AddDate(0, 0, -days), time.Now().AddDate(0, -1, 0)))
 	}
 	d.run(d.command).succeeds()
 	require.ElementsMatch(t, []string{"recent", sha256Of(tinyRunner)}, d.cached())
