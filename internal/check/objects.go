@@ -60,7 +60,7 @@ func (s *subject) objects(files map[string]string) (workloads []placement.Worklo
 				_, unreadable := readObjects(files, s.release.Namespace)
 				return err != nil || unreadable != nil
 			})
-			s.add(s.atPath(path).finding(Error, RenderFailed, "In chart %s, %.300s. Check this value's type, and any quotes or colons in it.", s.chart, oneLine(err)))
+			s.add(s.atPath(path).finding(Error, RenderFailed, "In chart %s, %s. Check this value's type, and any quotes or colons in it.", s.chart, s.excerpt(err.Error(), 300)))
 		}
 		return nil
 	}
@@ -93,14 +93,15 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	}
 	if path == nil && s.allowance <= 0 && len(s.customer) > 0 {
 		// It could not be found out whether the chart or the values are at fault.
-		s.add(s.atPath(nil).finding(Warning, InvalidKubernetes, "Kubernetes may refuse %s %.80s: %.160s %s.", object.Kind, object.Name, problem.Path, problem.Cause))
+		s.add(s.atPath(nil).finding(Warning, InvalidKubernetes, "Kubernetes may refuse %s %s: %.160s %s.",
+			object.Kind, s.excerpt(object.Name, 80), problem.Path, problem.Cause))
 		return false
 	}
 	if path == nil {
 		// The chart may be for a Kubernetes that is newer or older than the console's idea of it.
 		if !s.partial {
-			s.add(place{}.finding(Warning, InvalidKubernetes, "Whatever your values, chart %s renders %s %.80s with a field that Kubernetes may refuse: %.160s %s.",
-				s.chart, object.Kind, object.Name, problem.Path, problem.Cause))
+			s.add(place{}.finding(Warning, InvalidKubernetes, "Whatever your values, chart %s renders %s %s with a field that Kubernetes may refuse: %.160s %s.",
+				s.chart, object.Kind, s.excerpt(object.Name, 80), problem.Path, problem.Cause))
 		}
 		return true
 	}
@@ -111,7 +112,8 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	}) {
 		return false
 	}
-	finding := at.finding(Error, InvalidKubernetes, "Kubernetes would refuse %s %.80s: %.160s %s.", object.Kind, object.Name, problem.Path, problem.Cause)
+	finding := at.finding(Error, InvalidKubernetes, "Kubernetes would refuse %s %s: %.160s %s.",
+		object.Kind, s.excerpt(object.Name, 80), problem.Path, problem.Cause)
 	if problem.Suggestion != "" && path[len(path)-1] == problem.Path[len(problem.Path)-1] {
 		finding = finding.suggesting(path[:len(path)-1].Child(problem.Suggestion).String())
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sort"
@@ -29,7 +30,8 @@ func (s *subject) render() map[string]string {
 	given := s.layers.Around(s.customer)
 	if effective, err := s.chart.Effective(given); err == nil && !s.partial {
 		for _, violation := range s.chart.Validate(effective) {
-			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %.200s. Correct or remove it.", s.chart, violation.Path, violation.Message))
+			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %s. Correct or remove it.",
+				s.chart, violation.Path, s.excerpt(violation.Message, 200)))
 		}
 	}
 	files, err := s.chart.Render(s.release, given)
@@ -67,7 +69,7 @@ func (s *subject) renderFailed(err error) {
 	if path == nil {
 		fix = "Add or correct the value that it names in " + s.comp.Spec().ValuesVariable + "."
 	}
-	s.add(s.atPath(path).finding(Error, RenderFailed, "Chart %s does not render with these values: %.400s. %s", s.chart, oneLine(err), fix))
+	s.add(s.atPath(path).finding(Error, RenderFailed, "Chart %s does not render with these values: %s. %s", s.chart, s.excerpt(err.Error(), 400), fix))
 }
 
 // blame returns the deepest of the customer's paths without which a fault goes away, or nil.
@@ -108,8 +110,8 @@ func (s *subject) stepOnTheWay(reported []values.Path) {
 	}
 	files, err := s.probe(s.layers.Around(s.customer))
 	if err != nil && !errors.Is(err, errNoAllowance) && !s.partial && s.counts[RenderFailed] == 0 {
-		s.add(s.atPath(nil).finding(Warning, RenderFailed, "An upgrade goes through chart %s, which does not render with these values: %.400s. Upgrade first, and then save them.",
-			s.chart, oneLine(err)))
+		s.add(s.atPath(nil).finding(Warning, RenderFailed, "An upgrade goes through chart %s, which does not render with these values: %s. Upgrade first, and then save them.",
+			s.chart, s.excerpt(err.Error(), 400)))
 	}
 	for _, path := range s.unread(s.customer, files) {
 		if !slices.ContainsFunc(reported, func(other values.Path) bool { return other.Contains(path) || path.Contains(other) }) {
@@ -118,4 +120,12 @@ func (s *subject) stepOnTheWay(reported []values.Path) {
 	}
 }
 
-func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
+// excerpt shortens text that may quote a value. A run gets it whole, since a value that was cut could no longer be found and hidden.
+func (c *checker) excerpt(text string, length int) string {
+	if c.inRun {
+		return text
+	}
+	return fmt.Sprintf("%.*s", length, oneLine(text))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -113,7 +113,7 @@ func decodeAll(text string) (roots []*yaml.Node, err error) {
 
 var (
 	errorPreamble  = regexp.MustCompile(`^.*yaml: (line \d+: )?`)
-	quotedValue    = regexp.MustCompile("(?s)(anchor|!!\\w+) ['`].*['`]")
+	quotedValue    = regexp.MustCompile("(?s)(anchor|!!\\w+) ['`].*['`]|(unsupported map key).*")
 	invisibleSpace = regexp.MustCompile(`(?m)^[ -]*[\x{A0}\x{FEFF}]|:\x{A0}`)
 )
 
@@ -141,7 +141,7 @@ func (c *checker) unparsable(d *document, err error, afterDocument bool) Finding
 
 // causeOf leaves out the text that the parser quotes: a password that starts with * is taken for an alias.
 func causeOf(err error) string {
-	return quotedValue.ReplaceAllString(errorPreamble.ReplaceAllString(err.Error(), ""), "$1")
+	return quotedValue.ReplaceAllString(errorPreamble.ReplaceAllString(err.Error(), ""), "$1$2")
 }
 
 // unloadable words what parses as YAML and has no form in JSON, which Helm's values must.
