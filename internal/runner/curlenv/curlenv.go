@@ -101,9 +101,10 @@ func exempts(list, host string) bool {
 	for entry := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(list), ",", " ")) {
 		network, _ := netip.ParsePrefix(entry)
 		domain := strings.Trim(entry, ".")
-		if entry == "*" || host == domain || strings.HasSuffix(host, "."+domain) || network.Contains(address) {
+		if host == domain || !address.IsValid() && strings.HasSuffix(host, "."+domain) || network.Contains(address) {
 			return true
 		}
 	}
-	return false
+	// To curl, a star is a wildcard only as the whole list.
+	return list == "*"
 }
