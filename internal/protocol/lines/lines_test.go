@@ -149,7 +149,8 @@ func TestRepliesKeepTheirWords(t *testing.T) {
 		Component: component.NA, Release: naRelease, Action: "Upgrade", First: true, ShowDiff: true, LiveRevision: 1,
 		Recovery: plan.RollBack, RecoveryReason: "It failed.",
 		Chart: plan.Chart{
-			Version: "1.0.0", SHA256: "abc", CRDsSHA256: "def", CRDs: []catalog.CRD{{Name: "as.x", Group: "x", Kind: "A"}, {Name: "bs.x", Group: "x", Kind: "B"}},
+			Version: "1.0.0", SHA256: "abc", CRDsSHA256: "def",
+			CRDs: []catalog.CRD{{Name: "as.x", Group: "x", Kind: "A"}, {Name: "bs.x", Group: "x", Kind: "B"}},
 		},
 		Layers:   values.Layers{Generated: values.Tree{"a": "b\nend"}, Cleared: values.Tree{"c": nil}, Explicit: values.Tree{}},
 		Overlays: plan.Overlays{Manifest: "a: b\n---\nc: d\n", Names: []string{"a", "c"}, Pruned: []string{"e", "f"}, CRDIsCurrent: true},
