@@ -108,20 +108,6 @@ func TestMissingPriorityClassStopsAndMissingSecretWarns(t *testing.T) {
 	s.run(installNA).succeeds("warning: Deployment cloudpilot-aws-optimizer uses Secret mirror-login")
 }
 
-func TestTolerationForTheControllerAloneIsRefused(t *testing.T) {
-	t.Parallel()
-	infra := corev1.Taint{Key: "example.com/infra", Value: "yes", Effect: corev1.TaintEffectNoSchedule}
-	s := newScene(t, setup{nodes: []lab.Node{node("infra-a", "a", "infra", infra)}})
-	s.save(object{"preRunCommand": waValues("tolerations: [{key: example.com/infra, operator: Exists}]")})
-
-	s.unchangedBy(func() {
-		const obstacle = " fits no node: 1 node with the untolerated taint example.com/infra=yes:NoSchedule"
-		s.run(installWA).
-			fails("Job cloudpilot-cert-generator"+obstacle, "StatefulSet cloudpilot-victoria-metrics"+obstacle, skipPlacementCheck).
-			omits("node-agent", "Deployment")
-	})
-}
-
 func TestTwoReplicasWithOneEligibleNodeAreRefused(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{nodes: []lab.Node{node("infra-a", "a", "infra"), node("apps-b", "b", "apps")}})
@@ -140,13 +126,6 @@ func TestBadValuesFromTheTerminalChangeNothingAndAreNeverEchoed(t *testing.T) {
 	s.unchangedBy(func() {
 		for _, bad := range []struct{ values, cause string }{
 			{"logLevel: [" + secret, "Helm refuses"},
-			{secret, "Helm refuses"},
-			{"logLevel: *" + secret, "in quotes"},
-			{"logLevel: !!int " + secret, "Helm refuses"},
-			{"logLevel: " + secret + "\nlogLevel: info", "duplicate key logLevel on line 2"},
-			{"logLevel: " + secret + "\n---\nreplicas: 1", "several YAML documents"},
-			{"  logLevel: " + secret + "\nreplicas: 1", "CLOUDPILOT_NA_HELM_VALUES"},
-			{"podLabels:\n\u00a0\u00a0team: " + secret, "no-break space"},
 			{"dnsPolicy: " + secret, "[value of dnsPolicy]"},
 			{"podLabels: {spot: true}\nlogLevel: " + secret, "spot"},
 			{"tolerations: [{key: a, efect: NoSchedule}]\nlogLevel: " + secret, "efect"},

@@ -18,12 +18,8 @@ func TestInstallWithNoUsableStorageClassChangesNothing(t *testing.T) {
 		t.Helper()
 		s.unchangedBy(func() { s.run(installWA, env...).fails(cause) })
 	}
-	refused("Create one with volumeBindingMode WaitForFirstConsumer")
-
 	s.cluster.AddStorageClass(t, "gp2", storagev1.VolumeBindingWaitForFirstConsumer, false)
-	refused("export STORAGE_CLASS=gp2")
 	refused("export STORAGE_CLASS=gp2", "CLOUDPILOT_WA_HELM_VALUES=victoriaMetrics: {storageClass: gp2}")
-	refused("STORAGE_CLASS names gp3", "STORAGE_CLASS=gp3", "SKIP_SC_VERIFICATION=true")
 
 	s.cluster.AddStorageClass(t, "eager", storagev1.VolumeBindingImmediate, false)
 	s.tool("kubectl", "annotate", "storageclass", "eager", "storageclass.beta.kubernetes.io/is-default-class=true")

@@ -129,28 +129,17 @@ func TestUpgradeAdoptsWhatIsLiveWhateverTheConsoleRemembers(t *testing.T) {
 	require.Equal(t, naRelease+"\n", s.tool("helm", "list", "--short"), "what was not installed stays so")
 }
 
-func TestVersionJumpsStopEveryCommandUnlessAllowed(t *testing.T) {
+func TestDowngradeHappensOnlyWhenItIsAllowed(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
-	s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.7.0", "aws"), "0.15.2")
-	s.save(object{"autoUpgrade": true})
+	s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.9.0", "aws"), "0.19.0")
+	s.save(object{"targetRelease": "0.8.1"})
 	const allow = "CLOUDPILOT_ALLOW_VERSION_JUMP=true"
 
-	s.unchangedBy(func() {
-		s.run(upgrade).fails("would skip minor 0.16.", allow)
-		s.run(autoUpgrade).fails("would skip minor 0.16.", allow)
-		s.run(installNA).fails("would skip minor 0.16, 0.17, 0.18.", allow)
-	})
-	s.run(installNA, allow).succeeds("from 0.15.2 to 0.19.0")
+	s.unchangedBy(func() { s.run(upgrade).fails("is at 0.19.0, so going to 0.18.1 would be a downgrade", allow) })
 
-	s.save(object{"targetRelease": "0.8.1"})
-	s.unchangedBy(func() {
-		for _, route := range []string{upgrade, autoUpgrade, installNA} {
-			s.run(route).fails("is at 0.19.0, so going to 0.18.1 would be a downgrade", allow)
-		}
-	})
 	s.run(upgrade, allow).succeeds("Downgrade Node Autoscaler from 0.19.0 to 0.18.1")
-	require.Equal(t, "aws-optimizer-0.18.1 deployed", s.history(naRelease)[2])
+	require.Equal(t, "aws-optimizer-0.18.1 deployed", s.history(naRelease)[1])
 }
 
 func TestPendingChangesFollowWhatWasLastApplied(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -192,7 +191,9 @@ func Exported(command, name string) string {
 
 // PinnedDownload returns the SHA-256 of the script that a command downloads.
 func PinnedDownload(command string) string {
-	return regexp.MustCompile(`\b[0-9a-f]{64}\b`).FindString(command)
+	_, rest, _ := strings.Cut(command, "/installers/")
+	name, _, _ := strings.Cut(rest, "'")
+	return name
 }
 
 // Report posts a form to a route under /installer, as an installer with this token would.

@@ -41,18 +41,19 @@ func Parse(manifest string) (objects []*Object, err error) {
 		if err == nil {
 			err = yaml.Unmarshal(document, &object.Object)
 		}
-		switch {
-		case err != nil:
-			return nil, err
-		case object.IsList() && strings.HasSuffix(object.GetKind(), "List"):
+		_, hasItems := object.Object["items"]
+		isList := hasItems && strings.HasSuffix(object.GetKind(), "List")
+		// A template's empty loop leaves the items null.
+		if err == nil && isList && object.Object["items"] != nil {
 			err = object.EachListItem(func(item runtime.Object) error {
 				objects = append(objects, item.(*Object))
 				return nil
 			})
-			if err != nil {
-				return nil, err
-			}
-		case object.GetKind() != "":
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !isList && object.GetKind() != "" {
 			objects = append(objects, object)
 		}
 	}
