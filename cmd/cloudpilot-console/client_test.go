@@ -255,6 +255,17 @@ func nowhere(t *testing.T) terminal {
 	return newTerminal(t, server.URL, adminKey)
 }
 
+func TestRunSaysWhenTheConsoleIsTooOld(t *testing.T) {
+	t.Parallel()
+	console := apptest.Start(t, apptest.Config{Wrap: func(console http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			r.URL.Path = strings.Replace(r.URL.Path, "/commands/", "/not-there-yet/", 1)
+			console.ServeHTTP(w, r)
+		})
+	}})
+	newTerminal(t, console.Server.URL, console.Key).run(1, "run upgrade "+console.AddCluster("aws", "prod"), "too old")
+}
+
 func TestWrongUsageIs2(t *testing.T) {
 	t.Parallel()
 	u := nowhere(t)

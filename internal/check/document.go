@@ -29,6 +29,8 @@ type document struct {
 	variable shell.Variable
 	text     string
 	tree     values.Tree
+	// generated means that a program wrote the text from a tree, so no character in it is a slip.
+	generated bool
 	// entries has every key and list item, parents first. One under an alias points at what the anchor wrote.
 	entries []entry
 	byPath  map[string]int

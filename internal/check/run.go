@@ -25,7 +25,7 @@ type Values struct {
 func Run(given Values) (tree values.Tree, findings []Finding) {
 	c := &checker{text: given.Text, counts: map[Code]int{}, allowance: renderAllowance, inRun: true}
 	variable := shell.Variable{Name: given.Component.Spec().ValuesVariable, Value: shell.Literal(given.Text)}
-	written := &document{variable: variable, text: given.Text, byPath: map[string]int{}, limits: runLimits}
+	written := &document{variable: variable, text: given.Text, generated: given.Live, byPath: map[string]int{}, limits: runLimits}
 	if !c.parse(written) {
 		return nil, c.sorted()
 	}

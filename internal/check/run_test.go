@@ -141,3 +141,13 @@ func TestRunDoesNotBlameLiveValuesForTheConsolesLayers(t *testing.T) {
 	_, findings = check.Run(given)
 	expect(t, findings, expectation{Code: check.UnknownKey})
 }
+
+func TestRunTakesLiveValuesWhateverCharactersTheyHold(t *testing.T) {
+	t.Parallel()
+	given := runValues(t, component.NA, "podAnnotations:\n  \u00a0a: b\n")
+	tree, _ := check.Run(given)
+	require.Nil(t, tree)
+	given.Live = true
+	tree, _ = check.Run(given)
+	require.Equal(t, values.Tree{"podAnnotations": values.Tree{"\u00a0a": "b"}}, tree)
+}

@@ -81,7 +81,7 @@ func (c *checker) parse(d *document) bool {
 			d.variable.Name, d.limits.entries, d.limits.nesting, d.limits.bytes>>10, d.limits.pathBytes>>10, fix))
 		return false
 	}
-	if c.invisibleSpaces(d, root) || c.duplicateKeys(d, root) {
+	if !d.generated && c.invisibleSpaces(d, root) || c.duplicateKeys(d, root) {
 		return false
 	}
 	if root.Kind != yaml.MappingNode {

@@ -62,7 +62,7 @@ func (c *Client) prepareForRun() error {
 		return exitError{ExitUsage, fmt.Errorf("a run would take its commands and charts from %s without TLS, "+
 			"and it acts as cluster-admin: set CONSOLE_URL to the console's HTTPS address", c.address)}
 	}
-	client, err := curlenv.Load(os.Getenv).Client(requestTimeout)
+	client, err := curlenv.Load(os.Getenv).Client(c.address, requestTimeout)
 	if err == nil {
 		c.http.Transport = client.Transport
 	}

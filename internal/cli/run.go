@@ -10,6 +10,9 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner"
 )
 
+// unknownRoute is what a console from before "run" says when it is asked for a command's parts.
+const unknownRoute = "There is no such route."
+
 type runKinds struct {
 	Connect          runConnect   `cmd:"" help:"Registers and binds the cluster of the current kube context."`
 	InstallNA        runOnCluster `cmd:"" name:"install-na" help:"Installs the Node Autoscaler."`
@@ -89,6 +92,9 @@ func (r runOnCluster) Run(c *Client) error {
 // getCommand returns a command that calls the console at the address which this client has just reached.
 func (c *Client) getCommand(kind plan.Kind, params api.GetCommandPartsParams) (script.Command, error) {
 	parts, err := data[api.CommandParts](c.api.GetCommandParts(c.Context, string(kind), &params)) //nolint:bodyclose // The reply's reader closes it.
+	if refused, ok := errors.AsType[*refusedError](err); ok && refused.message == unknownRoute {
+		err = errors.New("this console is too old for `run`; upgrade it, or use `command`")
+	}
 	made := script.Command{
 		PreRun: parts.PreRun, PostRun: parts.PostRun, Guards: parts.Guards,
 		ConsoleURL: c.address, Token: parts.Token, Expires: parts.ExpiresAt,

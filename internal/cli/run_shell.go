@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,11 +8,21 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/script"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner"
+)
+
+// The files in a client's folder, through which "run" and the installer that its shell starts talk to each other.
+const (
+	// pidFile holds the installer's process ID, and stopFile keeps one that has not started from doing so.
+	pidFile  = "pid"
+	stopFile = "stop"
+	// outcomeFile holds true or false: whether a plan found something to change.
+	outcomeFile = "would-change"
 )
 
 var errNoOutcome = errors.New("the shell installer cannot tell whether a plan would change something; unset CLOUDPILOT_INSTALLER")
@@ -36,7 +45,7 @@ func (c *Client) runInShell(kind plan.Kind, made script.Command) (runner.Outcome
 	if err != nil {
 		return runner.Outcome{}, err
 	}
-	status, err := c.bash(text, func() { _ = os.WriteFile(filepath.Join(dir, stopFile), nil, 0o600) })
+	status, err := c.bash(text, func(received syscall.Signal) { stopInstaller(dir, received) })
 	if err != nil || status != 0 {
 		return runner.Outcome{Status: status}, err
 	}
@@ -60,8 +69,20 @@ func writeBootstrap(kind plan.Kind, dir string) (path string, err error) {
 	return path, os.WriteFile(path, []byte(text), 0o600)
 }
 
-// bash runs a script to its end, and returns its exit status. A signal calls stop, and is not passed on.
-func (c *Client) bash(text string, stop func()) (status int, err error) {
+// stopInstaller passes a signal on to the installer, which the shells in between would not do.
+// The bootstrap writes its ID before it looks for stopFile, so one of the two always reaches it.
+func stopInstaller(dir string, received syscall.Signal) {
+	_ = os.WriteFile(filepath.Join(dir, stopFile), nil, 0o600)
+	written, _ := os.ReadFile(filepath.Join(dir, pidFile))
+	pid, err := strconv.Atoi(string(written))
+	// An installer that has ended may have left its ID to a stranger.
+	if group, _ := syscall.Getpgid(pid); err == nil && group == syscall.Getpgrp() {
+		_ = syscall.Kill(pid, received)
+	}
+}
+
+// bash runs a script to its end, and returns its exit status. A signal goes to stop, and not to the script.
+func (c *Client) bash(text string, stop func(syscall.Signal)) (status int, err error) {
 	// Through a pipe, the token is in no file and no argument, and standard input stays free for Pre Run.
 	reader, writer, err := os.Pipe()
 	if err != nil {
@@ -72,9 +93,15 @@ func (c *Client) bash(text string, stop func()) (status int, err error) {
 		defer writer.Close()
 		_, _ = io.WriteString(writer, text) // A script that is cut short is a syntax error.
 	}()
-	signalled, release := signal.NotifyContext(c.Context, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-	defer release()
-	defer context.AfterFunc(signalled, stop)()
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, runner.StopSignals()...)
+	defer close(signals)
+	defer signal.Stop(signals)
+	go func() {
+		for received := range signals {
+			stop(received.(syscall.Signal))
+		}
+	}()
 
 	bash := exec.CommandContext(c.Context, "bash", "/dev/fd/3")
 	bash.Stdin, bash.Stdout, bash.Stderr, bash.ExtraFiles = c.In, c.Out, c.Err, []*os.File{reader}

@@ -151,6 +151,20 @@ func TestUpgradeResumesAfterCtrlC(t *testing.T) {
 	require.False(t, s.record().PendingChanges)
 }
 
+func TestRunUnderNohupOutlivesItsTerminal(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{})
+	await := s.giveHookOutcome(lab.Hold)
+	commandHomeFile(s, "install.sh", s.command(installWA))
+	running := s.start("exec nohup bash install.sh")
+	await()
+
+	running.signal(syscall.SIGHUP)
+	s.cluster.SetOutcome(nil)
+
+	running.wait().succeeds("Done: ")
+}
+
 func TestKilledUpgradeIsUndoneByTheNextRun(t *testing.T) {
 	onBothHelms(t, func(t *testing.T, helm string) {
 		s := newScene(t, setup{helm: helm})

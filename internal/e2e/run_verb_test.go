@@ -14,11 +14,14 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
-// startClient starts the binary with an operator's key, on a PATH with only these programs.
-func (s *scene) startClient(path, arguments string) *process {
+func (s *scene) clientVariables() []string {
+	return []string{"CONSOLE_URL=" + s.console.Server.URL, "CONSOLE_API_KEY=" + *s.console.NewKey("operator", "").Key}
+}
+
+// startClient starts the binary with an operator's key and one more variable.
+func (s *scene) startClient(variable, arguments string) *process {
 	s.tb.Helper()
-	return s.start("exec "+shell.Quote(binary(s.tb))+" "+arguments,
-		path, "CONSOLE_URL="+s.console.Server.URL, "CONSOLE_API_KEY="+*s.console.NewKey("operator", "").Key)
+	return s.start("exec "+shell.Quote(binary(s.tb))+" "+arguments, append(s.clientVariables(), variable)...)
 }
 
 // refuseDownloads stands before a console whose runners and installers cannot be had.
@@ -68,16 +71,31 @@ func TestRunDoesWhatAPastedCommandDoesWithNoDownload(t *testing.T) {
 }
 
 // A CI system stops a job by signalling its first process alone.
-func TestRunThatIsTerminatedStopsItsRunnerAndIsRecorded(t *testing.T) {
+func TestRunThatIsTerminatedStopsItsInstallerAndIsRecorded(t *testing.T) {
+	t.Parallel()
+	for _, installer := range []string{"runner", "shell"} {
+		t.Run(installer, func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t, setup{})
+			await := s.giveHookOutcome(lab.Hold)
+			running := s.startClient("CLOUDPILOT_INSTALLER="+installer, "run install-wa demo")
+			await()
+
+			require.NoError(t, running.cmd.Process.Signal(syscall.SIGTERM))
+
+			require.Equal(t, 143, running.wait().fails("interrupted").status)
+			require.Equal(t, api.RunStatusFailed, s.runs()[0].Status)
+		})
+	}
+}
+
+func TestRunThatIsTerminatedInPreRunStartsNoInstaller(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
-	s.save(object{"preRunCommand": "true"})
-	await := s.giveHookOutcome(lab.Hold)
-	running := s.startClient(commandPath(t), "run install-wa demo")
-	await()
+	s.save(object{"preRunCommand": `kill "$(cat client.pid)"; until [ -e "$TMPDIR"/cloudpilot-run-*/stop ]; do sleep 0.1; done`})
 
-	require.NoError(t, running.cmd.Process.Signal(syscall.SIGTERM))
+	running := s.start("echo $$ >client.pid; exec "+shell.Quote(binary(t))+" run install-na demo", s.clientVariables()...)
 
-	require.Equal(t, 143, running.wait().fails("The run was interrupted").status)
-	require.Equal(t, api.RunStatusFailed, s.runs()[0].Status)
+	require.Equal(t, 143, running.wait().status)
+	require.Empty(t, s.runs())
 }

@@ -44,7 +44,7 @@ func newConsole(config Config, out *output) (*console, error) {
 		return nil, errors.New("The runner has to be started by a command from the console, or by `cloudpilot-console run`.")
 	}
 	var err error
-	c.client, err = curlenv.Load(config.getenv).Client(requestTimeout)
+	c.client, err = curlenv.Load(config.getenv).Client(c.url, requestTimeout)
 	return c, err
 }
 

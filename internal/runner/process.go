@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -26,6 +27,11 @@ func (i Interrupt) Error() string { return i.Signal.String() }
 // Status returns the exit status that a shell would give.
 func (i Interrupt) Status() int { return 128 + int(i.Signal) }
 
+// StopSignals returns the signals that interrupt a run. One that this process was started to ignore, as under nohup, does not.
+func StopSignals() []os.Signal {
+	return append(slices.DeleteFunc([]os.Signal{syscall.SIGHUP, syscall.SIGINT}, signal.Ignored), syscall.SIGTERM)
+}
+
 // Main is Run for a process that does nothing else. A signal interrupts the run, and so does the end of ctx.
 func Main(ctx context.Context, config Config) Outcome {
 	// Helm and client-go log whole values and objects.
@@ -41,7 +47,7 @@ func Main(ctx context.Context, config Config) Outcome {
 	running, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer interrupt(nil)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(signals, StopSignals()...)
 	go func() {
 		cause := Interrupt{syscall.SIGTERM}
 		select {

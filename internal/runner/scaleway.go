@@ -59,7 +59,7 @@ func (r *runner) patchScaleway(ctx context.Context, address, key string) (respon
 		// Without TLS, a proxy would read the key.
 		settings = curlenv.FromVariables(func(string) string { return "" })
 	}
-	client, err := settings.Client(r.timeout())
+	client, err := settings.Client(address, r.timeout())
 	if err != nil {
 		return response{}, err
 	}

@@ -225,6 +225,11 @@ func TestShellInstallerIsUsedWhereNoRunnerCanBeAndSaysWhy(t *testing.T) {
 		"DoesNotStart":  {runner: "\x7fELF for another processor", why: "the runner does not start on this machine"},
 		// On a noexec mount, chmod succeeds and the file still cannot be executed.
 		"NoExec": {prepare: func(d *downloads) { d.remove("chmod"); d.program("chmod", "") }, why: "no program can be run from"},
+		// A limit on the size of a file fails a write as a full disk does.
+		"NoRoom": {
+			runner:  tinyRunner + strings.Repeat("#", 1<<20),
+			prepare: func(d *downloads) { d.command = "trap '' XFSZ; ulimit -f 512\n" + d.command }, why: "no program can be run from",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

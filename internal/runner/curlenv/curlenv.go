@@ -32,11 +32,13 @@ func Load(getenv func(string) string) Settings {
 	return Settings{getenv: getenv, options: readCurlrc(getenv)}
 }
 
-// Client returns a client with these settings. It follows no redirect, which would take a credential elsewhere.
-func (s Settings) Client(timeout time.Duration) (*http.Client, error) {
+// Client returns a client for the server at an address. It follows no redirect, which would take a credential elsewhere.
+func (s Settings) Client(address string, timeout time.Duration) (*http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.Proxy = func(request *http.Request) (*url.URL, error) { return s.Proxy(request.URL) }
-	if bundle := cmp.Or(s.options["cacert"], s.getenv("CURL_CA_BUNDLE"), s.getenv("SSL_CERT_FILE")); bundle != "" {
+	bundle := cmp.Or(s.options["cacert"], s.getenv("CURL_CA_BUNDLE"), s.getenv("SSL_CERT_FILE"))
+	// curl opens a bundle only when it needs one, so a stale variable does not keep it from a plain address.
+	if bundle != "" && strings.HasPrefix(strings.ToLower(address), "https://") {
 		// curl still trusts the system's folder of certificates beside a bundle.
 		roots, err := x509.SystemCertPool()
 		if err != nil {

@@ -37,7 +37,7 @@ func write(t *testing.T, path, text string) string {
 
 func get(t *testing.T, settings Settings, address string) (string, error) {
 	t.Helper()
-	client, err := settings.Client(time.Minute)
+	client, err := settings.Client(address, time.Minute)
 	if err != nil {
 		return "", err
 	}
@@ -69,6 +69,7 @@ func TestRequestGoesWhereCurlsGoes(t *testing.T) {
 	origin, proxies := "http://"+serve("origin"), strings.NewReplacer("FIRST", serve("first"), "SECOND", serve("second"))
 	for name, c := range map[string]struct{ variables, curlrc, want string }{
 		"NoProxy":                 {"", "", "origin"},
+		"BundleIsNotOpened":       {"CURL_CA_BUNDLE=/no/such/file", "", "origin"},
 		"LoopbackIsNoException":   {"http_proxy=http://FIRST", "", "first"},
 		"CapitalsAreIgnored":      {"HTTP_PROXY=FIRST", "", "origin"},
 		"OtherScheme":             {"https_proxy=FIRST", "", "origin"},
