@@ -5,6 +5,8 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 
 export PATH=$PWD/.tools/bin:$PATH
+# The linker and the tests would otherwise spend much of their time collecting garbage.
+export GOGC=${GOGC:-400}
 
 if [[ -z ${CI:-} ]]; then
   exec go test -timeout 14m "$@"

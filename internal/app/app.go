@@ -64,7 +64,7 @@ type App struct {
 
 // New prepares a console on a migrated database. Its work in the background ends with ctx.
 func New(ctx context.Context, database *postgres.DB, options Options) (*App, error) {
-	profiles, err := readProfiles(options.ProfileDir)
+	profiles, err := ReadProfiles(options.ProfileDir)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,8 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 // AwaitDownloads returns once the runners are stored, after which getting a command no longer waits.
 func (a *App) AwaitDownloads(ctx context.Context) error { return a.server.Downloads.Wait(ctx) }
 
-func readProfiles(dir string) (values.Profiles, error) {
+// ReadProfiles returns the built-in profiles, and those in a folder if one is given.
+func ReadProfiles(dir string) (values.Profiles, error) {
 	builtIn, err := fs.Sub(templates.Profiles, "profiles")
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ package apptest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"mime/multipart"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
 )
@@ -45,13 +47,19 @@ type Console struct {
 	tb  testing.TB
 }
 
+// openWithSamples spares each console the fifth of a second that publishing them takes.
+var openWithSamples = pgtest.Filled("with_samples", func(ctx context.Context, database *postgres.DB) error {
+	profiles, err := app.ReadProfiles("")
+	if err != nil {
+		return err
+	}
+	return store.New(database, profiles).PublishSamples(ctx)
+})
+
 // Start runs a console until the test ends.
 func Start(tb testing.TB, config Config) *Console {
 	tb.Helper()
 	console := &Console{Server: httptest.NewUnstartedServer(nil), DB: config.Database, Key: AdminKey, tb: tb}
-	if console.DB == nil {
-		console.DB = pgtest.Open(tb)
-	}
 	scheme, start := "http://", console.Server.Start
 	if config.TLS {
 		scheme, start = "https://", console.Server.StartTLS
@@ -62,6 +70,11 @@ func Start(tb testing.TB, config Config) *Console {
 	}
 	if config.Options != nil {
 		config.Options(&options)
+	}
+	if console.DB == nil && options.Samples && options.ProfileDir == "" {
+		console.DB = openWithSamples(tb)
+	} else if console.DB == nil {
+		console.DB = pgtest.Open(tb)
 	}
 	var err error
 	console.App, err = app.New(tb.Context(), console.DB, options)

@@ -19,7 +19,14 @@ func (s *Releases) PublishSamples(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	published, err := s.Catalog(ctx)
+	if err != nil {
+		return err
+	}
 	for _, sample := range releases {
+		if _, taken := published.Find(sample.Version); taken {
+			continue
+		}
 		charts := map[values.Slot]unpacked{}
 		for key, chart := range sample.Charts {
 			slot := values.Slot(key)

@@ -47,7 +47,23 @@ func Run(m *testing.M) int {
 // Open returns a new migrated database, which is closed when the test ends.
 func Open(tb testing.TB) *postgres.DB {
 	tb.Helper()
-	database, err := postgres.Open(tb.Context(), URL(tb))
+	return open(tb, URL(tb))
+}
+
+// Filled returns a function like Open, whose databases are copies of one that fill has filled once.
+func Filled(name string, fill func(context.Context, *postgres.DB) error) func(testing.TB) *postgres.DB {
+	prepare := sync.OnceValue(func() error { return newTemplate(context.Background(), name, fill) })
+	return func(tb testing.TB) *postgres.DB {
+		tb.Helper()
+		needServer(tb)
+		require.NoError(tb, prepare())
+		return open(tb, newDatabase(tb, name))
+	}
+}
+
+func open(tb testing.TB, address string) *postgres.DB {
+	tb.Helper()
+	database, err := postgres.Open(tb.Context(), address)
 	require.NoError(tb, err)
 	tb.Cleanup(database.Close)
 	return database
@@ -65,13 +81,18 @@ func EmptyURL(tb testing.TB) string {
 	return newDatabase(tb, "template0")
 }
 
-func newDatabase(tb testing.TB, template string) string {
+func needServer(tb testing.TB) {
 	tb.Helper()
 	err := startOnce()
 	if errors.Is(err, embedded.ErrNotInstalled) {
 		testtool.Missing(tb, "PostgreSQL is not installed")
 	}
 	require.NoError(tb, err)
+}
+
+func newDatabase(tb testing.TB, template string) string {
+	tb.Helper()
+	needServer(tb)
 	address, err := create(tb.Context(), fmt.Sprintf("test_%d", databases.Add(1)), template)
 	require.NoError(tb, err)
 	return address
@@ -85,7 +106,11 @@ func start() (err error) {
 	if server, err = embedded.Start(ctx, embedded.Options{DataDir: dataDir, Log: zerolog.Nop(), Disposable: true}); err != nil {
 		return err
 	}
-	address, err := create(ctx, migratedTemplate, "template0")
+	return newTemplate(ctx, migratedTemplate, func(context.Context, *postgres.DB) error { return nil })
+}
+
+func newTemplate(ctx context.Context, name string, fill func(context.Context, *postgres.DB) error) error {
+	address, err := create(ctx, name, "template0")
 	if err != nil {
 		return err
 	}
@@ -93,8 +118,8 @@ func start() (err error) {
 	if err != nil {
 		return err
 	}
-	database.Close()
-	return nil
+	defer database.Close()
+	return fill(ctx, database)
 }
 
 func create(ctx context.Context, name, template string) (string, error) {
