@@ -17,7 +17,7 @@ import (
 
 // RecordNodes keeps the nodes that the cluster has just reported, in place of the last ones.
 func (c Cluster) RecordNodes(ctx context.Context, tx *db.Queries, nodes []placement.Node) error {
-	encoded, err := json.Marshal(nodes)
+	encoded, err := json.Marshal(placement.NodeList(nodes))
 	if err != nil {
 		return fmt.Errorf("encode nodes: %w", err)
 	}
@@ -35,7 +35,7 @@ func (s *Store) Nodes(ctx context.Context, id uuid.UUID) ([]placement.Node, time
 	} else if err != nil {
 		return nil, time.Time{}, fmt.Errorf("read the nodes of cluster %s: %w", id, err)
 	}
-	var nodes []placement.Node
+	var nodes placement.NodeList
 	if err := json.Unmarshal(row.Nodes, &nodes); err != nil {
 		return nil, time.Time{}, fmt.Errorf("decode the nodes of cluster %s: %w", id, err)
 	}
