@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 )
 
 // maxLabelBytes bounds the labels of all nodes, as if each were written out, since a short list can stand for a vast one.
@@ -34,9 +32,9 @@ func (l NodeList) MarshalJSON() ([]byte, error) {
 	var packed packedList
 	indexes := map[label]int{}
 	for _, node := range l {
-		each := packedNode{Node: node}
-		for _, key := range slices.Sorted(maps.Keys(node.Labels)) {
-			pair := label{key, node.Labels[key]}
+		each := packedNode{Node: node, Labels: make([]int, 0, len(node.Labels))}
+		for key, value := range node.Labels {
+			pair := label{key, value}
 			index, seen := indexes[pair]
 			if !seen {
 				index = len(packed.Labels)
@@ -61,7 +59,7 @@ func (l *NodeList) UnmarshalJSON(data []byte) error {
 	size := 0
 	*l = nil
 	for _, each := range packed.Nodes {
-		each.Node.Labels = map[string]string{}
+		each.Node.Labels = make(map[string]string, min(len(each.Labels), len(packed.Labels)))
 		for _, index := range each.Labels {
 			if index < 0 || index >= len(packed.Labels) {
 				return fmt.Errorf("a node has label %d, of %d", index, len(packed.Labels))

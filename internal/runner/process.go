@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,6 +19,9 @@ import (
 
 // gracePeriod is how long an interrupted run may take to stop, should the API server have stopped answering.
 const gracePeriod = 30 * time.Second
+
+// softMemoryLimit leaves room under 200 MB for the program's own code.
+const softMemoryLimit = 112 << 20
 
 // Interrupt is the cause with which a signal ends a run.
 type Interrupt struct{ Signal syscall.Signal }
@@ -34,6 +38,9 @@ func StopSignals() []os.Signal {
 
 // Main is Run for a process that does nothing else. A signal interrupts the run, and so does the end of ctx.
 func Main(ctx context.Context, config Config) Outcome {
+	// Most of what a run decodes is dropped at once, so it collects garbage less often while it has memory to spare.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(softMemoryLimit)
 	// Helm and client-go log whole values and objects.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	klog.SetLogger(logr.Discard())

@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
@@ -21,7 +22,8 @@ import (
 )
 
 // pages holds each file of templates/pages by name, together with the layout and the parts that they share.
-var pages = func() map[string]*template.Template {
+// They are parsed on first use, since this binary is also the runner.
+var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(functions).ParseFS(templates.Pages, "pages/shared/*.html"))
 	files, _ := fs.Glob(templates.Pages, "pages/*.html")
 	parsed := map[string]*template.Template{}
@@ -29,7 +31,7 @@ var pages = func() map[string]*template.Template {
 		parsed[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(templates.Pages, file))
 	}
 	return parsed
-}()
+})
 
 func (v *visit) render(page string, data any) error {
 	v.Page = data
@@ -48,7 +50,7 @@ func (v *visit) renderPart(page, part string, data any) error {
 // execute fills a buffer first, so that a template which fails does not leave half a page.
 func execute(page, part string, data any) ([]byte, error) {
 	var html bytes.Buffer
-	if err := pages[page].ExecuteTemplate(&html, part, data); err != nil {
+	if err := pages()[page].ExecuteTemplate(&html, part, data); err != nil {
 		return nil, fmt.Errorf("render page %s: %w", page, err)
 	}
 	return html.Bytes(), nil

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 )
 
@@ -24,27 +23,6 @@ var everything = metav1.ListOptions{}
 func (c *Cluster) KubeSystemUID(ctx context.Context) (string, error) {
 	namespace, err := c.Client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	return string(namespace.UID), err
-}
-
-// nodesPerPage keeps the memory small: a whole Node is many times the size of what is kept of it.
-const nodesPerPage = 500
-
-// Nodes returns what the scheduler reads of each node, and the provider ID of one.
-func (c *Cluster) Nodes(ctx context.Context) (nodes []placement.Node, providerID string, err error) {
-	options := metav1.ListOptions{Limit: nodesPerPage}
-	for {
-		page, err := c.Client.CoreV1().Nodes().List(ctx, options)
-		if err != nil {
-			return nil, "", err
-		}
-		for _, node := range page.Items {
-			nodes = append(nodes, placement.Node{Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable})
-			providerID = cmp.Or(providerID, node.Spec.ProviderID)
-		}
-		if options.Continue = page.Continue; page.Continue == "" {
-			return nodes, providerID, nil
-		}
-	}
 }
 
 // Namespace describes a namespace, or returns nil if there is none of that name. It reads no Secret's data.
