@@ -32,7 +32,7 @@ func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kub
 		if err := connected.Bind(ctx, tx, actor, kubeSystemUID); err != nil {
 			return err
 		}
-		return connected.RecordNodes(ctx, tx, nodes)
+		return connected.RecordNodes(ctx, tx, placement.Pack(nodes))
 	})
 	return connected, err
 }

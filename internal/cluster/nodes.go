@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,11 +14,15 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
 // RecordNodes keeps the nodes that the cluster has just reported, in place of the last ones.
-func (c Cluster) RecordNodes(ctx context.Context, tx *db.Queries, nodes []placement.Node) error {
-	encoded, err := json.Marshal(placement.NodeList(nodes))
+func (c Cluster) RecordNodes(ctx context.Context, tx *db.Queries, nodes placement.PackedNodes) error {
+	if err := nodes.Check(); err != nil {
+		return refusal.Invalid.Errorf("The cluster's nodes cannot be kept: %v.", err)
+	}
+	encoded, err := json.Marshal(nodes)
 	if err != nil {
 		return fmt.Errorf("encode nodes: %w", err)
 	}
@@ -35,11 +40,24 @@ func (s *Store) Nodes(ctx context.Context, id uuid.UUID) ([]placement.Node, time
 	} else if err != nil {
 		return nil, time.Time{}, fmt.Errorf("read the nodes of cluster %s: %w", id, err)
 	}
-	var nodes placement.NodeList
-	if err := json.Unmarshal(row.Nodes, &nodes); err != nil {
+	nodes, err := decodeNodes(row.Nodes)
+	if err != nil {
 		return nil, time.Time{}, fmt.Errorf("decode the nodes of cluster %s: %w", id, err)
 	}
 	return nodes, row.ReportedAt, nil
+}
+
+// decodeNodes reads a packed list, or the plain array that was stored until database format 4.
+func decodeNodes(stored []byte) (nodes []placement.Node, err error) {
+	if bytes.HasPrefix(stored, []byte("[")) {
+		err = json.Unmarshal(stored, &nodes)
+		return nodes, err
+	}
+	var packed placement.PackedNodes
+	if err := json.Unmarshal(stored, &packed); err != nil {
+		return nil, err
+	}
+	return packed.Unpack(), nil
 }
 
 // RegionOf returns the region that the nodes are labelled with, or "".

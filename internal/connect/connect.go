@@ -42,7 +42,7 @@ func (s Service) Connect(ctx context.Context, caller command.Caller, request pro
 	if len(identify.questions) > 0 && request.Answers == nil {
 		return protocol.Connected{Questions: identify.questions}, nil
 	}
-	connected, err := s.Clusters.Connect(ctx, caller.Actor, found, request.KubeSystemUID, request.Nodes.Nodes)
+	connected, err := s.Clusters.Connect(ctx, caller.Actor, found, request.KubeSystemUID, request.Nodes)
 	if err != nil {
 		return reply, err
 	}

@@ -33,7 +33,7 @@ func (i *identifier) record(provider values.Provider, name string) cluster.Recor
 	}
 	// A Universal record's region is any label, so the nodes' region must not keep one from being recognised.
 	if provider != values.Universal {
-		found.Region = cmp.Or(found.Region, cluster.RegionOf(i.request.Nodes.Nodes))
+		found.Region = cmp.Or(found.Region, cluster.RegionOf(i.request.Nodes))
 	}
 	kubeconfig := strings.TrimSpace(i.request.KubeconfigCluster)
 	switch provider {

@@ -63,7 +63,7 @@ func TestRecordIsWorkedOutFromWhatIsKnown(t *testing.T) {
 			t.Parallel()
 			nodes := []placement.Node{{}, {Labels: map[string]string{corev1.LabelTopologyRegion: c.nodeRegion}}}
 			given := identifier{request: protocol.ConnectRequest{
-				Nodes: protocol.Nodes{KubeSystemUID: uid, Nodes: nodes}, ProviderID: c.providerID, Variables: c.form,
+				KubeSystemUID: uid, Nodes: nodes, ProviderID: c.providerID, Variables: c.form,
 				KubeconfigCluster: c.form["kubeconfig-cluster"], Answers: map[protocol.Question]string{protocol.AWSAccount: c.form["aws-account"]},
 			}}
 			c.want.Provider, c.want.Name = c.provider, "demo"

@@ -63,6 +63,8 @@ func BenchmarkReinstall(b *testing.B) {
 					})
 				}
 			}
+			checked := s.console.Call(http.MethodPost, "/clusters/"+s.id+"/setting/check", object{"preRunCommand": naValues("nodeSelector: {a: b}")})
+			require.Contains(b, checked.Expect(http.StatusOK).Body, fmt.Sprint(nodes, " nodes"), "the runs reported every node")
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol/lines"
@@ -96,7 +97,8 @@ func (s *Server) planFromShell(ctx context.Context, caller command.Caller, form 
 	if err := cmp.Or(form.CheckHelm(), err); err != nil {
 		return lines.Reply{}, err
 	}
-	if err := s.Runs.RecordNodes(ctx, caller, protocol.Nodes{KubeSystemUID: seen.Facts.KubeSystemUID, Nodes: seen.Nodes}); err != nil {
+	nodes := protocol.Nodes{KubeSystemUID: seen.Facts.KubeSystemUID, Nodes: placement.Pack(seen.Nodes)}
+	if err := s.Runs.RecordNodes(ctx, caller, nodes); err != nil {
 		return lines.Reply{}, err
 	}
 	planned, err := s.Runs.Plan(ctx, caller, seen.Facts)

@@ -1,6 +1,9 @@
 package protocol
 
-import "github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+import (
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+)
 
 // ConnectVariables lists the variables that a ConnectRequest carries.
 var ConnectVariables = []string{
@@ -27,8 +30,9 @@ const (
 
 // ConnectRequest describes the cluster to register.
 type ConnectRequest struct {
-	Nodes
-	Variables Variables `json:"variables"`
+	KubeSystemUID string           `json:"kubeSystemUID"`
+	Nodes         []placement.Node `json:"nodes"`
+	Variables     Variables        `json:"variables"`
 	// KubeconfigCluster is the cluster's name in the kubeconfig, and ProviderID that of one of its nodes.
 	KubeconfigCluster string `json:"kubeconfigCluster"`
 	ProviderID        string `json:"providerID"`

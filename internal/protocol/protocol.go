@@ -67,8 +67,8 @@ type ScalewayRequest struct {
 // Nodes reports a cluster's nodes, which the console keeps for its checks and pages.
 // They are apart from the facts so that a large cluster's do not hold up the plan.
 type Nodes struct {
-	KubeSystemUID string             `json:"kubeSystemUID"`
-	Nodes         placement.NodeList `json:"nodes"`
+	KubeSystemUID string                `json:"kubeSystemUID"`
+	Nodes         placement.PackedNodes `json:"nodes"`
 }
 
 // Planned answers plan.Facts.

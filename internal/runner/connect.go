@@ -27,7 +27,7 @@ func (r *runner) connect(ctx context.Context) (err error) {
 	if request.KubeSystemUID, err = r.openCluster(ctx); err != nil {
 		return err
 	}
-	if request.Nodes.Nodes, request.ProviderID, err = r.cluster.Nodes(ctx); err != nil {
+	if request.Nodes, request.ProviderID, err = r.cluster.Nodes(ctx); err != nil {
 		return r.cluster.Unreadable(err)
 	}
 	request.KubeconfigCluster = r.cluster.Name

@@ -172,16 +172,16 @@ func (r *runner) listNodes(ctx context.Context) {
 		nodes, _, err := r.cluster.Nodes(ctx)
 		return nodes, err
 	})
-	report := protocol.Nodes{KubeSystemUID: r.facts.KubeSystemUID}
+	kubeSystemUID := r.facts.KubeSystemUID
 	r.background.Go(func() {
-		var err error
-		if report.Nodes, err = r.nodes(); err != nil {
+		nodes, err := r.nodes()
+		if err != nil {
 			return // The preflight reports it.
 		}
 		ctx, cancel := context.WithTimeout(ctx, longestOutage)
 		defer cancel()
 		// They only inform the console's own checks and pages. Whatever refuses them also refuses the plan.
-		_ = r.console.tell(ctx, "nodes", report)
+		_ = r.console.tell(ctx, "nodes", protocol.Nodes{KubeSystemUID: kubeSystemUID, Nodes: placement.Pack(nodes)})
 	})
 }
 

@@ -34,7 +34,7 @@ func (f Form) Start() protocol.StartRequest {
 func (f Form) Connect() (protocol.ConnectRequest, error) {
 	seen, err := f.Observed()
 	request := protocol.ConnectRequest{
-		Nodes:     protocol.Nodes{KubeSystemUID: seen.Facts.KubeSystemUID, Nodes: seen.Nodes},
+		KubeSystemUID: seen.Facts.KubeSystemUID, Nodes: seen.Nodes,
 		Variables: f.variables(protocol.ConnectVariables), KubeconfigCluster: f["kubeconfig-cluster"], ProviderID: seen.providerID,
 	}
 	if f["consulted"] != "" {
