@@ -1,11 +1,15 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run dist dist-test tools pinned-tools system-tools test bench lint generate verify
+.PHONY: help build run dist dist-test tools pinned-tools system-tools test test-quick bench lint generate verify
 
 ARGS := ./...
 GENERATORS := .tools/generators/built
+# The binary is also the runner, which must start on other machines. Without cgo it is a quarter smaller, too.
+export CGO_ENABLED ?= 0
+# The packages whose tests start PostgreSQL, a control plane or a browser.
+SLOW_PACKAGES := /cmd/|/internal/(command/script|e2e|httpapi|postgres|web)
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/cloudpilot-console
 	go build -o bin/cloudpilot-console ./cmd/cloudpilot-console
@@ -33,6 +37,9 @@ system-tools:
 
 test: tools ## Run the tests; narrow them with ARGS='-run TestServer ./internal/postgres/...'
 	@scripts/test.sh $(value ARGS)
+
+test-quick: pinned-tools ## Run the tests of the rules, which start no database, control plane or browser
+	@scripts/test.sh $$(go list ./... | grep -Ev '$(SLOW_PACKAGES)')
 
 bench: tools ## Measure speed, side by side with a yardstick, and fail past a bound
 	@scripts/bench.sh

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Makes sure that the browser tests find a "chromium": on PATH, or linked into .tools/bin.
+# Makes sure that the browser tests find Chromium: its headless shell or the browser on PATH, or a link in .tools/bin.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
 
 is_installed() {
   local other path
-  if have chromium || [[ -x .tools/bin/chromium ]]; then
+  if have chromium-headless-shell || have chromium || [[ -x .tools/bin/chromium ]]; then
     return
   fi
   for other in chromium-browser google-chrome "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
@@ -23,8 +23,8 @@ is_installed() {
 
 install_with_apt() {
   can_use_apt || return
-  say "Chromium is missing. Installing the system's chromium package."
-  as_root apt-get update -qq && apt_install chromium && is_installed
+  say "Chromium is missing. Installing the system's package."
+  as_root apt-get update -qq && { apt_install chromium-headless-shell || apt_install chromium; } && is_installed
 }
 
 # The other tests are still worth running. Under CI, the browser tests fail instead of being skipped.

@@ -66,7 +66,12 @@ func findBrowser(tb testing.TB) browser {
 	// Listing the scripts makes go test forget a cached result when one of them changes.
 	_, err := os.ReadDir(filepath.Join(browserDir, "test"))
 	require.NoError(tb, err)
-	return browser{tb: tb, node: testtool.Path(tb, "node"), chromium: testtool.Path(tb, "chromium")}
+	// The headless shell is the same engine, and takes a third less CPU.
+	chromium, err := exec.LookPath("chromium-headless-shell")
+	if err != nil {
+		chromium = testtool.Path(tb, "chromium")
+	}
+	return browser{tb: tb, node: testtool.Path(tb, "node"), chromium: chromium}
 }
 
 func (b browser) run(console *apptest.Console, script string, env ...string) {

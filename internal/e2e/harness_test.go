@@ -38,7 +38,7 @@ const (
 	waRelease = "workload-autoscaler"
 
 	// The tests mostly wait, so more of them run at once than there are cores. Each takes a control plane of 500 MB.
-	controlPlanes = 4
+	controlPlanes = 3
 	// patience bounds a wait for something that is expected, so that a fault does not hang the suite.
 	patience = 3 * time.Minute
 )
@@ -67,7 +67,7 @@ func borrowCluster(tb testing.TB) *lab.Cluster {
 		testtool.Path(tb, program)
 	}
 	cluster := <-idle
-	// Taking a started one, if another slot has it, keeps a narrow run from starting four.
+	// Taking a started one, if another slot has it, keeps a narrow run from starting them all.
 	for range len(idle) {
 		if cluster != nil {
 			break
