@@ -12,7 +12,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/cloudpilot-console
-	go build -o bin/cloudpilot-console ./cmd/cloudpilot-console
+	go build -ldflags='-s -w' -o bin/cloudpilot-console ./cmd/cloudpilot-console
 
 run: ## Install what is missing, build, and start the console
 	@scripts/prepare-run.sh
