@@ -180,7 +180,7 @@ func (r *runner) listNodes(ctx context.Context) {
 		}
 		ctx, cancel := context.WithTimeout(ctx, longestOutage)
 		defer cancel()
-		// They only inform the console's own checks and pages. Whatever refuses them also refuses the plan.
+		// They only inform the console's own checks and pages. A run does not fail for want of them.
 		_ = r.console.tell(ctx, "nodes", protocol.Nodes{KubeSystemUID: kubeSystemUID, Nodes: placement.Pack(nodes)})
 	})
 }
