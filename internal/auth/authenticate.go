@@ -13,12 +13,27 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
+type secretHash [sha256.Size]byte
+
+func keysBySecret(database *postgres.DB) *postgres.SharedRead[secretHash, db.ApiKey] {
+	return &postgres.SharedRead[secretHash, db.ApiKey]{
+		Query: func(ctx context.Context, wanted []secretHash) ([]db.ApiKey, error) {
+			hashes := make([][]byte, len(wanted))
+			for i := range wanted {
+				hashes[i] = wanted[i][:]
+			}
+			return database.APIKeyListBySecrets(ctx, hashes)
+		},
+		KeyOf: func(key db.ApiKey) secretHash { return secretHash(key.SecretSHA256) },
+	}
+}
+
 // Authenticate returns the actor whose key this is.
 func (k *Keys) Authenticate(ctx context.Context, attempt Attempt) (Actor, error) {
 	if attempt.Secret == "" {
 		return Actor{}, refusal.Unauthenticated.Errorf("Send an API key in the X-API-KEY header, or as Authorization: Bearer.")
 	}
-	key, err := k.db.APIKeyGetBySecret(ctx, hash(attempt.Secret))
+	key, err := k.bySecret.Get(ctx, secretHash(hash(attempt.Secret)))
 	if err == nil && key.FromEnvironment {
 		if limited := k.attempts.admitConfigured(attempt.From, time.Now()); limited != nil {
 			return Actor{}, limited

@@ -29,11 +29,14 @@ const (
 // Keys stores API keys, as hashes.
 type Keys struct {
 	db       *postgres.DB
+	bySecret *postgres.SharedRead[secretHash, db.ApiKey]
 	attempts *attempts
 }
 
 // NewKeys returns the keys in a database.
-func NewKeys(database *postgres.DB) *Keys { return &Keys{db: database, attempts: newAttempts()} }
+func NewKeys(database *postgres.DB) *Keys {
+	return &Keys{db: database, bySecret: keysBySecret(database), attempts: newAttempts()}
+}
 
 // NewKey describes a key to make.
 type NewKey struct {

@@ -40,19 +40,10 @@ func lock(ctx context.Context, tx *db.Queries, id uuid.UUID) (Cluster, error) {
 
 // FromRow decodes the result of a query for a cluster.
 func FromRow(row db.Cluster, err error) (Cluster, error) {
-	if postgres.NoRow(err) {
-		return Cluster{}, ErrNotFound
-	}
 	if err != nil {
-		return Cluster{}, fmt.Errorf("read a cluster: %w", err)
+		return Cluster{}, ReadError(err)
 	}
-	found := Cluster{
-		Record: Record{
-			Name: row.Name, Provider: values.Provider(row.Provider), Region: row.Region, AccountID: row.AccountID,
-			ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
-		},
-		ID: row.ID, Incarnation: row.Incarnation, CreatedAt: row.CreatedAt,
-	}
+	found := Cluster{Record: RecordOf(row), ID: row.ID, Incarnation: row.Incarnation, CreatedAt: row.CreatedAt}
 	if row.KubeSystemUID != nil {
 		found.KubeSystemUID = *row.KubeSystemUID
 	}
@@ -60,4 +51,20 @@ func FromRow(row db.Cluster, err error) (Cluster, error) {
 		return Cluster{}, fmt.Errorf("decode cluster %s: %w", row.ID, err)
 	}
 	return found, nil
+}
+
+// RecordOf returns the record in a cluster's row.
+func RecordOf(row db.Cluster) Record {
+	return Record{
+		Name: row.Name, Provider: values.Provider(row.Provider), Region: row.Region, AccountID: row.AccountID,
+		ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
+	}
+}
+
+// ReadError explains the failure of a query for a cluster.
+func ReadError(err error) error {
+	if postgres.NoRow(err) {
+		return ErrNotFound
+	}
+	return fmt.Errorf("read a cluster: %w", err)
 }

@@ -38,9 +38,9 @@ type Variant struct {
 	Provider values.Provider
 }
 
-func (v Variant) validate(target settings.Stored) error {
-	if cmp.Or(v.Provider, target.Provider) != target.Provider {
-		return refusal.Invalid.Errorf("Cluster %s is on %s, and the request is for another provider. Check the cluster's ID.", target.ID, target.Provider)
+func (v Variant) validate(id uuid.UUID, provider values.Provider) error {
+	if cmp.Or(v.Provider, provider) != provider {
+		return refusal.Invalid.Errorf("Cluster %s is on %s, and the request is for another provider. Check the cluster's ID.", id, provider)
 	}
 	if v.StorageClass == "" {
 		return nil
@@ -54,8 +54,11 @@ func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID
 	if err := actor.RequireOn(id, Permission(kind)); err != nil {
 		return Command{}, err
 	}
-	row, err := s.db.ClusterGetForCommand(ctx, id)
-	target, err := settings.FromRow(row.Cluster, err)
+	row, err := s.clusters.Get(ctx, id)
+	if err != nil {
+		return Command{}, cluster.ReadError(err)
+	}
+	current, err := settings.CurrentOf(row.Cluster)
 	if err != nil {
 		return Command{}, err
 	}
@@ -63,12 +66,12 @@ func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID
 	if err != nil {
 		return Command{}, err
 	}
-	desired := settings.Resolve(target, published)
-	if err := cmp.Or(variant.validate(target), checkApplies(kind, desired)); err != nil {
+	desired := settings.Resolve(cluster.RecordOf(row.Cluster), current, published)
+	if err := cmp.Or(variant.validate(id, desired.Provider), checkApplies(kind, desired)); err != nil {
 		return Command{}, err
 	}
 	command := describe(kind, desired, variant)
-	claims := Claims{Cluster: target.ID, Incarnation: target.Incarnation, Revision: target.Revision, Releases: map[component.Name]string{}}
+	claims := Claims{Cluster: id, Incarnation: row.Cluster.Incarnation, Revision: desired.Revision, Releases: map[component.Name]string{}}
 	for name, pin := range command.Pins {
 		claims.Releases[name] = pin.Release.Version
 	}

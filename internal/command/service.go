@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
 // How long a command may wait to be started.
@@ -23,6 +26,7 @@ const (
 // Service hands out commands.
 type Service struct {
 	db        *postgres.DB
+	clusters  *postgres.SharedRead[uuid.UUID, db.ClusterListForCommandsRow]
 	keys      *auth.Keys
 	releases  *store.Releases
 	downloads *download.Store
@@ -37,7 +41,11 @@ func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, rel
 	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
 		return nil, fmt.Errorf("store the signing key: %w", err)
 	}
-	return &Service{db: database, keys: keys, releases: releases, downloads: downloads, publicURL: publicURL}, nil
+	clusters := &postgres.SharedRead[uuid.UUID, db.ClusterListForCommandsRow]{
+		Query: database.ClusterListForCommands,
+		KeyOf: func(row db.ClusterListForCommandsRow) uuid.UUID { return row.Cluster.ID },
+	}
+	return &Service{db: database, clusters: clusters, keys: keys, releases: releases, downloads: downloads, publicURL: publicURL}, nil
 }
 
 // Prune deletes the signing keys and the runners that no command can need any more.

@@ -79,7 +79,7 @@ func (f *Fleet) List(ctx context.Context, actor auth.Actor, filter Filter, reque
 	}
 	return paging.Of(request, rows, keyOf, func(row db.Cluster) (Overview, error) {
 		stored, err := settings.FromRow(row, nil)
-		return overviewOf(actor, stored, settings.Resolve(stored, published)), err
+		return overviewOf(actor, stored, stored.Resolve(published)), err
 	})
 }
 

@@ -78,7 +78,7 @@ func (f *Fleet) Impact(ctx context.Context, actor auth.Actor, version string, re
 // gained compares a release with the cluster's own targetRelease or, failing that, with what came before it in the cluster's
 // channel. The release has often become the target just by being published, and must not be compared with itself.
 func (f *Fleet) gained(ctx context.Context, of settings.Stored, next *catalog.Release, published catalog.Catalog) ([]check.Finding, error) {
-	desired := settings.Resolve(of, published)
+	desired := of.Resolve(published)
 	hasOwnTarget := of.Settings.TargetRelease != nil && *of.Settings.TargetRelease != ""
 	before := func(name component.Name, slot values.Slot) (catalog.Pin, bool) {
 		if own, _ := desired.Component(name); hasOwnTarget && own.Target != nil && own.Target.Release.Version != next.Version {

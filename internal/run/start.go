@@ -15,7 +15,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -41,7 +40,7 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		if err != nil {
 			return err
 		}
-		if err := checkFresh(caller, settings.Resolve(target, published), options, &started.Messages); err != nil {
+		if err := checkFresh(caller, target.Resolve(published), options, &started.Messages); err != nil {
 			return err
 		}
 		desired, err := desiredBy(ctx, tx, caller, target, published)

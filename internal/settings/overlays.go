@@ -83,7 +83,7 @@ func (s *Store) PutOverlays(ctx context.Context, actor auth.Actor, id uuid.UUID,
 		if encoded, _ := json.Marshal(settings.NodeOverlays); len(settings.NodeOverlays) > overlay.MaxCount || len(encoded) > overlay.MaxBytes {
 			return nil, refusal.Invalid.Errorf("A cluster may have %d NodeOverlays, of %d KiB in all.", overlay.MaxCount, overlay.MaxBytes>>10)
 		}
-		overlays, err := overlaysOf(Resolve(of.with(*settings), published))
+		overlays, err := overlaysOf(of.with(*settings).Resolve(published))
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (s *Store) PutOverlays(ctx context.Context, actor auth.Actor, id uuid.UUID,
 // DeleteOverlay removes one. The next install or manual upgrade prunes it from the cluster.
 func (s *Store) DeleteOverlay(ctx context.Context, actor auth.Actor, id uuid.UUID, name string, baseRevision *int64) (Saved, error) {
 	return s.update(ctx, actor, id, baseRevision, func(of Stored, settings *Settings, published catalog.Catalog) ([]check.Finding, error) {
-		if _, err := overlaysOf(Resolve(of.with(*settings), published)); err != nil {
+		if _, err := overlaysOf(of.with(*settings).Resolve(published)); err != nil {
 			return nil, err
 		}
 		if _, exists := settings.NodeOverlays[name]; !exists {

@@ -29,7 +29,7 @@ func (s *Store) check(ctx context.Context, stored Stored, priority preview.Prior
 	if err := stored.Settings.validate(published); err != nil {
 		return check.Result{}, err
 	}
-	return s.checker.Check(ctx, stored.Cluster, Resolve(stored, published), priority)
+	return s.checker.Check(ctx, stored.Cluster, stored.Resolve(published), priority)
 }
 
 // SuggestPlacement returns the Pre Run that puts a cluster's pods where a request asks, and the check of that text alone.

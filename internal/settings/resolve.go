@@ -7,6 +7,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -14,16 +15,16 @@ import (
 )
 
 // Resolve works out what a cluster should have, from its record, its settings and the published releases.
-// To resolve a draft or an earlier revision, put its settings in the place of the current ones.
-func Resolve(stored Stored, published catalog.Catalog) plan.Desired {
-	settings := stored.Settings
+// What is installed plays no part.
+func Resolve(record cluster.Record, current Current, published catalog.Catalog) plan.Desired {
+	settings := current.Settings
 	desired := plan.Desired{
-		Provider: stored.Provider,
-		Record:   stored.Fields(),
-		Revision: stored.Revision,
+		Provider: record.Provider,
+		Record:   record.Fields(),
+		Revision: current.Revision,
 		PreRun:   valueOf(settings.PreRunCommand),
 		PostRun:  valueOf(settings.PostRunCommand),
-		Guards:   stored.guards,
+		Guards:   current.guards,
 
 		Catalog: published,
 		Channel: settings.FollowedChannel(),
@@ -35,7 +36,7 @@ func Resolve(stored Stored, published catalog.Catalog) plan.Desired {
 		Overlays:        settings.NodeOverlays,
 		Autoscaler:      settings.Autoscaler,
 	}
-	for _, name := range stored.Provider.Components() {
+	for _, name := range record.Provider.Components() {
 		desired.Components = append(desired.Components, plan.Component{Name: name, Release: name.Spec().DefaultRelease})
 	}
 	return desired.WithTargets(func(_ component.Name, slot values.Slot) (catalog.Pin, bool) {
@@ -43,7 +44,12 @@ func Resolve(stored Stored, published catalog.Catalog) plan.Desired {
 	})
 }
 
-// with returns the cluster as it would be with other settings.
+// Resolve returns what the cluster should have.
+func (c Stored) Resolve(published catalog.Catalog) plan.Desired {
+	return Resolve(c.Record, c.Current, published)
+}
+
+// with returns the cluster as it would be with other settings, such as a draft's.
 func (c Stored) with(settings Settings) Stored {
 	c.Settings = settings
 	return c
@@ -56,12 +62,12 @@ func (s *Store) Desired(ctx context.Context, actor auth.Actor, id uuid.UUID, per
 		return Stored{}, plan.Desired{}, err
 	}
 	published, err := s.releases.Catalog(ctx)
-	return stored, Resolve(stored, published), err
+	return stored, stored.Resolve(published), err
 }
 
 // ResolveAt resolves an earlier revision, as a stale command needs it.
 func (c Stored) ResolveAt(ctx context.Context, queries *db.Queries, revision int64, published catalog.Catalog) (plan.Desired, error) {
 	settings, err := c.settingsAt(ctx, queries, revision)
 	c.Revision, c.Settings = revision, settings
-	return Resolve(c, published), err
+	return c.Resolve(published), err
 }

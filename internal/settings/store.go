@@ -30,6 +30,11 @@ func NewStore(database *postgres.DB, releases *store.Releases, checker *preview.
 // Stored is a cluster with its current settings.
 type Stored struct {
 	cluster.Cluster
+	Current
+}
+
+// Current is a cluster's newest revision.
+type Current struct {
 	Revision int64
 	Settings Settings
 	// guards is what check.Guards found when Pre Run was saved.
@@ -55,9 +60,15 @@ func FromRow(row db.Cluster, err error) (Stored, error) {
 	if err != nil {
 		return Stored{}, err
 	}
-	stored := Stored{Cluster: found, Revision: row.Revision, guards: row.Guards}
-	if err := json.Unmarshal(row.Settings, &stored.Settings); err != nil {
-		return Stored{}, fmt.Errorf("decode the settings of cluster %s: %w", row.ID, err)
+	current, err := CurrentOf(row)
+	return Stored{Cluster: found, Current: current}, err
+}
+
+// CurrentOf decodes the settings in a cluster's row.
+func CurrentOf(row db.Cluster) (Current, error) {
+	current := Current{Revision: row.Revision, guards: row.Guards}
+	if err := json.Unmarshal(row.Settings, &current.Settings); err != nil {
+		return Current{}, fmt.Errorf("decode the settings of cluster %s: %w", row.ID, err)
 	}
-	return stored, nil
+	return current, nil
 }

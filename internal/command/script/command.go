@@ -53,12 +53,14 @@ func (e Export) Line() string {
 
 var shellTemplates = template.Must(template.New("").Funcs(template.FuncMap{"quote": shell.Quote}).ParseFS(templates.Shell, "command/*"))
 
-// commandView is a command with what its template would otherwise have to work out.
+// commandView is what the command's template reads.
 type commandView struct {
-	Command
-	ExportLines, ExpiresAt          string
-	PreRunEnd, StepsEnd, PostRunEnd string
-	HasTabs                         bool
+	Purpose, ExpiresAt                           string
+	PreRun, ExportLines, PostRun                 string
+	PreRunEnd, StepsEnd, PostRunEnd              string
+	Guards                                       []string
+	BootstrapURL, BootstrapSHA256, BootstrapPath string
+	Sample, HasTabs                              bool
 }
 
 // Variables returns everything that the command exports.
@@ -74,13 +76,21 @@ func (c Command) Render() (string, error) {
 		exports.WriteString(export.Line() + "\n")
 	}
 	view := commandView{
-		Command: c, ExportLines: exports.String(), ExpiresAt: c.Expires.UTC().Format("2006-01-02 15:04 UTC"),
-		HasTabs: strings.Contains(c.PreRun, "\t") || strings.Contains(c.PostRun, "\t"),
+		Purpose:         c.Purpose,
+		ExpiresAt:       c.Expires.UTC().Format("2006-01-02 15:04 UTC"),
+		PreRun:          withLastNewline(c.PreRun),
+		ExportLines:     exports.String(),
+		PostRun:         withLastNewline(c.PostRun),
+		Guards:          c.Guards,
+		BootstrapURL:    shell.Quote(c.ConsoleURL + "/api/v1/installers/" + c.BootstrapSHA256),
+		BootstrapSHA256: c.BootstrapSHA256,
+		BootstrapPath:   c.BootstrapPath,
+		Sample:          c.Sample,
+		HasTabs:         strings.Contains(c.PreRun, "\t") || strings.Contains(c.PostRun, "\t"),
 	}
 	view.PreRunEnd = view.delimiter("CLOUDPILOT_PRE_RUN")
 	view.StepsEnd = view.delimiter("CLOUDPILOT_INSTALL")
 	view.PostRunEnd = view.delimiter("CLOUDPILOT_POST_RUN")
-	view.PreRun, view.PostRun = withLastNewline(c.PreRun), withLastNewline(c.PostRun)
 	return render("command.sh.tmpl", view)
 }
 
@@ -101,8 +111,12 @@ func withLastNewline(text string) string {
 	return text + "\n"
 }
 
+// usualLength holds a command with a short Pre Run, or a bootstrap.
+const usualLength = 5 << 10
+
 func render(name string, view any) (string, error) {
 	var text strings.Builder
+	text.Grow(usualLength)
 	if err := shellTemplates.ExecuteTemplate(&text, name, view); err != nil {
 		return "", fmt.Errorf("render %s: %w", name, err)
 	}

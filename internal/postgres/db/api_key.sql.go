@@ -152,6 +152,42 @@ func (q *Queries) APIKeyList(ctx context.Context, arg APIKeyListParams) ([]ApiKe
 	return items, nil
 }
 
+const aPIKeyListBySecrets = `-- name: APIKeyListBySecrets :many
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at FROM api_key WHERE secret_sha256 = ANY ((SELECT $1::bytea[])::bytea[]) AND revoked_at IS NULL
+`
+
+// The subquery hides the array's length from the planner, which would otherwise plan each call anew.
+func (q *Queries) APIKeyListBySecrets(ctx context.Context, secretsSha256 [][]byte) ([]ApiKey, error) {
+	rows, err := q.db.Query(ctx, aPIKeyListBySecrets, secretsSha256)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ApiKey
+	for rows.Next() {
+		var i ApiKey
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Role,
+			&i.ClusterID,
+			&i.SecretSHA256,
+			&i.FromEnvironment,
+			&i.CreatedBy,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+			&i.RevokedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const aPIKeyLockTable = `-- name: APIKeyLockTable :exec
 LOCK TABLE api_key IN SHARE ROW EXCLUSIVE MODE
 `

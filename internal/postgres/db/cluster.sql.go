@@ -94,47 +94,6 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 	return i, err
 }
 
-const clusterGetForCommand = `-- name: ClusterGetForCommand :one
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
-FROM cluster, signing_key WHERE cluster.id = $1 ORDER BY signing_key.id DESC LIMIT 1
-`
-
-type ClusterGetForCommandRow struct {
-	Cluster    Cluster
-	SigningKey SigningKey
-	Releases   int64
-}
-
-// The cluster, with the key that signs its command and the count that says whether the catalog in memory is current.
-func (q *Queries) ClusterGetForCommand(ctx context.Context, id uuid.UUID) (ClusterGetForCommandRow, error) {
-	row := q.db.QueryRow(ctx, clusterGetForCommand, id)
-	var i ClusterGetForCommandRow
-	err := row.Scan(
-		&i.Cluster.ID,
-		&i.Cluster.Incarnation,
-		&i.Cluster.Name,
-		&i.Cluster.Provider,
-		&i.Cluster.Region,
-		&i.Cluster.AccountID,
-		&i.Cluster.ProjectID,
-		&i.Cluster.Location,
-		&i.Cluster.Identity,
-		&i.Cluster.ProviderClusterID,
-		&i.Cluster.KubeSystemUID,
-		&i.Cluster.Revision,
-		&i.Cluster.Settings,
-		&i.Cluster.Guards,
-		&i.Cluster.Installed,
-		&i.Cluster.CreatedAt,
-		&i.Cluster.Configuration,
-		&i.SigningKey.ID,
-		&i.SigningKey.Secret,
-		&i.SigningKey.CreatedAt,
-		&i.Releases,
-	)
-	return i, err
-}
-
 const clusterHold = `-- name: ClusterHold :one
 SELECT id FROM cluster WHERE id = $1 FOR KEY SHARE
 `
@@ -278,6 +237,62 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.Installed,
 			&i.CreatedAt,
 			&i.Configuration,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const clusterListForCommands = `-- name: ClusterListForCommands :many
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
+FROM cluster, signing_key
+WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key)
+`
+
+type ClusterListForCommandsRow struct {
+	Cluster    Cluster
+	SigningKey SigningKey
+	Releases   int64
+}
+
+// Each cluster, with the key that signs its command and the count that says whether the catalog in memory is current.
+// The subquery hides the array's length from the planner, which would otherwise plan each call anew.
+func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) ([]ClusterListForCommandsRow, error) {
+	rows, err := q.db.Query(ctx, clusterListForCommands, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClusterListForCommandsRow
+	for rows.Next() {
+		var i ClusterListForCommandsRow
+		if err := rows.Scan(
+			&i.Cluster.ID,
+			&i.Cluster.Incarnation,
+			&i.Cluster.Name,
+			&i.Cluster.Provider,
+			&i.Cluster.Region,
+			&i.Cluster.AccountID,
+			&i.Cluster.ProjectID,
+			&i.Cluster.Location,
+			&i.Cluster.Identity,
+			&i.Cluster.ProviderClusterID,
+			&i.Cluster.KubeSystemUID,
+			&i.Cluster.Revision,
+			&i.Cluster.Settings,
+			&i.Cluster.Guards,
+			&i.Cluster.Installed,
+			&i.Cluster.CreatedAt,
+			&i.Cluster.Configuration,
+			&i.SigningKey.ID,
+			&i.SigningKey.Secret,
+			&i.SigningKey.CreatedAt,
+			&i.Releases,
 		); err != nil {
 			return nil, err
 		}

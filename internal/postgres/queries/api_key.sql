@@ -6,6 +6,10 @@ RETURNING *;
 -- name: APIKeyGetBySecret :one
 SELECT * FROM api_key WHERE secret_sha256 = @secret_sha256 AND revoked_at IS NULL;
 
+-- name: APIKeyListBySecrets :many
+-- The subquery hides the array's length from the planner, which would otherwise plan each call anew.
+SELECT * FROM api_key WHERE secret_sha256 = ANY ((SELECT @secrets_sha256::bytea[])::bytea[]) AND revoked_at IS NULL;
+
 -- name: APIKeyGet :one
 SELECT * FROM api_key WHERE id = @id AND revoked_at IS NULL;
 

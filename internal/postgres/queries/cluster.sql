@@ -53,7 +53,9 @@ ORDER BY name, id LIMIT @row_limit;
 -- name: ClusterUpdateConfiguration :exec
 UPDATE cluster SET configuration = @configuration WHERE id = @id;
 
--- name: ClusterGetForCommand :one
--- The cluster, with the key that signs its command and the count that says whether the catalog in memory is current.
+-- name: ClusterListForCommands :many
+-- Each cluster, with the key that signs its command and the count that says whether the catalog in memory is current.
+-- The subquery hides the array's length from the planner, which would otherwise plan each call anew.
 SELECT sqlc.embed(cluster), sqlc.embed(signing_key), (SELECT count(*) FROM release) AS releases
-FROM cluster, signing_key WHERE cluster.id = @id ORDER BY signing_key.id DESC LIMIT 1;
+FROM cluster, signing_key
+WHERE cluster.id = ANY ((SELECT @ids::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key);
