@@ -1,48 +1,87 @@
 package kube
 
 import (
-	"fmt"
+	"bufio"
+	"bytes"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 )
 
+// pageOf encodes a page of one node as an API server does. Its status makes it longer than what is peeked at.
+func pageOf(t *testing.T, mediaType, next, name string, spec corev1.NodeSpec) []byte {
+	t.Helper()
+	format, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
+	encoded, err := runtime.Encode(scheme.Codecs.EncoderForVersion(format.Serializer, corev1.SchemeGroupVersion), &corev1.NodeList{
+		ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: next},
+		Items: []corev1.Node{{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec,
+			Status: corev1.NodeStatus{Images: []corev1.ContainerImage{{Names: []string{strings.Repeat("x", 10_000)}}}},
+		}},
+	})
+	require.NoError(t, err)
+	return encoded
+}
+
 func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
-	page := func(next, items string) string {
-		return fmt.Sprintf(`{"kind": "NodeList", "apiVersion": "v1", "metadata": {"continue": %q}, "items": [%s]}`, next, items)
-	}
-	for name, c := range map[string]struct{ last, wantError string }{
-		"Whole":      {last: page("", `{"metadata": {"name": "b"}, "spec": {"unschedulable": true, "providerID": "aws:///b"}}`)},
-		"Expired":    {wantError: "410"},
-		"Unreadable": {last: page("", `{"spec": {"taints": 1}}`), wantError: "taints"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				w.Header().Set("Content-Type", "application/json")
-				body := map[string]string{"": page("more", `{"metadata": {"name": "a"}}`), "more": c.last}[r.FormValue("continue")]
-				if body == "" {
-					w.WriteHeader(http.StatusGone)
+	for _, mediaType := range []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON} {
+		first := pageOf(t, mediaType, "second", "a", corev1.NodeSpec{})
+		second := pageOf(t, mediaType, "third", "b", corev1.NodeSpec{Unschedulable: true, ProviderID: "aws:///b"})
+		third := pageOf(t, mediaType, "", "c", corev1.NodeSpec{})
+		for name, c := range map[string]struct {
+			second    []byte
+			wantError string
+		}{
+			"Whole":   {second: second},
+			"Expired": {wantError: "410"},
+			"CutOff":  {second: second[:len(second)/2], wantError: "unexpected"},
+		} {
+			t.Run(mediaType+"/"+name, func(t *testing.T) {
+				server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					w.Header().Set("Content-Type", mediaType)
+					body := map[string][]byte{"": first, "second": c.second, "third": third}[r.FormValue("continue")]
+					if body == nil {
+						w.WriteHeader(http.StatusGone)
+					}
+					_, _ = w.Write(body)
+				}))
+				defer server.Close()
+				cluster := &Cluster{config: &rest.Config{Host: server.URL}}
+				require.NoError(t, cluster.connect())
+
+				nodes, providerID, err := cluster.Nodes(t.Context())
+
+				if c.wantError != "" {
+					require.ErrorContains(t, err, c.wantError)
+					return
 				}
-				_, _ = fmt.Fprint(w, body)
-			}))
-			defer server.Close()
-			cluster := &Cluster{config: &rest.Config{Host: server.URL}}
-			require.NoError(t, cluster.connect())
+				require.NoError(t, err)
+				require.Equal(t, []placement.Node{{Name: "a"}, {Name: "b", Unschedulable: true}, {Name: "c"}}, nodes)
+				require.Equal(t, "aws:///b", providerID)
+			})
+		}
+	}
+}
 
-			nodes, providerID, err := cluster.Nodes(t.Context())
-
-			if c.wantError != "" {
-				require.ErrorContains(t, err, c.wantError)
-				return
-			}
-			require.NoError(t, err)
-			require.Equal(t, []placement.Node{{Name: "a"}, {Name: "b", Unschedulable: true}}, nodes)
-			require.Equal(t, "aws:///b", providerID)
-		})
+func TestTheStartOfAPageGivesTheWholeTokenOrNone(t *testing.T) {
+	const token = "a-token"
+	page := pageOf(t, runtime.ContentTypeProtobuf, token, "a", corev1.NodeSpec{})
+	tokenEnd := bytes.Index(page, []byte(token)) + len(token)
+	for length := range tokenEnd + 100 {
+		want := ""
+		if length >= tokenEnd {
+			want = token
+		}
+		require.Equal(t, want, peekContinue(bufio.NewReader(bytes.NewReader(page[:length]))), "%d bytes", length)
 	}
 }
