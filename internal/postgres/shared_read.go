@@ -9,8 +9,12 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// sharedReadTimeout is shorter than a request's, because every other caller waits behind a query.
-const sharedReadTimeout = 10 * time.Second
+const (
+	// longestQueue is how long callers wait for the query before theirs, whose connection may be stuck.
+	longestQueue = 100 * time.Millisecond
+	// sharedReadTimeout ends a stuck query, since no caller can.
+	sharedReadTimeout = 10 * time.Second
+)
 
 // SharedRead lets concurrent requests share one query. Callers who arrive while a query runs are gathered for the
 // next one, so each row is read after its request arrived. Nothing is cached.
@@ -19,11 +23,9 @@ type SharedRead[Key comparable, Row any] struct {
 	Query func(context.Context, []Key) ([]Row, error)
 	KeyOf func(Row) Key
 
-	// querying is held for the length of a query.
-	querying sync.Mutex
-	// mu guards next, the batch that callers can still join.
-	mu   sync.Mutex
-	next *batch[Key, Row]
+	mu sync.Mutex
+	// next is the batch that callers can still join, and last the one before it. Either may be nil.
+	next, last *batch[Key, Row]
 }
 
 // batch is the keys of one query. Its rows and err are set when done is closed.
@@ -55,20 +57,24 @@ func (s *SharedRead[Key, Row]) join(ctx context.Context, key Key) *batch[Key, Ro
 	if s.next == nil {
 		s.next = &batch[Key, Row]{done: make(chan struct{})}
 		// A caller who gives up must not fail the others.
-		go s.readNext(context.WithoutCancel(ctx))
+		go s.readNext(context.WithoutCancel(ctx), s.last)
 	}
 	s.next.keys = append(s.next.keys, key)
 	return s.next
 }
 
-// readNext waits for the running query, then closes the next batch to newcomers and reads it.
-func (s *SharedRead[Key, Row]) readNext(ctx context.Context) {
-	s.querying.Lock()
-	defer s.querying.Unlock()
+// readNext waits for the last batch, then closes the next one to newcomers and reads it.
+func (s *SharedRead[Key, Row]) readNext(ctx context.Context, last *batch[Key, Row]) {
+	if last != nil {
+		select {
+		case <-last.done:
+		case <-time.After(longestQueue):
+		}
+	}
 	runtime.Gosched() // Requests that are ready to run get to join.
 	s.mu.Lock()
 	taken := s.next
-	s.next = nil
+	s.next, s.last = nil, taken
 	s.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(ctx, sharedReadTimeout)

@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -34,8 +35,8 @@ func readStock(t *testing.T, queried func()) (*postgres.DB, *postgres.SharedRead
 func TestSharedReadGivesEachCallerTheRowOfItsKey(t *testing.T) {
 	t.Parallel()
 	const callers = 300
-	queries := 0
-	_, read := readStock(t, func() { queries++ })
+	var queries atomic.Int64
+	_, read := readStock(t, func() { queries.Add(1) })
 
 	var all sync.WaitGroup
 	for caller := range callers {
@@ -51,7 +52,7 @@ func TestSharedReadGivesEachCallerTheRowOfItsKey(t *testing.T) {
 	}
 	all.Wait()
 
-	require.Less(t, queries, callers)
+	require.Less(t, int(queries.Load()), callers)
 }
 
 func TestSharedReadNeverGivesARowThatWasReadBeforeTheCall(t *testing.T) {
@@ -77,6 +78,24 @@ func TestSharedReadNeverGivesARowThatWasReadBeforeTheCall(t *testing.T) {
 	_, err = read.Get(t.Context(), 1)
 
 	require.True(t, postgres.NoRow(err), "the row is gone, and the caller who gave up failed nobody: %v", err)
+}
+
+func TestSharedReadGoesOnPastAStuckQuery(t *testing.T) {
+	t.Parallel()
+	var queries atomic.Int64
+	impatient, giveUp := context.WithCancel(t.Context())
+	_, read := readStock(t, func() {
+		if queries.Add(1) == 1 {
+			giveUp()
+			<-t.Context().Done()
+		}
+	})
+	_, err := read.Get(impatient, 1)
+	require.ErrorIs(t, err, context.Canceled)
+
+	row, err := read.Get(t.Context(), 2)
+
+	require.Equal(t, stock{2, 20}, row, err)
 }
 
 func TestSharedReadReportsAFailedQueryAndGoesOn(t *testing.T) {

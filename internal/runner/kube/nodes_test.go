@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,6 +34,15 @@ func pageOf(t *testing.T, mediaType, next, name string, spec corev1.NodeSpec) []
 	return encoded
 }
 
+func clusterOf(t *testing.T, serve http.HandlerFunc) *Cluster {
+	t.Helper()
+	server := httptest.NewServer(serve)
+	t.Cleanup(server.Close)
+	cluster := &Cluster{config: &rest.Config{Host: server.URL}}
+	require.NoError(t, cluster.connect())
+	return cluster
+}
+
 func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 	for _, mediaType := range []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON} {
 		first := pageOf(t, mediaType, "second", "a", corev1.NodeSpec{})
@@ -44,20 +54,18 @@ func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 		}{
 			"Whole":   {second: second},
 			"Expired": {wantError: "410"},
+			"Empty":   {second: []byte{}, wantError: "not a list of nodes"},
 			"CutOff":  {second: second[:len(second)/2], wantError: "unexpected"},
 		} {
 			t.Run(mediaType+"/"+name, func(t *testing.T) {
-				server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				cluster := clusterOf(t, func(w http.ResponseWriter, r *http.Request) {
 					w.Header().Set("Content-Type", mediaType)
 					body := map[string][]byte{"": first, "second": c.second, "third": third}[r.FormValue("continue")]
 					if body == nil {
 						w.WriteHeader(http.StatusGone)
 					}
 					_, _ = w.Write(body)
-				}))
-				defer server.Close()
-				cluster := &Cluster{config: &rest.Config{Host: server.URL}}
-				require.NoError(t, cluster.connect())
+				})
 
 				nodes, providerID, err := cluster.Nodes(t.Context())
 
@@ -71,6 +79,31 @@ func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestTheNextPageIsAskedForEarlyAndAgainAfterADrop(t *testing.T) {
+	first := pageOf(t, runtime.ContentTypeProtobuf, "second", "a", corev1.NodeSpec{})
+	second := pageOf(t, runtime.ContentTypeProtobuf, "", "b", corev1.NodeSpec{})
+	var attempts atomic.Int64
+	askedAgain := make(chan struct{})
+	cluster := clusterOf(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.FormValue("continue") == "":
+			_, _ = w.Write(first[:len(first)-1])
+			_ = http.NewResponseController(w).Flush()
+			<-askedAgain
+			_, _ = w.Write(first[len(first)-1:])
+		case attempts.Add(1) == 1:
+			panic(http.ErrAbortHandler)
+		default:
+			close(askedAgain)
+			_, _ = w.Write(second)
+		}
+	})
+
+	nodes, _, err := cluster.Nodes(t.Context())
+
+	require.Equal(t, []placement.Node{{Name: "a"}, {Name: "b"}}, nodes, err)
 }
 
 func TestTheStartOfAPageGivesTheWholeTokenOrNone(t *testing.T) {
