@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
 )
@@ -100,6 +101,20 @@ func TestNewAdminKeyReplacesTheOld(t *testing.T) {
 	p.call(401, adminKey, "GET", "/keys", "")
 	p.call(200, "another-"+adminKey, "GET", "/keys", "")
 	require.NotContains(t, p.welcome+p.stop(), adminKey)
+}
+
+func TestAKeyOfALesserRoleCannotBecomeTheAdminKey(t *testing.T) {
+	t.Parallel()
+	database := "CONSOLE_DATABASE_URL=" + pgtest.URL(t)
+	p := start(t, database, "CONSOLE_ADMIN_KEY="+adminKey)
+	viewer := *dataOf[api.Key](p, "POST", "/keys", `{"name": "reader", "role": "viewer"}`).Key
+
+	refused := launch(t, database, "CONSOLE_ADMIN_KEY="+viewer)
+
+	require.False(t, refused.stdout.Scan(), "the console started")
+	require.Error(t, refused.Wait())
+	require.Contains(t, refused.log.String(), "already in use")
+	p.call(200, adminKey, "GET", "/keys", "")
 }
 
 func TestEachVariableIsAlsoAFlag(t *testing.T) {

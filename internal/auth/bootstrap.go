@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
@@ -48,13 +47,14 @@ func adopt(ctx context.Context, tx *db.Queries, secret string) error {
 			return err
 		}
 	}
-	existing, err := tx.APIKeyGetBySecret(ctx, hash(secret))
-	if postgres.NoRow(err) {
-		_, err = insert(ctx, tx, Console, bootstrapKey, secret, true)
+	existing, err := tx.APIKeyListBySecrets(ctx, [][]byte{hash(secret)})
+	switch {
+	case err != nil:
 		return err
-	}
-	if err == nil && Role(existing.Role) != Admin {
-		return refusal.Invalid.Errorf("CONSOLE_ADMIN_KEY is already in use as the %s; choose another", describe(existing))
+	case len(existing) == 0:
+		_, err = insert(ctx, tx, Console, bootstrapKey, secret, true)
+	case Role(existing[0].Role) != Admin:
+		err = refusal.Invalid.Errorf("CONSOLE_ADMIN_KEY is already in use as the %s; choose another", describe(existing[0]))
 	}
 	return err
 }

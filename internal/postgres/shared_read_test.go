@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
@@ -96,6 +97,20 @@ func TestSharedReadGoesOnPastAStuckQuery(t *testing.T) {
 	row, err := read.Get(t.Context(), 2)
 
 	require.Equal(t, stock{2, 20}, row, err)
+}
+
+func TestSharedReadEndsAQueryThatNeverAnswers(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		read := postgres.SharedRead[int, stock]{Query: func(ctx context.Context, _ []int) ([]stock, error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}}
+
+		_, err := read.Get(t.Context(), 1)
+
+		require.True(t, postgres.Unavailable(err), err)
+	})
 }
 
 func TestSharedReadReportsAFailedQueryAndGoesOn(t *testing.T) {

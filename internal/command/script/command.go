@@ -53,7 +53,7 @@ func (e Export) Line() string {
 
 var shellTemplates = template.Must(template.New("").Funcs(template.FuncMap{"quote": shell.Quote}).ParseFS(templates.Shell, "command/*"))
 
-// commandView is what the command's template reads.
+// commandView is what the command's template reads. It does not embed Command, since templates find embedded fields slowly.
 type commandView struct {
 	Purpose, ExpiresAt                           string
 	PreRun, ExportLines, PostRun                 string
@@ -82,7 +82,7 @@ func (c Command) Render() (string, error) {
 		ExportLines:     exports.String(),
 		PostRun:         withLastNewline(c.PostRun),
 		Guards:          c.Guards,
-		BootstrapURL:    shell.Quote(c.ConsoleURL + "/api/v1/installers/" + c.BootstrapSHA256),
+		BootstrapURL:    c.ConsoleURL + "/api/v1/installers/" + c.BootstrapSHA256,
 		BootstrapSHA256: c.BootstrapSHA256,
 		BootstrapPath:   c.BootstrapPath,
 		Sample:          c.Sample,

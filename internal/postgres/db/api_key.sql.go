@@ -45,28 +45,6 @@ func (q *Queries) APIKeyGet(ctx context.Context, id uuid.UUID) (ApiKey, error) {
 	return i, err
 }
 
-const aPIKeyGetBySecret = `-- name: APIKeyGetBySecret :one
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at FROM api_key WHERE secret_sha256 = $1 AND revoked_at IS NULL
-`
-
-func (q *Queries) APIKeyGetBySecret(ctx context.Context, secretSha256 []byte) (ApiKey, error) {
-	row := q.db.QueryRow(ctx, aPIKeyGetBySecret, secretSha256)
-	var i ApiKey
-	err := row.Scan(
-		&i.ID,
-		&i.Name,
-		&i.Role,
-		&i.ClusterID,
-		&i.SecretSHA256,
-		&i.FromEnvironment,
-		&i.CreatedBy,
-		&i.CreatedAt,
-		&i.ExpiresAt,
-		&i.RevokedAt,
-	)
-	return i, err
-}
-
 const aPIKeyInsert = `-- name: APIKeyInsert :one
 INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)

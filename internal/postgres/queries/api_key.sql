@@ -3,9 +3,6 @@ INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment
 VALUES (@id, @name, @role, @cluster_id, @secret_sha256, @from_environment, @created_by, @expires_at)
 RETURNING *;
 
--- name: APIKeyGetBySecret :one
-SELECT * FROM api_key WHERE secret_sha256 = @secret_sha256 AND revoked_at IS NULL;
-
 -- name: APIKeyListBySecrets :many
 -- The subquery hides the array's length from the planner, which would otherwise plan each call anew.
 SELECT * FROM api_key WHERE secret_sha256 = ANY ((SELECT @secrets_sha256::bytea[])::bytea[]) AND revoked_at IS NULL;
