@@ -738,7 +738,10 @@ type Run struct {
 	ID         int64      `json:"id"`
 
 	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall` or `autoscaler-config`.
-	Kind      string    `json:"kind"`
+	Kind string `json:"kind"`
+
+	// Plan True for a plan, also for one that was refused.
+	Plan      bool      `json:"plan"`
 	Revision  int64     `json:"revision"`
 	StartedAt time.Time `json:"startedAt"`
 

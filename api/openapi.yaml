@@ -1171,11 +1171,12 @@ components:
 
     Run:
       type: object
-      required: [id, kind, status, revision, startedBy, startedAt, steps]
+      required: [id, kind, status, plan, revision, startedBy, startedAt, steps]
       properties:
         id: {type: integer, format: int64}
         kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall` or `autoscaler-config`."}
         status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
+        plan: {type: boolean, description: "True for a plan, also for one that was refused."}
         revision: {type: integer, format: int64}
         startedBy: {type: string, description: Who asked for the command.}
         startedAt: {type: string, format: date-time}

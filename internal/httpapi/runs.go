@@ -23,7 +23,7 @@ func (s *Server) ListRuns(w http.ResponseWriter, r *http.Request, id string, par
 
 func runOf(found run.Run) api.Run {
 	return api.Run{
-		ID: found.ID, Kind: string(found.Kind), Status: api.RunStatus(found.Status), Revision: found.Revision,
+		ID: found.ID, Kind: string(found.Kind), Status: api.RunStatus(found.Status), Revision: found.Revision, Plan: found.PlanOnly,
 		StartedBy: found.StartedBy, StartedAt: found.StartedAt, FinishedAt: found.FinishedAt,
 		Steps: convertAll(found.Steps, func(step run.Step) api.RunStep {
 			return api.RunStep{

@@ -37,6 +37,8 @@ type Run struct {
 	Kind     plan.Kind
 	Status   Status
 	Revision int64
+	// PlanOnly holds for a plan, whatever its status.
+	PlanOnly bool
 	// StartedBy is who asked for the command.
 	StartedBy  string
 	StartedAt  time.Time
@@ -87,9 +89,11 @@ func runOf(actor auth.Actor, row db.Run, silentSeconds float64) (Run, error) {
 	if run.Status == Running && (row.PresumedDead || silentSeconds > stalledSeconds) {
 		run.Status = Stalled
 	}
-	if err := json.Unmarshal(row.Steps, &run.Steps); err != nil {
-		return Run{}, fmt.Errorf("decode the steps of run %d: %w", row.ID, err)
+	var asked request
+	if err := cmp.Or(json.Unmarshal(row.Request, &asked), json.Unmarshal(row.Steps, &run.Steps)); err != nil {
+		return Run{}, fmt.Errorf("decode run %d: %w", row.ID, err)
 	}
+	run.PlanOnly = asked.Options.PlanOnly
 	if !actor.Can(auth.ReadShell) {
 		for i := range run.Steps {
 			run.Steps[i].Message = ""
