@@ -58,6 +58,30 @@ func (e CommandFormat) Valid() bool {
 	}
 }
 
+// Defines values for ComponentState.
+const (
+	ComponentStateAbsent     ComponentState = "absent"
+	ComponentStateIncomplete ComponentState = "incomplete"
+	ComponentStateInstalled  ComponentState = "installed"
+	ComponentStateUnknown    ComponentState = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the ComponentState enum.
+func (e ComponentState) Valid() bool {
+	switch e {
+	case ComponentStateAbsent:
+		return true
+	case ComponentStateIncomplete:
+		return true
+	case ComponentStateInstalled:
+		return true
+	case ComponentStateUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ComponentName.
 const (
 	ComponentNameNa ComponentName = "na"
@@ -70,6 +94,36 @@ func (e ComponentName) Valid() bool {
 	case ComponentNameNa:
 		return true
 	case ComponentNameWa:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for Condition.
+const (
+	ConditionAhead     Condition = "ahead"
+	ConditionBehind    Condition = "behind"
+	ConditionDrifted   Condition = "drifted"
+	ConditionFailed    Condition = "failed"
+	ConditionPending   Condition = "pending"
+	ConditionUnhealthy Condition = "unhealthy"
+)
+
+// Valid indicates whether the value is a known member of the Condition enum.
+func (e Condition) Valid() bool {
+	switch e {
+	case ConditionAhead:
+		return true
+	case ConditionBehind:
+		return true
+	case ConditionDrifted:
+		return true
+	case ConditionFailed:
+		return true
+	case ConditionPending:
+		return true
+	case ConditionUnhealthy:
 		return true
 	default:
 		return false
@@ -326,20 +380,45 @@ type Cluster struct {
 	ClusterLocation string      `json:"clusterLocation"`
 	ClusterName     string      `json:"clusterName"`
 	Components      []Component `json:"components"`
-	CreatedAt       time.Time   `json:"createdAt"`
-	Identity        *string     `json:"identity,omitempty"`
+
+	// Conditions Those of any component. Empty when all is well.
+	Conditions []Condition `json:"conditions"`
+	CreatedAt  time.Time   `json:"createdAt"`
+	Identity   *string     `json:"identity,omitempty"`
 
 	// KubeSystemUID Present while the record is bound to a Kubernetes cluster.
 	KubeSystemUID *string `json:"kubeSystemUID,omitempty"`
+
+	// ObservedAt When a run last looked at the cluster. Absent while its state is unknown.
+	ObservedAt *time.Time `json:"observedAt,omitempty"`
 
 	// PendingChanges An installed component is behind its target, or lacks a saved change.
 	PendingChanges    bool    `json:"pendingChanges"`
 	ProjectID         *string `json:"projectID,omitempty"`
 	ProviderClusterID *string `json:"providerClusterID,omitempty"`
-	Region            string  `json:"region"`
+
+	// RecordRevision How many times the record has been edited.
+	RecordRevision int64  `json:"recordRevision"`
+	Region         string `json:"region"`
 
 	// Revision The current settings revision.
 	Revision int64 `json:"revision"`
+}
+
+// ClusterEdit defines model for ClusterEdit.
+type ClusterEdit struct {
+	Author         string        `json:"author"`
+	Changes        []FieldChange `json:"changes"`
+	CreatedAt      time.Time     `json:"createdAt"`
+	RecordRevision int64         `json:"recordRevision"`
+}
+
+// ClusterEditPage defines model for ClusterEditPage.
+type ClusterEditPage struct {
+	Items []ClusterEdit `json:"items"`
+
+	// NextCursor Absent on the last page.
+	NextCursor *string `json:"nextCursor,omitempty"`
 }
 
 // ClusterPage defines model for ClusterPage.
@@ -352,14 +431,17 @@ type ClusterPage struct {
 
 // ClusterPatch Null unsets a field. The four fields that make the ID are accepted only with the value that they have.
 type ClusterPatch struct {
-	AccountID         *string                   `json:"accountID,omitempty"`
-	CloudProvider     *Provider                 `json:"cloudProvider,omitempty"`
-	ClusterLocation   nullable.Nullable[string] `json:"clusterLocation,omitempty"`
-	ClusterName       *string                   `json:"clusterName,omitempty"`
-	Identity          nullable.Nullable[string] `json:"identity,omitempty"`
-	ProjectID         nullable.Nullable[string] `json:"projectID,omitempty"`
-	ProviderClusterID nullable.Nullable[string] `json:"providerClusterID,omitempty"`
-	Region            *string                   `json:"region,omitempty"`
+	AccountID *string `json:"accountID,omitempty"`
+
+	// BaseRecordRevision Answer 409 unless this is the current `recordRevision`.
+	BaseRecordRevision *int64                    `json:"baseRecordRevision,omitempty"`
+	CloudProvider      *Provider                 `json:"cloudProvider,omitempty"`
+	ClusterLocation    nullable.Nullable[string] `json:"clusterLocation,omitempty"`
+	ClusterName        *string                   `json:"clusterName,omitempty"`
+	Identity           nullable.Nullable[string] `json:"identity,omitempty"`
+	ProjectID          nullable.Nullable[string] `json:"projectID,omitempty"`
+	ProviderClusterID  nullable.Nullable[string] `json:"providerClusterID,omitempty"`
+	Region             *string                   `json:"region,omitempty"`
 }
 
 // CommandExport defines model for CommandExport.
@@ -387,24 +469,72 @@ type CommandParts struct {
 
 // Component defines model for Component.
 type Component struct {
+	Conditions []Condition `json:"conditions"`
+
+	// Drift The first 100 hand edits.
+	Drift []Drift `json:"drift"`
+
+	// FailedRun The run that makes it `failed`.
+	FailedRun *int64 `json:"failedRun,omitempty"`
+
 	// InstalledVersion The chart version that a run last applied or found.
 	InstalledVersion *string `json:"installedVersion,omitempty"`
 
 	// Name The Node Autoscaler or the Workload Autoscaler.
-	Name           ComponentName `json:"name"`
-	PendingChanges bool          `json:"pendingChanges"`
-	TargetRelease  *string       `json:"targetRelease,omitempty"`
+	Name ComponentName `json:"name"`
+
+	// NodeAgent Whether NodeAgent was seen.
+	NodeAgent      *bool `json:"nodeAgent,omitempty"`
+	PendingChanges bool  `json:"pendingChanges"`
+
+	// Problems What makes it `unhealthy`.
+	Problems *string `json:"problems,omitempty"`
+
+	// State `incomplete` is a first install that did not finish.
+	State ComponentState `json:"state"`
+
+	// StorageClass The class that the metrics volume was seen to name.
+	StorageClass  *string `json:"storageClass,omitempty"`
+	TargetRelease *string `json:"targetRelease,omitempty"`
 
 	// TargetVersion The chart version that a new command would pin.
 	TargetVersion *string `json:"targetVersion,omitempty"`
 }
 
+// ComponentState `incomplete` is a first install that did not finish.
+type ComponentState string
+
 // ComponentName The Node Autoscaler or the Workload Autoscaler.
 type ComponentName string
+
+// Condition More may be added.
+type Condition string
+
+// Drift defines model for Drift.
+type Drift struct {
+	// Object Kind/name. `Release` is the kind of the Helm release itself.
+	//
+	// Example: Deployment/karpenter
+	Object string `json:"object"`
+
+	// Path The field, or `.` if the object was deleted.
+	//
+	// Example: spec.replicas
+	Path string `json:"path"`
+}
 
 // ErrorDetail defines model for ErrorDetail.
 type ErrorDetail struct {
 	Findings *[]Finding `json:"findings,omitempty"`
+}
+
+// FieldChange defines model for FieldChange.
+type FieldChange struct {
+	Field string `json:"field"`
+
+	// From Empty if it was unset.
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Finding defines model for Finding.
@@ -701,6 +831,12 @@ type Revision struct {
 	// MaintenanceEnabled Stored for Terraform. Nothing acts on it.
 	MaintenanceEnabled *bool `json:"maintenanceEnabled,omitempty"`
 
+	// ManageCRDs False leaves the CRDs to someone else.
+	ManageCRDs *bool `json:"manageCRDs,omitempty"`
+
+	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
+	OnDrift *string `json:"onDrift,omitempty"`
+
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
 	PostRunCommand *string `json:"postRunCommand,omitempty"`
 
@@ -737,7 +873,7 @@ type Run struct {
 	FinishedAt *time.Time `json:"finishedAt,omitempty"`
 	ID         int64      `json:"id"`
 
-	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall` or `autoscaler-config`.
+	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status` or `autoscaler-config`.
 	Kind string `json:"kind"`
 
 	// Plan True for a plan, also for one that was refused.
@@ -825,6 +961,12 @@ type SavedSettings struct {
 	// MaintenanceEnabled Stored for Terraform. Nothing acts on it.
 	MaintenanceEnabled *bool `json:"maintenanceEnabled,omitempty"`
 
+	// ManageCRDs False leaves the CRDs to someone else.
+	ManageCRDs *bool `json:"manageCRDs,omitempty"`
+
+	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
+	OnDrift *string `json:"onDrift,omitempty"`
+
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
 	PostRunCommand *string `json:"postRunCommand,omitempty"`
 
@@ -876,6 +1018,12 @@ type Settings struct {
 	// MaintenanceEnabled Stored for Terraform. Nothing acts on it.
 	MaintenanceEnabled *bool `json:"maintenanceEnabled,omitempty"`
 
+	// ManageCRDs False leaves the CRDs to someone else.
+	ManageCRDs *bool `json:"manageCRDs,omitempty"`
+
+	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
+	OnDrift *string `json:"onDrift,omitempty"`
+
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
 	PostRunCommand *string `json:"postRunCommand,omitempty"`
 
@@ -910,6 +1058,8 @@ type SettingsDraft struct {
 	EnableWorkloadMinNonSpot   nullable.Nullable[bool]    `json:"enableWorkloadMinNonSpot,omitempty"`
 	ImageSource                nullable.Nullable[string]  `json:"imageSource,omitempty"`
 	MaintenanceEnabled         nullable.Nullable[bool]    `json:"maintenanceEnabled,omitempty"`
+	ManageCRDs                 nullable.Nullable[bool]    `json:"manageCRDs,omitempty"`
+	OnDrift                    nullable.Nullable[string]  `json:"onDrift,omitempty"`
 	PostRunCommand             nullable.Nullable[string]  `json:"postRunCommand,omitempty"`
 	PreRunCommand              nullable.Nullable[string]  `json:"preRunCommand,omitempty"`
 	StorageClass               nullable.Nullable[string]  `json:"storageClass,omitempty"`
@@ -1010,6 +1160,13 @@ type CheckReply struct {
 	Code    int    `json:"code"`
 	Data    Check  `json:"data"`
 	Message string `json:"message"`
+}
+
+// ClusterEditPageReply defines model for ClusterEditPageReply.
+type ClusterEditPageReply struct {
+	Code    int             `json:"code"`
+	Data    ClusterEditPage `json:"data"`
+	Message string          `json:"message"`
 }
 
 // ClusterPageReply defines model for ClusterPageReply.
@@ -1255,6 +1412,15 @@ type GetAutoscalerCommandParams struct {
 	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
 }
 
+// ListClusterEditsParams defines parameters for ListClusterEdits.
+type ListClusterEditsParams struct {
+	// Cursor The previous page's `nextCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // ListOverlaysParams defines parameters for ListOverlays.
 type ListOverlaysParams struct {
 	// Cursor The previous page's `nextCursor`.
@@ -1339,6 +1505,15 @@ type RestoreRevisionParams struct {
 	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
+// GetStatusCommandParams defines parameters for GetStatusCommand.
+type GetStatusCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
+	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
+}
+
 // GetUninstallCommandParams defines parameters for GetUninstallCommand.
 type GetUninstallCommandParams struct {
 	// Provider Answer 422 unless this is the cluster's provider.
@@ -1401,6 +1576,12 @@ type PlanRunJSONBody = map[string]any
 
 // PlanRunMultipartBody defines body for PlanRun for multipart/form-data ContentType.
 type PlanRunMultipartBody map[string]string
+
+// ReportPreRunFailureJSONBody defines body for ReportPreRunFailure for application/json ContentType.
+type ReportPreRunFailureJSONBody = map[string]any
+
+// ReportPreRunFailureMultipartBody defines body for ReportPreRunFailure for multipart/form-data ContentType.
+type ReportPreRunFailureMultipartBody map[string]string
 
 // ReportProgressJSONBody defines body for ReportProgress for application/json ContentType.
 type ReportProgressJSONBody = map[string]any
@@ -1518,6 +1699,12 @@ type PlanRunJSONRequestBody = PlanRunJSONBody
 
 // PlanRunMultipartRequestBody defines body for PlanRun for multipart/form-data ContentType.
 type PlanRunMultipartRequestBody PlanRunMultipartBody
+
+// ReportPreRunFailureJSONRequestBody defines body for ReportPreRunFailure for application/json ContentType.
+type ReportPreRunFailureJSONRequestBody = ReportPreRunFailureJSONBody
+
+// ReportPreRunFailureMultipartRequestBody defines body for ReportPreRunFailure for multipart/form-data ContentType.
+type ReportPreRunFailureMultipartRequestBody ReportPreRunFailureMultipartBody
 
 // ReportProgressJSONRequestBody defines body for ReportProgress for application/json ContentType.
 type ReportProgressJSONRequestBody = ReportProgressJSONBody
@@ -1664,12 +1851,16 @@ type ClientInterface interface {
 
 	// ChangeClusterWithBody Change a cluster's optional fields
 	//
+	// An edit makes copied commands stale, and leaves `revision` as it is.
+	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeClusterWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ChangeCluster Change a cluster's optional fields
+	//
+	// An edit makes copied commands stale, and leaves `revision` as it is.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -1716,10 +1907,15 @@ type ClientInterface interface {
 	// Corresponds with GET /clusters/{id}/autoscaler-config/values (the `GetAutoscalerValues` operationId).
 	GetAutoscalerValues(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
+	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was seen there
 	//
 	// Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
 	UnbindCluster(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListClusterEdits List the edits of a cluster's record, newest first
+	//
+	// Corresponds with GET /clusters/{id}/edits (the `ListClusterEdits` operationId).
+	ListClusterEdits(ctx context.Context, id ClusterID, params *ListClusterEditsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ExportOverlays Download the NodeOverlays as a manifest
 	//
@@ -1874,9 +2070,16 @@ type ClientInterface interface {
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 	RestoreRevision(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetStatusCommand The command that reports the live versions, readiness and drift
+	//
+	// It runs Pre Run, changes nothing, and exits 0 if it could look.
+	//
+	// Corresponds with GET /clusters/{id}/status/sh (the `GetStatusCommand` operationId).
+	GetStatusCommand(ctx context.Context, id ClusterID, params *GetStatusCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetUninstallCommand The command that removes both autoscalers
 	//
-	// It refuses while NodeClaims exist.
+	// It refuses while the Node Autoscaler has NodeClaims.
 	//
 	// Corresponds with GET /clusters/{id}/uninstall/sh (the `GetUninstallCommand` operationId).
 	GetUninstallCommand(ctx context.Context, id ClusterID, params *GetUninstallCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -1989,14 +2192,28 @@ type ClientInterface interface {
 	// Corresponds with POST /installer/plan (the `PlanRun` operationId).
 	PlanRun(ctx context.Context, body PlanRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ReportProgressWithBody Send the run's whole journal so far
+	// ReportPreRunFailureWithBody Record a run that stopped in Pre Run
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+	ReportPreRunFailureWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportPreRunFailure Record a run that stopped in Pre Run
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+	ReportPreRunFailure(ctx context.Context, body ReportPreRunFailureJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportProgressWithBody Send the run's whole journal so far, and learn whether it may go on
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
 	ReportProgressWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ReportProgress Send the run's whole journal so far
+	// ReportProgress Send the run's whole journal so far, and learn whether it may go on
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2254,6 +2471,8 @@ func (c *Client) GetCluster(ctx context.Context, id ClusterID, reqEditors ...Req
 
 // ChangeClusterWithBody Change a cluster's optional fields
 //
+// An edit makes copied commands stale, and leaves `revision` as it is.
+//
 // Takes any type of body and a specified content type.
 //
 // Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
@@ -2270,6 +2489,8 @@ func (c *Client) ChangeClusterWithBody(ctx context.Context, id ClusterID, conten
 }
 
 // ChangeCluster Change a cluster's optional fields
+//
+// An edit makes copied commands stale, and leaves `revision` as it is.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -2386,11 +2607,26 @@ func (c *Client) GetAutoscalerValues(ctx context.Context, id ClusterID, reqEdito
 	return c.Client.Do(req)
 }
 
-// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
+// UnbindCluster Free a record from its Kubernetes cluster, and forget what was seen there
 //
 // Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
 func (c *Client) UnbindCluster(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewUnbindClusterRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListClusterEdits List the edits of a cluster's record, newest first
+//
+// Corresponds with GET /clusters/{id}/edits (the `ListClusterEdits` operationId).
+func (c *Client) ListClusterEdits(ctx context.Context, id ClusterID, params *ListClusterEditsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListClusterEditsRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -2784,9 +3020,26 @@ func (c *Client) RestoreRevision(ctx context.Context, id ClusterID, revision int
 	return c.Client.Do(req)
 }
 
+// GetStatusCommand The command that reports the live versions, readiness and drift
+//
+// It runs Pre Run, changes nothing, and exits 0 if it could look.
+//
+// Corresponds with GET /clusters/{id}/status/sh (the `GetStatusCommand` operationId).
+func (c *Client) GetStatusCommand(ctx context.Context, id ClusterID, params *GetStatusCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetStatusCommandRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetUninstallCommand The command that removes both autoscalers
 //
-// It refuses while NodeClaims exist.
+// It refuses while the Node Autoscaler has NodeClaims.
 //
 // Corresponds with GET /clusters/{id}/uninstall/sh (the `GetUninstallCommand` operationId).
 func (c *Client) GetUninstallCommand(ctx context.Context, id ClusterID, params *GetUninstallCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3069,7 +3322,41 @@ func (c *Client) PlanRun(ctx context.Context, body PlanRunJSONRequestBody, reqEd
 	return c.Client.Do(req)
 }
 
-// ReportProgressWithBody Send the run's whole journal so far
+// ReportPreRunFailureWithBody Record a run that stopped in Pre Run
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+func (c *Client) ReportPreRunFailureWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportPreRunFailureRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportPreRunFailure Record a run that stopped in Pre Run
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+func (c *Client) ReportPreRunFailure(ctx context.Context, body ReportPreRunFailureJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportPreRunFailureRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportProgressWithBody Send the run's whole journal so far, and learn whether it may go on
 //
 // Takes any type of body and a specified content type.
 //
@@ -3086,7 +3373,7 @@ func (c *Client) ReportProgressWithBody(ctx context.Context, contentType string,
 	return c.Client.Do(req)
 }
 
-// ReportProgress Send the run's whole journal so far
+// ReportProgress Send the run's whole journal so far, and learn whether it may go on
 //
 // Takes a body of the `application/json` content type.
 //
@@ -4185,6 +4472,79 @@ func NewUnbindClusterRequest(server string, id ClusterID) (*http.Request, error)
 	return req, nil
 }
 
+// NewListClusterEditsRequest constructs an http.Request for the ListClusterEdits method
+func NewListClusterEditsRequest(server string, id ClusterID, params *ListClusterEditsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/edits"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewExportOverlaysRequest constructs an http.Request for the ExportOverlays method
 func NewExportOverlaysRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -5213,6 +5573,79 @@ func NewRestoreRevisionRequest(server string, id ClusterID, revision int64, para
 	return req, nil
 }
 
+// NewGetStatusCommandRequest constructs an http.Request for the GetStatusCommand method
+func NewGetStatusCommandRequest(server string, id ClusterID, params *GetStatusCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/status/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TTL != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ttl", *params.TTL, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetUninstallCommandRequest constructs an http.Request for the GetUninstallCommand method
 func NewGetUninstallCommandRequest(server string, id ClusterID, params *GetUninstallCommandParams) (*http.Request, error) {
 	var err error
@@ -5799,6 +6232,46 @@ func NewPlanRunRequestWithBody(server string, contentType string, body io.Reader
 	}
 
 	operationPath := "/installer/plan"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewReportPreRunFailureRequest calls the generic ReportPreRunFailure builder with application/json body
+func NewReportPreRunFailureRequest(server string, body ReportPreRunFailureJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReportPreRunFailureRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewReportPreRunFailureRequestWithBody constructs an http.Request for the ReportPreRunFailure method, with any body, and a specified content type
+func NewReportPreRunFailureRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/installer/pre-run-failed"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -6752,12 +7225,16 @@ type ClientWithResponsesInterface interface {
 
 	// ChangeClusterWithBodyWithResponse Change a cluster's optional fields
 	//
+	// An edit makes copied commands stale, and leaves `revision` as it is.
+	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeClusterWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeClusterResponse, error)
 
 	// ChangeClusterWithResponse Change a cluster's optional fields
+	//
+	// An edit makes copied commands stale, and leaves `revision` as it is.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -6812,12 +7289,19 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /clusters/{id}/autoscaler-config/values (the `GetAutoscalerValues` operationId).
 	GetAutoscalerValuesWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetAutoscalerValuesResponse, error)
 
-	// UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was installed there
+	// UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was seen there
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with DELETE /clusters/{id}/binding (the `UnbindCluster` operationId).
 	UnbindClusterWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*UnbindClusterResponse, error)
+
+	// ListClusterEditsWithResponse List the edits of a cluster's record, newest first
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/edits (the `ListClusterEdits` operationId).
+	ListClusterEditsWithResponse(ctx context.Context, id ClusterID, params *ListClusterEditsParams, reqEditors ...RequestEditorFn) (*ListClusterEditsResponse, error)
 
 	// ExportOverlaysWithResponse Download the NodeOverlays as a manifest
 	//
@@ -6992,9 +7476,18 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 	RestoreRevisionWithResponse(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*RestoreRevisionResponse, error)
 
+	// GetStatusCommandWithResponse The command that reports the live versions, readiness and drift
+	//
+	// It runs Pre Run, changes nothing, and exits 0 if it could look.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/status/sh (the `GetStatusCommand` operationId).
+	GetStatusCommandWithResponse(ctx context.Context, id ClusterID, params *GetStatusCommandParams, reqEditors ...RequestEditorFn) (*GetStatusCommandResponse, error)
+
 	// GetUninstallCommandWithResponse The command that removes both autoscalers
 	//
-	// It refuses while NodeClaims exist.
+	// It refuses while the Node Autoscaler has NodeClaims.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -7121,14 +7614,28 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /installer/plan (the `PlanRun` operationId).
 	PlanRunWithResponse(ctx context.Context, body PlanRunJSONRequestBody, reqEditors ...RequestEditorFn) (*PlanRunResponse, error)
 
-	// ReportProgressWithBodyWithResponse Send the run's whole journal so far
+	// ReportPreRunFailureWithBodyWithResponse Record a run that stopped in Pre Run
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+	ReportPreRunFailureWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportPreRunFailureResponse, error)
+
+	// ReportPreRunFailureWithResponse Record a run that stopped in Pre Run
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+	ReportPreRunFailureWithResponse(ctx context.Context, body ReportPreRunFailureJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportPreRunFailureResponse, error)
+
+	// ReportProgressWithBodyWithResponse Send the run's whole journal so far, and learn whether it may go on
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /installer/progress (the `ReportProgress` operationId).
 	ReportProgressWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportProgressResponse, error)
 
-	// ReportProgressWithResponse Send the run's whole journal so far
+	// ReportProgressWithResponse Send the run's whole journal so far, and learn whether it may go on
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -7909,6 +8416,54 @@ func (r UnbindClusterResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r UnbindClusterResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListClusterEditsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ClusterEditPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListClusterEditsResponse) GetJSON200() *ClusterEditPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListClusterEditsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListClusterEditsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListClusterEditsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListClusterEditsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListClusterEditsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8717,6 +9272,54 @@ func (r RestoreRevisionResponse) ContentType() string {
 	return ""
 }
 
+type GetStatusCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetStatusCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetStatusCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetStatusCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetStatusCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetStatusCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetStatusCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetUninstallCommandResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9280,6 +9883,54 @@ func (r PlanRunResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r PlanRunResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ReportPreRunFailureResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ReportPreRunFailureResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ReportPreRunFailureResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReportPreRunFailureResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReportPreRunFailureResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReportPreRunFailureResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReportPreRunFailureResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -10187,6 +10838,8 @@ func (c *ClientWithResponses) GetClusterWithResponse(ctx context.Context, id Clu
 
 // ChangeClusterWithBodyWithResponse Change a cluster's optional fields
 //
+// An edit makes copied commands stale, and leaves `revision` as it is.
+//
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
@@ -10199,6 +10852,8 @@ func (c *ClientWithResponses) ChangeClusterWithBodyWithResponse(ctx context.Cont
 }
 
 // ChangeClusterWithResponse Change a cluster's optional fields
+//
+// An edit makes copied commands stale, and leaves `revision` as it is.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -10295,7 +10950,7 @@ func (c *ClientWithResponses) GetAutoscalerValuesWithResponse(ctx context.Contex
 	return ParseGetAutoscalerValuesResponse(rsp)
 }
 
-// UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was installed there
+// UnbindClusterWithResponse Free a record from its Kubernetes cluster, and forget what was seen there
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -10306,6 +10961,19 @@ func (c *ClientWithResponses) UnbindClusterWithResponse(ctx context.Context, id 
 		return nil, err
 	}
 	return ParseUnbindClusterResponse(rsp)
+}
+
+// ListClusterEditsWithResponse List the edits of a cluster's record, newest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/edits (the `ListClusterEdits` operationId).
+func (c *ClientWithResponses) ListClusterEditsWithResponse(ctx context.Context, id ClusterID, params *ListClusterEditsParams, reqEditors ...RequestEditorFn) (*ListClusterEditsResponse, error) {
+	rsp, err := c.ListClusterEdits(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListClusterEditsResponse(rsp)
 }
 
 // ExportOverlaysWithResponse Download the NodeOverlays as a manifest
@@ -10619,9 +11287,24 @@ func (c *ClientWithResponses) RestoreRevisionWithResponse(ctx context.Context, i
 	return ParseRestoreRevisionResponse(rsp)
 }
 
+// GetStatusCommandWithResponse The command that reports the live versions, readiness and drift
+//
+// It runs Pre Run, changes nothing, and exits 0 if it could look.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/status/sh (the `GetStatusCommand` operationId).
+func (c *ClientWithResponses) GetStatusCommandWithResponse(ctx context.Context, id ClusterID, params *GetStatusCommandParams, reqEditors ...RequestEditorFn) (*GetStatusCommandResponse, error) {
+	rsp, err := c.GetStatusCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetStatusCommandResponse(rsp)
+}
+
 // GetUninstallCommandWithResponse The command that removes both autoscalers
 //
-// It refuses while NodeClaims exist.
+// It refuses while the Node Autoscaler has NodeClaims.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -10850,7 +11533,33 @@ func (c *ClientWithResponses) PlanRunWithResponse(ctx context.Context, body Plan
 	return ParsePlanRunResponse(rsp)
 }
 
-// ReportProgressWithBodyWithResponse Send the run's whole journal so far
+// ReportPreRunFailureWithBodyWithResponse Record a run that stopped in Pre Run
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+func (c *ClientWithResponses) ReportPreRunFailureWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportPreRunFailureResponse, error) {
+	rsp, err := c.ReportPreRunFailureWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportPreRunFailureResponse(rsp)
+}
+
+// ReportPreRunFailureWithResponse Record a run that stopped in Pre Run
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/pre-run-failed (the `ReportPreRunFailure` operationId).
+func (c *ClientWithResponses) ReportPreRunFailureWithResponse(ctx context.Context, body ReportPreRunFailureJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportPreRunFailureResponse, error) {
+	rsp, err := c.ReportPreRunFailure(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportPreRunFailureResponse(rsp)
+}
+
+// ReportProgressWithBodyWithResponse Send the run's whole journal so far, and learn whether it may go on
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -10863,7 +11572,7 @@ func (c *ClientWithResponses) ReportProgressWithBodyWithResponse(ctx context.Con
 	return ParseReportProgressResponse(rsp)
 }
 
-// ReportProgressWithResponse Send the run's whole journal so far
+// ReportProgressWithResponse Send the run's whole journal so far, and learn whether it may go on
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -11595,6 +12304,39 @@ func ParseUnbindClusterResponse(rsp *http.Response) (*UnbindClusterResponse, err
 	return response, nil
 }
 
+// ParseListClusterEditsResponse parses an HTTP response from a ListClusterEditsWithResponse call
+func ParseListClusterEditsResponse(rsp *http.Response) (*ListClusterEditsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListClusterEditsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ClusterEditPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseExportOverlaysResponse parses an HTTP response from a ExportOverlaysWithResponse call
 func ParseExportOverlaysResponse(rsp *http.Response) (*ExportOverlaysResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -12142,6 +12884,42 @@ func ParseRestoreRevisionResponse(rsp *http.Response) (*RestoreRevisionResponse,
 	return response, nil
 }
 
+// ParseGetStatusCommandResponse parses an HTTP response from a GetStatusCommandWithResponse call
+func ParseGetStatusCommandResponse(rsp *http.Response) (*GetStatusCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetStatusCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
 // ParseGetUninstallCommandResponse parses an HTTP response from a GetUninstallCommandWithResponse call
 func ParseGetUninstallCommandResponse(rsp *http.Response) (*GetUninstallCommandResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -12522,6 +13300,42 @@ func ParsePlanRunResponse(rsp *http.Response) (*PlanRunResponse, error) {
 	}
 
 	response := &PlanRunResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseReportPreRunFailureResponse parses an HTTP response from a ReportPreRunFailureWithResponse call
+func ParseReportPreRunFailureResponse(rsp *http.Response) (*ReportPreRunFailureResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReportPreRunFailureResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -13146,9 +13960,12 @@ type ServerInterface interface {
 	// GetAutoscalerValues Download them as values for the cluster-autoscaler chart
 	// (GET /clusters/{id}/autoscaler-config/values)
 	GetAutoscalerValues(w http.ResponseWriter, r *http.Request, id ClusterID)
-	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
+	// UnbindCluster Free a record from its Kubernetes cluster, and forget what was seen there
 	// (DELETE /clusters/{id}/binding)
 	UnbindCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// ListClusterEdits List the edits of a cluster's record, newest first
+	// (GET /clusters/{id}/edits)
+	ListClusterEdits(w http.ResponseWriter, r *http.Request, id ClusterID, params ListClusterEditsParams)
 	// ExportOverlays Download the NodeOverlays as a manifest
 	// (GET /clusters/{id}/node-overlay-manifest)
 	ExportOverlays(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -13200,6 +14017,9 @@ type ServerInterface interface {
 	// RestoreRevision Save an earlier revision's settings as a new revision
 	// (POST /clusters/{id}/setting/revisions/{revision}/restore)
 	RestoreRevision(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestoreRevisionParams)
+	// GetStatusCommand The command that reports the live versions, readiness and drift
+	// (GET /clusters/{id}/status/sh)
+	GetStatusCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetStatusCommandParams)
 	// GetUninstallCommand The command that removes both autoscalers
 	// (GET /clusters/{id}/uninstall/sh)
 	GetUninstallCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUninstallCommandParams)
@@ -13236,7 +14056,10 @@ type ServerInterface interface {
 	// PlanRun Report what is in the cluster, and get the charts and values to apply
 	// (POST /installer/plan)
 	PlanRun(w http.ResponseWriter, r *http.Request)
-	// ReportProgress Send the run's whole journal so far
+	// ReportPreRunFailure Record a run that stopped in Pre Run
+	// (POST /installer/pre-run-failed)
+	ReportPreRunFailure(w http.ResponseWriter, r *http.Request)
+	// ReportProgress Send the run's whole journal so far, and learn whether it may go on
 	// (POST /installer/progress)
 	ReportProgress(w http.ResponseWriter, r *http.Request)
 	// StartRun Start a run, and get its credential
@@ -13364,9 +14187,15 @@ func (_ Unimplemented) GetAutoscalerValues(w http.ResponseWriter, r *http.Reques
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// UnbindCluster Free a record from its Kubernetes cluster, and forget what was installed there
+// UnbindCluster Free a record from its Kubernetes cluster, and forget what was seen there
 // (DELETE /clusters/{id}/binding)
 func (_ Unimplemented) UnbindCluster(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListClusterEdits List the edits of a cluster's record, newest first
+// (GET /clusters/{id}/edits)
+func (_ Unimplemented) ListClusterEdits(w http.ResponseWriter, r *http.Request, id ClusterID, params ListClusterEditsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -13472,6 +14301,12 @@ func (_ Unimplemented) RestoreRevision(w http.ResponseWriter, r *http.Request, i
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetStatusCommand The command that reports the live versions, readiness and drift
+// (GET /clusters/{id}/status/sh)
+func (_ Unimplemented) GetStatusCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetStatusCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetUninstallCommand The command that removes both autoscalers
 // (GET /clusters/{id}/uninstall/sh)
 func (_ Unimplemented) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetUninstallCommandParams) {
@@ -13544,7 +14379,13 @@ func (_ Unimplemented) PlanRun(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ReportProgress Send the run's whole journal so far
+// ReportPreRunFailure Record a run that stopped in Pre Run
+// (POST /installer/pre-run-failed)
+func (_ Unimplemented) ReportPreRunFailure(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ReportProgress Send the run's whole journal so far, and learn whether it may go on
 // (POST /installer/progress)
 func (_ Unimplemented) ReportProgress(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -14184,6 +15025,61 @@ func (siw *ServerInterfaceWrapper) UnbindCluster(w http.ResponseWriter, r *http.
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.UnbindCluster(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListClusterEdits operation middleware
+func (siw *ServerInterfaceWrapper) ListClusterEdits(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListClusterEditsParams
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListClusterEdits(w, r, id, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -14909,6 +15805,61 @@ func (siw *ServerInterfaceWrapper) RestoreRevision(w http.ResponseWriter, r *htt
 	handler.ServeHTTP(w, r)
 }
 
+// GetStatusCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetStatusCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetStatusCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ttl" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ttl", r.URL.Query(), &params.TTL, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ttl"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ttl", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetStatusCommand(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetUninstallCommand operation middleware
 func (siw *ServerInterfaceWrapper) GetUninstallCommand(w http.ResponseWriter, r *http.Request) {
 
@@ -15296,6 +16247,20 @@ func (siw *ServerInterfaceWrapper) PlanRun(w http.ResponseWriter, r *http.Reques
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.PlanRun(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ReportPreRunFailure operation middleware
+func (siw *ServerInterfaceWrapper) ReportPreRunFailure(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReportPreRunFailure(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -15985,6 +16950,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Patch(options.BaseURL+"/clusters/{id}", wrapper.ChangeCluster)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/edits", wrapper.ListClusterEdits)
+	})
+	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/clusters/{id}/binding", wrapper.UnbindCluster)
 	})
 	r.Group(func(r chi.Router) {
@@ -16075,6 +17043,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/clusters/{id}/auto-upgrade/sh", wrapper.GetAutoUpgradeCommand)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/status/sh", wrapper.GetStatusCommand)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/uninstall/sh", wrapper.GetUninstallCommand)
 	})
 	r.Group(func(r chi.Router) {
@@ -16130,6 +17101,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/start", wrapper.StartRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/pre-run-failed", wrapper.ReportPreRunFailure)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/nodes", wrapper.ReportNodes)

@@ -71,6 +71,7 @@ paths:
       tags: [Clusters]
       operationId: changeCluster
       summary: Change a cluster's optional fields
+      description: An edit makes copied commands stale, and leaves `revision` as it is.
       requestBody:
         required: true
         content:
@@ -85,12 +86,24 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/EmptyReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/edits:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Clusters]
+      operationId: listClusterEdits
+      summary: List the edits of a cluster's record, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/ClusterEditPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/binding:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
     delete:
       tags: [Clusters]
       operationId: unbindCluster
-      summary: Free a record from its Kubernetes cluster, and forget what was installed there
+      summary: Free a record from its Kubernetes cluster, and forget what was seen there
       responses:
         "200": {$ref: "#/components/responses/EmptyReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -365,7 +378,7 @@ paths:
         - name: kind
           in: path
           required: true
-          description: "`connect`, `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `autoscaler-config` or `uninstall`."
+          description: "`connect`, `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `status`, `autoscaler-config` or `uninstall`."
           schema: {type: string}
         - {name: cluster_id, in: query, description: "For every kind but `connect`.", schema: {type: string}}
         - {name: provider, in: query, description: "For `connect`.", schema: {$ref: "#/components/schemas/Provider"}}
@@ -443,13 +456,26 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/CommandReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/status/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getStatusCommand
+      summary: The command that reports the live versions, readiness and drift
+      description: It runs Pre Run, changes nothing, and exits 0 if it could look.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/uninstall/sh:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
     get:
       tags: [Commands]
       operationId: getUninstallCommand
       summary: The command that removes both autoscalers
-      description: It refuses while NodeClaims exist.
+      description: It refuses while the Node Autoscaler has NodeClaims.
       parameters:
         - $ref: "#/components/parameters/ExpectedProvider"
         - $ref: "#/components/parameters/Format"
@@ -654,6 +680,16 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/pre-run-failed:
+    post:
+      tags: [Installer]
+      operationId: reportPreRunFailure
+      summary: Record a run that stopped in Pre Run
+      security: [{commandToken: []}]
+      requestBody: {$ref: "#/components/requestBodies/Report"}
+      responses:
+        "200": {$ref: "#/components/responses/InstallerReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /installer/nodes:
     post:
       tags: [Installer]
@@ -703,7 +739,7 @@ paths:
     post:
       tags: [Installer]
       operationId: reportProgress
-      summary: Send the run's whole journal so far
+      summary: Send the run's whole journal so far, and learn whether it may go on
       security: [{runCredential: []}]
       requestBody: {$ref: "#/components/requestBodies/Report"}
       responses:
@@ -922,6 +958,14 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/RevisionPage"}}
+    ClusterEditPageReply:
+      description: A page of edits.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ClusterEditPage"}}
     RunPageReply:
       description: A page of runs.
       content:
@@ -1018,6 +1062,7 @@ components:
       additionalProperties: false
       description: Null unsets a field. The four fields that make the ID are accepted only with the value that they have.
       properties:
+        baseRecordRevision: {type: integer, format: int64, description: Answer 409 unless this is the current `recordRevision`.}
         clusterName: {type: string}
         cloudProvider: {$ref: "#/components/schemas/Provider"}
         region: {type: string}
@@ -1028,7 +1073,7 @@ components:
         providerClusterID: {type: string, nullable: true}
     Cluster:
       type: object
-      required: [clusterID, clusterName, cloudProvider, region, accountID, clusterLocation, revision, pendingChanges, components, createdAt]
+      required: [clusterID, clusterName, cloudProvider, region, accountID, clusterLocation, revision, recordRevision, pendingChanges, conditions, components, createdAt]
       properties:
         clusterID: {type: string}
         clusterName: {type: string}
@@ -1041,18 +1086,53 @@ components:
         providerClusterID: {type: string}
         kubeSystemUID: {type: string, description: Present while the record is bound to a Kubernetes cluster.}
         revision: {type: integer, format: int64, description: The current settings revision.}
+        recordRevision: {type: integer, format: int64, description: How many times the record has been edited.}
+        observedAt: {type: string, format: date-time, description: When a run last looked at the cluster. Absent while its state is unknown.}
+        conditions: {type: array, items: {$ref: "#/components/schemas/Condition"}, description: Those of any component. Empty when all is well.}
         pendingChanges: {type: boolean, description: "An installed component is behind its target, or lacks a saved change."}
         components: {type: array, items: {$ref: "#/components/schemas/Component"}}
         createdAt: {type: string, format: date-time}
     Component:
       type: object
-      required: [name, pendingChanges]
+      required: [name, state, pendingChanges, conditions, drift]
       properties:
         name: {$ref: "#/components/schemas/ComponentName"}
+        state: {type: string, enum: [unknown, absent, incomplete, installed], description: "`incomplete` is a first install that did not finish."}
         installedVersion: {type: string, description: The chart version that a run last applied or found.}
         targetVersion: {type: string, description: The chart version that a new command would pin.}
         targetRelease: {type: string}
         pendingChanges: {type: boolean}
+        conditions: {type: array, items: {$ref: "#/components/schemas/Condition"}}
+        problems: {type: string, description: What makes it `unhealthy`.}
+        failedRun: {type: integer, format: int64, description: The run that makes it `failed`.}
+        drift: {type: array, items: {$ref: "#/components/schemas/Drift"}, description: The first 100 hand edits.}
+        nodeAgent: {type: boolean, description: Whether NodeAgent was seen.}
+        storageClass: {type: string, description: The class that the metrics volume was seen to name.}
+    Condition:
+      type: string
+      enum: [behind, ahead, pending, drifted, unhealthy, failed]
+      description: More may be added.
+    Drift:
+      type: object
+      required: [object, path]
+      properties:
+        object: {type: string, description: "Kind/name. `Release` is the kind of the Helm release itself.", example: Deployment/karpenter}
+        path: {type: string, description: "The field, or `.` if the object was deleted.", example: spec.replicas}
+    ClusterEdit:
+      type: object
+      required: [recordRevision, changes, author, createdAt]
+      properties:
+        recordRevision: {type: integer, format: int64}
+        changes: {type: array, items: {$ref: "#/components/schemas/FieldChange"}}
+        author: {type: string}
+        createdAt: {type: string, format: date-time}
+    FieldChange:
+      type: object
+      required: [field, from, to]
+      properties:
+        field: {type: string}
+        from: {type: string, description: Empty if it was unset.}
+        to: {type: string}
 
     SettingsDraft:
       type: object
@@ -1069,6 +1149,8 @@ components:
         targetRelease: {type: string, nullable: true}
         autoUpgrade: {type: boolean, nullable: true}
         upgradeOnChange: {type: boolean, nullable: true}
+        manageCRDs: {type: boolean, nullable: true}
+        onDrift: {type: string, nullable: true}
         enableNodeRepair: {type: boolean, nullable: true}
         enableDiskMonitor: {type: boolean, nullable: true}
         enableNodePoolDecommission: {type: boolean, nullable: true}
@@ -1090,6 +1172,8 @@ components:
         targetRelease: {type: string, description: "The release to install. When unset, the channel's newest."}
         autoUpgrade: {type: boolean, description: "Allows the unattended upgrade."}
         upgradeOnChange: {type: boolean, description: "Whether the summary's `needUpgrade` is also true for pending changes."}
+        manageCRDs: {type: boolean, description: "False leaves the CRDs to someone else."}
+        onDrift: {type: string, description: "What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`."}
         enableNodeRepair: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
         enableDiskMonitor: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
         enableNodePoolDecommission: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
@@ -1174,7 +1258,7 @@ components:
       required: [id, kind, status, plan, revision, startedBy, startedAt, steps]
       properties:
         id: {type: integer, format: int64}
-        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall` or `autoscaler-config`."}
+        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status` or `autoscaler-config`."}
         status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
         plan: {type: boolean, description: "True for a plan, also for one that was refused."}
         revision: {type: integer, format: int64}
@@ -1426,6 +1510,12 @@ components:
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Revision"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    ClusterEditPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ClusterEdit"}}
         nextCursor: {type: string, description: Absent on the last page.}
     RunPage:
       type: object

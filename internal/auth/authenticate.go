@@ -57,6 +57,18 @@ func (k *Keys) Resume(ctx context.Context, credential uuid.UUID) (Actor, error) 
 	return actorOf(key, err)
 }
 
+// WasRevoked tells a key that was revoked from one that has only expired. The zero ID is no key, and was not.
+func (k *Keys) WasRevoked(ctx context.Context, id uuid.UUID) (bool, error) {
+	if id == uuid.Nil {
+		return false, nil
+	}
+	_, err := k.db.APIKeyGet(ctx, id)
+	if err != nil && !postgres.NoRow(err) {
+		return false, fmt.Errorf("look up a key: %w", err)
+	}
+	return err != nil, nil
+}
+
 func actorOf(key db.ApiKey, err error) (Actor, error) {
 	switch {
 	case postgres.NoRow(err):

@@ -63,7 +63,7 @@ func (k *Keys) loginActor(ctx context.Context, login db.Login, err error) (Actor
 	return actor, nil
 }
 
-// SignOut ends an actor's login, and with it the commands that it asked for.
+// SignOut ends an actor's login, and with it the commands that it asked for and that have not started.
 func (k *Keys) SignOut(ctx context.Context, actor Actor) error {
 	return k.db.Transact(ctx, func(tx *db.Queries) error {
 		if err := tx.LoginDelete(ctx, actor.Login); err != nil {

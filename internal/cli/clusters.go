@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/oapi-codegen/nullable"
 
@@ -14,6 +17,7 @@ type clusterCommands struct {
 	Get    getCluster    `cmd:"" help:"Show a cluster's record."`
 	Add    addCluster    `cmd:"" help:"Add a cluster's record."`
 	Change changeCluster `cmd:"" help:"Change a record's optional fields. An empty value unsets one."`
+	Edits  listEdits     `cmd:"" help:"List the edits of a record, newest first."`
 	Unbind unbindCluster `cmd:"" help:"Free a record for a rebuilt cluster."`
 	Delete deleteCluster `cmd:"" help:"Delete a record with its settings and runs, and revoke its keys."`
 }
@@ -38,12 +42,19 @@ func (l listClusters) Run(c *Client) error {
 	if err != nil {
 		return err
 	}
-	return table(c.Session, found, "NAME PROVIDER REGION NA WA PENDING ID", func(cluster api.Cluster) []any {
+	return table(c.Session, found, "NAME PROVIDER REGION NA WA PENDING CONDITIONS ID", func(cluster api.Cluster) []any {
 		installed := map[api.ComponentName]string{}
 		for _, component := range cluster.Components {
-			installed[component.Name] = valueOf(component.InstalledVersion)
+			installed[component.Name] = cmp.Or(valueOf(component.InstalledVersion), string(component.State))
 		}
-		return []any{cluster.ClusterName, cluster.CloudProvider, cluster.Region, installed[api.ComponentNameNa], installed[api.ComponentNameWa], cluster.PendingChanges, cluster.ClusterID}
+		var conditions []string
+		for _, condition := range cluster.Conditions {
+			conditions = append(conditions, string(condition))
+		}
+		return []any{
+			cluster.ClusterName, cluster.CloudProvider, cluster.Region, installed[api.ComponentNameNa], installed[api.ComponentNameWa],
+			cluster.PendingChanges, strings.Join(conditions, ","), cluster.ClusterID,
+		}
 	})
 }
 
@@ -82,11 +93,40 @@ func (a addCluster) Run(c *Client) error {
 type changeCluster struct {
 	clusterArgument
 	optionalFields
+	BaseRecordRevision *int64 `placeholder:"N" help:"Refuse unless this is the record's current revision."`
 }
 
 func (h changeCluster) Run(c *Client) error {
-	patch := api.ClusterPatch{ProjectID: given(h.Project), ClusterLocation: given(h.Location), Identity: given(h.Identity), ProviderClusterID: given(h.ProviderClusterID)}
+	patch := api.ClusterPatch{
+		BaseRecordRevision: h.BaseRecordRevision,
+		ProjectID:          given(h.Project), ClusterLocation: given(h.Location), Identity: given(h.Identity), ProviderClusterID: given(h.ProviderClusterID),
+	}
 	return c.describe(onCluster[api.Cluster](c, h.Cluster, func(id string) (*http.Response, error) { return c.api.ChangeCluster(c.Context, id, patch) }))
+}
+
+type listEdits struct {
+	clusterArgument
+	limitFlag
+}
+
+func (l listEdits) Run(c *Client) error {
+	id, err := c.clusterID(l.Cluster)
+	if err != nil {
+		return err
+	}
+	found, err := collect[api.ClusterEdit](l.Limit, func(cursor *string, size *int) (*http.Response, error) {
+		return c.api.ListClusterEdits(c.Context, id, &api.ListClusterEditsParams{Cursor: cursor, Limit: size})
+	})
+	if err != nil {
+		return err
+	}
+	return table(c.Session, found, "REVISION SAVED AUTHOR CHANGES", func(edit api.ClusterEdit) []any {
+		var changes []string
+		for _, change := range edit.Changes {
+			changes = append(changes, fmt.Sprintf("%s: %q to %q", change.Field, change.From, change.To))
+		}
+		return []any{edit.RecordRevision, edit.CreatedAt, edit.Author, strings.Join(changes, ", ")}
+	})
 }
 
 // given leaves a field out of a request if its flag was left out.

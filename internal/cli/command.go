@@ -13,6 +13,7 @@ type commandCommands struct {
 	Upgrade          clusterCommand `cmd:"" help:"Upgrades what is installed, and applies the saved settings."`
 	AutoUpgrade      clusterCommand `cmd:"" help:"Upgrades what is installed, and keeps its live values."`
 	AutoscalerConfig clusterCommand `cmd:"" help:"Sends the cluster autoscaler's settings to Scaleway."`
+	Status           clusterCommand `cmd:"" help:"Reports the live versions, readiness and drift, and changes nothing."`
 	Uninstall        clusterCommand `cmd:"" help:"Removes both autoscalers."`
 }
 
@@ -58,6 +59,8 @@ func (k clusterCommand) Run(c *Client) error {
 			return c.api.GetAutoUpgradeCommand(c.Context, id, &api.GetAutoUpgradeCommandParams{TTL: k.TTL})
 		case "autoscaler-config":
 			return c.api.GetAutoscalerCommand(c.Context, id, &api.GetAutoscalerCommandParams{TTL: k.TTL})
+		case "status":
+			return c.api.GetStatusCommand(c.Context, id, &api.GetStatusCommandParams{TTL: k.TTL})
 		default:
 			return c.api.GetUninstallCommand(c.Context, id, &api.GetUninstallCommandParams{TTL: k.TTL})
 		}

@@ -20,6 +20,7 @@ type runKinds struct {
 	Upgrade          runOnCluster `cmd:"" help:"Upgrades what is installed, and applies the saved settings."`
 	AutoUpgrade      runOnCluster `cmd:"" help:"Upgrades what is installed, and keeps its live values."`
 	AutoscalerConfig runOnCluster `cmd:"" help:"Sends the cluster autoscaler's settings to Scaleway."`
+	Status           runOnCluster `cmd:"" help:"Reports the live versions, readiness and drift, and changes nothing."`
 	Uninstall        runOnCluster `cmd:"" help:"Removes both autoscalers."`
 }
 

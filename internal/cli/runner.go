@@ -11,9 +11,10 @@ import (
 
 // Runner holds the verbs that a bootstrap calls. They are not for people.
 type Runner struct {
-	Start     startRunner     `cmd:""`
-	Heartbeat heartbeatRunner `cmd:""`
-	Finish    finishRunner    `cmd:""`
+	Start        startRunner     `cmd:""`
+	Heartbeat    heartbeatRunner `cmd:""`
+	Finish       finishRunner    `cmd:""`
+	PreRunFailed preRunFailed    `cmd:""`
 }
 
 func (s *Session) runnerConfig(dir string) runner.Config {
@@ -52,4 +53,11 @@ type finishRunner struct {
 
 func (r finishRunner) Run(s *Session) error {
 	return runner.Finish(s.Context, s.runnerConfig(r.Dir), r.Status)
+}
+
+type preRunFailed struct{}
+
+func (preRunFailed) Run(s *Session) error {
+	runner.ReportPreRunFailure(s.Context, s.runnerConfig(""))
+	return nil
 }

@@ -43,6 +43,8 @@ type setSettings struct {
 	TargetRelease   *string  `help:"The release to install, in place of the channel's newest."`
 	AutoUpgrade     *bool    `help:"Allow the unattended upgrade."`
 	UpgradeOnChange *bool    `help:"Tell Terraform to upgrade when there are pending changes."`
+	ManageCRDs      *bool    `name:"manage-crds" help:"Whether runs apply the charts' CRDs."`
+	OnDrift         *string  `enum:"overwrite,stop" help:"What a run does that would undo a hand edit. One of ${enum}."`
 	Unset           []string `placeholder:"SETTING" help:"Settings to unset, by their flags' names, or pre-run or post-run."`
 	saveFlags
 }
@@ -51,11 +53,12 @@ func (s setSettings) Run(c *Client) error {
 	draft := api.SettingsDraft{
 		BaseRevision: s.BaseRevision, EnableNodeAgent: given(s.EnableNodeAgent), StorageClass: given(s.StorageClass), ImageSource: given(s.ImageSource),
 		Channel: given(s.Channel), TargetRelease: given(s.TargetRelease), AutoUpgrade: given(s.AutoUpgrade), UpgradeOnChange: given(s.UpgradeOnChange),
+		ManageCRDs: given(s.ManageCRDs), OnDrift: given(s.OnDrift),
 	}
 	err := unset(s.Unset, map[string]unsettable{
 		"enable-node-agent": &draft.EnableNodeAgent, "storage-class": &draft.StorageClass, "image-source": &draft.ImageSource, "channel": &draft.Channel,
 		"target-release": &draft.TargetRelease, "auto-upgrade": &draft.AutoUpgrade, "upgrade-on-change": &draft.UpgradeOnChange,
-		"pre-run": &draft.PreRunCommand, "post-run": &draft.PostRunCommand,
+		"manage-crds": &draft.ManageCRDs, "on-drift": &draft.OnDrift, "pre-run": &draft.PreRunCommand, "post-run": &draft.PostRunCommand,
 	})
 	if err != nil {
 		return err

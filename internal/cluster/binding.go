@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -48,17 +49,26 @@ func (c Cluster) Bind(ctx context.Context, tx *db.Queries, actor auth.Actor, kub
 	} else if err != nil {
 		return fmt.Errorf("bind cluster %s: %w", c.ID, err)
 	}
+	// While it was unbound, a plan may have looked at another cluster.
+	for name, state := range c.States {
+		if state.SeenIn != "" && state.SeenIn != kubeSystemUID {
+			c.forget(name)
+		}
+	}
+	if err := c.StoreState(ctx, tx); err != nil {
+		return err
+	}
 	return actor.Record(ctx, tx, audit.ClusterBind, &c.ID, "kube-system UID "+kubeSystemUID)
 }
 
-// Unbind frees a record for a rebuilt cluster, and forgets what was installed on the old one.
+// Unbind frees a record for a rebuilt cluster, and forgets what was seen in the old one.
 func (s *Store) Unbind(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
 	if err := actor.RequireOn(id, auth.Operate); err != nil {
 		return err
 	}
 	return s.db.Transact(ctx, func(tx *db.Queries) error {
 		stored, err := lock(ctx, tx, id)
-		if err != nil || stored.KubeSystemUID == "" {
+		if err != nil || stored.KubeSystemUID == "" && len(stored.States) == 0 {
 			return err
 		}
 		if err := tx.ClusterUnbind(ctx, id); err != nil {
@@ -67,7 +77,7 @@ func (s *Store) Unbind(ctx context.Context, actor auth.Actor, id uuid.UUID) erro
 		if err := tx.ClusterNodesDelete(ctx, id); err != nil {
 			return fmt.Errorf("forget the nodes of cluster %s: %w", id, err)
 		}
-		return actor.Record(ctx, tx, audit.ClusterUnbind, &id, "kube-system UID "+stored.KubeSystemUID)
+		return actor.Record(ctx, tx, audit.ClusterUnbind, &id, "kube-system UID "+cmp.Or(stored.KubeSystemUID, "none"))
 	})
 }
 

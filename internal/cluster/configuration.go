@@ -46,8 +46,8 @@ func (s *Store) Configure(ctx context.Context, actor auth.Actor, id uuid.UUID, c
 		}
 		detail := comp.Spec().Title
 		if _, installed := configured.Installed[comp]; removed && installed {
-			delete(configured.Installed, comp)
-			if err := configured.StoreInstalled(ctx, tx); err != nil {
+			configured.forget(comp)
+			if err := configured.StoreState(ctx, tx); err != nil {
 				return err
 			}
 			detail += ", which was removed"

@@ -66,8 +66,18 @@ func (r *Record) optional() map[values.Field]*string {
 	}
 }
 
-// Change sets fields of a record; "" unsets one. A field that makes the ID is accepted only with the value that it has.
-func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patch values.Record) error {
+// Patch changes some fields of a record.
+type Patch struct {
+	// Fields holds the new values; "" unsets one. A field that makes the ID is accepted only with the value that it has.
+	Fields values.Record
+	// BaseRevision, if set, must be the record's revision.
+	BaseRevision *int64
+	// Was holds the values that the author saw. A field that has been given another since is not overwritten.
+	Was values.Record
+}
+
+// Change edits a record. An edit that changes nothing makes no revision.
+func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patch Patch) error {
 	if err := actor.RequireOn(id, auth.Operate); err != nil {
 		return err
 	}
@@ -76,37 +86,50 @@ func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patc
 		if err != nil {
 			return err
 		}
-		changed, err := stored.apply(patch)
-		if err != nil || len(changed) == 0 {
+		changes, err := stored.apply(patch)
+		if err != nil || len(changes) == 0 {
 			return err
 		}
-		err = tx.ClusterUpdateRecord(ctx, db.ClusterUpdateRecordParams{
-			ID: id, ProjectID: stored.ProjectID, Location: stored.Location, Identity: stored.Identity, ProviderClusterID: stored.ProviderClusterID,
-		})
-		if err != nil {
-			return fmt.Errorf("change cluster %s: %w", id, err)
+		if err := stored.storeEdit(ctx, tx, actor.Name, changes); err != nil {
+			return err
 		}
-		return actor.Record(ctx, tx, audit.ClusterChange, &id, strings.Join(changed, ", "))
+		names := make([]string, len(changes))
+		for i, change := range changes {
+			names[i] = string(change.Field)
+		}
+		return actor.Record(ctx, tx, audit.ClusterChange, &id, strings.Join(names, ", "))
 	})
 }
 
 // Admits returns the refusal that Change would give a patch.
-func (r Record) Admits(patch values.Record) error {
+func (r Record) Admits(patch Patch) error {
 	_, err := r.apply(patch)
 	return err
 }
 
-func (r *Record) apply(patch values.Record) (changed []string, err error) {
-	for _, field := range slices.Sorted(maps.Keys(patch)) {
-		switch target, ok := r.optional()[field]; {
-		case !ok && patch[field] != r.Fields()[field]:
+// ErrEditedMeanwhile is the refusal of a patch that would overwrite an edit which its author has not seen.
+var ErrEditedMeanwhile = refusal.Conflict.Errorf("Someone has edited the record since you read it. Read it again, and reapply your edit.")
+
+func (r *Record) apply(patch Patch) (changes []FieldChange, err error) {
+	if patch.BaseRevision != nil && *patch.BaseRevision != r.RecordRevision {
+		return nil, ErrEditedMeanwhile
+	}
+	for _, field := range slices.Sorted(maps.Keys(patch.Fields)) {
+		wanted := patch.Fields[field]
+		target, optional := r.optional()[field]
+		was, seen := patch.Was[field]
+		switch {
+		case !optional && wanted != r.Fields()[field]:
 			return nil, refusal.Invalid.Errorf("%s is part of the cluster's ID and cannot change. Add a new cluster instead.", field)
-		case ok && *target != patch[field]:
-			*target = patch[field]
-			changed = append(changed, string(field))
+		case !optional || *target == wanted:
+		case seen && was != *target:
+			return nil, ErrEditedMeanwhile
+		default:
+			changes = append(changes, FieldChange{Field: field, From: *target, To: wanted})
+			*target = wanted
 		}
 	}
-	return changed, r.validate()
+	return changes, r.validate()
 }
 
 // Delete removes a record with its settings and runs, and revokes its keys and commands. What is installed stays.

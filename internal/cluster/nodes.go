@@ -2,15 +2,14 @@ package cluster
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/google/uuid"
-	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -63,7 +62,7 @@ func decodeNodes(stored []byte) (nodes []placement.Node, err error) {
 // RegionOf returns the region that the nodes are labelled with, or "".
 func RegionOf(nodes []placement.Node) string {
 	for _, node := range nodes {
-		if region := cmp.Or(node.Labels[corev1.LabelTopologyRegion], node.Labels[corev1.LabelFailureDomainBetaRegion]); region != "" {
+		if region := cloud.RegionLabel(node.Labels); region != "" {
 			return region
 		}
 	}

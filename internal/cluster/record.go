@@ -1,4 +1,4 @@
-// Package cluster keeps each cluster's record, its binding, and what is known to be installed there.
+// Package cluster keeps each cluster's record, its binding, and what runs have seen there.
 package cluster
 
 import (
@@ -33,6 +33,9 @@ type Record struct {
 	Location          string
 	Identity          string
 	ProviderClusterID string
+
+	// RecordRevision counts the edits of those four.
+	RecordRevision int64
 }
 
 // Cluster is a stored record.
@@ -44,6 +47,7 @@ type Cluster struct {
 	// KubeSystemUID is that of the Kubernetes cluster that the record is bound to, if any.
 	KubeSystemUID string
 	Installed     map[component.Name]Installed
+	States        map[component.Name]State
 	Configuration Configuration
 	CreatedAt     time.Time
 }

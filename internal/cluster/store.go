@@ -47,7 +47,10 @@ func FromRow(row db.Cluster, err error) (Cluster, error) {
 	if row.KubeSystemUID != nil {
 		found.KubeSystemUID = *row.KubeSystemUID
 	}
-	if err := cmp.Or(json.Unmarshal(row.Installed, &found.Installed), json.Unmarshal(row.Configuration, &found.Configuration)); err != nil {
+	err = cmp.Or(
+		json.Unmarshal(row.Installed, &found.Installed), json.Unmarshal(row.States, &found.States),
+		json.Unmarshal(row.Configuration, &found.Configuration))
+	if err != nil {
 		return Cluster{}, fmt.Errorf("decode cluster %s: %w", row.ID, err)
 	}
 	return found, nil
@@ -58,6 +61,7 @@ func RecordOf(row db.Cluster) Record {
 	return Record{
 		Name: row.Name, Provider: values.Provider(row.Provider), Region: row.Region, AccountID: row.AccountID,
 		ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
+		RecordRevision: row.RecordRevision,
 	}
 }
 

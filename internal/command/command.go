@@ -34,7 +34,7 @@ type Variant struct {
 	EnableNodeAgent *bool
 	StorageClass    string
 	PlanOnly        bool
-	// Provider, if set, is the provider that the caller expects the cluster to have.
+	// Provider, if set, is the provider that the caller expects the cluster to have. Terraform always says it.
 	Provider values.Provider
 }
 
@@ -71,7 +71,10 @@ func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID
 		return Command{}, err
 	}
 	command := describe(kind, desired, variant)
-	claims := Claims{Cluster: id, Incarnation: row.Cluster.Incarnation, Revision: desired.Revision, Releases: map[component.Name]string{}}
+	claims := Claims{
+		Cluster: id, Incarnation: row.Cluster.Incarnation, Revision: desired.Revision, RecordRevision: desired.RecordRevision,
+		Releases: map[component.Name]string{}, ForTerraform: variant.Provider != "",
+	}
 	for name, pin := range command.Pins {
 		claims.Releases[name] = pin.Release.Version
 	}

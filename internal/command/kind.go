@@ -20,6 +20,7 @@ var kinds = map[plan.Kind]traits{
 	plan.Upgrade:              {"Upgrades what is installed, and applies the saved settings.", auth.Operate, true, true},
 	plan.AutoUpgrade:          {"Upgrades what is installed, and keeps its live values.", auth.UpgradeUnattended, false, false},
 	plan.Uninstall:            {"Removes both autoscalers.", auth.Operate, true, false},
+	plan.Status:               {"Reports the live versions, readiness and drift, and changes nothing.", auth.Operate, true, false},
 	plan.SendAutoscalerConfig: {"Sends the cluster autoscaler's settings to Scaleway.", auth.Operate, true, false},
 	plan.Connect:              {"Registers the cluster of the current kube context.", auth.Operate, false, false},
 	plan.Exchange:             {"Installs the Workload Autoscaler on the cluster of the current kube context.", auth.Operate, false, false},

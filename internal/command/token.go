@@ -31,16 +31,22 @@ const CredentialTTL = 6 * time.Hour
 // Claims are what a token says.
 type Claims struct {
 	jwt.RegisteredClaims
-	// ActorID is the ID of the key or login that asked for the command. The token dies with it.
+	// ActorID is the ID of the key or login that asked for the command. A command dies with it.
 	ActorID uuid.UUID `json:"actor"`
 	Kind    plan.Kind `json:"kind"`
 
-	Cluster     uuid.UUID `json:"cluster,omitzero"`
-	Incarnation uuid.UUID `json:"incarnation,omitzero"`
-	Revision    int64     `json:"revision,omitempty"`
+	Cluster        uuid.UUID `json:"cluster,omitzero"`
+	Incarnation    uuid.UUID `json:"incarnation,omitzero"`
+	Revision       int64     `json:"revision,omitempty"`
+	RecordRevision int64     `json:"recordRevision,omitempty"`
 	// Releases holds the release that each component's chart comes from.
-	Releases map[component.Name]string `json:"releases,omitempty"`
-	Run      int64                     `json:"run,omitempty"`
+	Releases     map[component.Name]string `json:"releases,omitempty"`
+	ForTerraform bool                      `json:"terraform,omitempty"`
+
+	// A run outlives the login that asked for it, so its credential has that actor's name, and its key if it had one.
+	Run       int64     `json:"run,omitempty"`
+	ActorName string    `json:"actorName,omitempty"`
+	ActorKey  uuid.UUID `json:"actorKey,omitzero"`
 
 	// HasBootstrap is false for a command that was copied from a console with no runner.
 	HasBootstrap bool `json:"bootstrap,omitempty"`
@@ -64,6 +70,8 @@ func sign(key db.SigningKey, content Claims, audience string, expires time.Time)
 // Caller is a runner or a shell installer whose token is good.
 type Caller struct {
 	Actor auth.Actor
+	// Revoked means that the run's key was revoked after it had started. It may then only report.
+	Revoked bool
 	Claims
 }
 
@@ -73,7 +81,7 @@ func (c Caller) Credential(ctx context.Context, tx *db.Queries, run int64) (stri
 	if err != nil {
 		return "", err
 	}
-	c.Run = run
+	c.Run, c.ActorName, c.ActorKey = run, c.Actor.Name, c.Actor.ID
 	return sign(key, c.Claims, forRun, time.Now().Add(CredentialTTL))
 }
 
@@ -106,12 +114,26 @@ func (s *Service) authenticate(ctx context.Context, token, audience string) (Cal
 	} else if err != nil {
 		return Caller{}, refusal.Unauthenticated.Errorf("The token is not valid for this call to this console. Get a new command, and paste it whole.")
 	}
-	actor, err := s.keys.Resume(ctx, content.ActorID)
-	if refusal.Unauthenticated.Is(err) {
-		return Caller{}, refusal.Unauthenticated.Errorf("This command is revoked: the key or login that asked for it was revoked or has expired. Get a new command.")
-	}
-	return Caller{Actor: actor, Claims: content}, err
+	return s.callerOf(ctx, content)
 }
+
+func (s *Service) callerOf(ctx context.Context, content Claims) (caller Caller, err error) {
+	caller.Claims = content
+	if caller.Actor, err = s.keys.Resume(ctx, content.ActorID); !refusal.Unauthenticated.Is(err) {
+		return caller, err
+	}
+	if content.ActorName == "" {
+		return Caller{}, ErrRevoked
+	}
+	// With no role and one cluster, this actor is good for nothing but the run's own record.
+	caller.Actor = auth.Actor{ID: content.ActorKey, Name: content.ActorName, ClusterID: &content.Cluster}
+	caller.Revoked, err = s.keys.WasRevoked(ctx, content.ActorKey)
+	return caller, err
+}
+
+// ErrRevoked is the refusal of a token whose key or login has ended.
+var ErrRevoked = refusal.Unauthenticated.Errorf(
+	"This command is revoked: the key or login that asked for it was revoked or has expired. Get a new command.")
 
 // ErrWrongKind is the refusal of a good token on a route that its command has no use for.
 var ErrWrongKind = refusal.Forbidden.Errorf("This command's token is for another kind of call.")

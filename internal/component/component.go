@@ -16,6 +16,17 @@ type Release struct {
 	Namespace string `json:"namespace"`
 }
 
+// The annotations with which Helm marks an object as a release's.
+const (
+	NameAnnotation      = "meta.helm.sh/release-name"
+	NamespaceAnnotation = "meta.helm.sh/release-namespace"
+)
+
+// ReleaseOf returns the release that an object's annotations name, which is zero if they name none.
+func ReleaseOf(annotations map[string]string) Release {
+	return Release{Name: annotations[NameAnnotation], Namespace: annotations[NamespaceAnnotation]}
+}
+
 // Spec is what sets one component apart from the other.
 type Spec struct {
 	Title          string

@@ -98,7 +98,9 @@ func useEverything(s *scene) contents {
 	c, path := s.console, "/clusters/"+s.id
 	s.save(object{"targetRelease": "0.8.0", "preRunCommand": "# Grüße\r\n" + naValues("podAnnotations: {team: platform}")})
 	s.putOverlay("discount", pricedAt("1.5"))
+	c.Call(http.MethodPatch, path, object{"identity": "arn:aws:iam::012345678901:role/na"}).Expect(http.StatusOK)
 	s.run(installNA).succeeds()
+	s.tool("kubectl", "scale", optimizerDeployment, "--replicas", "1")
 	s.run(installWA).succeeds()
 	s.run(upgrade, "CLOUDPILOT_WA_HELM_VALUES=replicas: [").fails()
 	s.save(object{"targetRelease": nil, "postRunCommand": "echo 'done'\n", "autoUpgrade": true, "storageClass": "standard", "discount": 0.9})
@@ -115,7 +117,7 @@ func useEverything(s *scene) contents {
 	for _, route := range []string{
 		"/clusters", "/keys", "/audit", "/releases", scaleway + "/autoscaler-config", "/rebalance" + path + "/configuration",
 		path, path + "/setting", path + "/setting/pre-run", path + "/setting/revisions",
-		path + "/runs", path + "/node-overlays", path + "/values/na", path + "/values/wa",
+		path + "/runs", path + "/edits", path + "/node-overlays", path + "/values/na", path + "/values/wa",
 	} {
 		held.Replies[route] = replyOf(s.tb, c, route)
 	}

@@ -107,7 +107,8 @@ func TestMistakeInTheTerminalChangesNothing(t *testing.T) {
 		s.save(object{"preRunCommand": `export CLOUDPILOT_NA_HELM_VALUES="$(cat ./absent.yaml)"`, "postRunCommand": "echo post run ran"})
 		s.run(installNA).fails("absent.yaml", "Pre Run failed").omits("==>", "post run ran")
 	})
-	failed := s.runs()[0]
+	require.Equal(t, []string{"Pre Run: failed"}, stepOutcomes(s.runs()[0]))
+	failed := s.runs()[1]
 	require.EqualValues(t, "failed", failed.Status)
 	last := failed.Steps[len(failed.Steps)-1]
 	require.EqualValues(t, "failed", last.Status)

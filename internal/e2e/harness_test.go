@@ -182,6 +182,7 @@ const (
 	installWA   = "/workloadautoscaler/sh?cluster_id={id}"
 	upgrade     = "/clusters/{id}/upgrade/sh"
 	autoUpgrade = "/clusters/{id}/auto-upgrade/sh"
+	getStatus   = "/clusters/{id}/status/sh"
 	uninstall   = "/clusters/{id}/uninstall/sh"
 )
 

@@ -129,7 +129,7 @@ spec: {group: example.com, names: {kind: NodeOverlay}, versions: [{name: v1, sto
 	require.True(t, s.record().PendingChanges)
 	s.deleteOverlay("devices")
 	s.unchangedBy(func() {
-		s.run(upgrade, planOnly).succeeds("NodeOverlays to delete: devices\n", "+++ NodeOverlay discount (planned)\n", `-  price: "0.25"`, "+  priceAdjustment: -10%")
+		s.run(upgrade, planOnly).succeeds("NodeOverlays to delete: devices\n", "@@ NodeOverlay/discount\n", `-    price: "0.25"`, "+    priceAdjustment: -10%", "-NodeOverlay/devices:")
 	})
 	require.True(t, s.record().PendingChanges, "a plan applies nothing")
 

@@ -58,7 +58,7 @@ func TestRunDoesWhatAPastedCommandDoesWithNoDownload(t *testing.T) {
 	require.False(t, s.runs()[0].Plan)
 	exits(0, noPrograms, "run upgrade"+planned, "stay as they are")
 	s.tool("kubectl", "scale", optimizerDeployment, "--replicas", "1")
-	exits(4, noPrograms, "run upgrade"+planned, "would be put back: Deployment/cloudpilot-aws-optimizer")
+	exits(4, noPrograms, "run upgrade"+planned, "undoes a hand edit: Deployment/cloudpilot-aws-optimizer spec.replicas")
 
 	s.save(object{"preRunCommand": countedPreRun + naValues("logLevel: debug"), "postRunCommand": countedPostRun + "exit 7"})
 	exits(1, noPrograms, "run upgrade demo", "start bash")

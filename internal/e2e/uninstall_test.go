@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,14 +12,18 @@ import (
 func TestUninstallWaitsForNodeClaimsAndSaysWhatStays(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
-	s.run(installNA).succeeds()
 	s.installWithPlainHelm(waRelease, sampleToUpgrade(t, "0.9.0", "workloadAutoscaler"), "0.5.0")
+	s.apply(strings.NewReplacer("example.com", "karpenter.sh", "Widget", "NodeClaim", "widgets", "nodeclaims").Replace(widgets("v1", "size", "")))
+	s.tool("kubectl", "wait", "--for", "condition=established", "crd/nodeclaims.karpenter.sh")
+	s.apply("{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: anothers}}")
+	s.run(uninstall, planOnly).succeeds("Would uninstall Workload Autoscaler")
+	s.run(installNA).succeeds()
 	s.paste(`echo '{"apiVersion": "samples.cloudpilot-console.example/v1alpha1", "kind": "NodeClaim", "metadata": {"name": "spot-x7k2p"}}' |
 			kubectl create --filename -`).succeeds()
 	s.save(object{"preRunCommand": countedPreRun, "postRunCommand": countedPostRun})
 
-	s.unchangedBy(func() { s.run(uninstall).fails("still has NodeClaims", "spot-x7k2p") })
-	s.tool("kubectl", "delete", "nodeclaim", "spot-x7k2p")
+	s.unchangedBy(func() { s.run(uninstall).fails("still has NodeClaims", "(1, such as spot-x7k2p)") })
+	s.tool("kubectl", "delete", "nodeclaims.samples.cloudpilot-console.example", "spot-x7k2p")
 	s.unchangedBy(func() {
 		s.run(uninstall, "CLOUDPILOT_PLAN=true").succeeds("Would uninstall Workload Autoscaler", "Would uninstall Node Autoscaler")
 	})

@@ -3,8 +3,11 @@ package fleet
 import (
 	"slices"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -16,33 +19,95 @@ type Overview struct {
 	Components []Status
 }
 
-// Status compares one component with its target.
+// Presence says whether a component is in its cluster.
+type Presence string
+
+// The presences.
+const (
+	// Unknown is that of a component that no run has looked for.
+	Unknown Presence = "unknown"
+	Absent  Presence = "absent"
+	// Incomplete is that of a first install that did not finish.
+	Incomplete Presence = "incomplete"
+	Installed  Presence = "installed"
+)
+
+// Condition is something about a cluster that needs attention.
+type Condition string
+
+// The conditions.
+const (
+	Behind    Condition = "behind"
+	Ahead     Condition = "ahead"
+	Pending   Condition = "pending"
+	Drifted   Condition = "drifted"
+	Unhealthy Condition = "unhealthy"
+	Failed    Condition = "failed"
+)
+
+var allConditions = []Condition{Behind, Ahead, Pending, Drifted, Unhealthy, Failed}
+
+// Status compares one component, as it was last seen, with its target.
 type Status struct {
+	cluster.State
 	Component component.Name
-	// InstalledVersion is empty if the component is not installed.
+	Presence  Presence
+	// InstalledVersion is empty unless the component is installed.
 	InstalledVersion string
 	// Target is nil if no release has a chart for it.
 	Target *catalog.Pin
-	// Behind and Edited are the two reasons for pending changes.
-	Behind, Edited bool
+	// Behind and Ahead compare the installed version with the target. Edited means that it may lack a saved change.
+	Behind, Ahead, Edited bool
 }
 
 // Pending reports whether a manual upgrade has something to do for the component.
 func (s Status) Pending() bool { return s.Behind || s.Edited }
 
+// Conditions lists the component's.
+func (s Status) Conditions() []Condition {
+	holds := map[Condition]bool{
+		Behind: s.Behind, Ahead: s.Ahead, Pending: s.Edited,
+		Drifted: len(s.Seen.Drift) > 0, Unhealthy: !s.Seen.Healthy(), Failed: s.FailedRun != 0,
+	}
+	return slices.DeleteFunc(slices.Clone(allConditions), func(condition Condition) bool { return !holds[condition] })
+}
+
 // PendingChanges reports whether a manual upgrade has something to do.
 func (o Overview) PendingChanges() bool { return slices.ContainsFunc(o.Components, Status.Pending) }
+
+// Conditions lists those that any component has.
+func (o Overview) Conditions() []Condition {
+	return slices.DeleteFunc(slices.Clone(allConditions), func(condition Condition) bool {
+		return !slices.ContainsFunc(o.Components, func(status Status) bool { return slices.Contains(status.Conditions(), condition) })
+	})
+}
 
 func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired) Overview {
 	overview := Overview{Stored: stored}
 	overview.Settings = stored.Settings.ShownTo(actor)
 	for _, each := range desired.Components {
-		installed, isInstalled := stored.Installed[each.Name]
-		status := Status{Component: each.Name, InstalledVersion: installed.Version, Target: each.Target}
-		if isInstalled && each.Target != nil {
-			status.Behind, status.Edited = each.Target.Ahead(installed.Version), desired.EditedSince(installed.Applied, each)
-		}
-		overview.Components = append(overview.Components, status)
+		overview.Components = append(overview.Components, statusOf(stored.Cluster, desired, each))
 	}
 	return overview
+}
+
+func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) Status {
+	installed, isInstalled := of.Installed[wanted.Name]
+	status := Status{State: of.States[wanted.Name], Component: wanted.Name, InstalledVersion: installed.Version, Target: wanted.Target}
+	switch {
+	case isInstalled:
+		status.Presence = Installed
+	case status.Seen.Exists() || status.UnfinishedRun != 0:
+		status.Presence = Incomplete
+	case status.SeenAt.IsZero():
+		status.Presence = Unknown
+	default:
+		status.Presence = Absent
+	}
+	if isInstalled && wanted.Target != nil {
+		live, err := semver.NewVersion(installed.Version)
+		status.Behind, status.Ahead = wanted.Target.Ahead(installed.Version), err == nil && wanted.Target.Downgrades(live)
+		status.Edited = status.UnfinishedRun != 0 || desired.EditedSince(installed.Applied, wanted)
+	}
+	return status
 }

@@ -8,6 +8,8 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -115,18 +117,38 @@ func (c *Chart) Effective(given values.Tree) (values.Tree, error) {
 
 // Render returns each file that a first install would render, by name. The same values always give the same result.
 // On the server no string in them may hold {{, since charts run values as templates.
-func (c *Chart) Render(release component.Release, given values.Tree) (map[string]string, error) {
+// The cluster is taken to have Kubernetes' own APIs, and any others that are named.
+func (c *Chart) Render(release component.Release, given values.Tree, apis ...string) (map[string]string, error) {
 	loaded, err := c.forValues(given)
 	if err != nil {
 		return nil, err
 	}
 	options := common.ReleaseOptions{Name: release.Name, Namespace: release.Namespace, Revision: 1, IsInstall: true}
+	capabilities := *common.DefaultCapabilities
+	capabilities.APIVersions = append(slices.Clip(capabilities.APIVersions), apis...)
 	const skipSchema = true // Helm would compile it again, and fetch whatever it refers to.
-	top, err := util.ToRenderValuesWithSchemaValidation(loaded, given, options, common.DefaultCapabilities, skipSchema)
+	top, err := util.ToRenderValuesWithSchemaValidation(loaded, given, options, &capabilities, skipSchema)
 	if err != nil {
 		return nil, err
 	}
 	return engine.Engine{CustomTemplateFuncs: functionsForOneRender()}.RenderWithContext(context.Background(), loaded, top)
+}
+
+var apiQuestion = regexp.MustCompile(`APIVersions\.Has\s+"([^"]+)"`)
+
+// AskedAPIs lists those about which the templates ask whether the cluster has them.
+func (c *Chart) AskedAPIs() (apis []string) {
+	for _, file := range c.files {
+		for _, question := range apiQuestion.FindAllSubmatch(file.Data, -1) {
+			apis = append(apis, string(question[1]))
+		}
+	}
+	return apis
+}
+
+// Mentions reports whether any of the chart's files holds a text.
+func (c *Chart) Mentions(text string) bool {
+	return slices.ContainsFunc(c.files, func(file *archive.BufferedFile) bool { return bytes.Contains(file.Data, []byte(text)) })
 }
 
 // IsManifest reports whether a rendered file holds objects.

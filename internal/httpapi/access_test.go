@@ -56,6 +56,7 @@ var routes = withUnsupported(map[string]access{
 	"DELETE /clusters/{id}":         {operators, 404, ""},
 	"DELETE /clusters/{id}/binding": {operators, 200, ""},
 	"GET /clusters/{id}/runs":       {readers, 200, ""},
+	"GET /clusters/{id}/edits":      {readers, 200, ""},
 
 	"GET /clusters/{id}/setting":           {readers, 200, ""},
 	"POST /clusters/{id}/setting":          {operators, 400, ""},
@@ -91,6 +92,7 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/upgrade/sh":      {operators, 200, ""},
 	"GET /clusters/{id}/auto-upgrade/sh": {operators + " upgrader", 200, ""},
 	"GET /clusters/{id}/uninstall/sh":    {operators, 200, ""},
+	"GET /clusters/{id}/status/sh":       {operators, 200, ""},
 
 	"GET /releases":           {readers + " outsider", 200, ""},
 	"GET /releases/{version}": {readers + " outsider", 200, ""},
@@ -106,14 +108,15 @@ var routes = withUnsupported(map[string]access{
 	"GET /workloadautoscaler/clusters/{id}/configuration":  {readers, 200, ""},
 	"POST /workloadautoscaler/clusters/{id}/configuration": {operators, 400, ""},
 
-	"POST /installer/connect":       {"token", 400, ""},
-	"POST /installer/exchange":      {"token", 400, ""},
-	"POST /installer/start":         {"token", 400, ""},
-	"POST /installer/nodes":         {"run", 400, ""},
-	"POST /installer/plan":          {"run", 400, ""},
-	"POST /installer/approve":       {"run", 400, ""},
-	"POST /installer/progress":      {"run", 400, ""},
-	"GET /installer/files/{sha256}": {"run", 404, ""},
+	"POST /installer/connect":        {"token", 400, ""},
+	"POST /installer/exchange":       {"token", 400, ""},
+	"POST /installer/start":          {"token", 400, ""},
+	"POST /installer/pre-run-failed": {"token", 400, ""},
+	"POST /installer/nodes":          {"run", 400, ""},
+	"POST /installer/plan":           {"run", 400, ""},
+	"POST /installer/approve":        {"run", 400, ""},
+	"POST /installer/progress":       {"run", 400, ""},
+	"GET /installer/files/{sha256}":  {"run", 404, ""},
 
 	"page GET /static/{file}":         {anyone, 200, ""},
 	"page GET /sign-in":               {anyone, 200, ""},
@@ -142,6 +145,7 @@ var routes = withUnsupported(map[string]access{
 	"page GET /clusters/{id}/commands/download":           {operators, 200, ""},
 	"page GET /clusters/{id}/latest-run":                  {readers, 200, ""},
 	"page GET /clusters/{id}/history":                     {readers, 200, ""},
+	"page GET /clusters/{id}/status":                      {readers, 200, ""},
 	"page POST /clusters/{id}/history/{revision}/restore": {operators, 400, ""},
 
 	"page GET /clusters/{id}/overlays":          {readers, 200, ""},

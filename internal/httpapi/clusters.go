@@ -12,6 +12,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -59,7 +60,7 @@ func (s *Server) ChangeCluster(w http.ResponseWriter, r *http.Request, id string
 		if err != nil {
 			return nil, err
 		}
-		if err := s.Clusters.Change(ctx, actor, id, patchOf(body)); err != nil {
+		if err := s.Clusters.Change(ctx, actor, id, cluster.Patch{Fields: fieldsOf(body), BaseRevision: body.BaseRecordRevision}); err != nil {
 			return nil, err
 		}
 		changed, err := s.Fleet.Get(ctx, actor, id)
@@ -67,7 +68,7 @@ func (s *Server) ChangeCluster(w http.ResponseWriter, r *http.Request, id string
 	})
 }
 
-func patchOf(body api.ClusterPatch) values.Record {
+func fieldsOf(body api.ClusterPatch) values.Record {
 	patch := values.Record{}
 	for field, value := range map[values.Field]*string{
 		values.ClusterName: body.ClusterName, values.CloudProvider: (*string)(body.CloudProvider), values.Region: body.Region, values.AccountID: body.AccountID,
@@ -84,6 +85,24 @@ func patchOf(body api.ClusterPatch) values.Record {
 		}
 	}
 	return patch
+}
+
+// ListClusterEdits serves GET /clusters/{id}/edits.
+func (s *Server) ListClusterEdits(w http.ResponseWriter, r *http.Request, id string, params api.ListClusterEditsParams) {
+	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[cluster.Edit], error) {
+			return s.Clusters.Edits(ctx, actor, id, request)
+		}, editOf)
+	})
+}
+
+func editOf(edit cluster.Edit) api.ClusterEdit {
+	return api.ClusterEdit{
+		RecordRevision: edit.RecordRevision, Author: edit.Author, CreatedAt: edit.CreatedAt,
+		Changes: convertAll(edit.Changes, func(change cluster.FieldChange) api.FieldChange {
+			return api.FieldChange{Field: string(change.Field), From: change.From, To: change.To}
+		}),
+	}
 }
 
 // DeleteCluster serves DELETE /clusters/{id}.
@@ -105,15 +124,25 @@ func clusterOf(found fleet.Overview) api.Cluster {
 		ClusterID: found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider), Region: found.Region, AccountID: found.AccountID,
 		ProjectID: optional(found.ProjectID), ClusterLocation: found.Fields()[values.ClusterLocation],
 		Identity: optional(found.Identity), ProviderClusterID: optional(found.ProviderClusterID), KubeSystemUID: optional(found.KubeSystemUID),
-		Revision: found.Revision, PendingChanges: found.PendingChanges(), CreatedAt: found.CreatedAt,
-		Components: convertAll(found.Components, func(status fleet.Status) api.Component {
-			comp := api.Component{
-				Name: api.ComponentName(status.Component), InstalledVersion: optional(status.InstalledVersion), PendingChanges: status.Pending(),
-			}
-			if target := status.Target; target != nil {
-				comp.TargetVersion, comp.TargetRelease = &target.Version, &target.Release.Version
-			}
-			return comp
-		}),
+		Revision: found.Revision, RecordRevision: found.RecordRevision, CreatedAt: found.CreatedAt, ObservedAt: optional(found.ObservedAt()),
+		PendingChanges: found.PendingChanges(), Conditions: conditionsOf(found.Conditions()), Components: convertAll(found.Components, componentOf),
 	}
+}
+
+func componentOf(status fleet.Status) api.Component {
+	shown := api.Component{
+		Name: api.ComponentName(status.Component), State: api.ComponentState(status.Presence), InstalledVersion: optional(status.InstalledVersion),
+		PendingChanges: status.Pending(), Conditions: conditionsOf(status.Conditions()),
+		Problems: optional(status.Seen.Problems()), FailedRun: optional(status.FailedRun),
+		NodeAgent: status.Seen.NodeAgent, StorageClass: optional(status.Seen.StorageClass),
+		Drift: convertAll(status.Seen.Drift, func(drift plan.Drift) api.Drift { return api.Drift(drift) }),
+	}
+	if target := status.Target; target != nil {
+		shown.TargetVersion, shown.TargetRelease = &target.Version, &target.Release.Version
+	}
+	return shown
+}
+
+func conditionsOf(conditions []fleet.Condition) []api.Condition {
+	return convertAll(conditions, func(condition fleet.Condition) api.Condition { return api.Condition(condition) })
 }

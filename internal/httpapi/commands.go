@@ -54,6 +54,11 @@ func (s *Server) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, i
 	s.clusterCommand(w, r, id, plan.AutoUpgrade, params.Format, params.TTL, nil)
 }
 
+// GetStatusCommand serves GET /clusters/{id}/status/sh.
+func (s *Server) GetStatusCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetStatusCommandParams) {
+	s.clusterCommand(w, r, id, plan.Status, params.Format, params.TTL, nil)
+}
+
 // GetUninstallCommand serves GET /clusters/{id}/uninstall/sh.
 func (s *Server) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetUninstallCommandParams) {
 	s.clusterCommand(w, r, id, plan.Uninstall, params.Format, params.TTL, params.Provider)

@@ -28,6 +28,11 @@ func (s *Server) StartRun(w http.ResponseWriter, r *http.Request) {
 	serveInstaller(w, r, s.Commands.AuthenticateCommand, maxBodyBytes, s.Runs.Start, s.startFromShell)
 }
 
+// ReportPreRunFailure serves POST /installer/pre-run-failed.
+func (s *Server) ReportPreRunFailure(w http.ResponseWriter, r *http.Request) {
+	serveInstaller(w, r, s.Commands.AuthenticateCommand, maxBodyBytes, noData(s.Runs.FailInPreRun), s.failInPreRunFromShell)
+}
+
 // ReportNodes serves POST /installer/nodes.
 func (s *Server) ReportNodes(w http.ResponseWriter, r *http.Request) {
 	serveInstaller(w, r, s.Commands.AuthenticateRun, maxFactsBytes, noData(s.Runs.RecordNodes), nil)
@@ -45,7 +50,7 @@ func (s *Server) ApproveRun(w http.ResponseWriter, r *http.Request) {
 
 // ReportProgress serves POST /installer/progress.
 func (s *Server) ReportProgress(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Commands.AuthenticateRun, maxBodyBytes, noData(s.Runs.Progress), s.progressFromShell)
+	serveInstaller(w, r, s.Commands.AuthenticateRun, maxBodyBytes, s.Runs.Progress, s.progressFromShell)
 }
 
 // call answers one request of a runner or a shell installer.

@@ -97,6 +97,7 @@ func draftOf(body api.SettingsDraft) settings.Draft {
 		BaseRevision: body.BaseRevision, PreRunCommand: body.PreRunCommand, PostRunCommand: body.PostRunCommand,
 		EnableNodeAgent: body.EnableNodeAgent, StorageClass: body.StorageClass, ImageSource: body.ImageSource,
 		Channel: body.Channel, TargetRelease: body.TargetRelease, AutoUpgrade: body.AutoUpgrade, UpgradeOnChange: body.UpgradeOnChange,
+		ManageCRDs: body.ManageCRDs, OnDrift: body.OnDrift,
 		EnableNodeRepair: body.EnableNodeRepair, EnableDiskMonitor: body.EnableDiskMonitor, EnableNodePoolDecommission: body.EnableNodePoolDecommission,
 		EnableWorkloadMinNonSpot: body.EnableWorkloadMinNonSpot, MaintenanceEnabled: body.MaintenanceEnabled, Discount: body.Discount,
 	}
@@ -107,6 +108,7 @@ func settingsOf(revision int64, settings settings.Settings) api.Settings {
 		Revision: revision, PreRunCommand: settings.PreRunCommand, PostRunCommand: settings.PostRunCommand,
 		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClass, ImageSource: settings.ImageSource,
 		Channel: settings.Channel, TargetRelease: settings.TargetRelease, AutoUpgrade: settings.AutoUpgrade, UpgradeOnChange: settings.UpgradeOnChange,
+		ManageCRDs: settings.ManageCRDs, OnDrift: settings.OnDrift,
 		EnableNodeRepair: settings.EnableNodeRepair, EnableDiskMonitor: settings.EnableDiskMonitor, EnableNodePoolDecommission: settings.EnableNodePoolDecommission,
 		EnableWorkloadMinNonSpot: settings.EnableWorkloadMinNonSpot, MaintenanceEnabled: settings.MaintenanceEnabled, Discount: settings.Discount,
 	}

@@ -92,12 +92,16 @@ func (s *Server) startFromShell(ctx context.Context, caller command.Caller, form
 	return lines.Started(started).With(whyShell(caller)), err
 }
 
+func (s *Server) failInPreRunFromShell(ctx context.Context, caller command.Caller, form lines.Form) (lines.Reply, error) {
+	return lines.Reply{}, s.Runs.FailInPreRun(ctx, caller, form.Start())
+}
+
 func (s *Server) planFromShell(ctx context.Context, caller command.Caller, form lines.Form) (lines.Reply, error) {
 	seen, err := form.Observed()
 	if err := cmp.Or(form.CheckHelm(), err); err != nil {
 		return lines.Reply{}, err
 	}
-	nodes := protocol.Nodes{KubeSystemUID: seen.Facts.KubeSystemUID, Nodes: placement.Pack(seen.Nodes)}
+	nodes := protocol.Nodes{KubeSystemUID: seen.Facts.KubeSystemUID, Cloud: seen.Facts.Cloud, Nodes: placement.Pack(seen.Nodes)}
 	if err := s.Runs.RecordNodes(ctx, caller, nodes); err != nil {
 		return lines.Reply{}, err
 	}
@@ -124,10 +128,11 @@ func (s *Server) approveFromShell(ctx context.Context, caller command.Caller, fo
 	if err != nil {
 		return lines.Reply{}, err
 	}
-	request := protocol.ApproveRequest{KubeSystemUID: seen.Facts.KubeSystemUID, Histories: seen.Facts.Histories}
+	request := protocol.ApproveRequest{KubeSystemUID: seen.Facts.KubeSystemUID}
 	return reply.With(warnings), s.Runs.Approve(ctx, caller, request)
 }
 
 func (s *Server) progressFromShell(ctx context.Context, caller command.Caller, form lines.Form) (lines.Reply, error) {
-	return lines.Reply{}, s.Runs.Progress(ctx, caller, form.Journal())
+	_, err := s.Runs.Progress(ctx, caller, form.Journal()) // It cannot be told to stop.
+	return lines.Reply{}, err
 }

@@ -24,6 +24,7 @@ const (
 var Names = []string{
 	"ENABLE_NODE_AGENT", "NODE_AGENT_TRACEFS_ENABLED", "NODE_AGENT_NODE_SELECTOR", "STORAGE_CLASS", "SKIP_SC_VERIFICATION",
 	"CLOUDPILOT_PLAN", "CLOUDPILOT_SKIP_PLACEMENT_CHECK", "CLOUDPILOT_ALLOW_STALE", "CLOUDPILOT_ALLOW_VERSION_JUMP", "CLOUDPILOT_TIMEOUT",
+	"CLOUDPILOT_ALLOW_MISMATCH",
 }
 
 // Options are what the variables ask for.
@@ -39,6 +40,7 @@ type Options struct {
 	SkipPlacement    bool `json:"skipPlacement,omitempty"`
 	AllowStale       bool `json:"allowStale,omitempty"`
 	AllowVersionJump bool `json:"allowVersionJump,omitempty"`
+	AllowMismatch    bool `json:"allowMismatch,omitempty"`
 	TimeoutSeconds   int  `json:"timeoutSeconds"`
 }
 
@@ -61,6 +63,7 @@ func Parse(variables map[string]string) (parsed Options, problems []string) {
 		SkipPlacement:     env.isTrue("CLOUDPILOT_SKIP_PLACEMENT_CHECK"),
 		AllowStale:        env.isTrue("CLOUDPILOT_ALLOW_STALE"),
 		AllowVersionJump:  env.isTrue("CLOUDPILOT_ALLOW_VERSION_JUMP"),
+		AllowMismatch:     env.isTrue("CLOUDPILOT_ALLOW_MISMATCH"),
 		TimeoutSeconds:    env.seconds("CLOUDPILOT_TIMEOUT"),
 	}
 	return parsed, env.problems

@@ -22,8 +22,7 @@ type crowdingRule struct {
 	limit func() int
 }
 
-func crowdingRules(f filter, nodes []Node) []crowdingRule {
-	var rules []crowdingRule
+func crowdingRules(f filter, nodes []Node) (rules crowding) {
 	if affinity := f.workload.Pod.Affinity; affinity != nil && affinity.PodAntiAffinity != nil {
 		for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 			if f.repelsOwnPods(term) {
@@ -95,34 +94,47 @@ func (f filter) countsForSpread(constraint corev1.TopologySpreadConstraint, node
 	return true
 }
 
+// crowding is all the rules of one workload.
+type crowding []crowdingRule
+
+// obstacle returns a function that names the rule which keeps the next pod off a node, or gives "".
+func (c crowding) obstacle() func(Node) string {
+	limits := make([]int, len(c))
+	for i, rule := range c {
+		limits[i] = rule.limit()
+	}
+	return func(node Node) string {
+		for i, rule := range c {
+			if domain, ok := node.Labels[rule.topologyKey]; ok && rule.pods[domain] >= limits[i] {
+				return rule.description
+			}
+		}
+		return ""
+	}
+}
+
+// add counts a pod that was placed on a node.
+func (c crowding) add(node Node) {
+	for _, rule := range c {
+		if domain, ok := node.Labels[rule.topologyKey]; ok {
+			rule.pods[domain]++
+		}
+	}
+}
+
 // place puts pods on the nodes one at a time, as the scheduler does. It returns how many found one,
 // and the rule that stopped the next.
-func place(wanted int, eligible []Node, rules []crowdingRule) (placed int, stoppedBy string) {
+func place(wanted int, eligible []Node, rules crowding) (placed int, stoppedBy string) {
 	if len(eligible) == 0 {
 		return 0, ""
 	}
-	limits := make([]int, len(rules))
 	for placed = range min(wanted, maxSimulatedPods) {
-		for i, rule := range rules {
-			limits[i] = rule.limit()
-		}
-		free := slices.IndexFunc(eligible, func(node Node) bool {
-			for i, rule := range rules {
-				if domain, ok := node.Labels[rule.topologyKey]; ok && rule.pods[domain] >= limits[i] {
-					stoppedBy = rule.description
-					return false
-				}
-			}
-			return true
-		})
+		obstacle := rules.obstacle()
+		free := slices.IndexFunc(eligible, func(node Node) bool { return obstacle(node) == "" })
 		if free < 0 {
-			return placed, stoppedBy
+			return placed, obstacle(eligible[len(eligible)-1])
 		}
-		for _, rule := range rules {
-			if domain, ok := eligible[free].Labels[rule.topologyKey]; ok {
-				rule.pods[domain]++
-			}
-		}
+		rules.add(eligible[free])
 	}
 	return wanted, ""
 }

@@ -19,6 +19,7 @@ type filter struct {
 	affinity    nodeaffinity.RequiredNodeAffinity
 	tolerations []corev1.Toleration
 	hardSpread  []corev1.TopologySpreadConstraint
+	requests    corev1.ResourceList
 }
 
 func newFilter(workload Workload) filter {
@@ -26,6 +27,7 @@ func newFilter(workload Workload) filter {
 		workload:    workload,
 		affinity:    nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: workload.Pod}),
 		tolerations: slices.Concat(workload.Pod.Tolerations, addedTolerations(workload)),
+		requests:    Requests(workload.Pod),
 	}
 	for _, constraint := range workload.Pod.TopologySpreadConstraints {
 		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
@@ -53,6 +55,17 @@ func addedTolerations(workload Workload) []corev1.Toleration {
 func Obstacle(workload Workload, node Node) string { return newFilter(workload).obstacle(node) }
 
 func (f filter) obstacle(node Node) string {
+	if obstacle := f.ruleObstacle(node); obstacle != "" {
+		return obstacle
+	}
+	if name := shortOf(node, f.requests, nil); name != "" {
+		return tooSmall(name, f.requests[name])
+	}
+	return ""
+}
+
+// ruleObstacle leaves the node's size aside.
+func (f filter) ruleObstacle(node Node) string {
 	if name := f.workload.Pod.NodeName; name != "" && name != node.Name {
 		return "not named " + name
 	}

@@ -9,7 +9,7 @@ import (
 
 // poolLabels are those that clouds and autoscalers name a node's pool with.
 var poolLabels = []string{
-	"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "kubernetes.azure.com/agentpool", "cloud.google.com/gke-nodepool", "k8s.scaleway.com/pool-name",
+	nodePoolLabel, "eks.amazonaws.com/nodegroup", "kubernetes.azure.com/agentpool", "cloud.google.com/gke-nodepool", "k8s.scaleway.com/pool-name",
 }
 
 // Group is some nodes that people think of as one pool.

@@ -1,5 +1,5 @@
 // Package placement works out which nodes a workload's pods fit, with the scheduler's own matching code.
-// It looks at labels and taints, and not at free capacity or at other workloads' pods. It does no I/O.
+// It looks at labels, taints and sizes, and not at affinity to other workloads' pods. It does no I/O.
 package placement
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Node is what the scheduler's filters read of a node.
@@ -17,6 +18,8 @@ type Node struct {
 	Labels        map[string]string `json:"labels,omitempty"`
 	Taints        []corev1.Taint    `json:"taints,omitempty"`
 	Unschedulable bool              `json:"unschedulable,omitempty"`
+	// Allocatable is known only to a runner. A node without it holds any pod.
+	Allocatable corev1.ResourceList `json:"-"`
 }
 
 // Workload is something that runs pods.
@@ -35,6 +38,8 @@ func (w Workload) String() string { return w.Kind + " " + w.Name }
 // OnEveryNode reports whether the workload runs wherever it fits, and so needs no set number of nodes.
 func (w Workload) OnEveryNode() bool { return w.Kind == "DaemonSet" }
 
+func (w Workload) wanted() int { return int(ptr.Deref(w.Replicas, 1)) }
+
 // Fit says how a workload fits a cluster.
 type Fit struct {
 	Workload Workload
@@ -44,6 +49,8 @@ type Fit struct {
 	Nodes, Eligible int
 	// Obstacles counts the other nodes by what is in the way.
 	Obstacles map[string]int
+	// TooSmall counts those of them that have only their size in the way.
+	TooSmall int
 	// Crowding is the rule that keeps further pods off the eligible nodes, if one does.
 	Crowding string
 }
@@ -53,17 +60,18 @@ func (f Fit) OK() bool { return f.Placed >= f.Wanted }
 
 // Check places a workload's pods on the nodes.
 func Check(workload Workload, nodes []Node) Fit {
-	fit := Fit{Workload: workload, Wanted: 1, Nodes: len(nodes), Obstacles: map[string]int{}}
-	if workload.Replicas != nil {
-		fit.Wanted = int(*workload.Replicas)
-	}
+	fit := Fit{Workload: workload, Wanted: workload.wanted(), Nodes: len(nodes), Obstacles: map[string]int{}}
 	filter := newFilter(workload)
 	var eligible []Node
 	for _, node := range nodes {
-		if obstacle := filter.obstacle(node); obstacle != "" {
-			fit.Obstacles[obstacle]++
-		} else {
+		obstacle := filter.obstacle(node)
+		if obstacle == "" {
 			eligible = append(eligible, node)
+			continue
+		}
+		fit.Obstacles[obstacle]++
+		if filter.ruleObstacle(node) == "" {
+			fit.TooSmall++
 		}
 	}
 	fit.Eligible = len(eligible)
@@ -90,16 +98,17 @@ func (f Fit) Explain() string {
 		return strings.Compare(a, b)
 	})
 	for _, obstacle := range obstacles[:min(len(obstacles), maxObstaclesNamed)] {
-		reasons = append(reasons, fmt.Sprintf("%s %s", count(f.Obstacles[obstacle], "node"), obstacle))
+		reasons = append(reasons, fmt.Sprintf("%s %s", Count(f.Obstacles[obstacle], "node"), obstacle))
 	}
 	if f.Eligible == 0 {
 		return fmt.Sprintf("%s fits no node: %s.", f.Workload, strings.Join(reasons, "; "))
 	}
 	return fmt.Sprintf("%s needs room for %s and has it for %d, on %s: %s.",
-		f.Workload, count(f.Wanted, "pod"), f.Placed, count(f.Eligible, "eligible node"), strings.Join(reasons, "; "))
+		f.Workload, Count(f.Wanted, "pod"), f.Placed, Count(f.Eligible, "eligible node"), strings.Join(reasons, "; "))
 }
 
-func count(n int, noun string) string {
+// Count returns a number with its noun, such as "2 pods".
+func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
-
-// clockSlack allows for the difference between the console's clock and a cluster's.
-const clockSlack = 30 * time.Second
 
 // planCharts plans an install or an upgrade.
 func (p *planner) planCharts() error {
@@ -34,7 +30,7 @@ func (p *planner) planCharts() error {
 			continue
 		}
 		if err := p.planComponent(each); err != nil {
-			return err
+			return Fault(err, each.Name)
 		}
 		outcomes = append(outcomes, fmt.Sprintf("the %s is at %s", each.Name.Spec().Title, each.Target.Version))
 		sample = sample || each.Target.Release.Sample
@@ -47,7 +43,7 @@ func (p *planner) planCharts() error {
 		p.plan.Messages.Note("These are sample charts, which scale nothing.")
 	}
 	p.plan.Done = "Done: " + strings.Join(outcomes, ", and ") + "."
-	if p.Kind == InstallNA && shell.Normalize(p.Desired.PreRun) == "" {
+	if p.ForTerraform && p.Kind == InstallNA && shell.Normalize(p.Desired.PreRun) == "" {
 		p.plan.RefusalHint = fmt.Sprintf("This cluster has no Pre Run yet, and Terraform saves pre_run_command only after the first install. "+
 			"Save it in the console first, in Settings or with `cloudpilot-console pre-run save %s FILE`, and apply again.",
 			p.Desired.Record[values.ClusterID])
@@ -67,7 +63,7 @@ func (p *planner) applies(name component.Name) bool {
 func (p *planner) planComponent(of Component) (err error) {
 	history, target := p.Facts.Histories[of.Name], *of.Target
 	if of.Name.Spec().LeaderLease != "" && !history.exists() {
-		if err := p.checkNoOtherLeader(of); err != nil {
+		if err := p.checkNoOtherController(of); err != nil {
 			return err
 		}
 	}
@@ -82,7 +78,7 @@ func (p *planner) planComponent(of Component) (err error) {
 	recovery, _ := history.recovery()
 	current := from != nil && !target.Ahead(from.Original()) && !target.Downgrades(from)
 	if p.Kind == AutoUpgrade && current && recovery == NoRecovery {
-		p.plan.Messages.Note("The %s is current.", of.Name.Spec().Title)
+		p.noteNothingToDo(of)
 		return nil
 	}
 	var chosen map[values.Choice]any
@@ -92,6 +88,19 @@ func (p *planner) planComponent(of Component) (err error) {
 		}
 	}
 	return p.addChartSteps(of, from, path, chosen)
+}
+
+// noteNothingToDo calls a component current only if it also works.
+func (p *planner) noteNothingToDo(of Component) {
+	title, seen := of.Name.Spec().Title, p.Facts.Seen[of.Name]
+	switch {
+	case p.Unfinished[of.Name]:
+		p.plan.Messages.Warn("The %s has its target version, but its last run did not finish. Run the manual upgrade.", title)
+	case !seen.Healthy():
+		p.plan.Messages.Warn("The %s has its target version, but is not ready: %s.", title, seen.Problems())
+	default:
+		p.plan.Messages.Note("The %s is current.", title)
+	}
 }
 
 // pathFrom returns the charts to apply over a live version, and refuses a jump that was not allowed.
@@ -124,19 +133,4 @@ func (p *planner) pathFrom(live *semver.Version, of Component) ([]catalog.Pin, e
 	}
 	p.plan.Messages.Warn("%s CLOUDPILOT_ALLOW_VERSION_JUMP allows it.", jump)
 	return steps, nil
-}
-
-// checkNoOtherLeader keeps two controllers from fighting over the same nodes.
-func (p *planner) checkNoOtherLeader(of Component) error {
-	for _, lease := range p.Facts.Leases {
-		// The pods of an uninstalled release of ours may still hold it.
-		ours := lease.Namespace == of.Release.Namespace && strings.HasPrefix(lease.Holder, of.Release.Name+"-")
-		expired := !lease.Expires.IsZero() && !lease.Expires.Add(clockSlack).After(p.Now)
-		if lease.Holder != "" && !ours && !expired {
-			return refusal.Conflict.Errorf("Another Karpenter is running: %s holds the lease %s/%s. "+
-				"Two would fight over the same nodes. Uninstall it or scale it to zero, and run the command again.",
-				lease.Holder, lease.Namespace, of.Name.Spec().LeaderLease)
-		}
-	}
-	return nil
 }

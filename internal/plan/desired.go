@@ -17,8 +17,8 @@ import (
 type Desired struct {
 	Provider values.Provider
 	Record   values.Record
-	// Revision is that of the settings.
-	Revision int64
+	// Revision is that of the settings, and RecordRevision that of the record.
+	Revision, RecordRevision int64
 	// PreRun and PostRun are as they were saved.
 	PreRun, PostRun string
 	// Guards names the variables that must not be empty after Pre Run.
@@ -33,6 +33,7 @@ type Desired struct {
 	ImageSource, StorageClass string
 	EnableNodeAgent           *bool
 	AutoUpgrade               bool
+	LeaveCRDs, StopOnDrift    bool
 	Overlays                  overlay.Set
 	Autoscaler                clusterautoscaler.Config
 }

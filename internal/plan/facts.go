@@ -3,6 +3,7 @@ package plan
 import (
 	"time"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 )
 
@@ -10,16 +11,37 @@ import (
 type Facts struct {
 	KubeSystemUID string                     `json:"kubeSystemUID"`
 	Histories     map[component.Name]History `json:"histories,omitempty"`
+	Cloud         cloud.Evidence             `json:"cloud,omitzero"`
+	// Seen holds the state of each component. The shell installer sends none.
+	Seen map[component.Name]Observation `json:"seen,omitempty"`
 	// Namespaces holds those of the releases' namespaces that exist.
 	Namespaces      map[string]Namespace `json:"namespaces,omitempty"`
 	StorageClasses  []StorageClass       `json:"storageClasses,omitempty"`
 	PriorityClasses []string             `json:"priorityClasses,omitempty"`
 	Leases          []Lease              `json:"leases,omitempty"`
+	// Controllers are the running Deployments that look like a Karpenter. They are looked for only for a first install.
+	Controllers []Controller `json:"controllers,omitempty"`
 	// Overlays holds the managed-by label of each NodeOverlay, by its name.
 	Overlays map[string]string `json:"overlays,omitempty"`
 	// CRDs and NodeClaims are looked at only for an uninstall.
 	CRDs       []string `json:"crds,omitempty"`
 	NodeClaims []string `json:"nodeClaims,omitempty"`
+	// ClaimGroups says whose each NodeClaim is, by its name. The shell installer sends none.
+	ClaimGroups map[string]ClaimGroups `json:"claimGroups,omitempty"`
+}
+
+// ClaimGroups are the API groups of a NodeClaim and of its node class, if it names one.
+type ClaimGroups struct {
+	Own   string `json:"own"`
+	Class string `json:"class,omitempty"`
+}
+
+// Controller is a Deployment.
+type Controller struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Release is the Helm release that it belongs to, or zero.
+	Release component.Release `json:"release,omitzero"`
 }
 
 // Namespace is what matters of a release's namespace.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 )
 
 // History is the revisions of a Helm release, oldest first. It is empty if there is no such release.
@@ -69,6 +71,11 @@ func (h History) Deployed() (Revision, bool) {
 		}
 	}
 	return Revision{}, false
+}
+
+// hadNewer reports whether a chart newer than this one was ever applied, as far back as Helm remembers.
+func (h History) hadNewer(chart catalog.Chart) bool {
+	return slices.ContainsFunc(h, func(revision Revision) bool { return revision.Version() != nil && chart.Downgrades(revision.Version()) })
 }
 
 // live returns the revision whose values and objects count as the release's own.

@@ -39,6 +39,16 @@ func (d Desired) Inputs(name component.Name, pin catalog.Pin) Inputs {
 	return saved
 }
 
+// override records the choices that a command made against a setting, so that the setting shows as not applied.
+func (i *Inputs) override(chosen map[values.Choice]any, storageClass string) {
+	if enabled, ok := chosen[values.NodeAgent].(bool); ok && i.EnableNodeAgent != nil {
+		i.EnableNodeAgent = &enabled
+	}
+	if i.StorageClass != "" {
+		i.StorageClass = storageClass
+	}
+}
+
 // EditedSince reports whether a component that has a target would now get other inputs than those last applied.
 // Of the record, only the fields that reach its chart count.
 func (d Desired) EditedSince(applied Inputs, of Component) bool {

@@ -12,6 +12,8 @@ const (
 	Upgrade     Kind = "upgrade"
 	AutoUpgrade Kind = "auto-upgrade"
 	Uninstall   Kind = "uninstall"
+	// Status looks and reports, and changes nothing.
+	Status Kind = "status"
 	// SendAutoscalerConfig talks to Scaleway, and not to the cluster.
 	SendAutoscalerConfig Kind = "autoscaler-config"
 )
@@ -24,7 +26,7 @@ const (
 )
 
 // RunKinds lists the kinds that start a run.
-var RunKinds = []Kind{InstallNA, InstallWA, Upgrade, AutoUpgrade, Uninstall, SendAutoscalerConfig}
+var RunKinds = []Kind{InstallNA, InstallWA, Upgrade, AutoUpgrade, Uninstall, Status, SendAutoscalerConfig}
 
 var installedBy = map[Kind]component.Name{InstallNA: component.NA, InstallWA: component.WA}
 

@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -19,7 +20,11 @@ type Request struct {
 	Facts   Facts
 	// Applied holds the inputs that each component was last installed with.
 	Applied map[component.Name]Inputs
-	Now     time.Time
+	// Unfinished holds the components that a run began to change, and neither finished nor rolled back.
+	Unfinished map[component.Name]bool
+	// ForTerraform means that Terraform asked for the command.
+	ForTerraform bool
+	Now          time.Time
 }
 
 // Plan is what a run is to do.
@@ -28,7 +33,7 @@ type Plan struct {
 	Messages Messages `json:"messages,omitempty"`
 	// Done is the line that ends a run which succeeds.
 	Done string `json:"done"`
-	// RefusalHint follows a refusal by Preflight.
+	// RefusalHint follows a refusal of pods that do not fit.
 	RefusalHint string `json:"refusalHint,omitempty"`
 	// KeptNamespaces and KeptCRDs are what an uninstall leaves behind.
 	KeptNamespaces []string `json:"keptNamespaces,omitempty"`
@@ -54,6 +59,32 @@ func (m *Messages) Warn(format string, args ...any) {
 	*m = append(*m, Message{Text: fmt.Sprintf(format, args...), Warning: true})
 }
 
+// FaultError is an error that some components are the cause of. The others of a run have not failed.
+type FaultError struct {
+	Components []component.Name
+	Err        error
+}
+
+func (e *FaultError) Error() string { return e.Err.Error() }
+
+func (e *FaultError) Unwrap() error { return e.Err }
+
+// Fault marks an error as some components'. It returns nil for nil.
+func Fault(err error, components ...component.Name) error {
+	if err == nil {
+		return nil
+	}
+	return &FaultError{Components: components, Err: err}
+}
+
+// AtFault returns the components that an error was marked with.
+func AtFault(err error) []component.Name {
+	if fault, ok := errors.AsType[*FaultError](err); ok {
+		return fault.Components
+	}
+	return nil
+}
+
 // planner holds a plan while it is made.
 type planner struct {
 	Request
@@ -64,8 +95,12 @@ type planner struct {
 func Make(request Request) (Plan, error) {
 	p := &planner{Request: request}
 	decide := p.planCharts
-	if request.Kind == Uninstall {
+	switch request.Kind {
+	case Uninstall:
 		decide = p.planUninstall
+	case Status:
+		decide = p.describeState
+	default:
 	}
 	if err := decide(); err != nil {
 		return Plan{}, err

@@ -385,13 +385,16 @@ func TestUnattendedUpgradeSaysWhatIsCurrent(t *testing.T) {
 	}, mustMake(t, asked))
 }
 
-func TestOnlyAnInstallWithNoPreRunHintsAtTerraform(t *testing.T) {
+func TestOnlyTerraformsInstallWithNoPreRunHintsAtTerraform(t *testing.T) {
 	t.Parallel()
 	asked := request(plan.InstallNA, "1.2.0")
+	require.Empty(t, mustMake(t, asked).RefusalHint)
+	asked.ForTerraform = true
 	require.Contains(t, mustMake(t, asked).RefusalHint, "pre-run save the-id FILE")
 	asked.Desired.PreRun = "true"
 	require.Empty(t, mustMake(t, asked).RefusalHint)
-	require.Empty(t, mustMake(t, request(plan.InstallWA, "1.2.0")).RefusalHint)
+	asked.Kind, asked.Desired.PreRun = plan.InstallWA, ""
+	require.Empty(t, mustMake(t, asked).RefusalHint)
 }
 
 func TestReleaseMayHaveAnyNameAndNamespace(t *testing.T) {
@@ -454,10 +457,10 @@ func TestUninstallRemovesWhatIsThereInReverse(t *testing.T) {
 func TestUninstallWaitsForNodeClaimsAndSaysWhatStays(t *testing.T) {
 	t.Parallel()
 	asked := request(plan.Uninstall, "1.2.0")
-	asked.Facts.NodeClaims = strings.Fields("a b c d e f g")
+	asked.Facts.NodeClaims, asked.Facts.Histories[na] = strings.Fields("a b c d e f g"), history("1.2.0")
 	requireRefused(t, asked, refusal.Conflict, "still has NodeClaims (7, such as a, b, c, d, e).")
 
-	asked.Facts.NodeClaims, asked.Facts.Namespaces = nil, map[string]plan.Namespace{"cloudpilot": {}}
+	asked.Facts.Histories[na], asked.Facts.Namespaces = nil, map[string]plan.Namespace{"cloudpilot": {}}
 	asked.Facts.CRDs = []string{"since-1.0.0", "unrelated.example.com", "policies.example.com", "nodepools.karpenter.sh"}
 	made := mustMake(t, asked)
 	require.Equal(t, []string{"nodepools.karpenter.sh", "policies.example.com", "since-1.0.0"}, made.KeptCRDs)

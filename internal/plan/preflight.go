@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
@@ -17,8 +20,10 @@ type Report struct {
 	Provided []string
 	// Dropped lists the paths of live values that the step does not bring back.
 	Dropped []string
-	// Refusals are sentences that stop the run whatever else is found.
-	Refusals []string
+	// Refusals are sentences that stop the run whatever else is found, and Warnings those that do not.
+	Refusals, Warnings []string
+	// Quotas are those of the release's namespace.
+	Quotas []corev1.ResourceQuota
 }
 
 // Workload is something that runs pods, with the names of what they need.
@@ -26,6 +31,10 @@ type Workload struct {
 	placement.Workload
 	Secrets        []string `json:"secrets"`
 	StorageClasses []string `json:"storageClasses"`
+	// Unchanged means that the step starts no pod of it.
+	Unchanged bool `json:"-"`
+	// LivePods are those that it has now. They are listed only where there is a quota.
+	LivePods []corev1.PodSpec `json:"-"`
 }
 
 // Preflight checks that the pods of every step can run in a cluster.
@@ -35,8 +44,10 @@ type Preflight struct {
 	SkipPlacement bool
 	// Hint is the plan's RefusalHint.
 	Hint string
+	// PodsOn lists the pods on a node, but for a workload's own. Without it, free room is not looked at.
+	PodsOn func(placement.Node, placement.Workload) ([]placement.Resident, error)
 
-	refusals, misfits, warnings sentences
+	refusals, misfits, fixes, warnings sentences
 }
 
 // sentences leaves out repeats, since the steps of an upgrade mostly have the same faults.
@@ -48,35 +59,59 @@ func (s *sentences) add(format string, args ...any) {
 	}
 }
 
-// Check returns the warnings about the reports, or one refusal that names every fault.
+// Check returns the warnings about the reports and, if there is a fault, one refusal that names them all.
 func (p Preflight) Check(reports []Report) (warnings Messages, err error) {
+	return p.verdict(reports, p.checkReport)
+}
+
+// CheckAdmission is Check for only what a namespace has said of the reports' pods.
+func CheckAdmission(reports []Report) (warnings Messages, err error) {
+	p := &Preflight{}
+	return p.verdict(reports, p.checkAdmission)
+}
+
+func (p *Preflight) verdict(reports []Report, check func(Report)) (warnings Messages, err error) {
+	var atFault []component.Name
 	for _, report := range reports {
-		if step := report.Step; step.Last && len(report.Dropped) > 0 {
-			p.warnings.add("These live overrides of release %s will be dropped: %s. To keep one, put it in %s.",
-				step.Release.Name, strings.Join(report.Dropped, ", "), step.Component.Spec().ValuesVariable)
+		before := len(p.refusals) + len(p.misfits)
+		check(report)
+		if len(p.refusals)+len(p.misfits) > before {
+			atFault = append(atFault, report.Step.Component)
 		}
-		for _, sentence := range report.Refusals {
-			p.refusals.add("%s", sentence)
-		}
-		for _, workload := range report.Workloads {
-			p.checkDependencies(workload, report)
-			p.checkPlacement(workload.Workload)
-		}
-	}
-	if p.SkipPlacement {
-		p.warnings = append(p.warnings, p.misfits...)
-	} else if len(p.misfits) > 0 {
-		p.refusals = append(slices.Concat(p.refusals, p.misfits),
-			"Correct the selectors and tolerations in the values, or add nodes. To go on anyway, export CLOUDPILOT_SKIP_PLACEMENT_CHECK=true.")
-	}
-	if len(p.refusals) > 0 {
-		p.refusals = append(p.refusals, "Nothing was changed.", p.Hint)
-		return nil, refusal.Invalid.Errorf("%s", strings.TrimSpace(strings.Join(p.refusals, "\n")))
 	}
 	for _, warning := range p.warnings {
 		warnings.Warn("%s", warning)
 	}
-	return warnings, nil
+	if len(atFault) == 0 {
+		return warnings, nil
+	}
+	lines := slices.Concat(p.refusals, p.misfits, p.fixes, []string{"Nothing was changed."})
+	if len(p.misfits) > 0 {
+		lines = append(lines, "To go on anyway, export CLOUDPILOT_SKIP_PLACEMENT_CHECK=true.", p.Hint)
+	}
+	return warnings, Fault(refusal.Invalid.Errorf("%s", strings.TrimSpace(strings.Join(lines, "\n"))), atFault...)
+}
+
+func (p *Preflight) checkReport(report Report) {
+	if step := report.Step; step.Last && len(report.Dropped) > 0 {
+		p.warnings.add("These live overrides of release %s will be dropped: %s. To keep one, put it in %s.",
+			step.Release.Name, strings.Join(report.Dropped, ", "), step.Component.Spec().ValuesVariable)
+	}
+	p.checkAdmission(report)
+	for _, workload := range report.Workloads {
+		p.checkDependencies(workload, report)
+		p.checkPlacement(workload, report.Step)
+	}
+}
+
+func (p *Preflight) checkAdmission(report Report) {
+	for _, sentence := range report.Refusals {
+		p.refusals.add("%s", sentence)
+	}
+	for _, sentence := range report.Warnings {
+		p.warnings.add("%s", sentence)
+	}
+	p.checkQuotas(report)
 }
 
 func (p *Preflight) checkDependencies(workload Workload, report Report) {
@@ -105,16 +140,5 @@ func (p *Preflight) checkDependencies(workload Workload, report Report) {
 			p.warnings.add("%s uses Secret %s, which does not exist. Unless a hook makes it, create it in namespace %s.",
 				workload, secret, workload.Namespace)
 		}
-	}
-}
-
-func (p *Preflight) checkPlacement(workload placement.Workload) {
-	fit := placement.Check(workload, p.Nodes)
-	switch {
-	case fit.OK():
-	case workload.OnEveryNode():
-		p.warnings.add("%s", fit.Explain())
-	default:
-		p.misfits.add("%s", fit.Explain())
 	}
 }

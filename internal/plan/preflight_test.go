@@ -105,12 +105,13 @@ func TestTolerationForTheControllerAloneIsRefusedUnlessSkipped(t *testing.T) {
 
 func TestRefusalNamesEachFaultOnceAndEndsWithTheHint(t *testing.T) {
 	t.Parallel()
-	first, second := report(t, "pod: {priorityClassName: high}"), report(t, "pod: {priorityClassName: high}")
+	const faulty = "pod: {priorityClassName: high, nodeSelector: {pool: gpu}}"
+	first, second := report(t, faulty), report(t, faulty)
 	first.Refusals = []string{"100% wrong."}
-	for hint, end := range map[string]string{"": "\nNothing was changed.", "A hint.": "\nNothing was changed.\nA hint."} {
-		_, err := plan.Preflight{Hint: hint}.Check([]plan.Report{first, second})
+	for hint, end := range map[string]string{"": "_CHECK=true.", "A hint.": "_CHECK=true.\nA hint."} {
+		_, err := plan.Preflight{Hint: hint, Nodes: []placement.Node{node("a", "apps")}}.Check([]plan.Report{first, second})
 		require.Error(t, err)
-		for _, fault := range []string{"100% wrong.\n", "PriorityClass high", "SKIP_PLACEMENT_CHECK"} {
+		for _, fault := range []string{"100% wrong.\n", "PriorityClass high", "fits no node", "Nothing was changed."} {
 			require.Equal(t, 1, strings.Count(err.Error(), fault), "%s in %s", fault, err)
 		}
 		require.True(t, strings.HasSuffix(err.Error(), end), err)

@@ -40,13 +40,35 @@ type Step struct {
 	Recovery       Recovery `json:"recovery,omitempty"`
 	RecoveryReason string   `json:"recoveryReason,omitempty"`
 
-	Overlays Overlays `json:"overlays,omitzero"`
+	Overlays Overlays  `json:"overlays,omitzero"`
+	CRDs     CRDPolicy `json:"crdPolicy,omitempty"`
+	// StopOnDrift refuses the step if it would undo a hand edit.
+	StopOnDrift bool `json:"stopOnDrift,omitempty"`
+	// From is the chart version that the step starts from, or "".
+	From string `json:"from,omitempty"`
 }
+
+// CRDPolicy says what a step does with the CRDs that the cluster has already.
+type CRDPolicy string
+
+// The policies. Under none is a CRD applied that would lose stored data.
+const (
+	// UpgradeCRDs replaces them.
+	UpgradeCRDs CRDPolicy = "upgrade"
+	// MatchCRDs replaces them, but for one that only has more fields: a newer chart must have left it.
+	MatchCRDs CRDPolicy = "match"
+	// KeepNewerCRDs is for a release that has had a newer chart. It replaces only one that is plainly older.
+	KeepNewerCRDs CRDPolicy = "keep-newer"
+	// LeaveCRDs applies none, since someone else manages them.
+	LeaveCRDs CRDPolicy = "leave"
+)
 
 // Chart is a published chart, as a run needs it.
 type Chart struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
+	// Release is the version of the release that has it.
+	Release string `json:"release,omitempty"`
 	// SHA256 names the archive, and CRDsSHA256, if there are CRDs, one file with all of them.
 	SHA256     string        `json:"sha256"`
 	CRDsSHA256 string        `json:"crdsSHA256,omitempty"`
@@ -79,12 +101,16 @@ func (p *planner) addChartSteps(of Component, from *semver.Version, path []catal
 		step := Step{
 			Component: of.Name, Release: of.Release, Action: action(of.Name, from, pin),
 			First: i == 0, Last: i == len(path)-1, FirstInstall: !deployed,
+			CRDs: p.crdPolicy(history, from, pin), StopOnDrift: p.Desired.StopOnDrift,
 			Chart: Chart{
-				Name: pin.Name, Version: pin.Version, Recipe: pin.Recipe,
+				Name: pin.Name, Version: pin.Version, Release: pin.Release.Version, Recipe: pin.Recipe,
 				SHA256: pin.SHA256, CRDsSHA256: pin.CRDsSHA256, CRDs: pin.CRDs,
 			},
 		}
 		step.ShowDiff = p.Options.PlanOnly && step.Last
+		if from != nil {
+			step.From = from.Original()
+		}
 		if history.exists() {
 			step.LiveRevision = history.live().Number
 		}
@@ -105,6 +131,18 @@ func (p *planner) addChartSteps(of Component, from *semver.Version, path []catal
 	return nil
 }
 
+func (p *planner) crdPolicy(history History, from *semver.Version, to catalog.Pin) CRDPolicy {
+	switch {
+	case p.Desired.LeaveCRDs:
+		return LeaveCRDs
+	case history.hadNewer(to.Chart):
+		return KeepNewerCRDs
+	case from != nil && to.Ahead(from.Original()):
+		return UpgradeCRDs
+	}
+	return MatchCRDs
+}
+
 // keepLiveValues uses the inputs that were last applied, so that no edit reaches the cluster unattended.
 func (p *planner) keepLiveValues(step *Step, pin catalog.Pin) {
 	applied := p.Applied[step.Component]
@@ -119,6 +157,7 @@ func (p *planner) applySettings(step *Step, pin catalog.Pin, chosen map[values.C
 	install := p.Desired.Install(pin)
 	maps.Copy(install.Chosen, chosen)
 	step.Layers, step.Inputs = pin.Recipe.Layers(install), new(p.Desired.Inputs(step.Component, pin))
+	step.Inputs.override(chosen, p.Options.StorageClass)
 	if !step.Last {
 		// The overlays are applied with the target, so until then they stay pending.
 		step.Inputs.OverlaysSHA256 = p.Applied[step.Component].OverlaysSHA256

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 )
@@ -8,7 +9,7 @@ import (
 // ConnectVariables lists the variables that a ConnectRequest carries.
 var ConnectVariables = []string{
 	"CLOUD_PROVIDER", "CLUSTER_NAME", "CLOUDPILOT_REGION", "CLOUDPILOT_ACCOUNT_ID", "CLOUDPILOT_PROJECT_ID", "CLOUDPILOT_LOCATION",
-	"AWS_REGION", "AWS_DEFAULT_REGION", "SCW_DEFAULT_PROJECT_ID",
+	"AWS_REGION", "AWS_DEFAULT_REGION", "SCW_DEFAULT_PROJECT_ID", "CLOUDPILOT_ALLOW_MISMATCH",
 }
 
 // ExchangeVariables lists the variables that an ExchangeRequest carries.
@@ -33,7 +34,9 @@ type ConnectRequest struct {
 	KubeSystemUID string           `json:"kubeSystemUID"`
 	Nodes         []placement.Node `json:"nodes"`
 	Variables     Variables        `json:"variables"`
-	// KubeconfigCluster is the cluster's name in the kubeconfig, and ProviderID that of one of its nodes.
+	Cloud         cloud.Evidence   `json:"cloud,omitzero"`
+	// KubeconfigCluster is the cluster's name in the kubeconfig. ProviderID, that of one node, takes the place of
+	// Cloud for the shell installer.
 	KubeconfigCluster string `json:"kubeconfigCluster"`
 	ProviderID        string `json:"providerID"`
 	// Answers is nil until the console has asked its questions.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
@@ -18,7 +19,8 @@ import (
 )
 
 // Version is that of the messages below. A runner sends it, so that a console can tell what the runner can do.
-const Version = 1
+// From 2 on, a runner reports the live state and guards CRDs.
+const Version = 2
 
 // The variables in which a command tells the runner where the console is, and who is asking.
 const (
@@ -50,12 +52,25 @@ type Started struct {
 
 	// Releases are those that the run may change.
 	Releases map[component.Name]component.Release `json:"releases,omitempty"`
-	// LeaderLease and OverlayResource, if set, name the Leases and the NodeOverlays to list.
+	// Watched are those whose state it reports, which are all of the cluster's.
+	Watched map[component.Name]Watched `json:"watched,omitempty"`
+	// LeaderLease, Chart and OverlayResource, if set, name the Leases, the other controllers and the NodeOverlays to list.
 	LeaderLease     string `json:"leaderLease,omitempty"`
+	Chart           string `json:"chart,omitempty"`
 	OverlayResource string `json:"overlayResource,omitempty"`
 
 	// Scaleway is set for the kind that sends settings there, which asks for no plan.
 	Scaleway *ScalewayRequest `json:"scaleway,omitempty"`
+}
+
+// Watched says what to look at for one component's state.
+type Watched struct {
+	Release component.Release `json:"release"`
+	// Baseline is a revision that holds what the console last applied, or 0.
+	Baseline int `json:"baseline,omitempty"`
+	// CRDs names those of its target chart, and OverlayResource that of its NodeOverlays.
+	CRDs            []string `json:"crds,omitempty"`
+	OverlayResource string   `json:"overlayResource,omitempty"`
 }
 
 // ScalewayRequest is a PATCH for Scaleway's API.
@@ -68,6 +83,7 @@ type ScalewayRequest struct {
 // They are apart from the facts so that a large cluster's do not hold up the plan.
 type Nodes struct {
 	KubeSystemUID string                `json:"kubeSystemUID"`
+	Cloud         cloud.Evidence        `json:"cloud,omitzero"`
 	Nodes         placement.PackedNodes `json:"nodes"`
 }
 
@@ -80,8 +96,7 @@ type Planned struct {
 
 // ApproveRequest says that the preflight has passed, and asks for the right to change the releases.
 type ApproveRequest struct {
-	KubeSystemUID string                          `json:"kubeSystemUID"`
-	Histories     map[component.Name]plan.History `json:"histories"`
+	KubeSystemUID string `json:"kubeSystemUID"`
 }
 
 // OneLine makes text from a cluster or a terminal safe to store and to print, by replacing its control characters.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,13 +21,20 @@ import (
 type request struct {
 	Releases map[component.Name]string `json:"releases"`
 	Options  inputs.Options            `json:"options"`
+	// Version is that of the runner's protocol, and 0 for the shell installer.
+	Version int `json:"version,omitempty"`
 }
+
+// seesLiveState reports whether the run can find drift and judge CRDs, which the shell installer cannot.
+func (r request) seesLiveState() bool { return r.Version >= 2 }
 
 // storedPlan is as much of a plan as the rest of the run needs. It holds no values.
 type storedPlan struct {
 	KubeSystemUID string       `json:"kubeSystemUID"`
 	Steps         []storedStep `json:"steps"`
 	RefusalHint   string       `json:"refusalHint,omitempty"`
+	// AtFault lists the components over which the plan was refused.
+	AtFault []component.Name `json:"atFault,omitempty"`
 }
 
 type storedStep struct {
@@ -54,6 +62,8 @@ type active struct {
 	cluster settings.Stored
 	request request
 	plan    storedPlan
+	// refused is the answer to a call whose writes are kept all the same.
+	refused error
 }
 
 func (a *active) approved() bool { return a.row.HeldAt != nil }
@@ -61,8 +71,12 @@ func (a *active) approved() bool { return a.row.HeldAt != nil }
 var errFinished = refusal.Conflict.Errorf("This run has finished. Run the command again.")
 
 func (s *Service) withRun(ctx context.Context, caller command.Caller, work func(*active) error) error {
-	return s.db.Transact(ctx, func(tx *db.Queries) (err error) {
-		run := &active{caller: caller, tx: tx}
+	if caller.Revoked {
+		return command.ErrRevoked
+	}
+	run := &active{caller: caller}
+	err := s.db.Transact(ctx, func(tx *db.Queries) (err error) {
+		run.tx = tx
 		if run.cluster, err = lockCluster(ctx, tx, caller); err != nil {
 			return err
 		}
@@ -83,6 +97,7 @@ func (s *Service) withRun(ctx context.Context, caller command.Caller, work func(
 		}
 		return work(run)
 	})
+	return cmp.Or(err, run.refused)
 }
 
 func lockCluster(ctx context.Context, tx *db.Queries, caller command.Caller) (settings.Stored, error) {
@@ -93,8 +108,8 @@ func lockCluster(ctx context.Context, tx *db.Queries, caller command.Caller) (se
 	return target, err
 }
 
-// desiredBy resolves what a command asked for: its revision of the settings, and the releases that it pinned.
+// desiredBy resolves what a command asked for: its revisions of the record and the settings, and the releases that it pinned.
 func desiredBy(ctx context.Context, tx *db.Queries, caller command.Caller, target settings.Stored, published catalog.Catalog) (plan.Desired, error) {
-	desired, err := target.ResolveAt(ctx, tx, caller.Revision, published)
+	desired, err := target.ResolveAt(ctx, tx, caller.RecordRevision, caller.Revision, published)
 	return desired.Pinned(caller.Releases), err
 }

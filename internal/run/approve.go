@@ -2,11 +2,8 @@ package run
 
 import (
 	"context"
-	"time"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -42,28 +39,12 @@ func (s *Service) Approve(ctx context.Context, caller command.Caller, asked prot
 		if run.plan.KubeSystemUID != asked.KubeSystemUID {
 			return errNoPlan
 		}
-		if run.request.Options.PlanOnly {
+		if run.changesNothing() {
 			return nil
 		}
-		if err := run.takeLock(ctx); err != nil {
+		if err := run.takeLock(ctx); err != nil || run.refused != nil {
 			return err
 		}
-		if err := run.cluster.Bind(ctx, run.tx, caller.Actor, asked.KubeSystemUID); err != nil {
-			return err
-		}
-		return run.recordLiveVersions(ctx, asked.Histories)
+		return run.cluster.Bind(ctx, run.tx, caller.Actor, asked.KubeSystemUID)
 	})
-}
-
-// recordLiveVersions corrects what the console remembers by what is in the cluster.
-func (a *active) recordLiveVersions(ctx context.Context, histories map[component.Name]plan.History) error {
-	for _, name := range a.components() {
-		deployed, _ := histories[name].Deployed()
-		if deployed.Version() == nil {
-			delete(a.cluster.Installed, name)
-			continue
-		}
-		a.cluster.Installed[name] = cluster.Installed{Version: deployed.ChartVersion, At: time.Now(), Applied: a.cluster.Installed[name].Applied}
-	}
-	return a.cluster.StoreInstalled(ctx, a.tx)
 }

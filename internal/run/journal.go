@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
 const (
 	maxSteps        = 1000
 	maxNameBytes    = 200
+	maxPathBytes    = 500
 	maxMessageBytes = 8 << 10
 )
 
@@ -39,8 +41,7 @@ type Step struct {
 type progress struct {
 	entries int
 	steps   []Step
-	// applied holds the number of each step of the plan that has been carried out, by the entry that says so.
-	applied map[int]int
+	atFault []component.Name
 	// released means that the run is done with the cluster.
 	released bool
 	// exitStatus is nil until the run has ended.
@@ -50,7 +51,7 @@ type progress struct {
 // replay goes through a journal. Times are taken relative to its first event, which is at started, so the run's
 // clock may be wrong.
 func replay(journal protocol.Journal, started time.Time) progress {
-	result := progress{steps: []Step{}, applied: map[int]int{}}
+	result := progress{steps: []Step{}}
 	for _, event := range journal.Events {
 		if result.exitStatus != nil {
 			break
@@ -76,13 +77,14 @@ func (p *progress) add(at time.Time, event protocol.Event) {
 		}
 	case protocol.Note, protocol.Warning, protocol.Failure:
 		p.annotate(event.Type, text)
-	case protocol.Applied:
-		p.applied[p.entries] = event.Number
+	case protocol.AtFault:
+		p.atFault = append(p.atFault, event.Component)
 	case protocol.Released:
 		p.released = true
 	case protocol.End:
 		p.finishStep(at)
 		p.released, p.exitStatus = true, &event.Number
+	default:
 	}
 }
 

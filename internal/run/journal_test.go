@@ -27,7 +27,7 @@ func TestJournalGivesEachStepItsTimeAndOutcome(t *testing.T) {
 		"102 step Wait\n103 fail Three.\n103 warn Four.\n104 end 130\n105 step Late\n", journalStart)
 
 	require.Equal(t, progress{
-		entries: 9, applied: map[int]int{5: 1}, released: true, exitStatus: new(130),
+		entries: 9, released: true, exitStatus: new(130),
 		steps: []Step{
 			{Name: "Read", Status: StepSucceeded, StartedAt: at(0), FinishedAt: new(at(500)), Message: "One."},
 			{Name: "Check", Status: StepWarned, StartedAt: at(500), FinishedAt: new(at(2000)), Message: "Two."},

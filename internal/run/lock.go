@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
@@ -26,9 +27,13 @@ func (a *active) lockNames() (names []string) {
 	return names
 }
 
+func (a *active) changesNothing() bool {
+	return a.request.Options.PlanOnly || a.caller.Kind == plan.Status
+}
+
 // conflicting lists the other runs that may be changing a release that this one would change. A plan has none.
 func (a *active) conflicting(ctx context.Context) ([]db.RunListConflictingRow, error) {
-	if a.request.Options.PlanOnly {
+	if a.changesNothing() {
 		return nil, nil
 	}
 	others, err := a.tx.RunListConflicting(ctx, db.RunListConflictingParams{ID: a.row.ID, Components: a.lockNames()})
@@ -38,7 +43,7 @@ func (a *active) conflicting(ctx context.Context) ([]db.RunListConflictingRow, e
 	return others, nil
 }
 
-// awaitLock refuses if a run that holds the lock is alive, and breaks the lock of one that has stayed silent.
+// awaitLock turns the run away if a run that holds the lock is alive, and breaks the lock of one that has stayed silent.
 // It reports whether it is too early to tell.
 func (a *active) awaitLock(ctx context.Context) (tooEarly bool, err error) {
 	others, err := a.conflicting(ctx)
@@ -48,7 +53,7 @@ func (a *active) awaitLock(ctx context.Context) (tooEarly bool, err error) {
 	for _, other := range others {
 		switch {
 		case other.Alive:
-			return false, errInProgress(other)
+			return false, a.turnAway(ctx, other)
 		case other.WatchedSeconds < watchSeconds:
 			tooEarly = true
 		default:
@@ -67,15 +72,20 @@ func (a *active) takeLock(ctx context.Context) error {
 		return err
 	}
 	if len(others) > 0 {
-		return errInProgress(others[0])
+		return a.turnAway(ctx, others[0])
 	}
-	if err := a.tx.RunApprove(ctx, db.RunApproveParams{ID: a.row.ID, Components: a.lockNames()}); err != nil {
+	if err := a.tx.RunApprove(ctx, db.RunApproveParams{ID: a.row.ID, ClusterID: a.cluster.ID, Components: a.lockNames()}); err != nil {
 		return fmt.Errorf("approve run %d: %w", a.row.ID, err)
 	}
 	return nil
 }
 
-func errInProgress(other db.RunListConflictingRow) error {
-	return refusal.Conflict.Errorf("Another run is in progress on the same release: run %d, started by %s. This one changed nothing. "+
+// turnAway refuses the run because another is in progress.
+func (a *active) turnAway(ctx context.Context, other db.RunListConflictingRow) error {
+	if err := a.tx.RunTurnAway(ctx, a.row.ID); err != nil {
+		return fmt.Errorf("turn run %d away: %w", a.row.ID, err)
+	}
+	a.refused = refusal.Conflict.Errorf("Another run is in progress on the same release: run %d, started by %s. This one changed nothing. "+
 		"Wait for that run to end, and run the command again.", other.ID, other.StartedBy)
+	return nil
 }

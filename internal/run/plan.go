@@ -18,66 +18,63 @@ import (
 
 // RecordNodes keeps the nodes that a run saw, whatever becomes of its plan: they are what the user needs in order to fix it.
 func (s *Service) RecordNodes(ctx context.Context, caller command.Caller, report protocol.Nodes) error {
-	return s.withCluster(ctx, caller, report.KubeSystemUID, func(run *active) error {
+	facts := plan.Facts{KubeSystemUID: report.KubeSystemUID, Cloud: report.Cloud}
+	return s.withCluster(ctx, caller, facts, func(run *active, _ plan.Messages) error {
 		return run.cluster.RecordNodes(ctx, run.tx, report.Nodes)
 	})
 }
 
-// withCluster is withRun for a report on a Kubernetes cluster, which must not be another record's.
-func (s *Service) withCluster(ctx context.Context, caller command.Caller, kubeSystemUID string, work func(*active) error) error {
-	if caller.Kind == plan.SendAutoscalerConfig {
-		return command.ErrWrongKind
-	}
-	if err := protocol.CheckUID(kubeSystemUID); err != nil {
-		return err
-	}
-	return s.withRun(ctx, caller, func(run *active) error {
-		if err := run.cluster.CheckBinding(ctx, run.tx, caller.Actor, kubeSystemUID); err != nil {
-			return err
-		}
-		return work(run)
-	})
-}
-
-// Plan takes the facts of a cluster, and answers with the steps to try. It changes neither the binding nor what counts as installed.
+// Plan takes the facts of a cluster, and answers with the steps to try. It keeps what the run saw even if it then
+// refuses, and does not bind the record.
 func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Facts) (planned protocol.Planned, err error) {
 	published, err := s.releases.Catalog(ctx)
 	if err != nil {
 		return planned, err
 	}
-	err = s.withCluster(ctx, caller, facts.KubeSystemUID, func(run *active) (err error) {
+	err = s.withCluster(ctx, caller, facts, func(run *active, warnings plan.Messages) (err error) {
 		if run.approved() {
 			return refusal.Conflict.Errorf("This run has passed its preflight, so its plan cannot change.")
 		}
 		planned.Again, err = run.awaitLock(ctx)
-		if planned.Again || err != nil {
+		if planned.Again || err != nil || run.refused != nil {
+			return err
+		}
+		if err := run.recordFacts(ctx, facts); err != nil {
 			return err
 		}
 		planned.Plan, err = run.makePlan(ctx, facts, published)
+		planned.Plan.Messages = append(warnings, planned.Plan.Messages...)
 		return err
 	})
 	return planned, err
 }
 
-func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catalog.Catalog) (plan.Plan, error) {
-	desired, err := desiredBy(ctx, a.tx, a.caller, a.cluster, published)
-	if err != nil {
+func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catalog.Catalog) (made plan.Plan, err error) {
+	asked := plan.Request{
+		Kind: a.caller.Kind, Options: a.request.Options, Facts: facts, ForTerraform: a.caller.ForTerraform, Now: time.Now(),
+		Applied: map[component.Name]plan.Inputs{}, Unfinished: map[component.Name]bool{},
+	}
+	if asked.Desired, err = desiredBy(ctx, a.tx, a.caller, a.cluster, published); err != nil {
 		return plan.Plan{}, err
 	}
-	applied := map[component.Name]plan.Inputs{}
-	for name, installed := range a.cluster.Installed {
-		applied[name] = installed.Applied
+	for _, name := range a.components() {
+		asked.Applied[name], asked.Unfinished[name] = a.cluster.Installed[name].Applied, a.cluster.States[name].UnfinishedRun != 0
 	}
-	made, err := plan.Make(plan.Request{
-		Kind: a.caller.Kind, Desired: desired, Options: a.request.Options, Facts: facts, Applied: applied, Now: time.Now(),
-	})
-	if err != nil {
-		return plan.Plan{}, err
+	made, a.refused = plan.Make(asked)
+	if a.refused != nil {
+		return made, a.store(ctx, storedPlan{AtFault: plan.AtFault(a.refused)})
 	}
-	return made, a.storePlan(ctx, made, facts.KubeSystemUID)
+	for i, step := range made.Steps {
+		// The shell installer applies whatever CRDs it is given.
+		if step.CRDs == plan.KeepNewerCRDs && !a.request.seesLiveState() {
+			made.Steps[i].Chart.CRDsSHA256 = ""
+			made.Messages.Note("The CRDs of %s are not applied, since the cluster has had newer ones.", step.Title())
+		}
+	}
+	return made, a.store(ctx, outlineOf(made, facts.KubeSystemUID))
 }
 
-func (a *active) storePlan(ctx context.Context, made plan.Plan, kubeSystemUID string) error {
+func outlineOf(made plan.Plan, kubeSystemUID string) storedPlan {
 	stored := storedPlan{KubeSystemUID: kubeSystemUID, RefusalHint: made.RefusalHint}
 	for _, step := range made.Steps {
 		files := slices.DeleteFunc([]string{step.Chart.SHA256, step.Chart.CRDsSHA256}, func(name string) bool { return name == "" })
@@ -85,6 +82,10 @@ func (a *active) storePlan(ctx context.Context, made plan.Plan, kubeSystemUID st
 			Component: step.Component, Version: step.Chart.Version, Files: files, Inputs: step.Inputs, Last: step.Last,
 		})
 	}
+	return stored
+}
+
+func (a *active) store(ctx context.Context, stored storedPlan) error {
 	encoded, err := json.Marshal(stored)
 	if err != nil {
 		return fmt.Errorf("encode a plan: %w", err)

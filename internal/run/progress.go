@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
@@ -15,22 +13,24 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
-// Progress takes a run's journal. One that is shorter than the last, or comes after the end, changes nothing.
-func (s *Service) Progress(ctx context.Context, caller command.Caller, journal protocol.Journal) error {
+// Progress takes a run's journal, and says whether the run may go on. A journal that is shorter than the last, or
+// comes after the end, changes nothing. A run that has to stop is still recorded, and keeps its lock until it has.
+func (s *Service) Progress(ctx context.Context, caller command.Caller, journal protocol.Journal) (reply protocol.Progressed, err error) {
 	status := Running
-	err := s.withRun(ctx, caller, func(run *active) error {
+	reply.Revoked = caller.Revoked
+	caller.Revoked = false
+	err = s.withRun(ctx, caller, func(run *active) error {
+		if other := run.row.TakenOverBy; other != nil {
+			reply.TakenOverBy = *other
+		}
 		reported := replay(journal, run.row.StartedAt)
 		if reported.entries < int(run.row.JournalEntries) {
 			return nil
 		}
-		for _, entry := range slices.Sorted(maps.Keys(reported.applied)) {
-			if entry > int(run.row.JournalEntries) {
-				if err := run.recordApplied(ctx, reported.applied[entry]); err != nil {
-					return err
-				}
-			}
-		}
 		status = run.statusAfter(reported)
+		if err := run.updateState(ctx, journal.Events[run.row.JournalEntries:reported.entries], reported, status); err != nil {
+			return err
+		}
 		return run.storeJournal(ctx, reported, status)
 	})
 	if err == nil && status != Running {
@@ -38,31 +38,22 @@ func (s *Service) Progress(ctx context.Context, caller command.Caller, journal p
 	}
 	// A run repeats its last report until it gets an answer.
 	if errors.Is(err, errFinished) {
-		return nil
+		return reply, nil
 	}
-	return err
+	return reply, err
 }
 
-// recordApplied notes that a step of the plan has been carried out, unless the record has been unbound since.
-func (a *active) recordApplied(ctx context.Context, number int) error {
-	if !a.approved() || number < 1 || number > len(a.plan.Steps) || a.cluster.KubeSystemUID != a.plan.KubeSystemUID {
+func (a *active) updateState(ctx context.Context, added []protocol.Event, reported progress, status Status) error {
+	if !slices.ContainsFunc(added, protocol.Event.ChangesState) {
 		return nil
 	}
-	step := a.plan.Steps[number-1]
-	installed, outcome := a.cluster.Installed[step.Component], "applied"
-	installed.Version, installed.At = step.Version, time.Now()
-	if step.Inputs != nil {
-		installed.Applied = *step.Inputs
-	}
-	a.cluster.Installed[step.Component] = installed
-	if step.Version == "" {
-		delete(a.cluster.Installed, step.Component)
-		outcome = "removed"
-	}
-	if err := a.cluster.StoreInstalled(ctx, a.tx); err != nil {
+	if err := a.recordChanges(ctx, added); err != nil {
 		return err
 	}
-	return a.caller.Actor.Record(ctx, a.tx, audit.RunApply, &a.cluster.ID, fmt.Sprintf("run %d: %s %s", a.row.ID, outcome, step.outline().Title()))
+	if status != Running {
+		a.recordEnd(status, reported.atFault)
+	}
+	return a.cluster.StoreState(ctx, a.tx)
 }
 
 func (a *active) statusAfter(reported progress) Status {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
@@ -35,6 +36,7 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		return protocol.Started{}, err
 	}
 	started := protocol.Started{Kind: caller.Kind, Options: options}
+	stored := request{Releases: caller.Releases, Options: options, Version: asked.Version}
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
 		target, err := lockCluster(ctx, tx, caller)
 		if err != nil {
@@ -47,10 +49,12 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables), describeWork(&started, desired)); err != nil {
+		err = cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables), checkAble(stored, caller.Kind, desired), describeWork(&started, desired))
+		if err != nil {
 			return err
 		}
-		id, err := insertRun(ctx, tx, caller, options)
+		started.Watched = watched(desired, target.States)
+		id, err := insertRun(ctx, tx, caller, stored)
 		if err != nil {
 			return err
 		}
@@ -65,18 +69,46 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 	return started, nil
 }
 
-// checkFresh refuses a command whose settings have changed since it was copied, unless that is allowed.
+// checkFresh refuses a command whose record or settings have changed since it was copied, unless that is allowed.
+// A status command applies neither.
 func checkFresh(caller command.Caller, current plan.Desired, options inputs.Options, messages *plan.Messages) error {
-	if current.Revision == caller.Revision {
+	var cause string
+	switch {
+	case caller.Kind == plan.Status:
+		return nil
+	case current.Revision != caller.Revision:
+		cause = fmt.Sprintf("it has settings revision %d, and the settings have changed since (revision %d)", caller.Revision, current.Revision)
+	case current.RecordRevision != caller.RecordRevision:
+		cause = "the cluster's record has been edited since it was copied"
+	default:
 		return nil
 	}
 	// Turning unattended upgrades off has to stop them, whatever the job's environment says.
 	if !options.AllowStale || caller.Kind == plan.AutoUpgrade && !current.AutoUpgrade {
-		return refusal.Conflict.Errorf("This command is stale: it has settings revision %d, and the settings have changed since (revision %d). "+
-			"Get a new command, or export CLOUDPILOT_ALLOW_STALE=true to apply the older settings.", caller.Revision, current.Revision)
+		return refusal.Conflict.Errorf("This command is stale: %s. "+
+			"Get a new command, or export CLOUDPILOT_ALLOW_STALE=true to apply the older settings.", cause)
 	}
-	messages.Warn("This command is stale: it applies settings revision %d, and the newest is %d.", caller.Revision, current.Revision)
+	messages.Warn("This command is stale: %s. It applies settings revision %d, and the record as it was.", cause, caller.Revision)
 	return nil
+}
+
+// checkAble refuses the shell installer for a run that needs what only the runner does.
+func checkAble(asked request, kind plan.Kind, desired plan.Desired) error {
+	var need string
+	switch {
+	case asked.seesLiveState() || kind == plan.Uninstall || kind == plan.SendAutoscalerConfig:
+		return nil
+	case kind == plan.Status:
+		need = "report the status"
+	case desired.LeaveCRDs:
+		need = "check CRDs that it must leave alone, as manageCRDs asks"
+	case desired.StopOnDrift:
+		need = "find hand edits, as onDrift asks"
+	default:
+		return nil
+	}
+	return refusal.Invalid.Errorf("The shell installer cannot %s. Nothing was changed. "+
+		"Get a new command, and run it on a machine that can start the runner.", need)
 }
 
 // checkUnedited refuses a command whose lines say something other than its token, which is what decides.
@@ -103,6 +135,9 @@ func describeWork(started *protocol.Started, desired plan.Desired) error {
 	}
 	if name, isInstall := started.Kind.Installs(); isInstall {
 		started.LeaderLease = name.Spec().LeaderLease
+		if own, _ := desired.Component(name); own.Target != nil {
+			started.Chart = own.Target.Name
+		}
 	}
 	started.Releases = map[component.Name]component.Release{}
 	for _, each := range desired.TouchedBy(started.Kind) {
@@ -114,8 +149,26 @@ func describeWork(started *protocol.Started, desired plan.Desired) error {
 	return nil
 }
 
-func insertRun(ctx context.Context, tx *db.Queries, caller command.Caller, options inputs.Options) (int64, error) {
-	encoded, err := json.Marshal(request{Releases: caller.Releases, Options: options})
+// watched says what a run has to look at for the state of each component.
+func watched(desired plan.Desired, states map[component.Name]cluster.State) map[component.Name]protocol.Watched {
+	all := map[component.Name]protocol.Watched{}
+	for _, each := range desired.Components {
+		watch := protocol.Watched{Release: each.Release, Baseline: states[each.Name].Baseline()}
+		if each.Target != nil && !desired.LeaveCRDs {
+			for _, crd := range each.Target.CRDs {
+				watch.CRDs = append(watch.CRDs, crd.Name)
+			}
+		}
+		if each.Target != nil && each.Name.Spec().TakesOverlays && len(desired.Overlays) > 0 {
+			watch.OverlayResource = desired.OverlayResource(*each.Target)
+		}
+		all[each.Name] = watch
+	}
+	return all
+}
+
+func insertRun(ctx context.Context, tx *db.Queries, caller command.Caller, asked request) (int64, error) {
+	encoded, err := json.Marshal(asked)
 	if err != nil {
 		return 0, fmt.Errorf("encode a run's request: %w", err)
 	}

@@ -9,15 +9,15 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 )
 
 // apply carries out one step. If Helm fails or the pods are not ready in time, it rolls the release back.
 func (r *runner) apply(ctx context.Context, s *step) error {
-	if err := r.recoverRelease(ctx, s); err != nil {
+	if err := r.beginChange(ctx, s.number, s.release); err != nil {
 		return err
 	}
-	if err := r.applyCRDs(ctx, s); err != nil {
+	if err := r.prepare(ctx, s); err != nil {
+		r.endChange(protocol.Undone, s.number, s.release)
 		return err
 	}
 
@@ -28,22 +28,39 @@ func (r *runner) apply(ctx context.Context, s *step) error {
 	}
 	revision, err := change(ctx, s.change)
 	if err != nil {
-		return r.abandon(ctx, s, "Helm failed.\n"+s.redactor.error(err), helm.IsBusy(err))
+		return r.abandon(ctx, s, "Helm failed.\n"+err.Error(), helm.IsBusy(err))
 	}
 	r.out.Step("Wait for its pods")
 	if unready := r.awaitWorkloads(ctx, s.objects); unready != "" {
 		return r.abandon(ctx, s, fmt.Sprintf("Not ready after %.0f seconds: %s.", r.timeout().Seconds(), unready), false)
 	}
-	r.awaitDaemonSets(ctx, s)
+	allReady := r.awaitDaemonSets(ctx, s)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if err := r.applyOverlays(ctx, s); err != nil {
 		return err
 	}
-	r.out.Record(protocol.Event{Type: protocol.Applied, Number: s.number})
+	r.endChange(protocol.Applied, s.number, s.release)
 	s.release.newest, s.release.good = revision.Number, revision
+	// With no hand edit that may have stayed, the wait has seen all there is to see.
+	if allReady && len(s.release.edits) == 0 {
+		seen := plan.History{revision.Revision}.Observation()
+		seen.NodeAgent, seen.StorageClass = choicesIn(s.objects, s.Component.Spec())
+		s.release.result = &seen
+	}
 	return nil
+}
+
+// prepare does what has to come before Helm. Either part may take long, so the run then asks again whether to go on.
+func (r *runner) prepare(ctx context.Context, s *step) error {
+	if err := r.recoverRelease(ctx, s); err != nil {
+		return err
+	}
+	if err := r.applyCRDs(ctx, s); err != nil || s.Recovery == plan.NoRecovery && len(s.outdatedCRDs) == 0 {
+		return err
+	}
+	return r.mayGoOn(ctx)
 }
 
 // recoverRelease gets a release that a failed or killed run left behind into a state that Helm can change.
@@ -95,63 +112,49 @@ func (r *runner) deleteHookJobs(ctx context.Context, s *step) {
 	}
 }
 
-// applyCRDs does what Helm leaves out of an upgrade. Nothing undoes it.
-func (r *runner) applyCRDs(ctx context.Context, s *step) (err error) {
-	if len(s.crds) == 0 {
-		return nil
-	}
-	r.out.Step("Apply the CRDs of %s", s.Title())
-	outdated := s.outdatedCRDs
-	if s.number > 1 {
-		// An earlier step may have changed them since the preflight.
-		if outdated, err = r.cluster.Outdated(ctx, s.crds); err != nil {
-			return r.cluster.Unreadable(err)
-		}
-	}
-	if len(outdated) == 0 {
-		return nil
-	}
-	err = kube.ForEach(outdated, func(_ int, crd *kube.Object) error { return r.cluster.Apply(ctx, crd, kube.ConsoleManager) })
-	if err != nil {
-		return fmt.Errorf("The CRDs could not be applied. Release %s is as it was.\n%w", s.Release.Name, err)
-	}
-	defer r.out.Waiting(func() string { return "the CRDs to be established" })()
-	if err := r.cluster.AwaitCRDs(ctx, outdated, r.timeout()); err != nil {
-		return fmt.Errorf("The CRDs did not become ready. Release %s is as it was.\n%w", s.Release.Name, err)
-	}
-	s.release.ForgetCapabilities()
-	return nil
-}
-
 // abandon reports why a step failed, and undoes it if there is a revision to go back to.
 // An interrupted step is left as it is, for the next run to recover.
 func (r *runner) abandon(ctx context.Context, s *step, cause string, helmWasBusy bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	r.out.Fail(cause)
-	names := s.workloadNames()
-	reasons := append(r.cluster.PodReasons(ctx, s.Release.Namespace, names), r.cluster.EventReasons(ctx, s.Release.Namespace, names)...)
-	r.out.Fail(strings.Join(reasons, "\n"))
+	r.out.Fail(s.hideInReasons(cause))
+	r.out.Fail(s.hideInReasons(strings.Join(r.reasons(ctx, s, s.workloadNames()), "\n")))
 
 	good := s.release.good
 	if good.Number == 0 {
 		return errors.New("This first install stays in place for inspection. Correct the cause, and run the command again.")
 	}
-	if newest, err := s.release.newestRevision(); helmWasBusy || err == nil && newest.Number == s.release.newest {
+	switch newest, err := s.release.newestRevision(); {
+	case helmWasBusy || err == nil && newest.Number == s.release.newest:
+		r.endChange(protocol.Undone, s.number, s.release)
 		return fmt.Errorf("Helm did not change release %s. The CRDs were not undone.", s.Release.Name)
+	case newest.Number > s.release.newest+1:
+		return fmt.Errorf("Someone else has changed release %s since, so it is not rolled back.", s.Release.Name)
 	}
 	r.out.Step("Roll back release %s", s.Release.Name)
 	r.deleteHookJobs(ctx, s)
 	if err := s.release.RollBack(ctx, good.Number, s.change.ClientSide); err != nil {
 		return fmt.Errorf("The rollback failed too. The next run will try it again. The CRDs were not undone.\n%s", s.redactor.error(err))
 	}
+	r.endChange(protocol.Undone, s.number, s.release)
 	restored, _ := good.Objects() // Helm has just read the same manifest.
 	if unready := r.awaitWorkloads(ctx, restored); unready != "" && ctx.Err() == nil {
 		r.out.Warn("Still not ready after the rollback: %s.", unready)
 	}
 	r.out.Note("Rolled back to revision %d. The CRDs were not undone.", good.Number)
 	return errReported
+}
+
+// reasons returns what the pods of some of a step's workloads say of themselves, and this run's events about them.
+func (r *runner) reasons(ctx context.Context, s *step, workloads []string) []string {
+	events := r.cluster.Events(ctx, s.Release.Namespace).Since(s.release.oldEvents)
+	return append(r.cluster.PodReasons(ctx, s.Release.Namespace, workloads), events.Reasons(workloads)...)
+}
+
+// hideInReasons also hides the values from before the run, which its old pods still have.
+func (s *step) hideInReasons(text string) string {
+	return s.redactorFor(s.release.revision(s.LiveRevision).Values, s.customer).text(text)
 }
 
 func (s *step) workloadNames() (names []string) {

@@ -27,7 +27,10 @@ func (r *runner) connect(ctx context.Context) (err error) {
 	if request.KubeSystemUID, err = r.openCluster(ctx); err != nil {
 		return err
 	}
-	if request.Nodes, request.ProviderID, err = r.cluster.Nodes(ctx); err != nil {
+	if request.Cloud, err = r.cluster.Evidence(ctx); err == nil {
+		request.Nodes, err = r.cluster.Nodes(ctx)
+	}
+	if err != nil {
 		return r.cluster.Unreadable(err)
 	}
 	request.KubeconfigCluster = r.cluster.Name

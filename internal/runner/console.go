@@ -36,6 +36,7 @@ type console struct {
 	out        *output
 	// outage is how long to wait for a console that does not answer.
 	outage time.Duration
+	permit permit
 }
 
 func newConsole(config Config, out *output) (*console, error) {
@@ -48,8 +49,9 @@ func newConsole(config Config, out *output) (*console, error) {
 	return c, err
 }
 
-// begin switches to a run's own credential.
-func (c *console) begin(started protocol.Started) {
+// begin switches to a run's own credential. abort is called if the run is taken over.
+func (c *console) begin(started protocol.Started, abort context.CancelCauseFunc) {
+	c.permit.abort = abort
 	c.token, c.outage = started.Credential, min(started.Options.Timeout(), longestOutage)
 }
 
@@ -118,7 +120,7 @@ func (c *console) ask(ctx context.Context, route string, request, data any) erro
 }
 
 // tell posts a request once, for what a run can go on without.
-func (c *console) tell(ctx context.Context, route string, request any) error {
+func (c *console) tell(ctx context.Context, route string, request, data any) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return fmt.Errorf("encode a request: %w", err)
@@ -127,7 +129,20 @@ func (c *console) tell(ctx context.Context, route string, request any) error {
 	if err != nil {
 		return err
 	}
-	return c.decode(reply, nil)
+	return c.decode(reply, data)
+}
+
+// refusedError is the console's own refusal.
+type refusedError struct {
+	status  int
+	message string
+}
+
+func (e refusedError) Error() string { return e.message }
+
+func isUnauthorized(err error) bool {
+	refused, ok := errors.AsType[refusedError](err)
+	return ok && refused.status == http.StatusUnauthorized
 }
 
 // decode opens the envelope, whose code tells the console's answer from a proxy's page.
@@ -139,7 +154,7 @@ func (c *console) decode(reply response, data any) error {
 	}
 	ours := json.Unmarshal(reply.body, &envelope) == nil && envelope.Code == reply.status && envelope.Message != ""
 	if ours && reply.status != http.StatusOK {
-		return errors.New(envelope.Message)
+		return refusedError{reply.status, envelope.Message}
 	}
 	if !ours || data != nil && (envelope.Data == nil || json.Unmarshal(*envelope.Data, data) != nil) {
 		return fmt.Errorf("Something other than the console answered at %s (HTTP %d). Check for a proxy or a sign-in page.", c.url, reply.status)
@@ -162,11 +177,15 @@ func (c *console) download(ctx context.Context, step plan.Step, name string) ([]
 	return reply.body, nil
 }
 
-// report sends the journal so far.
+// report sends the journal so far, and learns whether the run may go on.
 func (c *console) report(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
-	return c.tell(ctx, "progress", c.out.Journal())
+	began := wallClock()
+	var reply protocol.Progressed
+	err := c.tell(ctx, "progress", c.out.Journal(), &reply)
+	c.permit.update(began, reply, err)
+	return err
 }
 
 // startHeartbeat reports until it is stopped. The console takes a silent run for dead.
@@ -184,7 +203,8 @@ func (c *console) finish(ctx context.Context, status int) {
 	c.out.Record(protocol.Event{Type: protocol.End, Number: status})
 	for _, pause := range []time.Duration{0, time.Second, 2 * time.Second, 4 * time.Second} {
 		sleep(ctx, pause)
-		if c.report(ctx) == nil {
+		// A record that was deleted has no use for it.
+		if err := c.report(ctx); err == nil || isUnauthorized(err) {
 			return
 		}
 	}

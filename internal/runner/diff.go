@@ -1,14 +1,13 @@
 package runner
 
 import (
-	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
@@ -18,36 +17,32 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// showChanges prints what a plan's step would do.
-func (r *runner) showChanges(ctx context.Context, s *step) error {
-	if s.Recovery != plan.NoRecovery || len(s.outdatedCRDs) > 0 {
-		r.wouldChange = true
-	}
+// showChanges prints what a plan's steps would do to one component.
+func (r *runner) showChanges(s *step) {
+	r.wouldChange = r.wouldChange || s.Recovery != plan.NoRecovery
 	if !s.ShowDiff {
-		return nil
+		return
 	}
 	r.out.Step("Changes for %s", s.Title())
+	r.wouldChange = r.wouldChange || len(s.changes) > 0 || !s.ofRelease.isNone()
 	if len(s.outdatedCRDs) > 0 {
 		r.out.Note("CRDs to apply: %s", strings.Join(namesOf(s.outdatedCRDs), ", "))
 	}
-	live := s.release.revision(s.LiveRevision)
-	before, err := live.Objects()
-	if err != nil {
-		return fmt.Errorf("Release %s could not be read.", s.Release.Name)
+	if pruned := s.Overlays.Pruned; len(pruned) > 0 {
+		r.out.Note("NodeOverlays to delete: %s", strings.Join(pruned, " "))
 	}
-	switch diff := diffObjects(s.Release, before, s.objects); {
-	case diff != "":
-		r.out.Say(diff)
-	case len(s.liveEdits) > 0:
-		r.out.Note("The chart renders the same objects as before. These differ in the cluster, and would be put back: %s", strings.Join(s.liveEdits, ", "))
-	case live.ChartVersion != s.Chart.Version || toYAML(live.Values) != toYAML(s.change.Values):
+	if len(s.overlays) > 0 {
+		r.out.Note("NodeOverlays to apply: %s", strings.Join(s.Overlays.Names, ", "))
+	}
+	switch {
+	case len(s.changes) > 0:
+		r.out.Say(diffOf(s.Release, s.changes))
+	case !s.ofRelease.isNone():
 		r.out.Note("The objects of the release stay as they are. Only its chart version or its values change.")
 	default:
 		r.out.Note("The objects of the release stay as they are.")
-		return r.showOverlays(ctx, s)
 	}
-	r.wouldChange = true
-	return r.showOverlays(ctx, s)
+	r.warnOfUndoneEdits(s)
 }
 
 func namesOf(objects []*kube.Object) (names []string) {
@@ -57,16 +52,15 @@ func namesOf(objects []*kube.Object) (names []string) {
 	return names
 }
 
-// diffObjects returns a unified diff of a release's objects, with each Secret's data masked, or "" if none differs.
-func diffObjects(release component.Release, before, after []*kube.Object) string {
-	old, planned := byTitle(release, before), byTitle(release, after)
-	either := maps.Clone(old)
-	maps.Copy(either, planned)
+// diffOf returns a unified diff, with each Secret's data masked. A line that starts with ! marks a hand edit that is undone.
+func diffOf(release component.Release, changes []change) string {
 	var diff strings.Builder
-	for _, title := range slices.Sorted(maps.Keys(either)) {
-		from, to := titled(title, masked(old[title], nil)), titled(title, masked(planned[title], old[title]))
+	fmt.Fprintf(&diff, "--- %s (live)\n+++ %[1]s (planned)\n", release.Name)
+	for _, each := range changes {
+		title := each.title(release)
+		live, planned := each.shown()
 		// The first two lines are the heading. Each hunk is named after its object, as "diff -p" would.
-		for i, line := range slices.Collect(strings.Lines(udiff.Unified("", "", from, to))) {
+		for i, line := range slices.Collect(strings.Lines(udiff.Unified("", "", titled(title, live), titled(title, planned)))) {
 			if strings.HasPrefix(line, "@@") {
 				line = strings.TrimSuffix(line, "\n") + " " + title + "\n"
 			}
@@ -74,65 +68,83 @@ func diffObjects(release component.Release, before, after []*kube.Object) string
 				diff.WriteString(line)
 			}
 		}
+		for _, edit := range each.undone {
+			from, to := brief(edit.path.Lookup(live)), brief(edit.path.Lookup(planned))
+			diff.WriteString(protocol.OneLine(fmt.Sprintf("! undoes a hand edit: %s: %s to %s", edit.drift(), from, to)) + "\n")
+		}
 	}
-	if diff.Len() == 0 {
-		return ""
-	}
-	return fmt.Sprintf("--- %s (live)\n+++ %[1]s (planned)\n%s", release.Name, &diff)
+	return diff.String()
 }
 
-func byTitle(release component.Release, objects []*kube.Object) map[string]*kube.Object {
-	titles := map[string]*kube.Object{}
-	for _, object := range objects {
-		title := protocol.OneLine(kube.Describe(object))
-		if namespace := object.GetNamespace(); namespace != release.Namespace {
-			title += " in " + namespace
-		} else {
-			// Most objects are there only by default, and some have no namespace at all.
-			object = object.DeepCopy()
-			object.SetNamespace("")
-		}
-		titles[title] = object
+func (c change) title(release component.Release) string {
+	title := protocol.OneLine(c.id.String())
+	if c.id.namespace != release.Namespace && c.id.namespace != "" {
+		title += " in " + c.id.namespace
 	}
-	return titles
+	if c.hook {
+		title += " (hook)"
+	}
+	return title
+}
+
+func brief(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return "absent"
+	case values.Tree:
+		if value == nil {
+			return "absent"
+		}
+		return "{...}"
+	case []any:
+		return "[...]"
+	}
+	return fmt.Sprintf("%.60v", fmt.Sprint(value))
 }
 
 func titled(title string, content values.Tree) string {
 	if content == nil {
 		return ""
 	}
-	return toYAML(values.Tree{title: content})
+	text, _ := yaml.Marshal(values.Tree{title: content}) // It came from YAML or JSON.
+	return string(text)
 }
 
-// masked returns an object's content. A Secret's data is masked, and marked where it differs from the earlier version's.
-func masked(object, earlier *kube.Object) values.Tree {
-	if object == nil {
-		return nil
+// shown returns both sides of a change as a diff may show them.
+func (c change) shown() (live, planned values.Tree) {
+	switch {
+	case c.id.Kind == "Secret":
+		return masked(c.live, nil), masked(c.planned, c.live)
+	case c.id.Kind == kube.CRDKind && c.live == nil:
+		return nil, withoutSchemas(c.planned)
 	}
-	if object.GetKind() != "Secret" {
-		return object.Object
-	}
-	content := object.DeepCopy().Object
+	return c.live, c.planned
+}
+
+// masked hides a Secret's data, and marks where it differs from the earlier version's.
+func masked(secret, earlier values.Tree) values.Tree {
+	secret = runtime.DeepCopyJSON(secret)
 	for _, field := range []string{"data", "stringData"} {
-		data, _ := content[field].(values.Tree)
+		data, _ := secret[field].(values.Tree)
 		for key, value := range data {
 			data[key] = "(masked)"
-			if earlier == nil {
-				continue
-			}
-			if old, had := (values.Path{field, key}).Lookup(earlier.Object); had && !reflect.DeepEqual(old, value) {
+			if old, had := (values.Path{field, key}).Lookup(earlier); had && !reflect.DeepEqual(old, value) {
 				data[key] = "(masked, changed)"
 			}
 		}
 	}
-	return content
+	return secret
 }
 
-// toYAML returns "" for an empty tree.
-func toYAML(tree values.Tree) string {
-	if len(tree) == 0 {
-		return ""
+// withoutSchemas shortens a new CRD, whose schemas would bury the rest of a first install's plan.
+func withoutSchemas(definition values.Tree) values.Tree {
+	definition = runtime.DeepCopyJSON(definition)
+	found, _ := values.Path{"spec", "versions"}.Lookup(definition)
+	versions, _ := found.([]any)
+	for _, version := range versions {
+		if version, isMap := version.(values.Tree); isMap {
+			version["schema"] = "(not shown)"
+		}
 	}
-	text, _ := yaml.Marshal(tree) // It came from YAML or JSON.
-	return string(text)
+	return definition
 }

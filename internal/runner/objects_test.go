@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fields"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
@@ -38,29 +39,36 @@ func TestDiffShowsChangesAndMasksSecrets(t *testing.T) {
 		before, after string
 		shows         []string
 	}{
-		"Same":       {settings, settings, nil},
-		"SameSecret": {login("data: {a: hunter1}"), login("data: {a: hunter1}"), nil},
 		"Edited": {settings, strings.Replace(settings, "info", "debug", 1), []string{
 			"--- shop (live)\n+++ shop (planned)\n@@", "@@ ConfigMap/settings\n", "\n-    level: info\n+    level: debug\n",
+			"\n! undoes a hand edit: ConfigMap/settings data.level: info to debug\n",
 		}},
 		"Elsewhere":     {"", "{kind: Role, metadata: {name: a, namespace: other}}", []string{"+Role/a in other:"}},
 		"NewSecret":     {"", login("data: {a: hunter1}, stringData: {b: hunter2}"), []string{"+    a: (masked)\n", "+    b: (masked)\n"}},
 		"RemovedSecret": {login("data: {a: hunter1}"), "", []string{"-Secret/login:", "-    a: (masked)\n"}},
 		"ChangedSecret": {login("data: {a: hunter1, b: hunter3}"), login("data: {a: hunter2, b: hunter3, c: hunter4}"), []string{
-			"+    a: (masked, changed)\n", "\n     b: (masked)\n", "+    c: (masked)\n",
+			"+    a: (masked, changed)\n", "\n     b: (masked)\n", "+    c: (masked)\n", "data.a: (masked) to (masked, changed)",
 		}},
+		"SecretInKubectlsAnnotation": {
+			"{kind: Secret, metadata: {name: login, annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter1}}}", "", []string{"-Secret/login:"},
+		},
 		"SecretInAList": {"", "{kind: List, items: [" + login("stringData: {a: hunter1}") + "]}", []string{"+    a: (masked)\n"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			after := parsed(t, shop, c.after)
-			diff := diffObjects(shop, parsed(t, shop, c.before), after)
-			require.Equal(t, c.shows == nil, diff == "", diff)
+			var made change
+			for _, object := range parsed(t, shop, c.before) {
+				made.id, made.live = idOf(object), kube.Content(object)
+			}
+			for _, object := range parsed(t, shop, c.after) {
+				made.id, made.planned = idOf(object), kube.Content(object)
+			}
+			made.undone = made.undoes([]edit{{made.id, fields.Path{"data", "a"}}, {made.id, fields.Path{"data", "level"}}})
+			diff := diffOf(shop, []change{made})
 			for _, part := range c.shows {
 				require.Contains(t, diff, part)
 			}
 			require.NotContains(t, diff, "hunter")
-			require.Equal(t, parsed(t, shop, c.after), after, "the objects stay as they were")
 		})
 	}
 }
@@ -78,15 +86,8 @@ func TestDryRunGetsWhatTheClusterCanJudgeNow(t *testing.T) {
 	step := plan.Step{Release: shop, Chart: plan.Chart{CRDs: []catalog.CRD{{Group: "example.com", Kind: "Widget"}}}}
 	for name, c := range map[string]struct {
 		rendered, want string
-		newNamespace   bool
 	}{
-		"MarkedAsHelms":     {rendered: object("Service", "name: a"), want: object("Service", "name: a, "+owned)},
-		"NewNamespace":      {object("Service", "name: a"), object("Service", "name: a, namespace: default, "+owned), true},
-		"ExistingNamespace": {object("Role", "name: a, namespace: other"), object("Role", "name: a, namespace: other, "+owned), true},
-		"ChartsOwnNamespace": {
-			rendered: object("Role", "name: a, namespace: own") + object("Namespace", "name: own"),
-			want:     object("Role", "name: a, namespace: default, "+owned) + object("Namespace", "name: own, "+owned),
-		},
+		"MarkedAsHelms":         {rendered: object("Service", "name: a"), want: object("Service", "name: a, "+owned)},
 		"KindFromTheCRDsFolder": {rendered: object("Widget", "name: a", "apiVersion: example.com/v1")},
 		"KindFromATemplate": {
 			rendered: object("Gadget", "name: a", "apiVersion: example.com/v1") + object("CustomResourceDefinition", "name: b", crd),
@@ -103,11 +104,8 @@ func TestDryRunGetsWhatTheClusterCanJudgeNow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			facts, rendered := plan.Facts{}, parsed(t, shop, c.rendered)
-			if !c.newNamespace {
-				facts.Namespaces = map[string]plan.Namespace{shop.Namespace: {}}
-			}
-			require.Equal(t, parsed(t, shop, c.want), dryRunObjects(step, rendered, facts))
+			rendered := parsed(t, shop, c.rendered)
+			require.Equal(t, parsed(t, shop, c.want), dryRunObjects(step, rendered))
 			require.Equal(t, parsed(t, shop, c.rendered), rendered, "the objects stay as they were")
 		})
 	}
@@ -115,7 +113,7 @@ func TestDryRunGetsWhatTheClusterCanJudgeNow(t *testing.T) {
 
 func TestReportListsWhatRunsAndWhatTheChartProvides(t *testing.T) {
 	t.Parallel()
-	report, err := reportOf(plan.Step{}, parsed(t, shop,
+	report, _, err := reportOf(plan.Step{}, parsed(t, shop,
 		"{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 3, "+
 			"template: {metadata: {labels: {a: b}}, spec: {imagePullSecrets: [{name: login}]}}, "+
 			"volumeClaimTemplates: [{spec: {storageClassName: fast}}]}}",
@@ -137,7 +135,7 @@ func TestReportListsWhatRunsAndWhatTheChartProvides(t *testing.T) {
 		{Workload: placement.Workload{Kind: "CronJob", Name: "nightly", Namespace: "other"}},
 	}, report.Workloads)
 
-	_, err = reportOf(plan.Step{}, parsed(t, shop, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {replicas: two}}"))
+	_, _, err = reportOf(plan.Step{}, parsed(t, shop, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, spec: {replicas: two}}"))
 	require.ErrorContains(t, err, "Deployment/app")
 }
 
@@ -204,7 +202,7 @@ func TestPreflightJudgesTheSampleCharts(t *testing.T) {
 					s.objects = append(s.objects, parsed(t, s.Release, text)...)
 				}
 			}
-			report, err := reportOf(s.Step, s.objects)
+			report, _, err := reportOf(s.Step, s.objects)
 			require.NoError(t, err)
 			facts := plan.Facts{PriorityClasses: []string{"system-cluster-critical", "system-node-critical"}}
 			_, err = plan.Preflight{Facts: facts, Nodes: c.nodes}.Check([]plan.Report{report})

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,31 +19,13 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 )
 
-// release is a Helm release, with what the run knows of it.
-type release struct {
-	*helm.Release
-	// history is as it was before the run.
-	history []helm.Revision
-	// newest is the number of its last revision, and good the revision to roll back to. They are zero if there is none.
-	newest int
-	good   helm.Revision
-}
-
-func (r *release) revision(number int) helm.Revision {
-	for _, revision := range r.history {
-		if revision.Number == number {
-			return revision
-		}
-	}
-	return helm.Revision{}
-}
-
 // openCluster connects to the current kube context, and returns the UID that identifies its cluster.
 // That first request is made alone, so that a credential plugin asks its questions once.
 func (r *runner) openCluster(ctx context.Context) (kubeSystemUID string, err error) {
 	if r.cluster, err = kube.Open(r.getenv); err != nil {
 		return "", err
 	}
+	r.cluster.MayWrite = r.console.mayWrite
 	if kubeSystemUID, err = r.cluster.KubeSystemUID(ctx); err != nil {
 		return "", r.cluster.Unreadable(err)
 	}
@@ -54,6 +37,9 @@ func (r *runner) observe(ctx context.Context) (err error) {
 	r.out.Step("Read the cluster")
 	if r.facts.KubeSystemUID, err = r.openCluster(ctx); err != nil {
 		return err
+	}
+	if r.facts.Cloud, err = r.cluster.Evidence(ctx); err != nil {
+		return r.cluster.Unreadable(err)
 	}
 	r.listNodes(ctx)
 	if err := r.openReleases(); err != nil {
@@ -74,39 +60,45 @@ func (r *runner) openReleases() error {
 		return r.out.Waiting(func() string { return what })
 	}}
 	r.releases = map[component.Name]*release{}
-	for name, where := range r.started.Releases {
-		opened, err := helm.Open(r.cluster, where, options)
+	for name, watched := range r.started.Watched {
+		opened, err := helm.Open(r.cluster, watched.Release, options)
 		if err != nil {
 			return err
 		}
-		r.releases[name] = &release{Release: opened}
+		r.releases[name] = &release{Release: opened, component: name, watched: watched}
 	}
 	return nil
 }
 
 // reads returns the reads that this kind of run needs. Each fills other fields of the facts, so they can run together.
 func (r *runner) reads() []func(context.Context) error {
-	reads := []func(context.Context) error{r.readHistories, r.readNamespaces}
-	if r.started.Kind == plan.Uninstall {
-		return append(reads, r.readNodeClaims)
+	reads := []func(context.Context) error{r.readReleases}
+	switch r.started.Kind {
+	case plan.Status:
+		return reads
+	case plan.Uninstall:
+		return append(reads, r.readNamespaces, r.readNodeClaims)
+	default:
+		return append(reads, r.readNamespaces, r.readClasses, r.readLeases, r.readOverlays)
 	}
-	return append(reads, r.readClasses, r.readLeases, r.readOverlays)
 }
 
-func (r *runner) readHistories(context.Context) (err error) {
-	r.facts.Histories = map[component.Name]plan.History{}
+func (r *runner) readReleases(ctx context.Context) (err error) {
+	r.facts.Histories, r.facts.Seen = map[component.Name]plan.History{}, map[component.Name]plan.Observation{}
 	for name, release := range r.releases {
-		if release.history, err = release.History(); err != nil {
+		if release.state, err = r.inspect(ctx, release); err != nil {
 			return err
 		}
-		var history plan.History
-		for _, revision := range release.history {
-			history = append(history, revision.Revision)
-		}
-		deployed, _ := history.Deployed()
-		r.facts.Histories[name], release.newest, release.good = history, history.Newest().Number, release.revision(deployed.Number)
+		history := release.outline()
+		release.newest, release.good = history.Newest().Number, release.revision(release.seen.Revision)
+		r.facts.Histories[name], r.facts.Seen[name] = history, release.seen
+		// Paths of live values are printed too.
+		r.out.Hide(newRedactor(nil, release.revision(cmp.Or(release.good.Number, release.newest)).Values).inKeys)
 	}
-	return nil
+	if name, _ := r.started.Kind.Installs(); r.started.LeaderLease != "" && r.facts.Seen[name].Version == "" {
+		r.facts.Controllers, err = r.cluster.Controllers(ctx, r.started.Chart)
+	}
+	return err
 }
 
 func (r *runner) readNamespaces(ctx context.Context) error {
@@ -152,27 +144,24 @@ func (r *runner) readNodeClaims(ctx context.Context) (err error) {
 	if r.facts.CRDs, err = r.cluster.CRDs(ctx); err != nil {
 		return err
 	}
+	r.facts.ClaimGroups = map[string]plan.ClaimGroups{}
 	for _, crd := range r.facts.CRDs {
 		if !strings.HasPrefix(crd, "nodeclaims.") {
 			continue
 		}
-		claims, err := r.cluster.Labelled(ctx, crd, "")
-		if err != nil {
+		if err := r.cluster.AddNodeClaims(ctx, crd, r.facts.ClaimGroups); err != nil {
 			return err
 		}
-		r.facts.NodeClaims = append(r.facts.NodeClaims, slices.Sorted(maps.Keys(claims))...)
 	}
+	r.facts.NodeClaims = slices.Sorted(maps.Keys(r.facts.ClaimGroups))
 	return nil
 }
 
 // listNodes lists the nodes and reports them in the background. On a large cluster that takes longer than the rest
 // of the preflight, which needs them only at its end.
 func (r *runner) listNodes(ctx context.Context) {
-	r.nodes = sync.OnceValues(func() ([]placement.Node, error) {
-		nodes, _, err := r.cluster.Nodes(ctx)
-		return nodes, err
-	})
-	kubeSystemUID := r.facts.KubeSystemUID
+	r.nodes = sync.OnceValues(func() ([]placement.Node, error) { return r.cluster.Nodes(ctx) })
+	report := protocol.Nodes{KubeSystemUID: r.facts.KubeSystemUID, Cloud: r.facts.Cloud}
 	r.background.Go(func() {
 		nodes, err := r.nodes()
 		if err != nil {
@@ -180,8 +169,9 @@ func (r *runner) listNodes(ctx context.Context) {
 		}
 		ctx, cancel := context.WithTimeout(ctx, longestOutage)
 		defer cancel()
+		report.Nodes = placement.Pack(nodes)
 		// They only inform the console's own checks and pages. A run does not fail for want of them.
-		_ = r.console.tell(ctx, "nodes", protocol.Nodes{KubeSystemUID: kubeSystemUID, Nodes: placement.Pack(nodes)})
+		_ = r.console.tell(ctx, "nodes", report, nil)
 	})
 }
 
@@ -200,7 +190,7 @@ func (r *runner) getPlan(ctx context.Context) (plan.Plan, error) {
 	}
 }
 
-// approve asks for the right to change the releases. Nothing after it depends on an answer from the console.
+// approve asks for the right to change the releases. After it, an outage of the console stops nothing.
 func (r *runner) approve(ctx context.Context) error {
-	return r.console.ask(ctx, "approve", protocol.ApproveRequest{KubeSystemUID: r.facts.KubeSystemUID, Histories: r.facts.Histories}, nil)
+	return r.console.ask(ctx, "approve", protocol.ApproveRequest{KubeSystemUID: r.facts.KubeSystemUID}, nil)
 }

@@ -34,6 +34,9 @@ type output struct {
 	events []protocol.Event
 	// statusShown means that the cursor is at the end of a line about a wait, which the next line replaces.
 	statusShown bool
+	// filters hide secrets in all that is printed or journalled.
+	filters []func(string) string
+	warned  []string
 }
 
 func newOutput(stdout, stderr io.Writer) *output { return &output{stdout: stdout, stderr: stderr} }
@@ -51,6 +54,29 @@ func (o *output) Note(format string, args ...any) {
 // Warn adds a warning to the step.
 func (o *output) Warn(format string, args ...any) {
 	o.line(o.stderr, indent+"warning: ", protocol.Warning, fmt.Sprintf(format, args...))
+}
+
+// WarnOnce is Warn for what several steps may find alike.
+func (o *output) WarnOnce(text string) {
+	if !slices.Contains(o.warned, text) {
+		o.warned = append(o.warned, text)
+		o.Warn("%s", text)
+	}
+}
+
+// Hide has all later text pass through a filter.
+func (o *output) Hide(filter func(string) string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.filters = append(o.filters, filter)
+}
+
+// filtered needs the lock.
+func (o *output) filtered(text string) string {
+	for _, filter := range o.filters {
+		text = filter(text)
+	}
+	return text
 }
 
 // Fail gives a cause of failure, which may have several lines.
@@ -105,7 +131,7 @@ func (o *output) write(to io.Writer, text string) {
 		_, _ = io.WriteString(o.stderr, eraseLine)
 		o.statusShown = false
 	}
-	_, _ = io.WriteString(to, text)
+	_, _ = io.WriteString(to, o.filtered(text))
 }
 
 // Record adds an event to the journal.
@@ -113,6 +139,7 @@ func (o *output) Record(event protocol.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	event.Seconds = float64(time.Now().UnixMilli()) / 1000
+	event.Text = o.filtered(event.Text)
 	o.events = append(o.events, event)
 }
 

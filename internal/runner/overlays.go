@@ -1,12 +1,10 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 )
@@ -19,43 +17,31 @@ func (r *runner) dryRunOverlays(ctx context.Context, s *step) error {
 	}
 	return kube.ForEach(s.overlays, func(_ int, object *kube.Object) error {
 		_, err := r.cluster.TryApply(ctx, object, kube.ConsoleManager)
-		if err != nil && (s.Overlays.CRDIsCurrent || apierrors.IsForbidden(err) || strings.Contains(err.Error(), "denied")) {
+		if err != nil && (s.Overlays.CRDIsCurrent || kube.IsDenied(err)) {
 			return fmt.Errorf("Kubernetes refuses the NodeOverlays. Nothing was changed.\n%w", err)
 		}
 		return nil
 	})
 }
 
-// showOverlays prints what a plan would do to the NodeOverlays.
-func (r *runner) showOverlays(ctx context.Context, s *step) error {
-	if pruned := s.Overlays.Pruned; len(pruned) > 0 {
-		r.wouldChange = true
-		r.out.Note("NodeOverlays to delete: %s", strings.Join(pruned, " "))
-	}
-	if len(s.overlays) == 0 {
-		return nil
-	}
-	r.out.Note("NodeOverlays to apply: %s", strings.Join(s.Overlays.Names, ", "))
-	var diff string
+// previewOverlays returns what a step does to the NodeOverlays.
+func (r *runner) previewOverlays(ctx context.Context, s *step) (changes []change, err error) {
 	for _, object := range s.overlays {
 		live, err := r.cluster.Live(ctx, object)
 		if err != nil {
-			return r.cluster.Unreadable(err)
+			return nil, err
 		}
-		planned, err := r.cluster.TryApply(ctx, object, kube.ConsoleManager)
+		trial, _ := r.cluster.TryApply(ctx, object, kube.ConsoleManager) // It fails if its CRD is still to come.
+		changes = append(changes, change{id: idOf(object), live: kube.Content(live), planned: kube.Content(cmp.Or(trial.Result, object))})
+	}
+	for _, name := range s.Overlays.Pruned {
+		live, err := r.cluster.LiveNamed(ctx, s.Overlays.Resource, name)
 		if err != nil {
-			planned = object // Its CRD is still to come.
+			return nil, err
 		}
-		title := "NodeOverlay " + object.GetName()
-		diff += udiff.Unified(title+" (live)", title+" (planned)", toYAML(kube.Content(live)), toYAML(kube.Content(planned)))
+		changes = append(changes, change{id: idOf(live), live: kube.Content(live)})
 	}
-	if diff == "" {
-		r.out.Note("Their content stays as it is.")
-		return nil
-	}
-	r.wouldChange = true
-	r.out.Say(diff)
-	return nil
+	return changes, nil
 }
 
 // applyOverlays comes after the release is ready, so that one which is rolled back leaves the overlays as they were.
@@ -63,6 +49,9 @@ func (r *runner) applyOverlays(ctx context.Context, s *step) error {
 	pruned := s.Overlays.Pruned
 	if len(s.overlays)+len(pruned) == 0 {
 		return nil
+	}
+	if err := r.mayGoOn(ctx); err != nil {
+		return err
 	}
 	r.out.Step("Apply the NodeOverlays")
 	err := kube.ForEach(s.overlays, func(_ int, object *kube.Object) error { return r.cluster.Apply(ctx, object, kube.ConsoleManager) })

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // preflight tries every step without changing anything.
@@ -25,7 +27,7 @@ func (r *runner) preflight(ctx context.Context, planned plan.Plan) ([]*step, err
 	for _, name := range component.All {
 		own := slices.DeleteFunc(slices.Clone(steps), func(each *step) bool { return each.Component != name })
 		if err := r.checkComponent(ctx, own); err != nil {
-			return nil, err
+			return nil, plan.Fault(err, name)
 		}
 		for _, each := range own {
 			reports = append(reports, each.report)
@@ -37,10 +39,18 @@ func (r *runner) preflight(ctx context.Context, planned plan.Plan) ([]*step, err
 	if err != nil {
 		return nil, r.cluster.Unreadable(err)
 	}
-	preflight := plan.Preflight{Facts: r.facts, Nodes: nodes, SkipPlacement: r.started.Options.SkipPlacement, Hint: planned.RefusalHint}
-	warnings, err := preflight.Check(reports)
-	r.out.Print(warnings)
-	return steps, err
+	preflight := plan.Preflight{
+		Facts: r.facts, Nodes: nodes, PodsOn: r.residents(ctx), SkipPlacement: r.started.Options.SkipPlacement, Hint: planned.RefusalHint,
+	}
+	return steps, r.judge(preflight.Check(reports))
+}
+
+// judge prints a check's warnings, and returns its refusal.
+func (r *runner) judge(warnings plan.Messages, refusal error) error {
+	for _, warning := range warnings {
+		r.out.WarnOnce(warning.Text)
+	}
+	return refusal
 }
 
 // fetch downloads and reads a step's chart, CRDs and overlays.
@@ -75,43 +85,53 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 	if err != nil {
 		return err
 	}
+	last := steps[len(steps)-1]
 	customer, findings := checkValues(text, steps)
-	hide := newRedactor(customer)
+	hide := last.redactorFor(customer)
+	r.out.Hide(hide.inKeys)
+	crds := &crdCheck{cluster: r.cluster, out: r.out, definitions: map[string]*definition{}}
 	for _, s := range steps {
 		r.out.Step("Check %s", s.Title())
 		s.customer, s.redactor, s.change.Values = customer, hide, s.Layers.Around(customer)
-		if customer == nil {
-			err = s.refusal("Helm", nil)
-		} else {
-			err = r.try(ctx, s)
-		}
+		err := r.try(ctx, s, crds)
 		if err != nil || s.Last {
-			r.printFindings(s, findings, err != nil)
+			r.printFindings(s, findings, errors.As(err, &rejection{}))
 		}
 		if err != nil {
+			return r.refusal(ctx, s, err)
+		}
+	}
+	r.warnOfOmitted(last)
+	if err := r.previewChanges(ctx, steps); err != nil {
+		return err
+	}
+	markUnchanged(steps)
+	for _, s := range steps {
+		if err := r.checkAdmission(ctx, s); err != nil {
 			return err
 		}
 	}
+	last.release.oldEvents = r.cluster.Events(ctx, last.Release.Namespace)
 	return nil
 }
 
-// try renders a step, and has the API server check the result.
-func (r *runner) try(ctx context.Context, s *step) error {
-	rendered, err := s.release.Render(ctx, s.change, !s.FirstInstall)
-	if err == nil {
-		s.objects, err = rendered.Objects()
+// try renders a step, chooses its CRDs, and has the API server check the result.
+func (r *runner) try(ctx context.Context, s *step, crds *crdCheck) (err error) {
+	if s.customer == nil {
+		return rejection{by: "Helm"}
 	}
-	if err != nil {
-		return s.refusal("Helm", err)
+	if err := r.render(ctx, s); err != nil {
+		return err
 	}
-	if s.outdatedCRDs, err = r.cluster.Outdated(ctx, s.crds); err != nil {
-		return r.cluster.Unreadable(err)
+	if err := crds.choose(ctx, s); err != nil {
+		return err
 	}
-	if err := r.dryRun(ctx, s); err != nil {
-		return s.refusal("Kubernetes", err)
+	warnings, err := r.dryRun(ctx, s)
+	if r.warnFromAPIServer(s, warnings); err != nil {
+		return err
 	}
-	if s.report, err = reportOf(s.Step, s.objects); err != nil {
-		return s.refusal("Kubernetes", err)
+	if s.report, s.workloads, err = reportOf(s.Step, s.objects); err != nil {
+		return rejection{"Kubernetes", err}
 	}
 	if !s.KeepLiveValues {
 		s.report.Dropped = droppedValues(s.release.revision(s.LiveRevision).Values, s.customer, s.Layers)
@@ -119,11 +139,53 @@ func (r *runner) try(ctx context.Context, s *step) error {
 	return r.dryRunOverlays(ctx, s)
 }
 
-// refusal says who refuses a step, with the cause if there is one.
-func (s *step) refusal(who string, cause error) error {
-	source := "the values in " + s.Component.Spec().ValuesVariable
-	if s.KeepLiveValues {
-		source = "the live values"
+func (r *runner) render(ctx context.Context, s *step) error {
+	rendered, err := s.release.Render(ctx, s.change, !s.FirstInstall)
+	if err == nil {
+		s.objects, err = rendered.Objects()
 	}
-	return fmt.Errorf("%s refuses %s with %s. Nothing was changed.\n%s", who, s.Title(), source, s.redactor.error(cause))
+	if err != nil {
+		return rejection{"Helm", err}
+	}
+	s.newNamespaces, err = r.missingNamespaces(ctx, s)
+	return err
+}
+
+// rejection is Helm's or the API server's error about a step, of which the values may be the cause.
+type rejection struct {
+	by    string
+	cause error
+}
+
+func (e rejection) Error() string { return fmt.Sprint(e.by, ": ", e.cause) }
+
+// refusal words a rejection, and returns any other error as it is.
+func (r *runner) refusal(ctx context.Context, s *step, err error) error {
+	rejected, isRejection := errors.AsType[rejection](err)
+	if !isRejection {
+		return err
+	}
+	var with string
+	switch {
+	case !r.valuesAreTheCause(ctx, *s, rejected):
+	case s.KeepLiveValues:
+		with = " with the live values"
+	default:
+		with = " with the values in " + s.Component.Spec().ValuesVariable
+	}
+	return fmt.Errorf("%s refuses %s%s. Nothing was changed.\n%s", rejected.by, s.Title(), with, s.redactor.error(rejected.cause))
+}
+
+// valuesAreTheCause tries a copy of the step without them.
+func (r *runner) valuesAreTheCause(ctx context.Context, bare step, rejected rejection) bool {
+	if len(bare.customer) == 0 {
+		return bare.customer == nil
+	}
+	bare.change.Values = bare.Layers.Around(values.Tree{})
+	err := r.render(ctx, &bare)
+	if err == nil {
+		_, err = r.dryRun(ctx, &bare)
+	}
+	// A chart may need some values, and so fail in another way without them.
+	return err == nil || err.Error() != rejected.Error() && !kube.IsDenied(rejected.cause)
 }

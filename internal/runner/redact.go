@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,11 @@ import (
 const (
 	// shortestHidden spares numbers and words that would turn up all over an error.
 	shortestHidden = 4
-	longestLine    = 1000
+	// shortestPart is the least of a longer value that is still known for a part of it, as when a chart has cut it short.
+	shortestPart = 8
+	longestLine  = 1000
+
+	hiddenInKey = "[hidden]"
 )
 
 // schedulingKeys hold labels and taints, which an error may show.
@@ -30,57 +35,136 @@ var quotingErrors = map[string]string{
 	"cannot decode !!": "a value does not fit its tag. Put a value that starts with ! in quotes.",
 }
 
-// redactor puts the path of each of the customer's values in its place, since Helm and Kubernetes quote them in errors.
-type redactor struct{ replacer *strings.Replacer }
+// plainKey matches the name of a field, and a label with a domain.
+var plainKey = regexp.MustCompile(`^([a-z][a-zA-Z]*|[a-z0-9.-]+\.[a-z]+/[\w.-]+)$`)
 
-func newRedactor(customer values.Tree) redactor {
-	paths := map[string]string{}
-	collectValues(nil, customer, paths)
-	// The longest comes first, so that one value inside another does not leave the rest of that showing.
-	forms := slices.SortedFunc(maps.Keys(paths), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	var pairs []string
-	for _, form := range forms {
-		pairs = append(pairs, form, "[value of "+paths[form]+"]")
-	}
-	return redactor{strings.NewReplacer(pairs...)}
+// redactor hides the customer's values in what Helm, the API server and the cluster's events say.
+type redactor struct {
+	// labels holds what to show for each form in which a value could be quoted, and keys what to show for each key that holds one.
+	labels, keys map[string]string
+	// isPublic reports whether a part of a value is no secret, since the chart has it too. It may be nil.
+	isPublic func(part string) bool
 }
 
-// collectValues adds each form in which an error could quote a value, with the value's path.
-func collectValues(at values.Path, value any, paths map[string]string) {
-	var text string
+func newRedactor(isPublic func(string) bool, trees ...values.Tree) redactor {
+	r := redactor{labels: map[string]string{}, keys: map[string]string{}, isPublic: isPublic}
+	for _, tree := range trees {
+		r.collect(nil, tree, false)
+	}
+	return r
+}
+
+func (r redactor) collect(at values.Path, value any, mayShow bool) {
 	switch value := value.(type) {
 	case values.Tree:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if !slices.Contains(schedulingKeys, key) {
-				collectValues(at.Child(key), value[key], paths)
-			}
+			r.collect(at.Child(r.collectKey(key, value[key])), value[key], mayShow || slices.Contains(schedulingKeys, key))
 		}
 	case []any:
 		for i, item := range value {
-			collectValues(at.Child(strconv.Itoa(i)), item, paths)
+			r.collect(at.Child(strconv.Itoa(i)), item, mayShow)
 		}
 	case string:
-		text = value
+		if !mayShow {
+			r.add(value, "[value of "+at.String()+"]")
+		}
 	case float64:
-		text = strconv.FormatFloat(value, 'f', -1, 64)
-		collectValues(at, fmt.Sprint(value), paths)
+		r.collect(at, strconv.FormatFloat(value, 'f', -1, 64), mayShow)
+		r.collect(at, fmt.Sprint(value), mayShow)
 	}
+}
+
+// collectKey finds a value that a slip has put into a key, and returns the key as it may be shown. With no space after
+// its colon, {value:SECRET} is a key that has no value. So is what follows the comma in {value: a,SECRET}.
+func (r redactor) collectKey(key string, value any) string {
+	name := strings.IndexAny(key, ":= ") + 1
+	if name == 0 && (value != nil || plainKey.MatchString(key)) || len(key)-name < shortestHidden {
+		return key
+	}
+	shown := key[:name] + hiddenInKey
+	r.add(key[name:], hiddenInKey)
+	for _, form := range append(escapedForms(key), key) {
+		r.keys[form] = shown
+	}
+	return shown
+}
+
+func (r redactor) add(text, label string) {
 	if len(text) < shortestHidden {
 		return
 	}
-	inJSON, _ := json.Marshal(text) // A string always can be.
-	inGo := strconv.Quote(text)
 	forms := strings.FieldsFunc(text, func(char rune) bool { return !unicode.IsPrint(char) })
-	forms = append(forms, base64.StdEncoding.EncodeToString([]byte(text)), string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1])
-	for _, form := range forms {
+	for _, form := range slices.Concat(forms, escapedForms(text), []string{base64.StdEncoding.EncodeToString([]byte(text))}) {
 		if form = strings.TrimSpace(form); len(form) >= shortestHidden {
-			paths[form] = at.String()
+			r.labels[form] = label
 		}
 	}
 }
 
+func escapedForms(text string) []string {
+	inJSON, _ := json.Marshal(text) // A string always can be.
+	inGo := strconv.Quote(text)
+	return []string{string(inJSON[1 : len(inJSON)-1]), inGo[1 : len(inGo)-1]}
+}
+
+// shortestFirst lets a longer text win over one that lies inside it.
+func shortestFirst(texts map[string]string) []string {
+	return slices.SortedFunc(maps.Keys(texts), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+}
+
+// inKeys hides only the values that are part of a key. That is for the run's own lines, which show paths.
+func (r redactor) inKeys(text string) string {
+	for _, key := range slices.Backward(shortestFirst(r.keys)) {
+		text = strings.ReplaceAll(text, key, r.keys[key])
+	}
+	return text
+}
+
+// covered returns the label of each byte of a text, or "" for one that may be shown.
+func (r redactor) covered(text string) []string {
+	labels := make([]string, len(text))
+	cover := func(start, length int, label string) { copy(labels[start:], slices.Repeat([]string{label}, length)) }
+	// Charts also change the letter case.
+	parts := map[string][]int{}
+	for i := range len(text) - shortestPart + 1 {
+		part := strings.ToLower(text[i : i+shortestPart])
+		parts[part] = append(parts[part], i)
+	}
+	forms := shortestFirst(r.labels)
+	for _, form := range forms {
+		for i := range len(form) - shortestPart + 1 {
+			part := form[i : i+shortestPart]
+			places := parts[strings.ToLower(part)]
+			// With a space at its end, a part is only a shorter word.
+			if places == nil || part != strings.TrimSpace(part) || r.isPublic != nil && r.isPublic(part) {
+				continue
+			}
+			for _, place := range places {
+				cover(place, shortestPart, r.labels[form])
+			}
+		}
+	}
+	for _, form := range forms {
+		for i := range len(text) {
+			if strings.HasPrefix(text[i:], form) {
+				cover(i, len(form), r.labels[form])
+			}
+		}
+	}
+	return labels
+}
+
 func (r redactor) text(text string) string {
-	lines := strings.Split(r.replacer.Replace(text), "\n")
+	var hidden strings.Builder
+	labels := r.covered(text)
+	for i, label := range labels {
+		if label == "" {
+			hidden.WriteByte(text[i])
+		} else if i == 0 || labels[i-1] != label {
+			hidden.WriteString(label)
+		}
+	}
+	lines := strings.Split(hidden.String(), "\n")
 	for i, line := range lines {
 		for cause, instead := range quotingErrors {
 			if before, _, found := strings.Cut(line, cause); found {
@@ -98,4 +182,10 @@ func (r redactor) error(err error) string {
 		return ""
 	}
 	return r.text(err.Error())
+}
+
+// redactorFor returns a redactor that leaves readable the names which a step's chart gives its objects.
+func (s *step) redactorFor(trees ...values.Tree) redactor {
+	names := strings.Join([]string{s.Release.Namespace, s.Release.Name, s.Chart.Name, ""}, "-")
+	return newRedactor(func(part string) bool { return strings.Contains(names, part) || s.change.Chart.Mentions(part) }, trees...)
 }

@@ -24,9 +24,9 @@ var (
 	providedKinds = []string{"Secret", "PriorityClass", "StorageClass"}
 )
 
-// reportOf describes a step's objects for plan.Preflight.
-func reportOf(step plan.Step, objects []*kube.Object) (plan.Report, error) {
-	report := plan.Report{Step: step}
+// reportOf describes a step's objects for plan.Preflight. It also returns the object of each of the report's workloads.
+func reportOf(step plan.Step, objects []*kube.Object) (report plan.Report, workloads []runtime.Object, err error) {
+	report.Step = step
 	for _, object := range objects {
 		if slices.Contains(providedKinds, object.GetKind()) {
 			report.Provided = append(report.Provided, kube.Describe(object))
@@ -41,7 +41,7 @@ func reportOf(step plan.Step, objects []*kube.Object) (plan.Report, error) {
 			continue // It is a custom resource with the name of a built-in kind.
 		}
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
-			return plan.Report{}, fmt.Errorf("%s: %w", kube.Describe(object), err)
+			return plan.Report{}, nil, fmt.Errorf("%s: %w", kube.Describe(object), err)
 		}
 		template, _, replicas := manifest.PodsOf(typed)
 		if template == nil {
@@ -54,9 +54,9 @@ func reportOf(step plan.Step, objects []*kube.Object) (plan.Report, error) {
 		if set, isSet := typed.(*appsv1.StatefulSet); isSet {
 			workload.StorageClasses = kube.StorageClassesOf(set)
 		}
-		report.Workloads = append(report.Workloads, workload)
+		report.Workloads, workloads = append(report.Workloads, workload), append(workloads, typed)
 	}
-	return report, nil
+	return report, workloads, nil
 }
 
 // neededSecrets lists the Secrets that a pod names, but for the optional ones.

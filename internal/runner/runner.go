@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -62,6 +64,11 @@ type runner struct {
 	nodes       func() ([]placement.Node, error)
 	background  sync.WaitGroup
 	wouldChange bool
+
+	// consoleIsAway means that the report before the current step got no answer.
+	consoleIsAway bool
+	// madeNamespaces were made by the preflight, and staying says what a run that failed has changed for good.
+	madeNamespaces, staying []string
 }
 
 // errReported ends a run whose cause of failure has been printed.
@@ -91,13 +98,22 @@ func (r *runner) recorded(ctx context.Context) (status int) {
 	if err := r.console.ask(ctx, "start", request, &r.started); err != nil {
 		return r.statusOf(ctx, err)
 	}
-	r.console.begin(r.started)
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	r.console.begin(r.started, abort)
 	r.out.Print(r.started.Messages)
 
 	// An interrupted run is still alive until it has stopped changing the cluster.
 	reporting := context.WithoutCancel(ctx)
 	stopHeartbeat := r.console.startHeartbeat(reporting)
-	status = r.statusOf(ctx, r.work(ctx))
+	err := r.work(ctx)
+	if err == nil && r.hasPostRun() {
+		err = r.mayGoOn(ctx)
+	}
+	if status = r.statusOf(ctx, err); status != 0 {
+		r.leaveAfterFailure(ctx, err)
+	}
+	r.recordResult(ctx)
 	r.background.Wait()
 	stopHeartbeat()
 
@@ -112,10 +128,35 @@ func (r *runner) recorded(ctx context.Context) (status int) {
 	return status
 }
 
+// leaveAfterFailure says what a failed run leaves behind, and takes back a namespace that it has not used.
+func (r *runner) leaveAfterFailure(ctx context.Context, err error) {
+	for _, name := range plan.AtFault(err) {
+		r.out.Record(protocol.Event{Type: protocol.AtFault, Component: name})
+	}
+	for _, sentence := range r.staying {
+		r.out.Note("%s", sentence)
+	}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(r.releases)), func(each *release) bool { return each.changed }) {
+		r.removeNamespaces(ctx)
+	}
+}
+
+// ReportPreRunFailure tells the console of a command that stopped before its run, if it can.
+func ReportPreRunFailure(ctx context.Context, config Config) {
+	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
+	defer cancel()
+	if console, err := newConsole(config, nil); err == nil {
+		// The command has said what failed, and that is what matters.
+		_ = console.tell(ctx, "pre-run-failed", protocol.StartRequest{Variables: config.only([]string{"CLOUDPILOT_PLAN"})}, nil)
+	}
+}
+
 func (r *runner) work(ctx context.Context) error {
 	switch r.started.Kind {
 	case plan.SendAutoscalerConfig:
 		return r.sendToScaleway(ctx)
+	case plan.Status:
+		return r.status(ctx)
 	case plan.Uninstall:
 		return r.uninstall(ctx)
 	default:
@@ -131,6 +172,9 @@ func (r *runner) statusOf(ctx context.Context, err error) int {
 	}
 	if err == nil {
 		return 0
+	}
+	if lost, wasTakenOver := errors.AsType[takenOverError](context.Cause(ctx)); wasTakenOver {
+		err = lost
 	}
 	if !errors.Is(err, errReported) {
 		r.out.Fail(err.Error())

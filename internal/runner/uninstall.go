@@ -44,15 +44,15 @@ func (r *runner) uninstall(ctx context.Context) error {
 		return nil
 	}
 	for i, each := range planned.Steps {
-		if err := ctx.Err(); err != nil {
-			return err
+		release := r.releases[each.Component]
+		if err := r.beginChange(ctx, i+1, release); err != nil {
+			return plan.Fault(err, each.Component)
 		}
 		r.out.Step("%s", each.Action)
-		release := r.releases[each.Component]
 		if err := release.Uninstall(ctx, true); err != nil {
-			return fmt.Errorf("Helm failed.\n%s", newRedactor(release.revision(release.newest).Values).error(err))
+			return plan.Fault(fmt.Errorf("Helm failed.\n%s", release.redactor().error(err)), each.Component)
 		}
-		r.out.Record(protocol.Event{Type: protocol.Applied, Number: i + 1})
+		r.endChange(protocol.Applied, i+1, release)
 	}
 	r.listLeftovers(ctx, planned)
 	r.out.Say(planned.Done)

@@ -55,7 +55,8 @@ func printed(s *step, text string, refused bool) (customer values.Tree, terminal
 	var written bytes.Buffer
 	r := &runner{out: newOutput(&written, &written)}
 	customer, findings := checkValues(text, []*step{s})
-	s.redactor = newRedactor(customer)
+	s.redactor = s.redactorFor(customer)
+	r.out.Hide(s.redactor.inKeys)
 	r.printFindings(s, findings, refused)
 	return customer, written.String(), r.out.Journal()
 }
@@ -66,27 +67,31 @@ func TestFindingsNeverEchoAValue(t *testing.T) {
 		text, says string
 		unreadable bool
 	}{
-		"OpenList":         {"logLevel: [SECRET", "not valid YAML", true},
-		"BareValue":        {"SECRET", "must be a YAML mapping", true},
-		"Alias":            {"logLevel: *SECRET", "in quotes", true},
-		"Tag":              {"logLevel: !!int SECRET", "in quotes", true},
-		"Template":         {"logLevel: {{ SECRET }}", "in quotes", true},
-		"DuplicateKey":     {"logLevel: SECRET\nlogLevel: info", "duplicate key logLevel on line 2", true},
-		"SeveralDocuments": {"logLevel: SECRET\n---\nreplicas: 1", "several YAML documents", true},
-		"OverIndented":     {"  logLevel: SECRET\nreplicas: 1", "CLOUDPILOT_NA_HELM_VALUES, line 2", true},
-		"NoBreakSpace":     {"podLabels:\n\u00a0\u00a0team: SECRET", "no-break space", true},
-		"NullKey":          {"~: SECRET", "Helm cannot read", true},
-		"UnquotedLabel":    {"podLabels: {spot: true}\nlogLevel: SECRET", "spot", false},
-		"MisspeltField":    {"tolerations: [{key: a, efect: NoSchedule}]\nlogLevel: SECRET", "efect", false},
-		"UnknownKey":       {"logLevl: SECRET", "Did you mean logLevel?", false},
-		"Overridden":       {"settings: {clusterName: SECRET}", "[overridden]", false},
-		"WrongType":        {"replicas: SECRET", "replicas", false},
-		"InPlaceOfAMap":    {"controller: SECRET", "[render-failed]", false},
-		"InPlaceOfAList":   {"controller: {env: SECRET}", "error: ", false},
-		"LongValue":        {"serviceAccount: {name: SECRET" + strings.Repeat("x", 500) + "}", "[value of serviceAccount.name]", false},
-		"BadLabel":         {"podLabels: {a: SECRET!}", "label value", false},
-		"BadQuantity":      {"controller: {resources: {limits: {cpu: SECRET}}}", "quantity", false},
-		"Placeholder":      {"logLevel: SECRET${A}", "[placeholder-literal]", false},
+		"OpenList":          {"logLevel: [SECRET", "not valid YAML", true},
+		"BareValue":         {"SECRET", "must be a YAML mapping", true},
+		"Alias":             {"logLevel: *SECRET", "in quotes", true},
+		"Tag":               {"logLevel: !!int SECRET", "in quotes", true},
+		"Template":          {"logLevel: {{ SECRET }}", "in quotes", true},
+		"DuplicateKey":      {"logLevel: SECRET\nlogLevel: info", "duplicate key logLevel on line 2", true},
+		"SeveralDocuments":  {"logLevel: SECRET\n---\nreplicas: 1", "several YAML documents", true},
+		"OverIndented":      {"  logLevel: SECRET\nreplicas: 1", "CLOUDPILOT_NA_HELM_VALUES, line 2", true},
+		"NoBreakSpace":      {"podLabels:\n\u00a0\u00a0team: SECRET", "no-break space", true},
+		"NullKey":           {"~: SECRET", "Helm cannot read", true},
+		"UnquotedLabel":     {"podLabels: {spot: true}\nlogLevel: SECRET", "spot", false},
+		"MisspeltField":     {"tolerations: [{key: a, efect: NoSchedule}]\nlogLevel: SECRET", "efect", false},
+		"UnknownKey":        {"logLevl: SECRET", "Did you mean logLevel?", false},
+		"Overridden":        {"settings: {clusterName: SECRET}", "[overridden]", false},
+		"WrongType":         {"replicas: SECRET", "replicas", false},
+		"InPlaceOfAMap":     {"controller: SECRET", "[render-failed]", false},
+		"InPlaceOfAList":    {"controller: {env: SECRET}", "error: ", false},
+		"LongValue":         {"serviceAccount: {name: SECRET" + strings.Repeat("x", 500) + "}", "[value of serviceAccount.name]", false},
+		"BadLabel":          {"podLabels: {a: SECRET!}", "label value", false},
+		"BadQuantity":       {"controller: {resources: {limits: {cpu: SECRET}}}", "quantity", false},
+		"NoSpaceAfterColon": {"controller: {env: [{name: T, value:SECRET}]}", "value:[hidden]", false},
+		"CommaInAValue":     {"controller: {env: [{name: T, value: abc,SECRET}]}", "[hidden]", false},
+		"AssignmentAsAKey":  {"TOKEN=SECRET: x", "TOKEN=[hidden]", false},
+		"CutShort":          {"fullnameOverride: SECRET!" + strings.Repeat("x", 80), "[value of fullnameOverride]", false},
+		"Placeholder":       {"logLevel: SECRET${A}", "[placeholder-literal]", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -119,20 +124,27 @@ func TestErrorIsOnlyAWarningWhenTheClusterAcceptsTheStep(t *testing.T) {
 func TestRedactorPutsThePathInPlaceOfAValue(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ values, text, want string }{
-		"Quoted":          {"dnsPolicy: " + secret, `Unsupported value: "` + secret + `"`, `Unsupported value: "[value of dnsPolicy]"`},
-		"InAList":         {"env: [{value: hunter2}]", "hunter2, hunter2", "[value of env.0.value], [value of env.0.value]"},
-		"Base64":          {"a: hunter2", base64.StdEncoding.EncodeToString([]byte("hunter2")), "[value of a]"},
-		"EscapedByGo":     {`a: "<pass\"word>"`, `<pass\"word>`, "[value of a]"},
-		"EscapedInJSON":   {`a: "<pass\"word>"`, `\u003cpass\"word\u003e`, "[value of a]"},
-		"OneLineOfMany":   {`a: "first line\n  second line"`, "near second line", "near [value of a]"},
-		"InsideAnother":   {"{a: hunter, b: hunter2-more}", "hunter2-more", "[value of b]"},
-		"LongNumber":      {"a: 123456789012", "123456789012 or 1.23456789012e+11", "[value of a] or [value of a]"},
-		"ShortOnesStay":   {"{a: 2, b: abc, c: true}", "2 abc true", "2 abc true"},
-		"SchedulingStays": {"a: {nodeSelector: {pool: infra}, tolerations: [{key: spot}]}", "infra spot", "infra spot"},
-		"ParserQuotesIt":  {"", "yaml: unknown anchor 'hunter2' referenced", "yaml: an alias has no anchor. Put a value that starts with * in quotes."},
-		"LongLineIsCut":   {"", "x" + strings.Repeat("é", 600) + "\nnext", "x" + strings.Repeat("é", 499) + "\nnext"},
+		"Quoted":              {"dnsPolicy: " + secret, `Unsupported value: "` + secret + `"`, `Unsupported value: "[value of dnsPolicy]"`},
+		"InAList":             {"env: [{value: hunter2}]", "hunter2, hunter2", "[value of env.0.value], [value of env.0.value]"},
+		"Base64":              {"a: hunter2", base64.StdEncoding.EncodeToString([]byte("hunter2")), "[value of a]"},
+		"EscapedByGo":         {`a: "<pass\"word>"`, `<pass\"word>`, "[value of a]"},
+		"EscapedInJSON":       {`a: "<pass\"word>"`, `\u003cpass\"word\u003e`, "[value of a]"},
+		"OneLineOfMany":       {`a: "first line\n  second line"`, "near second line", "near [value of a]"},
+		"InsideAnother":       {"{a: hunter, b: hunter2-more}", "hunter2-more", "[value of b]"},
+		"CutShort":            {"a: hunter2-and-more", `name "shop-hunter2-an"`, `name "shop-[value of a]"`},
+		"OnlyItsEnd":          {"a: hunter2-and-more", "=and-more", "=[value of a]"},
+		"InLowerCase":         {"a: Hunter2-And-More", "hunter2-and", "[value of a]"},
+		"PartThatTheChartHas": {"a: cloudpilot-prod", "Deployment/cloudpilot-optimizer", "Deployment/cloudpilot-optimizer"},
+		"InAKey":              {"a: [{value:hunter2}]", `field "value:hunter2"`, `field "value:[hidden]"`},
+		"InASchedulingKey":    {"tolerations: [{value:hunter2}]", "hunter2", "[hidden]"},
+		"NullFieldsStay":      {"{nodeAffinity: null, kubernetes.io/os: null}", "nodeAffinity kubernetes.io/os", "nodeAffinity kubernetes.io/os"},
+		"LongNumber":          {"a: 123456789012", "123456789012 or 1.23456789012e+11", "[value of a] or [value of a]"},
+		"ShortOnesStay":       {"{a: 2, b: abc, c: true}", "2 abc true", "2 abc true"},
+		"SchedulingStays":     {"a: {nodeSelector: {pool: infra}, tolerations: [{key: spot}]}", "infra spot", "infra spot"},
+		"ParserQuotesIt":      {"", "yaml: unknown anchor 'hunter2' referenced", "yaml: an alias has no anchor. Put a value that starts with * in quotes."},
+		"LongLineIsCut":       {"", "x" + strings.Repeat("é", 600) + "\nnext", "x" + strings.Repeat("é", 499) + "\nnext"},
 	} {
-		require.Equal(t, c.want, newRedactor(tree(t, c.values)).text(c.text), name)
+		require.Equal(t, c.want, newRedactor(func(part string) bool { return strings.Contains("cloudpilot-", part) }, tree(t, c.values)).text(c.text), name)
 	}
 }
 

@@ -30,16 +30,17 @@ func (r *runner) awaitWorkloads(ctx context.Context, objects []*kube.Object) (un
 }
 
 // awaitDaemonSets gives a step's DaemonSets a little longer than the rest, and only warns of one that is not ready.
-func (r *runner) awaitDaemonSets(ctx context.Context, s *step) {
+func (r *runner) awaitDaemonSets(ctx context.Context, s *step) (ready bool) {
 	sets := ofKinds(s.objects, "DaemonSet")
 	unready := r.await(ctx, sets, min(daemonSetPatience, r.timeout()))
 	if unready == "" || ctx.Err() != nil {
-		return
+		return unready == ""
 	}
-	r.out.Warn("Not ready yet: %s. The install goes on without it.", unready)
-	if reasons := r.cluster.PodReasons(ctx, s.Release.Namespace, namesOf(sets)); len(reasons) > 0 {
-		r.out.Warn("%s", reasons[0])
+	r.out.Warn("Not ready yet: %s. The install goes on without it.", s.hideInReasons(unready))
+	if reasons := r.reasons(ctx, s, namesOf(sets)); len(reasons) > 0 {
+		r.out.Warn("%s", s.hideInReasons(reasons[0]))
 	}
+	return false
 }
 
 // ofKinds leaves out hooks, which may be gone by now.
@@ -73,16 +74,14 @@ func (r *runner) survey(ctx context.Context, workloads []*kube.Object) string {
 	var unready []string
 	for _, workload := range workloads {
 		live, err := r.cluster.Live(ctx, workload)
-		why := "it does not exist"
+		why := whyUnready(live)
 		if err != nil {
 			why = "the API server does not answer"
-		} else if live != nil {
-			why = kube.Unready(live)
 		}
 		if why == "" {
 			continue
 		}
-		unready = append(unready, fmt.Sprintf("%s %s (%s)", workload.GetKind(), workload.GetName(), why))
+		unready = append(unready, describeUnready(workload, why))
 		if live != nil && live.GetKind() == "StatefulSet" {
 			for _, pod := range r.cluster.DeleteStuckPods(ctx, live) {
 				r.out.Note("Deleted pod %s, which was stuck on an old spec.", pod)
@@ -90,4 +89,16 @@ func (r *runner) survey(ctx context.Context, workloads []*kube.Object) string {
 		}
 	}
 	return strings.Join(unready, ", ")
+}
+
+// whyUnready returns "" for a live workload that has rolled out.
+func whyUnready(live *kube.Object) string {
+	if live == nil {
+		return "it does not exist"
+	}
+	return kube.Unready(live)
+}
+
+func describeUnready(workload *kube.Object, why string) string {
+	return fmt.Sprintf("%s %s (%s)", workload.GetKind(), workload.GetName(), why)
 }

@@ -18,6 +18,8 @@ type Draft struct {
 	TargetRelease   nullable.Nullable[string]
 	AutoUpgrade     nullable.Nullable[bool]
 	UpgradeOnChange nullable.Nullable[bool]
+	ManageCRDs      nullable.Nullable[bool]
+	OnDrift         nullable.Nullable[string]
 
 	EnableNodeRepair           nullable.Nullable[bool]
 	EnableDiskMonitor          nullable.Nullable[bool]
@@ -38,6 +40,8 @@ func (d Draft) ApplyTo(s Settings) Settings {
 	merge(&s.TargetRelease, d.TargetRelease)
 	merge(&s.AutoUpgrade, d.AutoUpgrade)
 	merge(&s.UpgradeOnChange, d.UpgradeOnChange)
+	merge(&s.ManageCRDs, d.ManageCRDs)
+	merge(&s.OnDrift, d.OnDrift)
 	merge(&s.EnableNodeRepair, d.EnableNodeRepair)
 	merge(&s.EnableDiskMonitor, d.EnableDiskMonitor)
 	merge(&s.EnableNodePoolDecommission, d.EnableNodePoolDecommission)

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -19,12 +20,13 @@ import (
 func Resolve(record cluster.Record, current Current, published catalog.Catalog) plan.Desired {
 	settings := current.Settings
 	desired := plan.Desired{
-		Provider: record.Provider,
-		Record:   record.Fields(),
-		Revision: current.Revision,
-		PreRun:   valueOf(settings.PreRunCommand),
-		PostRun:  valueOf(settings.PostRunCommand),
-		Guards:   current.guards,
+		Provider:       record.Provider,
+		Record:         record.Fields(),
+		Revision:       current.Revision,
+		RecordRevision: record.RecordRevision,
+		PreRun:         valueOf(settings.PreRunCommand),
+		PostRun:        valueOf(settings.PostRunCommand),
+		Guards:         current.guards,
 
 		Catalog: published,
 		Channel: settings.FollowedChannel(),
@@ -33,6 +35,8 @@ func Resolve(record cluster.Record, current Current, published catalog.Catalog) 
 		StorageClass:    settings.StorageClassName(),
 		EnableNodeAgent: settings.EnableNodeAgent,
 		AutoUpgrade:     settings.AllowsAutoUpgrade(),
+		LeaveCRDs:       !settings.ManagesCRDs(),
+		StopOnDrift:     valueOf(settings.OnDrift) == Stop,
 		Overlays:        settings.NodeOverlays,
 		Autoscaler:      settings.Autoscaler,
 	}
@@ -65,9 +69,10 @@ func (s *Store) Desired(ctx context.Context, actor auth.Actor, id uuid.UUID, per
 	return stored, stored.Resolve(published), err
 }
 
-// ResolveAt resolves an earlier revision, as a stale command needs it.
-func (c Stored) ResolveAt(ctx context.Context, queries *db.Queries, revision int64, published catalog.Catalog) (plan.Desired, error) {
-	settings, err := c.settingsAt(ctx, queries, revision)
-	c.Revision, c.Settings = revision, settings
-	return c.Resolve(published), err
+// ResolveAt resolves earlier revisions of the record and the settings, as a stale command needs them.
+func (c Stored) ResolveAt(ctx context.Context, queries *db.Queries, recordRevision, revision int64, published catalog.Catalog) (plan.Desired, error) {
+	record, errRecord := c.RecordAt(ctx, queries, recordRevision)
+	settings, errSettings := c.settingsAt(ctx, queries, revision)
+	c.Record, c.Revision, c.Settings = record, revision, settings
+	return c.Resolve(published), cmp.Or(errRecord, errSettings)
 }

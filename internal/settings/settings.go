@@ -26,6 +26,8 @@ type Settings struct {
 	TargetRelease   *string `json:"targetRelease,omitempty"`
 	AutoUpgrade     *bool   `json:"autoUpgrade,omitempty"`
 	UpgradeOnChange *bool   `json:"upgradeOnChange,omitempty"`
+	ManageCRDs      *bool   `json:"manageCRDs,omitempty"`
+	OnDrift         *string `json:"onDrift,omitempty"`
 
 	// These two have routes of their own, and are here so that they have revisions.
 	NodeOverlays overlay.Set              `json:"nodeOverlays,omitempty"`
@@ -39,6 +41,15 @@ type Settings struct {
 	MaintenanceEnabled         *bool    `json:"maintenanceEnabled,omitempty"`
 	Discount                   *float64 `json:"discount,omitempty"`
 }
+
+// The values of OnDrift.
+const (
+	Overwrite = "overwrite"
+	Stop      = "stop"
+)
+
+// ManagesCRDs reports whether runs apply the charts' CRDs, which they do unless told otherwise.
+func (s Settings) ManagesCRDs() bool { return s.ManageCRDs == nil || *s.ManageCRDs }
 
 // PreRun returns Pre Run as a command carries it.
 func (s Settings) PreRun() string { return shell.Normalize(valueOf(s.PreRunCommand)) }
@@ -79,6 +90,9 @@ func (s Settings) validate(published catalog.Catalog) error {
 	}
 	if !s.FollowedChannel().Valid() {
 		return refusal.Invalid.Errorf("channel must be stable or development.")
+	}
+	if choice := cmp.Or(valueOf(s.OnDrift), Overwrite); choice != Overwrite && choice != Stop {
+		return refusal.Invalid.Errorf("onDrift must be overwrite or stop.")
 	}
 	if wanted := valueOf(s.TargetRelease); wanted != "" {
 		if _, ok := published.Find(wanted); !ok {

@@ -71,6 +71,8 @@ func addCluster(v *visit) error {
 	return v.redirect("/clusters/" + id.String() + "/settings")
 }
 
+func statusPage(v *visit) error { return v.render("status", nil) }
+
 func confirmUnbind(v *visit) error { return v.render("unbind", nil) }
 
 func unbindCluster(v *visit) error {

@@ -45,7 +45,7 @@ func (c commandsView) HasWorkloadChoices() bool {
 
 // chosenCommand reads the page's query. With no kind, it picks what the cluster needs next.
 func (v *visit) chosenCommand() (commandsView, error) {
-	view := commandsView{Kinds: []plan.Kind{plan.InstallNA, plan.InstallWA, plan.Upgrade, plan.Uninstall}, NodeAgent: v.Field("nodeAgent")}
+	view := commandsView{Kinds: []plan.Kind{plan.InstallNA, plan.InstallWA, plan.Upgrade, plan.Status, plan.Uninstall}, NodeAgent: v.Field("nodeAgent")}
 	if !v.Cluster.Provider.HasNA() {
 		view.Kinds = view.Kinds[1:]
 	}

@@ -20,7 +20,7 @@ var providerNames = map[values.Provider]string{
 var kindNames = map[plan.Kind]string{
 	plan.InstallNA: "Install Node Autoscaler", plan.InstallWA: "Install Workload Autoscaler",
 	plan.Upgrade: "Upgrade", plan.AutoUpgrade: "Unattended upgrade", plan.Uninstall: "Uninstall",
-	plan.SendAutoscalerConfig: "Send autoscaler settings",
+	plan.Status: "Status", plan.SendAutoscalerConfig: "Send autoscaler settings",
 }
 
 var codeSpan = regexp.MustCompile("`([^`]+)`")
@@ -29,6 +29,7 @@ var functions = template.FuncMap{
 	"asset":        assetPath,
 	"dict":         sprig.FuncMap()["dict"],
 	"join":         sprig.FuncMap()["join"],
+	"isOn":         func(choice *bool) bool { return *choice },
 	"providers":    func() []values.Provider { return values.Providers },
 	"providerName": func(provider values.Provider) string { return providerNames[provider] },
 	"kindName":     func(kind plan.Kind) string { return cmp.Or(kindNames[kind], string(kind)) },

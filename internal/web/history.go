@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
@@ -15,6 +16,7 @@ const historySize = 15
 
 type historyView struct {
 	Revisions paging.Page[revisionView]
+	Edits     paging.Page[cluster.Edit]
 	Runs      paging.Page[run.Run]
 }
 
@@ -39,6 +41,9 @@ func historyPage(v *visit) error {
 		view.Revisions.Items = append(view.Revisions.Items, revisionView{revision, diff(before, revision.Settings)})
 	}
 	if view.Runs, err = v.Runs.List(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("runs", historySize)); err != nil {
+		return err
+	}
+	if view.Edits, err = v.Clusters.Edits(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("edits", historySize)); err != nil {
 		return err
 	}
 	return v.render("history", view)

@@ -10,6 +10,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/autofix"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
@@ -112,7 +113,7 @@ func saveSettings(v *visit) error {
 		err = v.Clusters.Change(v.ctx, v.Actor, v.Cluster.ID, patch)
 	}
 	switch rejected, isRejected := errors.AsType[*settings.RejectedError](err); {
-	case err == nil && saved.Revision == opened && len(patch) == 0:
+	case err == nil && saved.Revision == opened && len(patch.Fields) == 0:
 		return v.redirect(v.ClusterPath() + "/settings?saved=nothing")
 	case err == nil:
 		return v.redirect(v.ClusterPath() + "/settings?saved=yes")
@@ -120,6 +121,12 @@ func saveSettings(v *visit) error {
 		return err
 	case errors.Is(err, settings.ErrStaleRevision):
 		return v.renderConflict(view, base, draft)
+	case errors.Is(err, cluster.ErrEditedMeanwhile):
+		if err := v.openCluster(v.Cluster.ID); err != nil {
+			return err
+		}
+		view.Record, _ = v.postedRecord()
+		v.Problem = "Someone else has changed the record since you opened this page. Their value is shown under yours. Save again to replace it."
 	case isRejected:
 		view.Forceable = forceable(rejected.Findings)
 	}

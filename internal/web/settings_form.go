@@ -16,6 +16,7 @@ import (
 type settingsForm struct {
 	PreRun, PostRun                                                    string
 	EnableNodeAgent, StorageClass, ImageSource, Channel, TargetRelease string
+	ManageCRDs, OnDrift                                                string
 	AutoUpgrade, UpgradeOnChange                                       bool
 }
 
@@ -26,6 +27,12 @@ func formOf(settings settings.Settings) settingsForm {
 	}
 	if settings.EnableNodeAgent != nil {
 		form.EnableNodeAgent = strconv.FormatBool(*settings.EnableNodeAgent)
+	}
+	if !settings.ManagesCRDs() {
+		form.ManageCRDs = "false"
+	}
+	if settings.OnDrift != nil {
+		form.OnDrift = *settings.OnDrift
 	}
 	if settings.ImageSource != nil {
 		form.ImageSource = *settings.ImageSource
@@ -40,27 +47,33 @@ func (v *visit) postedSettings() settingsForm {
 	return settingsForm{
 		PreRun: shell.Normalize(v.r.PostForm.Get("preRunCommand")), PostRun: shell.Normalize(v.r.PostForm.Get("postRunCommand")),
 		EnableNodeAgent: v.Field("enableNodeAgent"), StorageClass: v.Field("storageClass"), ImageSource: v.Field("imageSource"),
-		Channel: v.Field("channel"), TargetRelease: v.Field("targetRelease"),
+		Channel: v.Field("channel"), TargetRelease: v.Field("targetRelease"), ManageCRDs: v.Field("manageCRDs"), OnDrift: v.Field("onDrift"),
 		AutoUpgrade: v.Field("autoUpgrade") != "", UpgradeOnChange: v.Field("upgradeOnChange") != "",
 	}
 }
 
 // since returns a draft of what was changed after the form showed base.
 func (f settingsForm) since(base settingsForm) settings.Draft {
-	draft := settings.Draft{
+	return settings.Draft{
 		PreRunCommand: changed(base.PreRun, f.PreRun), PostRunCommand: changed(base.PostRun, f.PostRun),
 		StorageClass: changedOrUnset(base.StorageClass, f.StorageClass), ImageSource: changedOrUnset(base.ImageSource, f.ImageSource),
 		Channel: changedOrUnset(base.Channel, f.Channel), TargetRelease: changedOrUnset(base.TargetRelease, f.TargetRelease),
 		AutoUpgrade: changed(base.AutoUpgrade, f.AutoUpgrade), UpgradeOnChange: changed(base.UpgradeOnChange, f.UpgradeOnChange),
+		EnableNodeAgent: changedSwitch(base.EnableNodeAgent, f.EnableNodeAgent), ManageCRDs: changedSwitch(base.ManageCRDs, f.ManageCRDs),
+		OnDrift: changedOrUnset(base.OnDrift, f.OnDrift),
 	}
-	switch f.EnableNodeAgent {
-	case base.EnableNodeAgent:
+}
+
+// changedSwitch reads a choice of true, false, or "" for unset.
+func changedSwitch(before, after string) (field nullable.Nullable[bool]) {
+	switch after {
+	case before:
 	case "":
-		draft.EnableNodeAgent.SetNull()
+		field.SetNull()
 	default:
-		draft.EnableNodeAgent.Set(f.EnableNodeAgent == "true")
+		field.Set(after == "true")
 	}
-	return draft
+	return field
 }
 
 func changed[T comparable](before, after T) (field nullable.Nullable[T]) {
@@ -77,11 +90,14 @@ func changedOrUnset(before, after string) nullable.Nullable[string] {
 	return changed(before, after)
 }
 
-// recordField is an optional field of the record. Was travels with the form, so that only an edit is saved.
+// recordField is an optional field of the record. Was travels with the form, so that only an edit is saved, and
+// not over a colleague's.
 type recordField struct {
 	Name        values.Field
 	Label, Hint string
 	Value, Was  string
+	// Conflict means that a colleague has changed it too, to what Was now holds.
+	Conflict bool
 }
 
 func recordFieldsOf(record cluster.Record) []recordField {
@@ -97,11 +113,12 @@ func recordFieldsOf(record cluster.Record) []recordField {
 	return fields
 }
 
-func (v *visit) postedRecord() (fields []recordField, patch values.Record) {
-	fields, patch = recordFieldsOf(v.Cluster.Record), values.Record{}
+func (v *visit) postedRecord() (fields []recordField, patch cluster.Patch) {
+	fields, patch = recordFieldsOf(v.Cluster.Record), cluster.Patch{Fields: values.Record{}, Was: values.Record{}}
 	for i, field := range fields {
-		if typed := v.Field(string(field.Name)); typed != v.Field("was."+string(field.Name)) {
-			fields[i].Value, patch[field.Name] = typed, typed
+		if typed, was := v.Field(string(field.Name)), v.Field("was."+string(field.Name)); typed != was {
+			patch.Fields[field.Name], patch.Was[field.Name] = typed, was
+			fields[i].Value, fields[i].Conflict = typed, field.Was != was && field.Was != typed
 		}
 	}
 	return fields, patch

@@ -100,6 +100,7 @@ func (s *Site) mountCluster(router chi.Router) {
 	get("/commands", auth.Operate, commandsPage)
 	get("/commands/download", auth.Operate, downloadCommand)
 	get("/latest-run", auth.Read, latestRun)
+	get("/status", auth.Read, statusPage)
 	get("/history", auth.Read, historyPage)
 	post("/history/{revision}/restore", restoreRevision)
 }

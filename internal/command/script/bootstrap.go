@@ -35,6 +35,7 @@ var fallbacks = map[plan.Kind]shellinstaller.Installer{
 	plan.InstallWA:            shellinstaller.Install,
 	plan.Upgrade:              shellinstaller.Install,
 	plan.AutoUpgrade:          shellinstaller.Install,
+	plan.Status:               shellinstaller.Install, // The console refuses it, and says why.
 	plan.Uninstall:            shellinstaller.Uninstall,
 	plan.SendAutoscalerConfig: shellinstaller.Scaleway,
 	plan.Connect:              shellinstaller.Connect,

@@ -60,6 +60,7 @@ type commandView struct {
 	PreRunEnd, StepsEnd, PostRunEnd              string
 	Guards                                       []string
 	BootstrapURL, BootstrapSHA256, BootstrapPath string
+	PreRunFailedURL                              string
 	Sample, HasTabs                              bool
 }
 
@@ -83,6 +84,7 @@ func (c Command) Render() (string, error) {
 		PostRun:         withLastNewline(c.PostRun),
 		Guards:          c.Guards,
 		BootstrapURL:    c.ConsoleURL + "/api/v1/installers/" + c.BootstrapSHA256,
+		PreRunFailedURL: c.ConsoleURL + "/api/v1/installer/pre-run-failed",
 		BootstrapSHA256: c.BootstrapSHA256,
 		BootstrapPath:   c.BootstrapPath,
 		Sample:          c.Sample,

@@ -25,6 +25,7 @@ var controllers = []string{
 	"persistentvolume-protection-controller",
 	"persistentvolumeclaim-protection-controller",
 	"replicaset-controller",
+	"resourcequota-controller",
 	"root-ca-certificate-publisher-controller",
 	"serviceaccount-controller",
 	"statefulset-controller",
@@ -37,6 +38,20 @@ clientConnection: {kubeconfig: %q, qps: 1000, burst: 1000}
 leaderElection: {leaderElect: false}
 podInitialBackoffSeconds: 1
 podMaxBackoffSeconds: 1
+`
+
+// LimitedPriorityClass is admitted only in a namespace that has a quota for it, as the system's classes are on GKE.
+const LimitedPriorityClass = "needs-a-quota"
+
+const admissionConfig = `apiVersion: apiserver.config.k8s.io/v1
+kind: AdmissionConfiguration
+plugins:
+  - name: ResourceQuota
+    configuration:
+      apiVersion: apiserver.config.k8s.io/v1
+      kind: ResourceQuotaConfiguration
+      limitedResources:
+        - {resource: pods, matchScopes: [{scopeName: PriorityClass, operator: In, values: [` + LimitedPriorityClass + `]}]}
 `
 
 func (c *Cluster) start(ctx context.Context) (err error) {
@@ -85,7 +100,11 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err := c.writeCredentials(server); err != nil {
 		return err
 	}
+	if err := os.WriteFile(c.path("admission.yaml"), []byte(admissionConfig), 0o600); err != nil {
+		return err
+	}
 	err = c.serve(ctx, "kube-apiserver", "Serving securely on",
+		"--admission-control-config-file="+c.path("admission.yaml"),
 		"--etcd-servers="+c.store.url,
 		"--bind-address="+loopback,
 		"--advertise-address="+loopback,

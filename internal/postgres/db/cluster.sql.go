@@ -37,7 +37,7 @@ func (q *Queries) ClusterDelete(ctx context.Context, id uuid.UUID) (string, erro
 }
 
 const clusterGet = `-- name: ClusterGet :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE id = $1
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE id = $1
 `
 
 func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -61,12 +61,14 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 		&i.Installed,
 		&i.CreatedAt,
 		&i.Configuration,
+		&i.States,
+		&i.RecordRevision,
 	)
 	return i, err
 }
 
 const clusterGetByBinding = `-- name: ClusterGetByBinding :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE kube_system_uid = $1::text
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE kube_system_uid = $1::text
 `
 
 func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string) (Cluster, error) {
@@ -90,6 +92,8 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 		&i.Installed,
 		&i.CreatedAt,
 		&i.Configuration,
+		&i.States,
+		&i.RecordRevision,
 	)
 	return i, err
 }
@@ -143,7 +147,7 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterList = `-- name: ClusterList :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND ($3::text = '' OR provider = $3)
   AND ($4::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower($4)) > 0)
 ORDER BY name, id LIMIT $5
@@ -190,6 +194,8 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 			&i.Installed,
 			&i.CreatedAt,
 			&i.Configuration,
+			&i.States,
+			&i.RecordRevision,
 		); err != nil {
 			return nil, err
 		}
@@ -202,7 +208,7 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 }
 
 const clusterListByName = `-- name: ClusterListByName :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
 
 type ClusterListByNameParams struct {
@@ -237,6 +243,8 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.Installed,
 			&i.CreatedAt,
 			&i.Configuration,
+			&i.States,
+			&i.RecordRevision,
 		); err != nil {
 			return nil, err
 		}
@@ -249,7 +257,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 }
 
 const clusterListForCommands = `-- name: ClusterListForCommands :many
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
 FROM cluster, signing_key
 WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key)
 `
@@ -289,6 +297,8 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.Cluster.Installed,
 			&i.Cluster.CreatedAt,
 			&i.Cluster.Configuration,
+			&i.Cluster.States,
+			&i.Cluster.RecordRevision,
 			&i.SigningKey.ID,
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
@@ -305,7 +315,7 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 }
 
 const clusterListWithPreRun = `-- name: ClusterListWithPreRun :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND settings->>'preRunCommand' <> ''
   AND ($3::uuid IS NULL OR id = $3)
 ORDER BY name, id LIMIT $4
@@ -350,6 +360,8 @@ func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWith
 			&i.Installed,
 			&i.CreatedAt,
 			&i.Configuration,
+			&i.States,
+			&i.RecordRevision,
 		); err != nil {
 			return nil, err
 		}
@@ -362,7 +374,7 @@ func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWith
 }
 
 const clusterLock = `-- name: ClusterLock :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration FROM cluster WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -386,12 +398,14 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 		&i.Installed,
 		&i.CreatedAt,
 		&i.Configuration,
+		&i.States,
+		&i.RecordRevision,
 	)
 	return i, err
 }
 
 const clusterUnbind = `-- name: ClusterUnbind :exec
-UPDATE cluster SET kube_system_uid = NULL, installed = '{}' WHERE id = $1
+UPDATE cluster SET kube_system_uid = NULL, installed = '{}', states = '{}' WHERE id = $1
 `
 
 func (q *Queries) ClusterUnbind(ctx context.Context, id uuid.UUID) error {
@@ -413,23 +427,10 @@ func (q *Queries) ClusterUpdateConfiguration(ctx context.Context, arg ClusterUpd
 	return err
 }
 
-const clusterUpdateInstalled = `-- name: ClusterUpdateInstalled :exec
-UPDATE cluster SET installed = $1 WHERE id = $2
-`
-
-type ClusterUpdateInstalledParams struct {
-	Installed []byte
-	ID        uuid.UUID
-}
-
-func (q *Queries) ClusterUpdateInstalled(ctx context.Context, arg ClusterUpdateInstalledParams) error {
-	_, err := q.db.Exec(ctx, clusterUpdateInstalled, arg.Installed, arg.ID)
-	return err
-}
-
 const clusterUpdateRecord = `-- name: ClusterUpdateRecord :exec
-UPDATE cluster SET project_id = $1, location = $2, identity = $3, provider_cluster_id = $4
-WHERE id = $5
+UPDATE cluster SET project_id = $1, location = $2, identity = $3, provider_cluster_id = $4,
+    record_revision = $5
+WHERE id = $6
 `
 
 type ClusterUpdateRecordParams struct {
@@ -437,6 +438,7 @@ type ClusterUpdateRecordParams struct {
 	Location          string
 	Identity          string
 	ProviderClusterID string
+	RecordRevision    int64
 	ID                uuid.UUID
 }
 
@@ -446,6 +448,7 @@ func (q *Queries) ClusterUpdateRecord(ctx context.Context, arg ClusterUpdateReco
 		arg.Location,
 		arg.Identity,
 		arg.ProviderClusterID,
+		arg.RecordRevision,
 		arg.ID,
 	)
 	return err
@@ -469,5 +472,20 @@ func (q *Queries) ClusterUpdateSettings(ctx context.Context, arg ClusterUpdateSe
 		arg.Guards,
 		arg.ID,
 	)
+	return err
+}
+
+const clusterUpdateState = `-- name: ClusterUpdateState :exec
+UPDATE cluster SET installed = $1, states = $2 WHERE id = $3
+`
+
+type ClusterUpdateStateParams struct {
+	Installed []byte
+	States    []byte
+	ID        uuid.UUID
+}
+
+func (q *Queries) ClusterUpdateState(ctx context.Context, arg ClusterUpdateStateParams) error {
+	_, err := q.db.Exec(ctx, clusterUpdateState, arg.Installed, arg.States, arg.ID)
 	return err
 }

@@ -56,6 +56,16 @@ type Cluster struct {
 	Installed         []byte
 	CreatedAt         time.Time
 	Configuration     []byte
+	States            []byte
+	RecordRevision    int64
+}
+
+type ClusterEdit struct {
+	ClusterID      uuid.UUID
+	RecordRevision int64
+	Changes        []byte
+	Author         string
+	CreatedAt      time.Time
 }
 
 type ClusterNode struct {
@@ -116,6 +126,8 @@ type Run struct {
 	StartedAt      time.Time
 	ReportedAt     time.Time
 	FinishedAt     *time.Time
+	TakenOverBy    *int64
+	TurnedAway     bool
 }
 
 type Runner struct {

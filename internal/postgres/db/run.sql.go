@@ -13,16 +13,23 @@ import (
 )
 
 const runApprove = `-- name: RunApprove :exec
-UPDATE run SET components = $1, holding = true, held_at = now(), reported_at = now() WHERE id = $2
+WITH silent AS (
+    UPDATE run other SET taken_over_by = $2
+    WHERE other.cluster_id = $3 AND other.id <> $2 AND other.holding AND other.taken_over_by IS NULL
+      AND other.components && $1::text[]
+)
+UPDATE run SET components = $1, holding = true, held_at = now(), reported_at = now() WHERE run.id = $2
 `
 
 type RunApproveParams struct {
 	Components []string
 	ID         int64
+	ClusterID  uuid.UUID
 }
 
+// It also takes over from the silent runs that still hold one of the components.
 func (q *Queries) RunApprove(ctx context.Context, arg RunApproveParams) error {
-	_, err := q.db.Exec(ctx, runApprove, arg.Components, arg.ID)
+	_, err := q.db.Exec(ctx, runApprove, arg.Components, arg.ID, arg.ClusterID)
 	return err
 }
 
@@ -41,7 +48,7 @@ func (q *Queries) RunDeleteOld(ctx context.Context, before time.Time) (int64, er
 }
 
 const runGet = `-- name: RunGet :one
-SELECT id, cluster_id, kind, revision, started_by, status, request, plan, components, holding, held_at, presumed_dead, steps, journal_entries, started_at, reported_at, finished_at FROM run WHERE id = $1 AND cluster_id = $2
+SELECT id, cluster_id, kind, revision, started_by, status, request, plan, components, holding, held_at, presumed_dead, steps, journal_entries, started_at, reported_at, finished_at, taken_over_by, turned_away FROM run WHERE id = $1 AND cluster_id = $2
 `
 
 type RunGetParams struct {
@@ -70,6 +77,8 @@ func (q *Queries) RunGet(ctx context.Context, arg RunGetParams) (Run, error) {
 		&i.StartedAt,
 		&i.ReportedAt,
 		&i.FinishedAt,
+		&i.TakenOverBy,
+		&i.TurnedAway,
 	)
 	return i, err
 }
@@ -101,7 +110,7 @@ func (q *Queries) RunInsert(ctx context.Context, arg RunInsertParams) (int64, er
 }
 
 const runList = `-- name: RunList :many
-SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE cluster_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
 `
 
@@ -144,11 +153,39 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 			&i.Run.StartedAt,
 			&i.Run.ReportedAt,
 			&i.Run.FinishedAt,
+			&i.Run.TakenOverBy,
+			&i.Run.TurnedAway,
 			&i.SilentSeconds,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const runListChangedMeanwhile = `-- name: RunListChangedMeanwhile :many
+SELECT DISTINCT unnest(other.components)::text FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
+WHERE own.id = $1 AND other.held_at >= own.started_at AND other.taken_over_by IS NULL
+`
+
+// The components that other runs have held since this one began.
+func (q *Queries) RunListChangedMeanwhile(ctx context.Context, id int64) ([]string, error) {
+	rows, err := q.db.Query(ctx, runListChangedMeanwhile, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var column_1 string
+		if err := rows.Scan(&column_1); err != nil {
+			return nil, err
+		}
+		items = append(items, column_1)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -204,7 +241,7 @@ func (q *Queries) RunListConflicting(ctx context.Context, arg RunListConflicting
 }
 
 const runListLatest = `-- name: RunListLatest :many
-SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluster_id = wanted) FROM unnest($1::uuid[]) wanted)
 `
 
@@ -240,6 +277,8 @@ func (q *Queries) RunListLatest(ctx context.Context, clusterIds []uuid.UUID) ([]
 			&i.Run.StartedAt,
 			&i.Run.ReportedAt,
 			&i.Run.FinishedAt,
+			&i.Run.TakenOverBy,
+			&i.Run.TurnedAway,
 			&i.SilentSeconds,
 		); err != nil {
 			return nil, err
@@ -258,6 +297,15 @@ UPDATE run SET presumed_dead = true WHERE id = $1
 
 func (q *Queries) RunPresumeDead(ctx context.Context, id int64) error {
 	_, err := q.db.Exec(ctx, runPresumeDead, id)
+	return err
+}
+
+const runTurnAway = `-- name: RunTurnAway :exec
+UPDATE run SET turned_away = true WHERE id = $1
+`
+
+func (q *Queries) RunTurnAway(ctx context.Context, id int64) error {
+	_, err := q.db.Exec(ctx, runTurnAway, id)
 	return err
 }
 

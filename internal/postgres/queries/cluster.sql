@@ -26,20 +26,21 @@ ORDER BY name, id LIMIT @row_limit;
 SELECT * FROM cluster WHERE name = @name AND provider = @provider ORDER BY id;
 
 -- name: ClusterUpdateRecord :exec
-UPDATE cluster SET project_id = @project_id, location = @location, identity = @identity, provider_cluster_id = @provider_cluster_id
+UPDATE cluster SET project_id = @project_id, location = @location, identity = @identity, provider_cluster_id = @provider_cluster_id,
+    record_revision = @record_revision
 WHERE id = @id;
 
 -- name: ClusterUpdateSettings :exec
 UPDATE cluster SET revision = @revision, settings = @settings, guards = coalesce(@guards::text[], '{}') WHERE id = @id;
 
--- name: ClusterUpdateInstalled :exec
-UPDATE cluster SET installed = @installed WHERE id = @id;
+-- name: ClusterUpdateState :exec
+UPDATE cluster SET installed = @installed, states = @states WHERE id = @id;
 
 -- name: ClusterBind :exec
 UPDATE cluster SET kube_system_uid = @kube_system_uid::text WHERE id = @id;
 
 -- name: ClusterUnbind :exec
-UPDATE cluster SET kube_system_uid = NULL, installed = '{}' WHERE id = @id;
+UPDATE cluster SET kube_system_uid = NULL, installed = '{}', states = '{}' WHERE id = @id;
 
 -- name: ClusterDelete :one
 DELETE FROM cluster WHERE id = @id RETURNING name;

@@ -19,6 +19,14 @@ WHERE own.id = @id AND other.components && @components::text[]
   AND (other.held_at >= own.started_at OR other.holding AND NOT other.presumed_dead)
 ORDER BY other.id DESC;
 
+-- name: RunListChangedMeanwhile :many
+-- The components that other runs have held since this one began.
+SELECT DISTINCT unnest(other.components)::text FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
+WHERE own.id = @id AND other.held_at >= own.started_at AND other.taken_over_by IS NULL;
+
+-- name: RunTurnAway :exec
+UPDATE run SET turned_away = true WHERE id = @id;
+
 -- name: RunPresumeDead :exec
 UPDATE run SET presumed_dead = true WHERE id = @id;
 
@@ -26,7 +34,13 @@ UPDATE run SET presumed_dead = true WHERE id = @id;
 UPDATE run SET plan = @plan, reported_at = now() WHERE id = @id;
 
 -- name: RunApprove :exec
-UPDATE run SET components = @components, holding = true, held_at = now(), reported_at = now() WHERE id = @id;
+-- It also takes over from the silent runs that still hold one of the components.
+WITH silent AS (
+    UPDATE run other SET taken_over_by = @id
+    WHERE other.cluster_id = @cluster_id AND other.id <> @id AND other.holding AND other.taken_over_by IS NULL
+      AND other.components && @components::text[]
+)
+UPDATE run SET components = @components, holding = true, held_at = now(), reported_at = now() WHERE run.id = @id;
 
 -- name: RunUpdateProgress :exec
 UPDATE run

@@ -9,6 +9,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
@@ -64,6 +65,9 @@ func (o *Observed) add(field [factColumns]string) error {
 		err := cmp.Or(
 			json.Unmarshal([]byte(cmp.Or(field[2], "null")), &node.Labels), json.Unmarshal([]byte(cmp.Or(field[3], "null")), &node.Taints))
 		o.Nodes, o.providerID = append(o.Nodes, node), cmp.Or(o.providerID, field[5])
+		if len(facts.Cloud.Nodes) < cloud.SampledNodes {
+			facts.Cloud.Nodes = append(facts.Cloud.Nodes, cloud.NodeOf(field[5], node.Labels))
+		}
 		return err
 	case "StorageClass":
 		created, _ := time.Parse(time.RFC3339, field[3]) // One with no time counts as the oldest.

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
@@ -51,6 +52,7 @@ Unknown|passed over
 	newYear := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	require.Equal(t, plan.Facts{
 		KubeSystemUID: uid,
+		Cloud:         cloud.Evidence{Nodes: []cloud.Node{{}, {ProviderID: "aws:///zone/i-1"}}},
 		Histories: map[component.Name]plan.History{
 			component.NA: {{Number: 3, Status: "pending-rollback", ChartVersion: "0.17.0", RollbackTo: 1}}, component.WA: nil,
 		},

@@ -38,6 +38,9 @@ func (r *Release) Render(ctx context.Context, change Change, isUpgrade bool) (Ma
 	return manifestsOf(rendered.(*releasev1.Release)), nil
 }
 
+// HasAPI answers as the last render's .Capabilities.APIVersions.Has did.
+func (r *Release) HasAPI(api string) bool { return r.config.Capabilities.APIVersions.Has(api) }
+
 // ForgetCapabilities makes the next action ask for the cluster's kinds again, as it must after a change of CRDs.
 func (r *Release) ForgetCapabilities() { r.config.Capabilities = nil }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	helmkube "helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -38,6 +39,28 @@ func (m Manifests) Objects() ([]*kube.Object, error) {
 	return objects, err
 }
 
+// Owned is Objects for only what Helm keeps in the cluster, as it applies that.
+func (m Manifests) Owned(release component.Release) ([]*kube.Object, error) {
+	objects, err := Manifests{namespace: m.namespace, objects: m.objects}.Objects()
+	return Owned(objects, release), err
+}
+
+// Owned returns copies of the objects that are not hooks, marked as a release's.
+func Owned(objects []*kube.Object, release component.Release) (owned []*kube.Object) {
+	for _, object := range objects {
+		if HookEvents(object) == "" {
+			owned = append(owned, object.DeepCopy())
+			MarkOwner(owned[len(owned)-1], release)
+		}
+	}
+	return owned
+}
+
+// IsKept reports whether Helm leaves a live object in place when its chart no longer has it.
+func IsKept(live *kube.Object) bool {
+	return live.GetAnnotations()[helmkube.ResourcePolicyAnno] == helmkube.KeepPolicy
+}
+
 // HookEvents returns the events that an object is a hook for, as the chart wrote them, or "" if it is not a hook.
 func HookEvents(object *kube.Object) string {
 	events, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", releasev1.HookAnnotation)
@@ -48,7 +71,7 @@ func HookEvents(object *kube.Object) string {
 func MarkOwner(object *kube.Object, release component.Release) {
 	for field, marks := range map[string]map[string]any{
 		"labels":      {"app.kubernetes.io/managed-by": "Helm"},
-		"annotations": {"meta.helm.sh/release-name": release.Name, "meta.helm.sh/release-namespace": release.Namespace},
+		"annotations": {component.NameAnnotation: release.Name, component.NamespaceAnnotation: release.Namespace},
 	} {
 		path := values.Path{"metadata", field}
 		// Anything but a map is left for the API server to refuse.

@@ -3,9 +3,12 @@ package kube
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
@@ -25,12 +28,17 @@ type Cluster struct {
 	// Context and Name are the kubeconfig's names for the context and its cluster. They are empty inside a pod.
 	Context, Name string
 
+	// MayWrite is asked before each request that could change the cluster.
+	MayWrite func(context.Context) error
+
 	Client    kubernetes.Interface
 	dynamic   dynamic.Interface
 	metadata  metadata.Interface
 	config    *rest.Config
 	discovery discovery.CachedDiscoveryInterface
 	mapper    *restmapper.DeferredDiscoveryRESTMapper
+	// trials holds the answers of TryApply.
+	trials sync.Map
 }
 
 // Open reads the kubeconfig. It is never read again, so nothing that happens to the file can send the rest of a
@@ -58,8 +66,8 @@ func Open(getenv func(string) string) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("The kube context cannot be used. %w", err)
 	}
-	if context := kubeconfig.Contexts[c.Context]; context != nil {
-		c.Name = context.Cluster
+	if current := kubeconfig.Contexts[c.Context]; current != nil {
+		c.Name = current.Cluster
 	}
 	return c, c.connect()
 }
@@ -75,8 +83,9 @@ func helmIdentity(getenv func(string) string) *clientcmd.ConfigOverrides {
 func (c *Cluster) connect() error {
 	// The API server has its own fairness, and a run makes few requests.
 	c.config.QPS = -1
-	// A warning may quote a value.
-	c.config.WarningHandler = rest.NoWarnings{}
+	c.config.WarningHandlerWithContext = warningHandler{}
+	c.MayWrite = func(context.Context) error { return nil }
+	c.config.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeGuard{next, c} })
 	transport, err := rest.HTTPClientFor(c.config)
 	if err != nil {
 		return fmt.Errorf("The kube context cannot be used. %w", err)

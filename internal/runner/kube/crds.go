@@ -9,37 +9,30 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/crd"
 )
 
 const crdPollInterval = 50 * time.Millisecond
 
 var crdResource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 
-// Outdated returns those of a chart's CRDs that the cluster lacks or has in another form. Reading them is much
-// cheaper for the API server than applying them, which compiles all their validation rules.
-func (c *Cluster) Outdated(ctx context.Context, crds []*Object) ([]*Object, error) {
-	outdated := make([]*Object, len(crds))
-	err := ForEach(crds, func(i int, crd *Object) error {
-		live, err := c.Live(ctx, crd)
-		if live == nil || !holdsCRD(live, crd) {
-			outdated[i] = crd
-		}
-		return err
-	})
-	return slices.DeleteFunc(outdated, func(crd *Object) bool { return crd == nil }), err
+// CRDKind is the kind of a CRD.
+const CRDKind = "CustomResourceDefinition"
+
+// OnlyCRDs returns those of some objects that are.
+func OnlyCRDs(objects []*Object) []*Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(object *Object) bool { return object.GetKind() != CRDKind })
 }
 
-// holdsCRD reports whether applying a CRD would leave the live one as it is. In doubt it says no.
-func holdsCRD(live, wanted *Object) bool {
-	has, errLive := typedCRD(live)
-	wants, errWanted := typedCRD(wanted)
-	if errLive != nil || errWanted != nil {
-		return false
-	}
-	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(wants)
+// HoldsCRD reports whether applying a CRD would leave the one in place as it is. In doubt it says no.
+func HoldsCRD(has, wants *crd.Definition) bool {
 	return equality.Semantic.DeepEqual(has.Spec, wants.Spec) && includes(has.Labels, wants.Labels) && includes(has.Annotations, wants.Annotations)
 }
 
@@ -52,36 +45,81 @@ func includes(all, some map[string]string) bool {
 	return true
 }
 
-func typedCRD(object *Object) (*apiextensionsv1.CustomResourceDefinition, error) {
-	if object.GetKind() != "CustomResourceDefinition" {
+// TypedCRD returns a CRD with its defaults.
+func TypedCRD(object *Object) (*crd.Definition, error) {
+	if object.GetKind() != CRDKind {
 		return nil, fmt.Errorf("%s is not a CRD", Describe(object))
 	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	return &crd, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd)
+	var definition crd.Definition
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &definition)
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(&definition)
+	return &definition, err
+}
+
+// CRDMetadata returns that of those named CRDs which the cluster has.
+func (c *Cluster) CRDMetadata(ctx context.Context, names []string) (found []metav1.PartialObjectMetadata, err error) {
+	for _, name := range names {
+		metadata, err := c.metadata.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		metadata.SetGroupVersionKind(crdResource.GroupVersion().WithKind(CRDKind))
+		found = append(found, *metadata)
+	}
+	return found, nil
+}
+
+// Serves reports whether the cluster has the CRD of this name.
+func (c *Cluster) Serves(name string) bool {
+	_, err := c.resourceOf(name)
+	return err == nil
+}
+
+// EachStored calls use for each object of a CRD.
+func (c *Cluster) EachStored(ctx context.Context, definition *crd.Definition, use func(*Object)) error {
+	version := crd.ReadVersion(definition)
+	if version == "" {
+		return nil
+	}
+	return c.each(ctx, schema.GroupVersionResource{Group: definition.Spec.Group, Version: version, Resource: definition.Spec.Names.Plural}, use)
+}
+
+// each lists in pages, and holds one at a time.
+func (c *Cluster) each(ctx context.Context, resource schema.GroupVersionResource, use func(*Object)) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return c.dynamic.Resource(resource).List(ctx, options)
+	})
+	pages.PageBufferSize = 0
+	return pages.EachListItem(ctx, everything, func(item runtime.Object) error {
+		use(item.(*Object))
+		return nil
+	})
 }
 
 // AwaitCRDs returns once the CRDs are established, and this connection knows their kinds.
 func (c *Cluster) AwaitCRDs(ctx context.Context, crds []*Object, timeout time.Duration) error {
 	return wait.PollUntilContextTimeout(ctx, crdPollInterval, timeout, true, func(ctx context.Context) (bool, error) {
 		c.mapper.Reset()
-		return !slices.ContainsFunc(crds, func(crd *Object) bool { return !c.serves(ctx, crd) }), nil
+		return !slices.ContainsFunc(crds, func(definition *Object) bool { return !c.isEstablished(ctx, definition) }), nil
 	})
 }
 
-func (c *Cluster) serves(ctx context.Context, object *Object) bool {
+func (c *Cluster) isEstablished(ctx context.Context, object *Object) bool {
 	live, _ := c.Live(ctx, object) // A failure counts as not yet.
 	if live == nil {
 		return false
 	}
-	crd, err := typedCRD(live)
+	definition, err := TypedCRD(live)
 	if err != nil {
 		return true // A chart's crds folder may hold other objects, which need no wait.
 	}
-	for _, version := range crd.Spec.Versions {
-		_, err := c.mapper.RESTMapping(schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}, version.Name)
+	for _, version := range definition.Spec.Versions {
+		_, err := c.mapper.RESTMapping(schema.GroupKind{Group: definition.Spec.Group, Kind: definition.Spec.Names.Kind}, version.Name)
 		if version.Served && err != nil {
 			return false
 		}
 	}
-	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
+	return apihelpers.IsCRDConditionTrue(definition, apiextensionsv1.Established)
 }

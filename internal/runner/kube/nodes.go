@@ -23,15 +23,17 @@ import (
 // nodesPerPage keeps the memory small: a whole Node is many times the size of what is kept of it.
 const nodesPerPage = 500
 
-// Nodes returns what the scheduler reads of each node, and the provider ID of one.
-func (c *Cluster) Nodes(ctx context.Context) (nodes []placement.Node, providerID string, err error) {
+// Nodes returns what the scheduler reads of each node.
+func (c *Cluster) Nodes(ctx context.Context) (nodes []placement.Node, err error) {
 	err = c.eachPageOfNodes(ctx, func(page []corev1.Node) {
 		for _, node := range page {
-			nodes = append(nodes, placement.Node{Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable})
-			providerID = cmp.Or(providerID, node.Spec.ProviderID)
+			nodes = append(nodes, placement.Node{
+				Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable,
+				Allocatable: node.Status.Allocatable,
+			})
 		}
 	})
-	return nodes, providerID, err
+	return nodes, err
 }
 
 // eachPageOfNodes asks for the next page while one is still arriving. On a large cluster, listing is most of a run.

@@ -46,7 +46,7 @@ func clusterOf(t *testing.T, serve http.HandlerFunc) *Cluster {
 func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 	for _, mediaType := range []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON} {
 		first := pageOf(t, mediaType, "second", "a", corev1.NodeSpec{})
-		second := pageOf(t, mediaType, "third", "b", corev1.NodeSpec{Unschedulable: true, ProviderID: "aws:///b"})
+		second := pageOf(t, mediaType, "third", "b", corev1.NodeSpec{Unschedulable: true})
 		third := pageOf(t, mediaType, "", "c", corev1.NodeSpec{})
 		for name, c := range map[string]struct {
 			second    []byte
@@ -67,7 +67,7 @@ func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 					_, _ = w.Write(body)
 				})
 
-				nodes, providerID, err := cluster.Nodes(t.Context())
+				nodes, err := cluster.Nodes(t.Context())
 
 				if c.wantError != "" {
 					require.ErrorContains(t, err, c.wantError)
@@ -75,7 +75,6 @@ func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 				}
 				require.NoError(t, err)
 				require.Equal(t, []placement.Node{{Name: "a"}, {Name: "b", Unschedulable: true}, {Name: "c"}}, nodes)
-				require.Equal(t, "aws:///b", providerID)
 			})
 		}
 	}
@@ -101,7 +100,7 @@ func TestTheNextPageIsAskedForEarlyAndAgainAfterADrop(t *testing.T) {
 		}
 	})
 
-	nodes, _, err := cluster.Nodes(t.Context())
+	nodes, err := cluster.Nodes(t.Context())
 
 	require.Equal(t, []placement.Node{{Name: "a"}, {Name: "b"}}, nodes, err)
 }

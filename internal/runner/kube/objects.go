@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,6 +61,15 @@ func Parse(manifest string) (objects []*Object, err error) {
 	}
 }
 
+// New returns an object that has only its identity.
+func New(kind schema.GroupVersionKind, namespace, name string) *Object {
+	object := &Object{}
+	object.SetGroupVersionKind(kind)
+	object.SetNamespace(namespace)
+	object.SetName(name)
+	return object
+}
+
 // Describe returns Kind/name.
 func Describe(object *Object) string { return object.GetKind() + "/" + object.GetName() }
 
@@ -87,42 +98,41 @@ func (c *Cluster) Live(ctx context.Context, object *Object) (live *Object, err e
 	return live, err
 }
 
+// IsNamespaced also holds for a kind that the cluster does not have.
+func (c *Cluster) IsNamespaced(object *Object) bool {
+	kind := object.GroupVersionKind()
+	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	return err != nil || mapping.Scope.Name() == meta.RESTScopeNameNamespace
+}
+
+// LiveNamed returns an object of a CRD with no namespace, such as nodeoverlays.karpenter.sh.
+func (c *Cluster) LiveNamed(ctx context.Context, crd, name string) (*Object, error) {
+	resource, err := c.resourceOf(crd)
+	if err != nil {
+		return nil, err
+	}
+	return c.dynamic.Resource(resource).Get(ctx, name, metav1.GetOptions{})
+}
+
 // Apply applies an object on the server's side, and takes over any field that another manager has.
 func (c *Cluster) Apply(ctx context.Context, object *Object, manager string) error {
-	_, err := c.apply(ctx, object, manager, nil)
+	body, err := object.MarshalJSON()
+	if err == nil {
+		_, err = c.patch(ctx, object, types.ApplyPatchType, body, applyOptions(manager, nil))
+	}
 	return err
 }
 
-// TryApply returns what Apply would make of an object, and changes nothing.
-func (c *Cluster) TryApply(ctx context.Context, object *Object, manager string) (*Object, error) {
-	return c.apply(ctx, object, manager, []string{metav1.DryRunAll})
+func applyOptions(manager string, dryRun []string) metav1.PatchOptions {
+	return metav1.PatchOptions{FieldManager: manager, Force: new(true), DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict}
 }
 
-func (c *Cluster) apply(ctx context.Context, object *Object, manager string, dryRun []string) (*Object, error) {
+func (c *Cluster) patch(ctx context.Context, object *Object, kind types.PatchType, body []byte, options metav1.PatchOptions) (*Object, error) {
 	client, err := c.client(object)
 	if err != nil {
 		return nil, err
 	}
-	body, err := object.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	return client.Patch(ctx, object.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{
-		FieldManager: manager, Force: new(true), DryRun: dryRun, FieldValidation: metav1.FieldValidationStrict,
-	})
-}
-
-// CanReplace reports whether an object would be accepted in the place of the live one. It changes nothing.
-func (c *Cluster) CanReplace(ctx context.Context, object *Object) bool {
-	client, errClient := c.client(object)
-	live, errLive := c.Live(ctx, object)
-	if errClient != nil || errLive != nil || live == nil {
-		return false
-	}
-	replacement := object.DeepCopy()
-	replacement.SetResourceVersion(live.GetResourceVersion())
-	_, err := client.Update(ctx, replacement, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
-	return err == nil
+	return client.Patch(ctx, object.GetName(), kind, body, options)
 }
 
 // Delete deletes an object if it exists, and does not wait for what it owns.
@@ -156,6 +166,9 @@ func (c *Cluster) resourceOf(crd string) (schema.GroupVersionResource, error) {
 	return c.mapper.ResourceFor(schema.ParseGroupResource(crd).WithVersion(""))
 }
 
+// bookkeeping are the annotations that controllers and kubectl keep for themselves. kubectl's also holds a Secret's data.
+var bookkeeping = []string{"deployment.kubernetes.io/revision", appsv1.DeprecatedTemplateGeneration, corev1.LastAppliedConfigAnnotation}
+
 // Content returns an object without what the API server keeps for itself, so that two versions of it can be compared.
 func Content(object *Object) map[string]any {
 	if object == nil {
@@ -165,6 +178,9 @@ func Content(object *Object) map[string]any {
 	delete(content, "status")
 	for _, field := range []string{"managedFields", "resourceVersion", "generation", "creationTimestamp", "uid"} {
 		unstructured.RemoveNestedField(content, "metadata", field)
+	}
+	for _, annotation := range bookkeeping {
+		unstructured.RemoveNestedField(content, "metadata", "annotations", annotation)
 	}
 	return content
 }

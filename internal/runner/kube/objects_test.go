@@ -90,11 +90,17 @@ func TestCRDIsCurrentOnlyIfApplyingItChangesNothing(t *testing.T) {
 	live := object(t, "kind: CustomResourceDefinition\nmetadata: {uid: a, labels: {a: b, other: e}, annotations: {c: d, other: e}}\n"+
 		"status: {storedVersions: [v1]}\nspec:\n  names: {kind: Widget, listKind: WidgetList, singular: widget}\n"+
 		"  conversion: {strategy: None}\n"+versions)
-	require.True(t, holdsCRD(live, object(t, chart)))
+	has, err := TypedCRD(live)
+	require.NoError(t, err)
+	holds := func(text string) bool {
+		wants, err := TypedCRD(object(t, text))
+		return err == nil && HoldsCRD(has, wants)
+	}
+	require.True(t, holds(chart))
 	for old, edited := range map[string]string{
 		"maximum: 10": "maximum: 11", "default: 1,": "", "served: true": "served: false", "{a: b}": "{a: b, new: ''}", "{c: d}": "{c: newer}",
 		"CustomResourceDefinition": "ConfigMap", "{kind: Widget}": "[]",
 	} {
-		require.False(t, holdsCRD(live, object(t, strings.Replace(chart, old, edited, 1))), "%q as %q", old, edited)
+		require.False(t, holds(strings.Replace(chart, old, edited, 1)), "%q as %q", old, edited)
 	}
 }

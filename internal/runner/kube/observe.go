@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,9 +12,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 )
 
@@ -125,8 +129,8 @@ func (c *Cluster) Names(ctx context.Context, resource schema.GroupVersionResourc
 	return names, nil
 }
 
-// Labelled returns one label of each object of a CRD, by the object's name. It is nil if the CRD is not served.
-func (c *Cluster) Labelled(ctx context.Context, crd, label string) (map[string]string, error) {
+// Metadata lists that of a CRD's objects. It is nil if the CRD is not served.
+func (c *Cluster) Metadata(ctx context.Context, crd string) ([]metav1.PartialObjectMetadata, error) {
 	resource, err := c.resourceOf(crd)
 	var list *metav1.PartialObjectMetadataList
 	if err == nil {
@@ -137,9 +141,58 @@ func (c *Cluster) Labelled(ctx context.Context, crd, label string) (map[string]s
 	} else if err != nil {
 		return nil, err
 	}
+	kind, err := c.mapper.KindFor(resource)
+	for i := range list.Items {
+		list.Items[i].SetGroupVersionKind(kind)
+	}
+	return append([]metav1.PartialObjectMetadata{}, list.Items...), err
+}
+
+// Labelled returns one label of each object of a CRD, by the object's name. It is nil if the CRD is not served.
+func (c *Cluster) Labelled(ctx context.Context, crd, label string) (map[string]string, error) {
+	objects, err := c.Metadata(ctx, crd)
+	if objects == nil {
+		return nil, err
+	}
 	labels := map[string]string{}
-	for _, object := range list.Items {
+	for _, object := range objects {
 		labels[object.Name] = object.Labels[label]
 	}
-	return labels, nil
+	return labels, err
+}
+
+// AddNodeClaims adds the objects of one NodeClaim CRD to claims.
+func (c *Cluster) AddNodeClaims(ctx context.Context, crd string, claims map[string]plan.ClaimGroups) error {
+	resource, err := c.resourceOf(crd)
+	if meta.IsNoMatchError(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return c.each(ctx, resource, func(claim *Object) {
+		class, _, _ := unstructured.NestedStringMap(claim.Object, "spec", "nodeClassRef")
+		// Before v1, a claim named its class's API version.
+		group, _, _ := strings.Cut(cmp.Or(class["group"], class["apiVersion"]), "/")
+		name := claim.GetName()
+		if _, taken := claims[name]; taken {
+			name += "." + resource.Group
+		}
+		claims[name] = plan.ClaimGroups{Own: resource.Group, Class: group}
+	})
+}
+
+// Evidence returns what the kubeconfig and a few nodes show of where the cluster is.
+func (c *Cluster) Evidence(ctx context.Context) (cloud.Evidence, error) {
+	evidence := cloud.Evidence{KubeconfigCluster: c.Name}
+	if server, _, err := rest.DefaultServerUrlFor(c.config); err == nil {
+		evidence.Host = server.Hostname()
+	}
+	nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: cloud.SampledNodes})
+	if err != nil {
+		return cloud.Evidence{}, err
+	}
+	for _, node := range nodes.Items {
+		evidence.Nodes = append(evidence.Nodes, cloud.NodeOf(node.Spec.ProviderID, node.Labels))
+	}
+	return evidence, nil
 }

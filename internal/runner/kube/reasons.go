@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 const mostPodsExplained = 8
@@ -64,14 +65,31 @@ func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 	return corev1.PodCondition{}
 }
 
-// EventReasons returns the first warning of each sort about each of the workloads' objects.
-func (c *Cluster) EventReasons(ctx context.Context, namespace string, workloads []string) (reasons []string) {
-	events, err := c.Client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning})
+// Events are the warnings in a namespace.
+type Events []corev1.Event
+
+// Events returns none if they cannot be read. They only add to a failure that is reported anyway.
+func (c *Cluster) Events(ctx context.Context, namespace string) Events {
+	list, err := c.Client.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning})
 	if err != nil {
-		return nil // They only add to a failure that is reported anyway.
+		return nil
 	}
+	return list.Items
+}
+
+// Since returns those that are new, or have happened again. Their times would depend on other machines' clocks.
+func (e Events) Since(earlier Events) Events {
+	versions := map[types.UID]string{}
+	for _, event := range earlier {
+		versions[event.UID] = event.ResourceVersion
+	}
+	return slices.DeleteFunc(slices.Clone(e), func(event corev1.Event) bool { return versions[event.UID] == event.ResourceVersion })
+}
+
+// Reasons returns the first warning of each sort about each of the workloads' objects.
+func (e Events) Reasons(workloads []string) (reasons []string) {
 	seen := map[string]bool{}
-	for _, event := range events.Items {
+	for _, event := range e {
 		about := event.InvolvedObject.Name + ": " + event.Reason
 		if slices.Contains(explainingEvents, event.Reason) && belongsTo(workloads, event.InvolvedObject.Name) && !seen[about] {
 			seen[about], reasons = true, append(reasons, about+": "+event.Message)

@@ -1,0 +1,104 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+)
+
+// recordFacts keeps what a run found before it changed anything. What it saw of a component that another run has
+// been changing meanwhile is out of date, and that run reports its own.
+func (a *active) recordFacts(ctx context.Context, facts plan.Facts) error {
+	busy, err := a.tx.RunListChangedMeanwhile(ctx, a.row.ID)
+	if err != nil {
+		return fmt.Errorf("list the other runs of cluster %s: %w", a.cluster.ID, err)
+	}
+	for _, name := range a.cluster.Provider.Components() {
+		seen, wasSeen := facts.Seen[name]
+		switch {
+		case slices.Contains(busy, string(name)):
+		case wasSeen:
+			a.cluster.Observe(name, bounded(seen), facts.KubeSystemUID)
+		case a.caller.Kind.Touches(name):
+			a.cluster.ObserveHistory(name, facts.Histories[name], facts.KubeSystemUID)
+		}
+	}
+	return a.cluster.StoreState(ctx, a.tx)
+}
+
+// bounded makes an observation safe to keep in the cluster's row.
+func bounded(seen plan.Observation) plan.Observation {
+	text := func(given string) string { return cut(protocol.OneLine(given), maxPathBytes) }
+	seen.Status, seen.Version, seen.StorageClass = text(seen.Status), text(seen.Version), text(seen.StorageClass)
+	seen.Unready = slices.Clone(seen.Unready[:min(len(seen.Unready), plan.MostDrift)])
+	for i, workload := range seen.Unready {
+		seen.Unready[i] = text(workload)
+	}
+	seen.Drift = slices.Clone(seen.Drift[:min(len(seen.Drift), plan.MostDrift)])
+	for i, drift := range seen.Drift {
+		seen.Drift[i] = plan.Drift{Object: text(drift.Object), Path: text(drift.Path)}
+	}
+	return seen
+}
+
+// recordChanges takes the events of a journal that are new. They count only while the releases are this run's own,
+// and the record has not been unbound.
+func (a *active) recordChanges(ctx context.Context, events []protocol.Event) error {
+	if !a.approved() || a.row.TakenOverBy != nil || a.cluster.KubeSystemUID != a.plan.KubeSystemUID {
+		return nil
+	}
+	for _, event := range events {
+		if event.Type == protocol.Observed && event.Seen != nil && slices.Contains(a.components(), event.Component) {
+			a.cluster.Observe(event.Component, bounded(*event.Seen), a.plan.KubeSystemUID)
+		}
+		if event.Number < 1 || event.Number > len(a.plan.Steps) {
+			continue
+		}
+		switch step := a.plan.Steps[event.Number-1]; event.Type {
+		case protocol.Changing:
+			a.cluster.BeginChange(step.Component, a.row.ID)
+		case protocol.Undone:
+			a.cluster.UndoChange(step.Component, a.row.ID)
+		case protocol.Applied:
+			if err := a.recordApplied(ctx, step); err != nil {
+				return err
+			}
+		default:
+		}
+	}
+	return nil
+}
+
+func (a *active) recordApplied(ctx context.Context, step storedStep) error {
+	a.cluster.FinishChange(step.Component, a.row.ID, step.Version, step.Inputs)
+	outcome := "applied"
+	if step.Version == "" {
+		outcome = "removed"
+	}
+	return a.caller.Actor.Record(ctx, a.tx, audit.RunApply, &a.cluster.ID, fmt.Sprintf("run %d: %s %s", a.row.ID, outcome, step.outline().Title()))
+}
+
+// recordEnd notes which components a run has failed on. Where it does not say, they are all that it was for.
+func (a *active) recordEnd(status Status, atFault []component.Name) {
+	if a.request.Options.PlanOnly || a.row.TurnedAway || a.row.TakenOverBy != nil {
+		return
+	}
+	atFault = slices.Concat(atFault, a.plan.AtFault)
+	_, isInstall := a.caller.Kind.Installs()
+	for _, name := range a.components() {
+		_, installed := a.cluster.Installed[name]
+		concerned := isInstall || installed || a.cluster.States[name].Seen.Exists()
+		switch {
+		case status == Failed && (slices.Contains(atFault, name) || len(atFault) == 0 && concerned):
+			a.cluster.Fail(name, a.row.ID)
+		// An install that was refused left nothing to remove, and nothing more is expected of it.
+		case status == Succeeded && a.caller.Kind == plan.Uninstall && !concerned:
+			a.cluster.FinishChange(name, a.row.ID, "", nil)
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/utils/ptr"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/manifest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
+)
+
+// podOwners holds what owns the pods of each kind of workload.
+var podOwners = map[string]metav1.TypeMeta{
+	"Deployment":  {APIVersion: "apps/v1", Kind: "ReplicaSet"},
+	"StatefulSet": {APIVersion: "apps/v1", Kind: "StatefulSet"},
+	"DaemonSet":   {APIVersion: "apps/v1", Kind: "DaemonSet"},
+	"Job":         {APIVersion: "batch/v1", Kind: "Job"},
+	"CronJob":     {APIVersion: "batch/v1", Kind: "Job"},
+}
+
+// podOf returns a pod as a workload's controller would make it.
+func podOf(workload plan.Workload, typed runtime.Object) *corev1.Pod {
+	template, _, _ := manifest.PodsOf(typed)
+	template = template.DeepCopy()
+	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+		GenerateName: workload.Name + "-", Namespace: workload.Namespace, Labels: template.Labels, Annotations: template.Annotations,
+	}}
+	// Some policies forbid a pod that has no owner.
+	if owner, has := podOwners[workload.Kind]; has {
+		pod.OwnerReferences = []metav1.OwnerReference{{
+			APIVersion: owner.APIVersion, Kind: owner.Kind, Name: workload.Name, UID: uuid.NewUUID(), Controller: new(true),
+		}}
+	}
+	if set, isSet := typed.(*appsv1.StatefulSet); isSet {
+		for _, claim := range set.Spec.VolumeClaimTemplates {
+			source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + set.Name + "-0"}}
+			pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name })
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
+		}
+	}
+	return pod
+}
+
+// checkAdmission adds to a step's report what the cluster says of its pods.
+func (r *runner) checkAdmission(ctx context.Context, s *step) error {
+	if err := r.admitPods(ctx, s); err != nil {
+		return err
+	}
+	return r.readQuotas(ctx, s)
+}
+
+// admitPods asks the API server to admit one pod of each of a step's workloads, and adds its answers to the report.
+// A namespace that does not exist yet is passed over.
+func (r *runner) admitPods(ctx context.Context, s *step) error {
+	for i := range s.report.Workloads {
+		workload := &s.report.Workloads[i]
+		if s.newNamespaces[workload.Namespace] {
+			r.assumePriority(ctx, &workload.Pod)
+			continue
+		}
+		typed := s.workloads[i]
+		pod := podOf(*workload, typed)
+		standIn, err := r.leaveOutWhatIsToCome(ctx, s, pod)
+		if err != nil {
+			return r.cluster.Unreadable(err)
+		}
+		admitted, warnings, err := r.cluster.TryPod(ctx, pod)
+		r.warnFromAPIServer(s, warnings)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err == nil {
+			// Admission may add tolerations, a selector or default requests, which then decide where the pod fits.
+			admitted.Spec.PriorityClassName = cmp.Or(workload.Pod.PriorityClassName, admitted.Spec.PriorityClassName)
+			workload.Pod = admitted.Spec
+			continue
+		}
+		r.assumePriority(ctx, &workload.Pod)
+		denial := podDenial{
+			workload: *workload, reason: err.Error(), standInAccount: standIn, bringsQuota: s.brings("ResourceQuota"),
+			makesRoom: s.isLive(*workload) && (workload.Unchanged || stopsAPodFirst(typed)),
+		}
+		denial.addTo(&s.report, s.redactor)
+	}
+	return nil
+}
+
+// leaveOutWhatIsToCome takes out of a pod the names of objects that the chart has yet to make, since admission would
+// miss them. It reports whether the namespace's default ServiceAccount then stands in for the pod's own.
+func (r *runner) leaveOutWhatIsToCome(ctx context.Context, s *step, pod *corev1.Pod) (standIn bool, err error) {
+	// One that does not exist and is not coming has a refusal of its own.
+	if !slices.Contains(r.facts.PriorityClasses, pod.Spec.PriorityClassName) {
+		pod.Spec.PriorityClassName = ""
+	}
+	account := cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount)
+	for _, object := range s.objects {
+		isAccount := object.GetKind() == "ServiceAccount" && object.GetName() == account && object.GetNamespace() == pod.Namespace
+		isRuntime := object.GetKind() == "RuntimeClass" && object.GetName() == ptr.Deref(pod.Spec.RuntimeClassName, "")
+		if !isAccount && !isRuntime {
+			continue
+		}
+		live, err := r.liveObject(ctx, s.release, object)
+		switch {
+		case err != nil:
+			return false, err
+		case live == nil && isAccount:
+			pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, standIn = "", "", true
+		case live == nil:
+			pod.Spec.RuntimeClassName = nil
+		}
+	}
+	return standIn, nil
+}
+
+// assumePriority does for a pod that was not admitted what admission would have.
+func (r *runner) assumePriority(ctx context.Context, pod *corev1.PodSpec) {
+	if !slices.Contains(r.facts.PriorityClasses, pod.PriorityClassName) {
+		return
+	}
+	if class, err := r.cluster.Client.SchedulingV1().PriorityClasses().Get(ctx, pod.PriorityClassName, metav1.GetOptions{}); err == nil {
+		pod.Priority, pod.PreemptionPolicy = &class.Value, class.PreemptionPolicy
+	}
+}
+
+func (r *runner) warnFromAPIServer(s *step, warnings []string) {
+	for _, warning := range warnings {
+		r.out.WarnOnce("The API server warns: " + s.redactor.text(warning))
+	}
+}
+
+func (s *step) brings(kind string) bool {
+	return slices.ContainsFunc(s.objects, func(object *kube.Object) bool { return object.GetKind() == kind })
+}
+
+func (s *step) isLive(workload plan.Workload) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.release.live)), func(id objectID) bool {
+		return id.isOf(workload) && s.release.live[id] != nil
+	})
+}
+
+func (id objectID) isOf(workload plan.Workload) bool {
+	return id.Kind == workload.Kind && id.namespace == workload.Namespace && id.name == workload.Name
+}
+
+// stopsAPodFirst reports whether a rollout can go on when there is no room for one more pod.
+func stopsAPodFirst(typed runtime.Object) bool {
+	deployment, isDeployment := typed.(*appsv1.Deployment)
+	if !isDeployment || deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return true
+	}
+	rolling := ptr.Deref(deployment.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+	unavailable := intstr.ValueOrDefault(rolling.MaxUnavailable, intstr.FromString("25%"))
+	pods, _ := intstr.GetScaledValueFromIntOrPercent(unavailable, int(ptr.Deref(deployment.Spec.Replicas, 1)), false) // The dry run has passed it.
+	return pods > 0
+}
+
+// podDenial is the API server's refusal of a trial pod, with the ways in which that pod differs from a real one.
+type podDenial struct {
+	workload plan.Workload
+	reason   string
+	// standInAccount means that the trial had the default ServiceAccount, and bringsQuota that the chart has a quota.
+	standInAccount, bringsQuota bool
+	// makesRoom means that a real pod would take the place of a live one, where the trial came on top.
+	makesRoom bool
+}
+
+var (
+	aboutAccount = regexp.MustCompile(`(?i)service.?account|\bsa\b`)
+	// trialName is how the API server names the pod, which is no name that a user could find.
+	trialName = regexp.MustCompile(`^pods "[^"]*" is forbidden: `)
+)
+
+// addTo reports the denial as a refusal, unless a real pod may pass or the run can do without it.
+func (d podDenial) addTo(report *plan.Report, hide redactor) {
+	needsQuota := strings.Contains(d.reason, "insufficient quota to match these scopes")
+	sentence := fmt.Sprintf("The API server refuses the pods of %s in namespace %s: %s.",
+		d.workload, d.workload.Namespace, strings.TrimSuffix(hide.text(trialName.ReplaceAllString(d.reason, "")), "."))
+	if class := d.workload.Pod.PriorityClassName; needsQuota && class != "" {
+		sentence += fmt.Sprintf(" That namespace needs a ResourceQuota whose scopeSelector has PriorityClass In [%s].", class)
+	}
+	switch {
+	// The report's own sum of the quotas decides.
+	case d.makesRoom && strings.Contains(d.reason, "exceeded quota"), needsQuota && d.bringsQuota:
+	case d.standInAccount && aboutAccount.MatchString(d.reason):
+		report.Warnings = append(report.Warnings, sentence+" That trial had the default ServiceAccount, since their own is still to be made.")
+	case d.workload.OnEveryNode():
+		report.Warnings = append(report.Warnings, sentence+" The run goes on without them.")
+	default:
+		report.Refusals = append(report.Refusals, sentence)
+	}
+}

@@ -1,0 +1,177 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fields"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// change is what a run makes of one object. live is nil for one that is made, and planned for one that is deleted.
+type change struct {
+	id            objectID
+	live, planned values.Tree
+	// hook means that it is made anew for each run, so live is only its last manifest.
+	hook bool
+	// undone are the hand edits that it takes back.
+	undone []edit
+}
+
+func (c change) isNone() bool { return reflect.DeepEqual(c.live, c.planned) }
+
+// undoes returns those of some edits that the change takes back.
+func (c change) undoes(edits []edit) (undone []edit) {
+	changed := fields.Diff(c.live, c.planned)
+	for _, each := range edits {
+		if each.object == c.id && slices.ContainsFunc(changed, func(field fields.Change) bool { return field.Path.Overlaps(each.path) }) {
+			undone = append(undone, each)
+		}
+	}
+	return undone
+}
+
+// previewChanges works out what all of a component's steps together do to the live objects, and keeps it with the last.
+func (r *runner) previewChanges(ctx context.Context, steps []*step) error {
+	last := steps[len(steps)-1]
+	ofObjects, errObjects := r.previewObjects(ctx, steps)
+	ofOverlays, errOverlays := r.previewOverlays(ctx, last)
+	if err := cmp.Or(errObjects, errOverlays); err != nil {
+		return fmt.Errorf("The changes for %s could not be worked out. Nothing was changed.\n%s", last.Title(), last.redactor.error(err))
+	}
+	live := last.release.revision(last.LiveRevision)
+	next := helm.Revision{Revision: plan.Revision{ChartVersion: last.Chart.Version}, Values: last.change.Values}
+	last.ofRelease = change{id: releaseID(last.Release.Name), live: releaseContent(live), planned: releaseContent(next)}
+	last.ofRelease.undone = slices.DeleteFunc(last.ofRelease.undoes(last.release.edits), func(each edit) bool {
+		// Going on from a version that was put there by hand takes nothing back.
+		return each.path[0] == "chart" && last.CRDs != plan.KeepNewerCRDs
+	})
+	last.changes = slices.Concat(r.previewCRDs(ctx, steps), ofObjects, previewHooks(live, last.objects), ofOverlays)
+	last.changes = slices.DeleteFunc(last.changes, change.isNone)
+	for i, each := range last.changes {
+		if !each.hook {
+			last.changes[i].undone = each.undoes(last.release.edits)
+		}
+	}
+	return nil
+}
+
+func (r *runner) previewObjects(ctx context.Context, steps []*step) ([]change, error) {
+	last := steps[len(steps)-1]
+	old, next := byID(last.release.applied), helm.Owned(last.objects, last.Release)
+	// Each of these is applied in turn.
+	var turns []map[objectID]*kube.Object
+	if steps[0].Recovery == plan.RollBack {
+		turns = append(turns, old)
+	}
+	for _, s := range steps {
+		turns = append(turns, byID(helm.Owned(s.objects, s.Release)))
+	}
+	changes := make([]change, len(next))
+	err := kube.ForEach(next, func(i int, manifest *kube.Object) error {
+		id := idOf(manifest)
+		live, err := r.liveObject(ctx, last.release, manifest)
+		var planned *kube.Object
+		switch {
+		case live == nil:
+			// Its title says the namespace, and its kind may have none.
+			planned = manifest.DeepCopy()
+			planned.SetNamespace("")
+		case last.change.ClientSide:
+			planned, err = r.cluster.PreviewMerge(ctx, live, old[id], manifest)
+		default:
+			planned, err = r.cluster.PreviewApplies(ctx, live, manifestsOf(manifest, turns))
+		}
+		changes[i] = change{id: id, live: kube.Content(live), planned: kube.Content(planned)}
+		return err
+	})
+	for _, manifest := range last.removed() {
+		changes = append(changes, change{id: idOf(manifest), live: kube.Content(last.release.live[idOf(manifest)])})
+	}
+	return changes, err
+}
+
+// manifestsOf returns what each turn applies to an object, without repeats.
+func manifestsOf(object *kube.Object, turns []map[objectID]*kube.Object) (manifests []*kube.Object) {
+	for _, turn := range turns {
+		if manifest := turn[idOf(object)]; manifest != nil && manifest.GetAPIVersion() == object.GetAPIVersion() {
+			manifests = append(manifests, manifest)
+		}
+	}
+	return slices.CompactFunc(manifests, func(a, b *kube.Object) bool { return reflect.DeepEqual(a, b) })
+}
+
+// liveObject reads an object only if the run has not yet.
+func (r *runner) liveObject(ctx context.Context, of *release, manifest *kube.Object) (*kube.Object, error) {
+	if live, read := of.live[idOf(manifest)]; read && (live == nil || live.GetAPIVersion() == manifest.GetAPIVersion()) {
+		return live, nil
+	}
+	return r.cluster.Live(ctx, manifest)
+}
+
+// removed returns the manifests of the live objects that Helm deletes in a step, since the chart no longer has them.
+func (s *step) removed() []*kube.Object {
+	staying := byID(s.objects)
+	return slices.DeleteFunc(slices.Clone(s.release.applied), func(manifest *kube.Object) bool {
+		live := s.release.live[idOf(manifest)]
+		return staying[idOf(manifest)] != nil || live == nil || helm.IsKept(live)
+	})
+}
+
+func previewHooks(live helm.Revision, rendered []*kube.Object) (changes []change) {
+	stored, _ := live.Objects() // They have been read before.
+	old, next := byID(stored), byID(rendered)
+	for _, object := range slices.Concat(rendered, stored) {
+		id := idOf(object)
+		if helm.HookEvents(object) != "" && !slices.ContainsFunc(changes, func(other change) bool { return other.id == id }) {
+			changes = append(changes, change{id: id, live: kube.Content(old[id]), planned: kube.Content(next[id]), hook: true})
+		}
+	}
+	return changes
+}
+
+// normalized gives values the types that they have once Helm has stored them.
+func normalized(tree values.Tree) values.Tree {
+	stored := values.Tree{}
+	if encoded, err := json.Marshal(tree); err == nil && len(tree) > 0 {
+		_ = json.Unmarshal(encoded, &stored) // It was just encoded.
+	}
+	return stored
+}
+
+// undone names the hand edits that a component's last step takes back.
+func (s *step) undone() (names []string) {
+	for _, each := range append(slices.Clip(s.changes), s.ofRelease) {
+		for _, edit := range each.undone {
+			names = append(names, edit.drift().String())
+		}
+	}
+	return names
+}
+
+// checkDrift refuses to take back a hand edit, if the settings say so.
+func checkDrift(steps []*step) error {
+	for _, s := range steps {
+		undone := s.undone()
+		if len(undone) > 0 && s.StopOnDrift {
+			return plan.Fault(fmt.Errorf("This run would undo hand edits of the %s, and onDrift is stop. Nothing was changed.\n%s\n"+
+				"Put them into the values, undo them by hand, or set onDrift to overwrite.",
+				s.Component.Spec().Title, strings.Join(undone, "\n")), s.Component)
+		}
+	}
+	return nil
+}
+
+func (r *runner) warnOfUndoneEdits(s *step) {
+	for _, name := range s.undone() {
+		r.out.Warn("This undoes a hand edit: %s", name)
+	}
+}

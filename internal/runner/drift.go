@@ -1,0 +1,195 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/fields"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// objectID tells objects apart, whatever their API version.
+type objectID struct {
+	schema.GroupKind
+	namespace, name string
+}
+
+func idOf(object *kube.Object) objectID {
+	return objectID{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
+}
+
+func (id objectID) String() string { return id.Kind + "/" + id.name }
+
+func releaseID(name string) objectID {
+	return objectID{GroupKind: schema.GroupKind{Kind: plan.ReleaseKind}, name: name}
+}
+
+// edit is a field that was changed by hand. Its path is empty if the object was deleted.
+type edit struct {
+	object objectID
+	path   fields.Path
+}
+
+func (e edit) drift() plan.Drift { return plan.Drift{Object: e.object.String(), Path: e.path.String()} }
+
+func editsAt(object objectID, paths []fields.Path) (edits []edit) {
+	for _, path := range paths {
+		edits = append(edits, edit{object, path})
+	}
+	return edits
+}
+
+// drift returns the edits as the console is told of them. A path may hold a key of the live values.
+func (s state) drift() (drift []plan.Drift) {
+	if len(s.edits) == 0 {
+		return nil
+	}
+	hide := s.redactor()
+	for _, each := range s.edits[:min(len(s.edits), plan.MostDrift)] {
+		drift = append(drift, plan.Drift{Object: each.object.String(), Path: hide.inKeys(each.path.String())})
+	}
+	return drift
+}
+
+// redactor hides the values of every revision.
+func (s state) redactor() redactor {
+	var trees []values.Tree
+	for _, revision := range s.history {
+		trees = append(trees, revision.Values)
+	}
+	return newRedactor(nil, trees...)
+}
+
+// editsOfRelease finds what a helm that was run by hand has changed since the baseline revision.
+func editsOfRelease(name string, found state, baseline int) []edit {
+	if baseline == 0 || found.seen.Revision == 0 {
+		return nil
+	}
+	applied := found.revision(baseline)
+	if applied.Number == 0 {
+		return []edit{{releaseID(name), fields.Path{"revision"}}}
+	}
+	var paths []fields.Path
+	for _, change := range fields.Diff(releaseContent(applied), releaseContent(found.revision(found.seen.Revision))) {
+		paths = append(paths, change.Path)
+	}
+	return editsAt(releaseID(name), paths)
+}
+
+// releaseContent describes a revision as an object would be, so that two can be compared.
+func releaseContent(revision helm.Revision) values.Tree {
+	return values.Tree{"chart": values.Tree{"version": revision.ChartVersion}, "values": normalized(revision.Values)}
+}
+
+// editsOfObjects compares each live object with its manifest. What a later revision left when it failed is no hand edit.
+func (r *runner) editsOfObjects(ctx context.Context, release component.Release, found state) []edit {
+	var attempts []map[objectID]*kube.Object
+	for _, revision := range found.history {
+		if objects, err := revision.Owned(release); revision.Number > found.seen.Revision && err == nil {
+			attempts = append(attempts, byID(objects))
+		}
+	}
+	edits := make([][]edit, len(found.applied))
+	_ = kube.ForEach(found.applied, func(i int, manifest *kube.Object) error {
+		id := idOf(manifest)
+		paths := r.editedPaths(ctx, found.live[id], manifest)
+		for _, attempt := range attempts {
+			if len(paths) == 0 || attempt[id] == nil && found.live[id] != nil {
+				continue
+			}
+			others := r.editedPaths(ctx, found.live[id], attempt[id])
+			paths = slices.DeleteFunc(paths, func(path fields.Path) bool { return !slices.ContainsFunc(others, path.Overlaps) })
+		}
+		edits[i] = editsAt(id, paths)
+		return nil
+	})
+	return slices.Concat(edits...)
+}
+
+func byID(objects []*kube.Object) map[objectID]*kube.Object {
+	all := map[objectID]*kube.Object{}
+	for _, object := range objects {
+		all[idOf(object)] = object
+	}
+	return all
+}
+
+func (r *runner) editedPaths(ctx context.Context, live, manifest *kube.Object) []fields.Path {
+	switch {
+	case manifest == nil:
+		return nil
+	case live == nil:
+		return []fields.Path{nil}
+	}
+	// If the API server now refuses the manifest, the field managers still tell of most edits.
+	trial, _ := r.cluster.TryApply(ctx, manifest, kube.HelmManager)
+	return editedPaths(live, manifest, trial.Result)
+}
+
+// editedPaths returns the manifest's fields that applying it again would put back, and the fields that were added
+// by hand. restored is the result of that apply, or nil if it is not known.
+func editedPaths(live, manifest, restored *kube.Object) (paths []fields.Path) {
+	add := func(path fields.Path) {
+		if !slices.ContainsFunc(paths, path.Overlaps) {
+			paths = append(paths, path)
+		}
+	}
+	if restored != nil {
+		for _, change := range fields.Diff(kube.Content(live), kube.Content(restored)) {
+			// Any other change is a webhook's, which may write something new each time.
+			if change.After == nil || sets(manifest, change.Path) {
+				add(change.Path)
+			}
+		}
+	}
+	for _, path := range fields.SetByHand(live.GetManagedFields()) {
+		if path.Lookup(live.Object) != nil && (restored == nil || !sets(manifest, path)) {
+			add(addedPart(manifest, path))
+		}
+	}
+	return paths
+}
+
+func sets(manifest *kube.Object, path fields.Path) bool {
+	// A Secret's stringData is stored as data.
+	if len(path) > 0 && path[0] == "data" && slices.Concat(fields.Path{"stringData"}, path[1:]).Lookup(manifest.Object) != nil {
+		return true
+	}
+	return path.Lookup(manifest.Object) != nil
+}
+
+// addedPart shortens a path to the item of a list that was added whole, such as a container.
+func addedPart(manifest *kube.Object, path fields.Path) fields.Path {
+	for i, name := range path {
+		if fields.IsItem(name) && !sets(manifest, path[:i+1]) {
+			return path[:i+1]
+		}
+	}
+	return path
+}
+
+// editsBesideRelease finds the hand edits of the CRDs and NodeOverlays that the console has applied. No manifest of
+// theirs is stored, so only their field managers tell.
+func (r *runner) editsBesideRelease(ctx context.Context, watched protocol.Watched) (edits []edit, err error) {
+	objects, err := r.cluster.CRDMetadata(ctx, watched.CRDs)
+	if err == nil && watched.OverlayResource != "" {
+		var overlays []metav1.PartialObjectMetadata
+		overlays, err = r.cluster.Metadata(ctx, watched.OverlayResource)
+		objects = append(objects, overlays...)
+	}
+	for _, object := range objects {
+		if slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kube.ConsoleManager }) {
+			id := objectID{GroupKind: object.GroupVersionKind().GroupKind(), name: object.Name}
+			edits = append(edits, editsAt(id, fields.SetByHand(object.ManagedFields))...)
+		}
+	}
+	return edits, err
+}

@@ -1,0 +1,59 @@
+package runner
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
+)
+
+func TestEditedPathsAreThoseThatAPersonChanged(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ manifest, live, restored, byKubectl, want string }{
+		"Defaulted":       {"a: 1", "a: 1, b: 2", "a: 1, b: 2", "", "[]"},
+		"Changed":         {"a: 1", "a: 2", "a: 1", `{"f:a": {}}`, "[a]"},
+		"ChangedBack":     {"a: 1", "a: 1", "a: 1", `{"f:a": {}}`, "[]"},
+		"Removed":         {"a: 1", "", "a: 1", "", "[a]"},
+		"Added":           {"a: 1", "a: 1, b: 2", "a: 1, b: 2", `{"f:b": {}}`, "[b]"},
+		"AddedToAWhole":   {"m: {a: 1}", "m: {a: 1, b: 2}", "m: {a: 1}", `{"f:m": {}}`, "[m.b]"},
+		"AddedItem":       {"", "l: [{name: x, v: 1}]", "l: [{name: x, v: 1}]", `{"f:l": {"k:{\"name\":\"x\"}": {"f:name": {}, "f:v": {}}}}`, "[l[x]]"},
+		"WebhooksStamp":   {"a: 1", "a: 1, stamp: 1", "a: 1, stamp: 2", "", "[]"},
+		"SecretsData":     {"stringData: {a: x}", "data: {a: eQ==}", "data: {a: eA==}", "", "[data.a]"},
+		"DryRunIsRefused": {"a: 1", "a: 2", "-", `{"f:a": {}}`, "[a]"},
+	} {
+		object := func(fields string) *kube.Object {
+			return parsed(t, shop, "{kind: Thing, metadata: {name: a}, "+fields+"}")[0]
+		}
+		live := object(c.live)
+		if c.byKubectl != "" {
+			live.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: "kubectl-edit", FieldsV1: metav1.NewFieldsV1(c.byKubectl)}})
+		}
+		var restored *kube.Object
+		if c.restored != "-" {
+			restored = object(c.restored)
+		}
+		require.Equal(t, c.want, fmt.Sprint(editedPaths(live, object(c.manifest), restored)), name)
+	}
+}
+
+func TestReleaseHasDriftedIfItDiffersFromItsBaseline(t *testing.T) {
+	t.Parallel()
+	revision := func(number int, version, given string) helm.Revision {
+		return helm.Revision{Revision: plan.Revision{Number: number, ChartVersion: version}, Values: tree(t, given)}
+	}
+	found := state{seen: plan.Observation{Revision: 5}, history: []helm.Revision{
+		revision(2, "1.0.0", "a: 1"), revision(3, "1.1.0", ""), revision(4, "1.1.0", "a: 2"), revision(5, "1.1.0", "a: 2"),
+	}}
+	for baseline, want := range []string{"[]", "[revision]", "[chart.version values.a]", "[values.a]", "[]", "[]"} {
+		paths := []string{}
+		for _, each := range editsOfRelease("shop", found, baseline) {
+			paths = append(paths, each.path.String())
+		}
+		require.Equal(t, want, fmt.Sprint(paths), "from revision %d", baseline)
+	}
+}
