@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 )
@@ -147,9 +146,4 @@ func (o occupancy) spotOn(node Node) *spot {
 		}
 	}
 	return found
-}
-
-// tooSmall words the obstacle of a node that could not hold a pod even when empty.
-func tooSmall(name corev1.ResourceName, wanted resource.Quantity) string {
-	return "with less than " + wanted.String() + " " + string(name) + " allocatable, even when empty"
 }

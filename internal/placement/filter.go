@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,14 +55,15 @@ func addedTolerations(workload Workload) []corev1.Toleration {
 // Obstacle returns what keeps a pod of the workload off the node, as words that follow "a node", or "" if nothing does.
 func Obstacle(workload Workload, node Node) string { return newFilter(workload).obstacle(node) }
 
-func (f filter) obstacle(node Node) string {
-	if obstacle := f.ruleObstacle(node); obstacle != "" {
-		return obstacle
+func (f filter) obstacle(node Node) string { return cmp.Or(f.ruleObstacle(node), f.sizeObstacle(node)) }
+
+func (f filter) sizeObstacle(node Node) string {
+	name := shortOf(node, f.requests, nil)
+	if name == "" {
+		return ""
 	}
-	if name := shortOf(node, f.requests, nil); name != "" {
-		return tooSmall(name, f.requests[name])
-	}
-	return ""
+	wanted := f.requests[name]
+	return fmt.Sprintf("with less than %s %s allocatable, even when empty", &wanted, name)
 }
 
 // ruleObstacle leaves the node's size aside.

@@ -62,16 +62,15 @@ func (f Fit) OK() bool { return f.Placed >= f.Wanted }
 func Check(workload Workload, nodes []Node) Fit {
 	fit := Fit{Workload: workload, Wanted: workload.wanted(), Nodes: len(nodes), Obstacles: map[string]int{}}
 	filter := newFilter(workload)
-	var eligible []Node
+	eligible := make([]Node, 0, len(nodes))
 	for _, node := range nodes {
-		obstacle := filter.obstacle(node)
-		if obstacle == "" {
-			eligible = append(eligible, node)
-			continue
-		}
-		fit.Obstacles[obstacle]++
-		if filter.ruleObstacle(node) == "" {
+		if obstacle := filter.ruleObstacle(node); obstacle != "" {
+			fit.Obstacles[obstacle]++
+		} else if obstacle := filter.sizeObstacle(node); obstacle != "" {
+			fit.Obstacles[obstacle]++
 			fit.TooSmall++
+		} else {
+			eligible = append(eligible, node)
 		}
 	}
 	fit.Eligible = len(eligible)

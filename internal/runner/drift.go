@@ -93,7 +93,8 @@ func releaseContent(revision helm.Revision) values.Tree {
 func (r *runner) editsOfObjects(ctx context.Context, release component.Release, found state) []edit {
 	var attempts []map[objectID]*kube.Object
 	for _, revision := range found.history {
-		if objects, err := revision.Owned(release); revision.Number > found.seen.Revision && err == nil {
+		if revision.Number > found.seen.Revision {
+			objects, _ := revision.Owned(release) // One that does not parse applied nothing.
 			attempts = append(attempts, byID(objects))
 		}
 	}

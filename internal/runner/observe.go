@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
@@ -38,14 +39,16 @@ func (r *runner) observe(ctx context.Context) (err error) {
 	if r.facts.KubeSystemUID, err = r.openCluster(ctx); err != nil {
 		return err
 	}
-	if r.facts.Cloud, err = r.cluster.Evidence(ctx); err != nil {
-		return r.cluster.Unreadable(err)
-	}
-	r.listNodes(ctx)
+	evidence := sync.OnceValues(func() (cloud.Evidence, error) { return r.cluster.Evidence(ctx) })
+	r.listNodes(ctx, evidence)
 	if err := r.openReleases(); err != nil {
 		return err
 	}
 	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		r.facts.Cloud, err = evidence()
+		return err
+	})
 	for _, read := range r.reads() {
 		reads.Go(func() error { return read(ctx) })
 	}
@@ -159,11 +162,14 @@ func (r *runner) readNodeClaims(ctx context.Context) (err error) {
 
 // listNodes lists the nodes and reports them in the background. On a large cluster that takes longer than the rest
 // of the preflight, which needs them only at its end.
-func (r *runner) listNodes(ctx context.Context) {
+func (r *runner) listNodes(ctx context.Context, evidence func() (cloud.Evidence, error)) {
 	r.nodes = sync.OnceValues(func() ([]placement.Node, error) { return r.cluster.Nodes(ctx) })
-	report := protocol.Nodes{KubeSystemUID: r.facts.KubeSystemUID, Cloud: r.facts.Cloud}
+	report := protocol.Nodes{KubeSystemUID: r.facts.KubeSystemUID}
 	r.background.Go(func() {
 		nodes, err := r.nodes()
+		if err == nil {
+			report.Cloud, err = evidence()
+		}
 		if err != nil {
 			return // The preflight reports it.
 		}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 
@@ -84,35 +83,10 @@ func readPageOfNodes(reply io.Reader, buffer *bytes.Buffer) (page corev1.NodeLis
 	if _, err := buffer.ReadFrom(reply); err != nil {
 		return page, err
 	}
-	err = runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), buffer.Bytes(), &page)
+	err = runtime.DecodeInto(scheme.Codecs.UniversalDeserializer(), trimNodeList(buffer.Bytes()), &page)
 	// Even an empty reply decodes, and would pass for the last page.
 	if err == nil && page.ResourceVersion == "" {
 		err = errors.New("the reply is not a list of nodes")
 	}
 	return page, err
-}
-
-// peekContinue returns the next page's token if the start of a reply shows it, or else "".
-// In protobuf, a reply is a prefix, a field for its type, and a field for the list, which starts with its metadata.
-func peekContinue(reply *bufio.Reader) string {
-	start, _ := reply.Peek(reply.Size())
-	start, isProtobuf := bytes.CutPrefix(start, []byte("k8s\x00"))
-	if !isProtobuf {
-		return ""
-	}
-	fields := bytes.NewBuffer(start)
-	fields.Next(enterField(fields)) // Skips the type.
-	enterField(fields)              // Enters the list.
-	var metadata metav1.ListMeta
-	if metadata.Unmarshal(fields.Next(enterField(fields))) != nil {
-		return ""
-	}
-	return metadata.Continue
-}
-
-// enterField reads a protobuf field's tag and length, and returns how much of its content the buffer holds.
-func enterField(fields *bytes.Buffer) int {
-	fields.Next(1)
-	length, _ := binary.ReadUvarint(fields)
-	return int(min(length, uint64(fields.Len())))
 }

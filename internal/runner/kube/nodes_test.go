@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -19,6 +20,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 )
 
+var fourCPUs = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4")}
+
 // pageOf encodes a page of one node as an API server does. Its status makes it longer than what is peeked at.
 func pageOf(t *testing.T, mediaType, next, name string, spec corev1.NodeSpec) []byte {
 	t.Helper()
@@ -26,8 +29,8 @@ func pageOf(t *testing.T, mediaType, next, name string, spec corev1.NodeSpec) []
 	encoded, err := runtime.Encode(scheme.Codecs.EncoderForVersion(format.Serializer, corev1.SchemeGroupVersion), &corev1.NodeList{
 		ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: next},
 		Items: []corev1.Node{{
-			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec,
-			Status: corev1.NodeStatus{Images: []corev1.ContainerImage{{Names: []string{strings.Repeat("x", 10_000)}}}},
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"pool": name}}, Spec: spec,
+			Status: corev1.NodeStatus{Allocatable: fourCPUs, Images: []corev1.ContainerImage{{Names: []string{strings.Repeat("x", 10_000)}}}},
 		}},
 	})
 	require.NoError(t, err)
@@ -74,7 +77,11 @@ func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 					return
 				}
 				require.NoError(t, err)
-				require.Equal(t, []placement.Node{{Name: "a"}, {Name: "b", Unschedulable: true}, {Name: "c"}}, nodes)
+				require.Equal(t, []placement.Node{
+					{Name: "a", Labels: map[string]string{"pool": "a"}, Allocatable: fourCPUs},
+					{Name: "b", Labels: map[string]string{"pool": "b"}, Allocatable: fourCPUs, Unschedulable: true},
+					{Name: "c", Labels: map[string]string{"pool": "c"}, Allocatable: fourCPUs},
+				}, nodes)
 			})
 		}
 	}
@@ -102,7 +109,8 @@ func TestTheNextPageIsAskedForEarlyAndAgainAfterADrop(t *testing.T) {
 
 	nodes, err := cluster.Nodes(t.Context())
 
-	require.Equal(t, []placement.Node{{Name: "a"}, {Name: "b"}}, nodes, err)
+	require.NoError(t, err)
+	require.Equal(t, []string{"a", "b"}, []string{nodes[0].Name, nodes[1].Name})
 }
 
 func TestTheStartOfAPageGivesTheWholeTokenOrNone(t *testing.T) {
