@@ -59,6 +59,8 @@ func TestPodSecurityRefusesTheControllerAndOnlyWarnsOfNodeAgent(t *testing.T) {
 			omits("with the values", "Terraform", "SKIP_PLACEMENT")
 		s.run(upgrade, planOnly, "CLOUDPILOT_NA_HELM_VALUES="+restrictedValues+"serviceAccount: {create: false, name: absent}").
 			fails("serviceaccount", "not found")
+		s.run(upgrade, planOnly, "CLOUDPILOT_NA_HELM_VALUES="+restrictedValues+"serviceAccount: {create: false}").
+			fails("runs as ServiceAccount/cloudpilot-aws-optimizer, which this run would delete")
 	})
 
 	s.tool("kubectl", "label", "--overwrite", "namespace", namespace,

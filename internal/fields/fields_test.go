@@ -55,5 +55,7 @@ func TestOnlyAPersonsToolSetsAFieldByHand(t *testing.T) {
 	} {
 		entry := metav1.ManagedFieldsEntry{Manager: c.manager, Subresource: c.subresource, FieldsV1: metav1.NewFieldsV1(c.owned)}
 		require.Equal(t, c.want, fmt.Sprint(fields.SetByHand([]metav1.ManagedFieldsEntry{entry})), name)
+		agrees := metav1.ManagedFieldsEntry{Manager: "cloudpilot-console", FieldsV1: entry.FieldsV1}
+		require.Empty(t, fields.SetByHand([]metav1.ManagedFieldsEntry{entry, agrees}), "%s, and then applied alike", name)
 	}
 }

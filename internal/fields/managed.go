@@ -18,23 +18,35 @@ var bookkeeping = []string{
 	"kubectl.kubernetes.io/restartedAt", "kubectl.kubernetes.io/last-applied-configuration", "kubernetes.io/change-cause",
 }
 
-// SetByHand returns the fields that a person's tool was the last to write. Defaults and what webhooks add have no
+// SetByHand returns the fields that only a person's tool has written. Defaults and what webhooks add have no
 // manager, and so are not among them.
 func SetByHand(managed []metav1.ManagedFieldsEntry) (paths []Path) {
+	if !slices.ContainsFunc(managed, isByHand) {
+		return nil
+	}
+	byHand, byOthers := fieldpath.NewSet(), fieldpath.NewSet()
 	for _, entry := range managed {
-		byHand := slices.ContainsFunc(handTools, func(tool string) bool { return strings.HasPrefix(entry.Manager+"-", tool+"-") })
-		if !byHand || entry.Subresource == "status" || entry.FieldsV1 == nil {
+		var owned fieldpath.Set
+		if entry.FieldsV1 == nil || owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
 			continue
 		}
-		var owned fieldpath.Set
-		_ = owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) // The API server wrote it.
-		owned.Leaves().Iterate(func(leaf fieldpath.Path) {
-			if path := pathOf(leaf); !slices.Contains(bookkeeping, path[len(path)-1]) {
-				paths = append(paths, path)
-			}
-		})
+		if isByHand(entry) {
+			byHand = byHand.Union(&owned)
+		} else {
+			byOthers = byOthers.Union(&owned)
+		}
 	}
+	byHand.Leaves().Difference(byOthers).Iterate(func(leaf fieldpath.Path) {
+		if path := pathOf(leaf); !slices.Contains(bookkeeping, path[len(path)-1]) {
+			paths = append(paths, path)
+		}
+	})
 	return paths
+}
+
+func isByHand(entry metav1.ManagedFieldsEntry) bool {
+	isTool := func(tool string) bool { return strings.HasPrefix(entry.Manager+"-", tool+"-") }
+	return entry.Subresource != "status" && slices.ContainsFunc(handTools, isTool)
 }
 
 // pathOf stops at a list whose items have no names.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
@@ -21,6 +20,8 @@ type filter struct {
 	tolerations []corev1.Toleration
 	hardSpread  []corev1.TopologySpreadConstraint
 	requests    corev1.ResourceList
+	// candidate is filled anew for each node, since making thousands of these is most of a check.
+	candidate *corev1.Node
 }
 
 func newFilter(workload Workload) filter {
@@ -29,6 +30,7 @@ func newFilter(workload Workload) filter {
 		affinity:    nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: workload.Pod}),
 		tolerations: slices.Concat(workload.Pod.Tolerations, addedTolerations(workload)),
 		requests:    Requests(workload.Pod),
+		candidate:   &corev1.Node{},
 	}
 	for _, constraint := range workload.Pod.TopologySpreadConstraints {
 		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
@@ -86,8 +88,9 @@ func (f filter) ruleObstacle(node Node) string {
 }
 
 func (f filter) selects(node Node) bool {
+	f.candidate.Name, f.candidate.Labels = node.Name, node.Labels
 	// A term that does not parse matches nothing, here as in the scheduler.
-	matches, _ := f.affinity.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}})
+	matches, _ := f.affinity.Match(f.candidate)
 	return matches
 }
 

@@ -1,6 +1,9 @@
 package placement
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // maxLabelBytes bounds the labels of all nodes, as if each were written out, since a short list can stand for a vast one.
 const maxLabelBytes = 32 << 20
@@ -23,7 +26,9 @@ type packedNode struct {
 
 // Pack is undone by Unpack.
 func Pack(nodes []Node) (packed PackedNodes) {
-	indexes := map[label]int{}
+	// Each node has at least one label of its own, its host name.
+	indexes := make(map[label]int, len(nodes))
+	packed.Nodes = slices.Grow(packed.Nodes, len(nodes))
 	for _, node := range nodes {
 		each := packedNode{Node: node, Labels: make([]int, 0, len(node.Labels))}
 		for key, value := range node.Labels {

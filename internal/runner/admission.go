@@ -73,6 +73,10 @@ func (r *runner) admitPods(ctx context.Context, s *step) error {
 		}
 		typed := s.workloads[i]
 		pod := podOf(*workload, typed)
+		if account := accountOf(pod); byID(s.removed())[idOf(account)] != nil {
+			s.report.Refusals = append(s.report.Refusals, fmt.Sprintf("%s runs as %s, which this run would delete, since the chart no longer "+
+				"has it. To keep it, annotate it with helm.sh/resource-policy=keep.", workload, kube.Describe(account)))
+		}
 		standIn, err := r.leaveOutWhatIsToCome(ctx, s, pod)
 		if err != nil {
 			return r.cluster.Unreadable(err)
@@ -98,6 +102,11 @@ func (r *runner) admitPods(ctx context.Context, s *step) error {
 	return nil
 }
 
+func accountOf(pod *corev1.Pod) *kube.Object {
+	name := cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, kube.DefaultServiceAccount)
+	return kube.New(corev1.SchemeGroupVersion.WithKind("ServiceAccount"), pod.Namespace, name)
+}
+
 // leaveOutWhatIsToCome takes out of a pod the names of objects that the chart has yet to make, since admission would
 // miss them. It reports whether the namespace's default ServiceAccount then stands in for the pod's own.
 func (r *runner) leaveOutWhatIsToCome(ctx context.Context, s *step, pod *corev1.Pod) (standIn bool, err error) {
@@ -105,9 +114,9 @@ func (r *runner) leaveOutWhatIsToCome(ctx context.Context, s *step, pod *corev1.
 	if !slices.Contains(r.facts.PriorityClasses, pod.Spec.PriorityClassName) {
 		pod.Spec.PriorityClassName = ""
 	}
-	account := cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount)
+	account := idOf(accountOf(pod))
 	for _, object := range s.objects {
-		isAccount := object.GetKind() == "ServiceAccount" && object.GetName() == account && object.GetNamespace() == pod.Namespace
+		isAccount := idOf(object) == account
 		isRuntime := object.GetKind() == "RuntimeClass" && object.GetName() == ptr.Deref(pod.Spec.RuntimeClassName, "")
 		if !isAccount && !isRuntime {
 			continue

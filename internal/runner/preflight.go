@@ -87,7 +87,7 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 	}
 	last := steps[len(steps)-1]
 	customer, findings := checkValues(text, steps)
-	hide := last.redactorFor(customer)
+	hide := last.redactorFor(orAsFarAsReadable(customer, text))
 	r.out.Hide(hide.inKeys)
 	crds := &crdCheck{cluster: r.cluster, out: r.out, definitions: map[string]*definition{}}
 	for _, s := range steps {

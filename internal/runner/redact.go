@@ -42,12 +42,14 @@ var plainKey = regexp.MustCompile(`^([a-z][a-zA-Z]*|[a-z0-9.-]+\.[a-z]+/[\w.-]+)
 type redactor struct {
 	// labels holds what to show for each form in which a value could be quoted, and keys what to show for each key that holds one.
 	labels, keys map[string]string
+	// inKey holds the labels of those forms that come from a key, and are too long to be a common word.
+	inKey map[string]string
 	// isPublic reports whether a part of a value is no secret, since the chart has it too. It may be nil.
 	isPublic func(part string) bool
 }
 
 func newRedactor(isPublic func(string) bool, trees ...values.Tree) redactor {
-	r := redactor{labels: map[string]string{}, keys: map[string]string{}, isPublic: isPublic}
+	r := redactor{labels: map[string]string{}, keys: map[string]string{}, inKey: map[string]string{}, isPublic: isPublic}
 	for _, tree := range trees {
 		r.collect(nil, tree, false)
 	}
@@ -82,7 +84,9 @@ func (r redactor) collectKey(key string, value any) string {
 		return key
 	}
 	shown := key[:name] + hiddenInKey
-	r.add(key[name:], hiddenInKey)
+	if r.add(key[name:], hiddenInKey); len(key)-name >= shortestPart {
+		r.inKey[key[name:]] = hiddenInKey
+	}
 	for _, form := range append(escapedForms(key), key) {
 		r.keys[form] = shown
 	}
@@ -117,7 +121,7 @@ func (r redactor) inKeys(text string) string {
 	for _, key := range slices.Backward(shortestFirst(r.keys)) {
 		text = strings.ReplaceAll(text, key, r.keys[key])
 	}
-	return text
+	return redactor{labels: r.inKey, isPublic: r.isPublic}.replace(text)
 }
 
 // covered returns the label of each byte of a text, or "" for one that may be shown.
@@ -154,7 +158,10 @@ func (r redactor) covered(text string) []string {
 	return labels
 }
 
-func (r redactor) text(text string) string {
+func (r redactor) replace(text string) string {
+	if len(r.labels) == 0 {
+		return text
+	}
 	var hidden strings.Builder
 	labels := r.covered(text)
 	for i, label := range labels {
@@ -164,7 +171,11 @@ func (r redactor) text(text string) string {
 			hidden.WriteString(label)
 		}
 	}
-	lines := strings.Split(hidden.String(), "\n")
+	return hidden.String()
+}
+
+func (r redactor) text(text string) string {
+	lines := strings.Split(r.replace(text), "\n")
 	for i, line := range lines {
 		for cause, instead := range quotingErrors {
 			if before, _, found := strings.Cut(line, cause); found {

@@ -34,6 +34,17 @@ func checkValues(text string, steps []*step) (values.Tree, []check.Finding) {
 	return check.Run(given)
 }
 
+// longestReread keeps a text that was refused for its size from being parsed after all.
+const longestReread = 64 << 10
+
+// orAsFarAsReadable returns the values to hide. A text that was refused may still have keys that its findings name.
+func orAsFarAsReadable(checked values.Tree, text string) values.Tree {
+	if checked == nil && len(text) <= longestReread {
+		_ = yaml.Unmarshal([]byte(text), &checked) // A finding about text that does not parse names no key.
+	}
+	return checked
+}
+
 // printFindings prints an error as a warning unless the step was refused.
 func (r *runner) printFindings(s *step, findings []check.Finding, refused bool) {
 	for _, finding := range findings {

@@ -55,7 +55,7 @@ func printed(s *step, text string, refused bool) (customer values.Tree, terminal
 	var written bytes.Buffer
 	r := &runner{out: newOutput(&written, &written)}
 	customer, findings := checkValues(text, []*step{s})
-	s.redactor = s.redactorFor(customer)
+	s.redactor = s.redactorFor(orAsFarAsReadable(customer, text))
 	r.out.Hide(s.redactor.inKeys)
 	r.printFindings(s, findings, refused)
 	return customer, written.String(), r.out.Journal()
@@ -88,6 +88,7 @@ func TestFindingsNeverEchoAValue(t *testing.T) {
 		"BadLabel":          {"podLabels: {a: SECRET!}", "label value", false},
 		"BadQuantity":       {"controller: {resources: {limits: {cpu: SECRET}}}", "quantity", false},
 		"NoSpaceAfterColon": {"controller: {env: [{name: T, value:SECRET}]}", "value:[hidden]", false},
+		"RepeatedSlip":      {"podLabels: {a:SECRET, a:SECRET}", "a:[hidden]", true},
 		"CommaInAValue":     {"controller: {env: [{name: T, value: abc,SECRET}]}", "[hidden]", false},
 		"AssignmentAsAKey":  {"TOKEN=SECRET: x", "TOKEN=[hidden]", false},
 		"CutShort":          {"fullnameOverride: SECRET!" + strings.Repeat("x", 80), "[value of fullnameOverride]", false},
