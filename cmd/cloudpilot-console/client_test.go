@@ -38,6 +38,11 @@ func TestClusterVerbs(t *testing.T) {
 	const role = "arn:aws:iam::012345678901:role/autoscaler"
 	require.Equal(t, new(role), decoded[api.Cluster](u, 0, "clusters change prod --identity "+role).Identity)
 	require.NotContains(t, u.run(0, "clusters change prod --identity="), role)
+	u.run(1, "clusters change prod --identity other --base-record-revision 1", "Someone has edited the record")
+	require.Contains(t, u.run(0, "clusters edits prod --limit 1"), `identity: "`+role+`" to ""`)
+	require.Contains(t, u.run(0, "command status prod"), "# Reports the live versions")
+	u.run(0, "settings set prod --on-drift stop --manage-crds=false")
+	require.Contains(t, u.run(0, "settings get prod"), "manageCRDs: false\nonDrift: stop\n")
 
 	_, err := console.DB.Pool.Exec(t.Context(), "UPDATE cluster SET kube_system_uid = 'bound' WHERE id = $1", prod)
 	require.NoError(t, err)

@@ -98,6 +98,27 @@ func TestPatchChangesOnlyOptionalFields(t *testing.T) {
 	require.Equal(t, new("na@demo.example"), patched.Identity)
 }
 
+func TestEditsOfARecordHaveAHistoryAndAreGuarded(t *testing.T) {
+	t.Parallel()
+	c, _, path := startWithCluster(t)
+	edit := func(base int, identity any) apptest.Reply {
+		return c.Call("PATCH", path, object{"baseRecordRevision": base, "identity": identity})
+	}
+
+	edit(0, "first").Expect(200)
+	edit(0, "second").Expect(409, "Someone has edited the record")
+	edit(1, "first").Expect(200)
+	record := apptest.Data[api.Cluster](edit(1, nil))
+
+	require.Equal(t, []int64{2, 0}, []int64{record.RecordRevision, record.Revision})
+	newest := get[api.ClusterEditPage](c, path+"/edits?limit=1")
+	require.Equal(t, []api.FieldChange{{Field: "identity", From: "first"}}, newest.Items[0].Changes)
+	oldest := get[api.ClusterEditPage](c, path+"/edits?cursor="+*newest.NextCursor).Items
+	require.Len(t, oldest, 1)
+	require.Equal(t, []api.FieldChange{{Field: "identity", To: "first"}}, oldest[0].Changes)
+	require.Equal(t, "admin", oldest[0].Author)
+}
+
 func TestDeleteRevokesKeysAndCommandsForGood(t *testing.T) {
 	t.Parallel()
 	c, id, path := startWithCluster(t)

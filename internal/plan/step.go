@@ -67,8 +67,6 @@ const (
 type Chart struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Release is the version of the release that has it.
-	Release string `json:"release,omitempty"`
 	// SHA256 names the archive, and CRDsSHA256, if there are CRDs, one file with all of them.
 	SHA256     string        `json:"sha256"`
 	CRDsSHA256 string        `json:"crdsSHA256,omitempty"`
@@ -103,7 +101,7 @@ func (p *planner) addChartSteps(of Component, from *semver.Version, path []catal
 			First: i == 0, Last: i == len(path)-1, FirstInstall: !deployed,
 			CRDs: p.crdPolicy(history, from, pin), StopOnDrift: p.Desired.StopOnDrift,
 			Chart: Chart{
-				Name: pin.Name, Version: pin.Version, Release: pin.Release.Version, Recipe: pin.Recipe,
+				Name: pin.Name, Version: pin.Version, Recipe: pin.Recipe,
 				SHA256: pin.SHA256, CRDsSHA256: pin.CRDsSHA256, CRDs: pin.CRDs,
 			},
 		}

@@ -156,3 +156,33 @@ func TestUnbindAndDeleteAskFirst(t *testing.T) {
 	remove.submit("/delete", "name", "other").expect(422, "nothing was deleted").submit("/delete", "name", "demo").expect(200, "Connect your first cluster")
 	v.get(path + "/settings").expect(404)
 }
+
+func TestEditOfTheRecordDoesNotOverwriteAColleaguesUnnoticed(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	opened := v.get(path + "/settings")
+	v.Call("PATCH", path, object{"identity": "theirs"}).Expect(200)
+
+	opened.submit("/settings", "clusterLocation", "zone-a").expect(200, "Saved")
+	refused := opened.submit("/settings", "identity", "mine", "onDrift", "stop").expect(409, "Cloud identity was changed to theirs")
+	require.Nil(t, v.stored(path)["onDrift"], "nothing of the form was saved")
+	refused.submit("/settings", "manageCRDs", "false").expect(200, "Saved")
+
+	require.Subset(t, v.stored(path), object{"onDrift": "stop", "manageCRDs": false})
+	v.get(path+"/history").expect(200, "Edit 3", "-theirs +mine", "+zone-a")
+}
+
+func TestPagesSayWhatWasSeenAndNoMore(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	require.NotContains(t, v.get("/").expect(200, "Unknown").text()+v.get(path+"/status").expect(200, "it is unknown").text(), "Not installed")
+
+	v.execute(`UPDATE cluster SET installed = '{"na": {"version": "0.20.0"}}', states = '{
+		"na": {"seenAt": "2030-01-02T03:04:05Z", "failedRun": 7, "seen": {"status": "deployed",
+			"unready": ["Deployment a (0 of 2 pods ready)"], "drift": [{"object": "Deployment/<a>", "path": "spec.replicas"}]}},
+		"wa": {"seenAt": "2030-01-02T03:04:05Z", "seen": {"status": "failed", "nodeAgent": false}}}' WHERE id = $1`, id)
+
+	require.Contains(t, v.get("/").row("demo"), "ahead drifted unhealthy failed")
+	v.get(path+"/status").expect(200, "2 Jan 2030", "0.20.0 · ahead of target 0.19.0", "0 of 2 pods ready", "Run 7 failed",
+		"Deployment/<a> spec.replicas", "Install incomplete", "the release is failed", "NodeAgent Off")
+}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -285,6 +286,7 @@ func TestFullTemporaryFolderNeverPassesForASuccess(t *testing.T) {
 			require.Equal(t, finished, got.status == 0, "with %d blocks: %s", blocks, got.output)
 			require.True(t, finished || blocks < 100, got.output)
 			require.False(t, finished && blocks == 0, got.output)
+			require.True(t, finished || regexp.MustCompile(`(?i)file too large|folder .* is full`).MatchString(got.output), got.output)
 		}
 	}
 }

@@ -37,6 +37,10 @@ scenario("a newcomer goes from signing in to a run that succeeds", async (open) 
   assert.match(await page.getByRole("row", { name: "example.com/pool" }).innerText(), /platform\s+customer/);
   await inspect(page, "values");
 
+  await follow(page.getByRole("navigation", { name: "Cluster" }).getByRole("link", { name: "Status" }));
+  await sees(page, "A run last looked");
+  await inspect(page, "status");
+
   await follow(link(page, "History"));
   await inspect(page, "history");
 
