@@ -56,7 +56,7 @@ func (c Cluster) ObservedAt() (latest time.Time) {
 	return latest
 }
 
-// The methods below change the cluster in memory. StoreState writes the result.
+// The methods below change the cluster's two maps in memory. StoreState writes the result.
 
 // Observe takes what a runner saw of a component.
 func (c Cluster) Observe(name component.Name, seen plan.Observation, kubeSystemUID string) {

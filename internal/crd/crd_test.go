@@ -30,13 +30,14 @@ func definition(t *testing.T, versions ...string) *crd.Definition {
 func TestLacksNamesVersionsAndFields(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ have, want, lacks string }{
-		"Same":         {"v1=properties: {a: {}}", "v1=properties: {a: {}}", "[]"},
-		"HasMore":      {"v1=properties: {a: {}, b: {}}", "v1=properties: {a: {}}", "[]"},
-		"Field":        {"v1=properties: {a: {}}", "v1=properties: {a: {}, b: {properties: {c: {}}}}", "[spec.b]"},
-		"FieldOfItems": {"v1=items: {}", "v1=items: {properties: {a: {}}}", "[spec[].a]"},
-		"FieldOfAMap":  {"v1=additionalProperties: {}", "v1=additionalProperties: {properties: {a: {}}}", "[spec.*.a]"},
-		"KeepsAnyway":  {"v1=x-kubernetes-preserve-unknown-fields: true", "v1=properties: {a: {}}", "[]"},
-		"Version":      {"v1beta1=", "v1=", "[version v1]"},
+		"Same":          {"v1=properties: {a: {}}", "v1=properties: {a: {}}", "[]"},
+		"HasMore":       {"v1=properties: {a: {}, b: {}}", "v1=properties: {a: {}}", "[]"},
+		"Field":         {"v1=properties: {a: {}}", "v1=properties: {a: {}, b: {properties: {c: {}}}}", "[spec.b]"},
+		"FieldOfItems":  {"v1=items: {}", "v1=items: {properties: {a: {}}}", "[spec[].a]"},
+		"FieldOfAMap":   {"v1=additionalProperties: {}", "v1=additionalProperties: {properties: {a: {}}}", "[spec.*.a]"},
+		"KeepsAnyway":   {"v1=x-kubernetes-preserve-unknown-fields: true", "v1=properties: {a: {}}", "[]"},
+		"KeepsNoLonger": {"v1=properties: {a: {}}", "v1=x-kubernetes-preserve-unknown-fields: true", "[spec.*]"},
+		"Version":       {"v1beta1=", "v1=", "[version v1]"},
 	} {
 		require.Equal(t, c.lacks, fmt.Sprint(crd.Lacks(definition(t, c.have), definition(t, c.want))), name)
 	}
@@ -63,6 +64,7 @@ func TestLostFieldsAreThoseInUse(t *testing.T) {
 		var object map[string]any
 		require.NoError(t, kyaml.Unmarshal([]byte("{kind: Widget, metadata: {name: a}, spec: "+c.spec+"}"), &object))
 		require.Equal(t, c.lost, fmt.Sprint(pruner.Lost(object)), name)
+		require.Equal(t, name != "Unchanged" && name != "UnknownFieldsStay", pruner.MayPrune(), name)
 	}
 }
 

@@ -77,7 +77,7 @@ func NewPruner(live, wanted *Definition) (Pruner, error) {
 	pruner := Pruner{live: schemaOf(live, versions[0])}
 	for _, version := range slices.Compact(versions) {
 		external := schemaOf(wanted, version)
-		if external == nil {
+		if external == nil || len(missingFields(nil, external, pruner.live)) == 0 {
 			continue
 		}
 		var internal apiextensions.JSONSchemaProps
@@ -92,6 +92,9 @@ func NewPruner(live, wanted *Definition) (Pruner, error) {
 	}
 	return pruner, nil
 }
+
+// MayPrune reports whether any object could lose a field. If none could, there is no need to read them.
+func (p Pruner) MayPrune() bool { return len(p.wanted) > 0 }
 
 // Lost returns the fields that an object would lose. One that holds only its default is not in use, and could
 // not be cleared either.

@@ -69,6 +69,9 @@ func missingFields(at fields.Path, have, want *schema) (missing []string) {
 	if have == nil {
 		return []string{at.String()}
 	}
+	if ptr.Deref(want.XPreserveUnknownFields, false) && !ptr.Deref(have.XPreserveUnknownFields, false) {
+		return []string{append(slices.Clip(at), "*").String()}
+	}
 	for _, name := range append(slices.Sorted(maps.Keys(want.Properties)), "[]", "*") {
 		if own := child(have, name); own != nil || !ptr.Deref(have.XPreserveUnknownFields, false) {
 			missing = append(missing, missingFields(append(slices.Clip(at), name), own, child(want, name))...)

@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/e2e/lab"
 )
 
@@ -57,6 +60,8 @@ func TestPodSecurityRefusesTheControllerAndOnlyWarnsOfNodeAgent(t *testing.T) {
 	s.unchangedBy(func() {
 		s.run(upgrade).fails("refuses the pods of Deployment cloudpilot-aws-optimizer", `violates PodSecurity "restricted:latest"`, "seccompProfile").
 			omits("with the values", "Terraform", "SKIP_PLACEMENT")
+		s.run(upgrade, planOnly, "CLOUDPILOT_SKIP_ADMISSION_CHECK=true").succeeds("warning: The API server refuses the pods")
+		s.run(upgrade, planOnly, "CLOUDPILOT_NA_HELM_VALUES=replicas: 0").succeeds()
 		s.run(upgrade, planOnly, "CLOUDPILOT_NA_HELM_VALUES="+restrictedValues+"serviceAccount: {create: false, name: absent}").
 			fails("serviceaccount", "not found")
 		s.run(upgrade, planOnly, "CLOUDPILOT_NA_HELM_VALUES="+restrictedValues+"serviceAccount: {create: false}").
@@ -100,6 +105,38 @@ func TestQuotasAreAskedInTheRealNamespace(t *testing.T) {
 	s.run(upgrade, planOnly).succeeds()
 	s.save(object{"preRunCommand": naValues(limited + "\nlogLevel: debug\nstrategy: {rollingUpdate: {maxUnavailable: 0}}")})
 	s.run(upgrade, planOnly).fails("exceeded quota: team")
+}
+
+func TestSecondPasteOfAFirstInstallLeavesTheNamespaceToTheFirst(t *testing.T) {
+	t.Parallel()
+	var approvals atomic.Int32
+	secondIsApproved, firstHasEnded := make(chan struct{}), make(chan struct{})
+	s := newScene(t, setup{console: apptest.Config{Wrap: func(console http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case !strings.HasSuffix(r.URL.Path, "/installer/approve"):
+				console.ServeHTTP(w, r)
+			case approvals.Add(1) == 1:
+				<-secondIsApproved
+				console.ServeHTTP(w, r)
+			default:
+				// Its answer is sent when this returns, so it has yet to store a release.
+				console.ServeHTTP(w, r)
+				close(secondIsApproved)
+				<-firstHasEnded
+			}
+		})
+	}}})
+	maker := s.start(s.command(installNA))
+	s.pollUntil("the namespace is made", func() bool { return approvals.Load() == 1 })
+	winner := s.start(s.command(installNA))
+
+	turnedAway := maker.wait()
+	close(firstHasEnded)
+
+	turnedAway.fails("Another run is in progress", "It stays, since another run may be using it")
+	winner.wait().succeeds()
+	s.requireConditions()
 }
 
 func TestOnlyThePoliciesOfTheRealNamespaceDecide(t *testing.T) {

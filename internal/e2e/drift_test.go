@@ -73,6 +73,10 @@ func TestHelmRunByHandAndEditsBesideTheReleaseAreDrift(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
 	s.putOverlay("spot", pricedAt("1"))
+	s.putOverlay("gone", object{"requirements": []any{}, "price": "3", "weight": 5})
+	// kubectl manages the defaults of a CRD that it has made.
+	s.apply(strings.NewReplacer("example.com", "samples.cloudpilot-console.example", "Widget", "NodePool", "widgets", "nodepools").
+		Replace(widgets("v1alpha1", "maxNodes", "")))
 	s.run(installNA).succeeds()
 	chart := sampleToUpgrade(t, "0.9.0", "aws")
 	s.installWithPlainHelm(naRelease, chart, chart.Version, "--reuse-values")
@@ -80,12 +84,13 @@ func TestHelmRunByHandAndEditsBesideTheReleaseAreDrift(t *testing.T) {
 
 	s.installWithPlainHelm(naRelease, chart, chart.Version, "--reuse-values", "--set", "logLevel=debug")
 	s.tool("kubectl", "delete", "service", "cloudpilot-aws-optimizer")
+	s.tool("kubectl", "delete", "nodeoverlay", "gone")
 	s.tool("kubectl", "patch", "nodeoverlay", "spot", "--type", "merge", "--patch", `{"spec": {"price": "2"}}`)
 	s.tool("kubectl", "patch", "crd", sampleNodePools, "--type", "json", "--patch",
 		`[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema/description", "value": "mine"}]`)
 	edits := []string{
 		"Release/cloudpilot values.logLevel", "Service/cloudpilot-aws-optimizer .",
-		"CustomResourceDefinition/" + sampleNodePools + " spec.versions", "NodeOverlay/spot spec.price",
+		"CustomResourceDefinition/" + sampleNodePools + " spec.versions", "NodeOverlay/spot spec.price", "NodeOverlay/gone .",
 	}
 	s.run(getStatus).succeeds("Edited by hand: Service/cloudpilot-aws-optimizer (deleted)")
 	require.Equal(t, edits, s.drift())
@@ -95,6 +100,34 @@ func TestHelmRunByHandAndEditsBesideTheReleaseAreDrift(t *testing.T) {
 		undone.says("This undoes a hand edit: " + strings.TrimSuffix(edit, " ."))
 	}
 	s.requireConditions()
+}
+
+func TestRollbackByHandIsAnEditAndAnUpgradeByHandIsNotUndone(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.save(object{"targetRelease": "0.8.0", "autoUpgrade": true, "onDrift": "stop"})
+	s.run(installNA).succeeds()
+	s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.8.1", "aws"), "0.18.1", "--reuse-values")
+	s.save(object{"targetRelease": nil})
+	s.run(upgrade).succeeds("from 0.18.1 to 0.19.0")
+
+	s.tool("helm", "rollback", naRelease)
+
+	s.unchangedBy(func() { s.run(autoUpgrade).fails("onDrift is stop", "Release/cloudpilot chart.version") })
+}
+
+func TestPlanShowsWhatARecoveryDeletes(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.9.0", "aws"), "0.19.0")
+	commandHomeFile(s, "chart.tgz", string(sampleToUpgrade(t, "0.9.0", "aws").Archive))
+	// The other objects are made before the API server refuses the Deployment.
+	s.paste("helm upgrade cloudpilot chart.tgz --namespace cloudpilot --reuse-values --set fullnameOverride=extra,dnsPolicy=wrong").fails()
+
+	s.run(upgrade, planOnly).succeeds("needs recovery", "-ServiceAccount/extra:").omits("hand edit")
+	s.run(upgrade).succeeds()
+
+	require.Empty(t, s.tool("kubectl", "get", "serviceaccount", "extra", "--ignore-not-found"))
 }
 
 // addMutatingWebhook stamps each Deployment with an annotation that is new each time, and moves its image to a mirror.

@@ -13,34 +13,40 @@ import (
 // Lens writes as node-fetch, and a dashboard as its browser.
 var handTools = []string{"kubectl", "k9s", "oc", "curl", "Mozilla", "node-fetch", "Lens", "headlamp"}
 
-// bookkeeping are the annotations that kubectl writes for itself, as for "rollout restart".
-var bookkeeping = []string{
+// kubectlsOwn are the annotations that kubectl writes for itself, as for "rollout restart".
+var kubectlsOwn = []string{
 	"kubectl.kubernetes.io/restartedAt", "kubectl.kubernetes.io/last-applied-configuration", "kubernetes.io/change-cause",
 }
 
-// SetByHand returns the fields that only a person's tool has written. Defaults and what webhooks add have no
-// manager, and so are not among them.
-func SetByHand(managed []metav1.ManagedFieldsEntry) (paths []Path) {
-	if !slices.ContainsFunc(managed, isByHand) {
+// SetByHand returns the fields that only a person's tool has written. What a webhook adds has no manager, and so
+// is not among them.
+func SetByHand(managed []metav1.ManagedFieldsEntry) []Path {
+	byHand := ownedBy(managed, isByHand).Leaves()
+	if byHand.Empty() {
 		return nil
 	}
-	byHand, byOthers := fieldpath.NewSet(), fieldpath.NewSet()
+	byOthers := ownedBy(managed, func(entry metav1.ManagedFieldsEntry) bool { return !isByHand(entry) })
+	return slices.DeleteFunc(pathsOf(byHand.Difference(byOthers)), func(path Path) bool { return slices.Contains(kubectlsOwn, path[len(path)-1]) })
+}
+
+// SetByOthers returns the fields that any manager but one has.
+func SetByOthers(managed []metav1.ManagedFieldsEntry, manager string) []Path {
+	return pathsOf(ownedBy(managed, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != manager }).Leaves())
+}
+
+func ownedBy(managed []metav1.ManagedFieldsEntry, counts func(metav1.ManagedFieldsEntry) bool) *fieldpath.Set {
+	all := fieldpath.NewSet()
 	for _, entry := range managed {
 		var owned fieldpath.Set
-		if entry.FieldsV1 == nil || owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
-			continue
-		}
-		if isByHand(entry) {
-			byHand = byHand.Union(&owned)
-		} else {
-			byOthers = byOthers.Union(&owned)
+		if counts(entry) && entry.FieldsV1 != nil && owned.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) == nil {
+			all = all.Union(&owned)
 		}
 	}
-	byHand.Leaves().Difference(byOthers).Iterate(func(leaf fieldpath.Path) {
-		if path := pathOf(leaf); !slices.Contains(bookkeeping, path[len(path)-1]) {
-			paths = append(paths, path)
-		}
-	})
+	return all
+}
+
+func pathsOf(set *fieldpath.Set) (paths []Path) {
+	set.Iterate(func(managed fieldpath.Path) { paths = append(paths, pathOf(managed)) })
 	return paths
 }
 

@@ -24,7 +24,7 @@ const (
 var Names = []string{
 	"ENABLE_NODE_AGENT", "NODE_AGENT_TRACEFS_ENABLED", "NODE_AGENT_NODE_SELECTOR", "STORAGE_CLASS", "SKIP_SC_VERIFICATION",
 	"CLOUDPILOT_PLAN", "CLOUDPILOT_SKIP_PLACEMENT_CHECK", "CLOUDPILOT_ALLOW_STALE", "CLOUDPILOT_ALLOW_VERSION_JUMP", "CLOUDPILOT_TIMEOUT",
-	"CLOUDPILOT_ALLOW_MISMATCH",
+	"CLOUDPILOT_ALLOW_MISMATCH", "CLOUDPILOT_SKIP_ADMISSION_CHECK",
 }
 
 // Options are what the variables ask for.
@@ -38,6 +38,7 @@ type Options struct {
 
 	PlanOnly         bool `json:"planOnly,omitempty"`
 	SkipPlacement    bool `json:"skipPlacement,omitempty"`
+	SkipAdmission    bool `json:"skipAdmission,omitempty"`
 	AllowStale       bool `json:"allowStale,omitempty"`
 	AllowVersionJump bool `json:"allowVersionJump,omitempty"`
 	AllowMismatch    bool `json:"allowMismatch,omitempty"`
@@ -61,6 +62,7 @@ func Parse(variables map[string]string) (parsed Options, problems []string) {
 		SkipBindingMode:   env.isTrue("SKIP_SC_VERIFICATION"),
 		PlanOnly:          env.isTrue("CLOUDPILOT_PLAN"),
 		SkipPlacement:     env.isTrue("CLOUDPILOT_SKIP_PLACEMENT_CHECK"),
+		SkipAdmission:     env.isTrue("CLOUDPILOT_SKIP_ADMISSION_CHECK"),
 		AllowStale:        env.isTrue("CLOUDPILOT_ALLOW_STALE"),
 		AllowVersionJump:  env.isTrue("CLOUDPILOT_ALLOW_VERSION_JUMP"),
 		AllowMismatch:     env.isTrue("CLOUDPILOT_ALLOW_MISMATCH"),

@@ -67,7 +67,7 @@ func (p Preflight) Check(reports []Report) (warnings Messages, err error) {
 // CheckAdmission is Check for only what a namespace has said of the reports' pods.
 func CheckAdmission(reports []Report) (warnings Messages, err error) {
 	p := &Preflight{}
-	return p.verdict(reports, p.checkAdmission)
+	return p.verdict(reports, p.takeAnswers)
 }
 
 func (p *Preflight) verdict(reports []Report, check func(Report)) (warnings Messages, err error) {
@@ -97,14 +97,15 @@ func (p *Preflight) checkReport(report Report) {
 		p.warnings.add("These live overrides of release %s will be dropped: %s. To keep one, put it in %s.",
 			step.Release.Name, strings.Join(report.Dropped, ", "), step.Component.Spec().ValuesVariable)
 	}
-	p.checkAdmission(report)
+	p.takeAnswers(report)
 	for _, workload := range report.Workloads {
 		p.checkDependencies(workload, report)
 		p.checkPlacement(workload, report.Step)
 	}
 }
 
-func (p *Preflight) checkAdmission(report Report) {
+// takeAnswers adds what the cluster has said of a step, and the sum of its quotas.
+func (p *Preflight) takeAnswers(report Report) {
 	for _, sentence := range report.Refusals {
 		p.refusals.add("%s", sentence)
 	}

@@ -36,6 +36,8 @@ type Progressed struct {
 	Revoked bool `json:"revoked,omitempty"`
 	// TakenOverBy, if set, is the run that now has its releases. It must not write to the cluster again.
 	TakenOverBy int64 `json:"takenOverBy,omitempty"`
+	// OthersAtWork means that another run may be using a namespace which this one has made.
+	OthersAtWork bool `json:"othersAtWork,omitempty"`
 }
 
 // EventType says what an event means. The console passes over one that it does not know.

@@ -71,6 +71,15 @@ type Watched struct {
 	// CRDs names those of its target chart, and OverlayResource that of its NodeOverlays.
 	CRDs            []string `json:"crds,omitempty"`
 	OverlayResource string   `json:"overlayResource,omitempty"`
+	// Applied lists those of them that the console is known to have applied, and that should therefore exist.
+	Applied []Object `json:"applied,omitempty"`
+}
+
+// Object names one that has no namespace.
+type Object struct {
+	Group string `json:"group"`
+	Kind  string `json:"kind"`
+	Name  string `json:"name"`
 }
 
 // ScalewayRequest is a PATCH for Scaleway's API.

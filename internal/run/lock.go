@@ -43,6 +43,15 @@ func (a *active) conflicting(ctx context.Context) ([]db.RunListConflictingRow, e
 	return others, nil
 }
 
+// othersAtWork reports whether any other run of the cluster is alive, even one that is still in its preflight.
+func (a *active) othersAtWork(ctx context.Context) (bool, error) {
+	found, err := a.tx.RunAnyOtherAtWork(ctx, db.RunAnyOtherAtWorkParams{ClusterID: a.cluster.ID, ID: a.row.ID, SilentSeconds: watchSeconds})
+	if err != nil {
+		return false, fmt.Errorf("list the other runs of cluster %s: %w", a.cluster.ID, err)
+	}
+	return found, nil
+}
+
 // awaitLock turns the run away if a run that holds the lock is alive, and breaks the lock of one that has stayed silent.
 // It reports whether it is too early to tell.
 func (a *active) awaitLock(ctx context.Context) (tooEarly bool, err error) {

@@ -19,7 +19,10 @@ func (s *Service) Progress(ctx context.Context, caller command.Caller, journal p
 	status := Running
 	reply.Revoked = caller.Revoked
 	caller.Revoked = false
-	err = s.withRun(ctx, caller, func(run *active) error {
+	err = s.withRun(ctx, caller, func(run *active) (err error) {
+		if reply.OthersAtWork, err = run.othersAtWork(ctx); err != nil {
+			return err
+		}
 		if other := run.row.TakenOverBy; other != nil {
 			reply.TakenOverBy = *other
 		}

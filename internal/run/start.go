@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
@@ -53,7 +52,7 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		if err != nil {
 			return err
 		}
-		started.Watched = watched(desired, target.States)
+		started.Watched = watched(desired, target.Cluster)
 		id, err := insertRun(ctx, tx, caller, stored)
 		if err != nil {
 			return err
@@ -147,24 +146,6 @@ func describeWork(started *protocol.Started, desired plan.Desired) error {
 		}
 	}
 	return nil
-}
-
-// watched says what a run has to look at for the state of each component.
-func watched(desired plan.Desired, states map[component.Name]cluster.State) map[component.Name]protocol.Watched {
-	all := map[component.Name]protocol.Watched{}
-	for _, each := range desired.Components {
-		watch := protocol.Watched{Release: each.Release, Baseline: states[each.Name].Baseline()}
-		if each.Target != nil && !desired.LeaveCRDs {
-			for _, crd := range each.Target.CRDs {
-				watch.CRDs = append(watch.CRDs, crd.Name)
-			}
-		}
-		if each.Target != nil && each.Name.Spec().TakesOverlays && len(desired.Overlays) > 0 {
-			watch.OverlayResource = desired.OverlayResource(*each.Target)
-		}
-		all[each.Name] = watch
-	}
-	return all
 }
 
 func insertRun(ctx context.Context, tx *db.Queries, caller command.Caller, asked request) (int64, error) {

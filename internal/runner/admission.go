@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,8 +53,8 @@ func podOf(workload plan.Workload, typed runtime.Object) *corev1.Pod {
 	return pod
 }
 
-// checkAdmission adds to a step's report what the cluster says of its pods.
-func (r *runner) checkAdmission(ctx context.Context, s *step) error {
+// askAboutPods adds to a step's report what the cluster says of its pods.
+func (r *runner) askAboutPods(ctx context.Context, s *step) error {
 	if err := r.admitPods(ctx, s); err != nil {
 		return err
 	}
@@ -65,15 +64,16 @@ func (r *runner) checkAdmission(ctx context.Context, s *step) error {
 // admitPods asks the API server to admit one pod of each of a step's workloads, and adds its answers to the report.
 // A namespace that does not exist yet is passed over.
 func (r *runner) admitPods(ctx context.Context, s *step) error {
+	removed := byID(s.removed())
 	for i := range s.report.Workloads {
 		workload := &s.report.Workloads[i]
-		if s.newNamespaces[workload.Namespace] {
+		if s.newNamespaces[workload.Namespace] || ptr.Deref(workload.Replicas, 1) == 0 {
 			r.assumePriority(ctx, &workload.Pod)
 			continue
 		}
 		typed := s.workloads[i]
 		pod := podOf(*workload, typed)
-		if account := accountOf(pod); byID(s.removed())[idOf(account)] != nil {
+		if account := accountOf(pod); removed[idOf(account)] != nil {
 			s.report.Refusals = append(s.report.Refusals, fmt.Sprintf("%s runs as %s, which this run would delete, since the chart no longer "+
 				"has it. To keep it, annotate it with helm.sh/resource-policy=keep.", workload, kube.Describe(account)))
 		}
@@ -97,7 +97,7 @@ func (r *runner) admitPods(ctx context.Context, s *step) error {
 			workload: *workload, reason: err.Error(), standInAccount: standIn, bringsQuota: s.brings("ResourceQuota"),
 			makesRoom: s.isLive(*workload) && (workload.Unchanged || stopsAPodFirst(typed)),
 		}
-		denial.addTo(&s.report, s.redactor)
+		denial.addTo(&s.report, s.redactor, r.started.Options.SkipAdmission)
 	}
 	return nil
 }
@@ -155,8 +155,8 @@ func (s *step) brings(kind string) bool {
 }
 
 func (s *step) isLive(workload plan.Workload) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(s.release.live)), func(id objectID) bool {
-		return id.isOf(workload) && s.release.live[id] != nil
+	return slices.ContainsFunc(s.release.applied, func(object *kube.Object) bool {
+		return idOf(object).isOf(workload) && s.release.live[idOf(object)] != nil
 	})
 }
 
@@ -193,7 +193,7 @@ var (
 )
 
 // addTo reports the denial as a refusal, unless a real pod may pass or the run can do without it.
-func (d podDenial) addTo(report *plan.Report, hide redactor) {
+func (d podDenial) addTo(report *plan.Report, hide redactor, skip bool) {
 	needsQuota := strings.Contains(d.reason, "insufficient quota to match these scopes")
 	sentence := fmt.Sprintf("The API server refuses the pods of %s in namespace %s: %s.",
 		d.workload, d.workload.Namespace, strings.TrimSuffix(hide.text(trialName.ReplaceAllString(d.reason, "")), "."))
@@ -205,9 +205,13 @@ func (d podDenial) addTo(report *plan.Report, hide redactor) {
 	case d.makesRoom && strings.Contains(d.reason, "exceeded quota"), needsQuota && d.bringsQuota:
 	case d.standInAccount && aboutAccount.MatchString(d.reason):
 		report.Warnings = append(report.Warnings, sentence+" That trial had the default ServiceAccount, since their own is still to be made.")
+	// The run's own rights say nothing of a controller's.
+	case skip, strings.Contains(d.reason, `cannot create resource "pods"`):
+		report.Warnings = append(report.Warnings, sentence)
 	case d.workload.OnEveryNode():
 		report.Warnings = append(report.Warnings, sentence+" The run goes on without them.")
 	default:
-		report.Refusals = append(report.Refusals, sentence)
+		report.Refusals = append(report.Refusals, sentence,
+			"If that rule does not hold for the pods of a controller, export CLOUDPILOT_SKIP_ADMISSION_CHECK=true.")
 	}
 }

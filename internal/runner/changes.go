@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fields"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
@@ -50,10 +52,7 @@ func (r *runner) previewChanges(ctx context.Context, steps []*step) error {
 	live := last.release.revision(last.LiveRevision)
 	next := helm.Revision{Revision: plan.Revision{ChartVersion: last.Chart.Version}, Values: last.change.Values}
 	last.ofRelease = change{id: releaseID(last.Release.Name), live: releaseContent(live), planned: releaseContent(next)}
-	last.ofRelease.undone = slices.DeleteFunc(last.ofRelease.undoes(last.release.edits), func(each edit) bool {
-		// Going on from a version that was put there by hand takes nothing back.
-		return each.path[0] == "chart" && last.CRDs != plan.KeepNewerCRDs
-	})
+	last.ofRelease.undone = last.undoneOfRelease()
 	last.changes = slices.Concat(r.previewCRDs(ctx, steps), ofObjects, previewHooks(live, last.objects), ofOverlays)
 	last.changes = slices.DeleteFunc(last.changes, change.isNone)
 	for i, each := range last.changes {
@@ -62,6 +61,18 @@ func (r *runner) previewChanges(ctx context.Context, steps []*step) error {
 		}
 	}
 	return nil
+}
+
+// undoneOfRelease returns what a helm that was run by hand did, and a component's last step takes back.
+func (s *step) undoneOfRelease() []edit {
+	unknown := edit{s.ofRelease.id, unknownChange}
+	if !s.ofRelease.isNone() && slices.ContainsFunc(s.release.edits, func(each edit) bool { return each.drift() == unknown.drift() }) {
+		return []edit{unknown}
+	}
+	applied, live := s.release.revision(s.release.watched.Baseline).Version(), s.release.revision(s.LiveRevision).Version()
+	// Going on from a version that was upgraded to by hand takes nothing back. Going on after a rollback does.
+	goesOn := applied != nil && live != nil && live.GreaterThan(applied) && !semver.MustParse(s.Chart.Version).LessThan(live)
+	return slices.DeleteFunc(s.ofRelease.undoes(s.release.edits), func(each edit) bool { return goesOn && each.path[0] == "chart" })
 }
 
 func (r *runner) previewObjects(ctx context.Context, steps []*step) ([]change, error) {
@@ -117,10 +128,10 @@ func (r *runner) liveObject(ctx context.Context, of *release, manifest *kube.Obj
 	return r.cluster.Live(ctx, manifest)
 }
 
-// removed returns the manifests of the live objects that Helm deletes in a step, since the chart no longer has them.
+// removed returns the manifests of the live objects that Helm deletes in a step, since the chart does not have them.
 func (s *step) removed() []*kube.Object {
 	staying := byID(s.objects)
-	return slices.DeleteFunc(slices.Clone(s.release.applied), func(manifest *kube.Object) bool {
+	return slices.DeleteFunc(slices.Concat(s.release.applied, s.release.leftovers), func(manifest *kube.Object) bool {
 		live := s.release.live[idOf(manifest)]
 		return staying[idOf(manifest)] != nil || live == nil || helm.IsKept(live)
 	})

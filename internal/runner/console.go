@@ -108,24 +108,20 @@ func (c *console) retry(ctx context.Context, route string, body []byte) (respons
 
 // ask posts a request, and decodes the answer into data unless that is nil.
 func (c *console) ask(ctx context.Context, route string, request, data any) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return fmt.Errorf("encode a request: %w", err)
-	}
-	reply, err := c.retry(ctx, route, body)
-	if err != nil {
-		return err
-	}
-	return c.decode(reply, data)
+	return c.post(ctx, c.retry, route, request, data)
 }
 
-// tell posts a request once, for what a run can go on without.
+// tell is ask with one attempt, for what a run can go on without.
 func (c *console) tell(ctx context.Context, route string, request, data any) error {
+	return c.post(ctx, c.send, route, request, data)
+}
+
+func (c *console) post(ctx context.Context, send func(context.Context, string, []byte) (response, error), route string, request, data any) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return fmt.Errorf("encode a request: %w", err)
 	}
-	reply, err := c.send(ctx, route, body)
+	reply, err := send(ctx, route, body)
 	if err != nil {
 		return err
 	}
@@ -179,13 +175,17 @@ func (c *console) download(ctx context.Context, step plan.Step, name string) ([]
 
 // report sends the journal so far, and learns whether the run may go on.
 func (c *console) report(ctx context.Context) error {
+	_, err := c.exchangeJournal(ctx)
+	return err
+}
+
+func (c *console) exchangeJournal(ctx context.Context) (reply protocol.Progressed, err error) {
 	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
 	began := wallClock()
-	var reply protocol.Progressed
-	err := c.tell(ctx, "progress", c.out.Journal(), &reply)
+	err = c.tell(ctx, "progress", c.out.Journal(), &reply)
 	c.permit.update(began, reply, err)
-	return err
+	return reply, err
 }
 
 // startHeartbeat reports until it is stopped. The console takes a silent run for dead.

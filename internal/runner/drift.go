@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fields"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
@@ -68,6 +67,9 @@ func (s state) redactor() redactor {
 	return newRedactor(nil, trees...)
 }
 
+// unknownChange is the path of a release's edit once Helm has forgotten the revision to compare it with.
+var unknownChange = fields.Path{"revision"}
+
 // editsOfRelease finds what a helm that was run by hand has changed since the baseline revision.
 func editsOfRelease(name string, found state, baseline int) []edit {
 	if baseline == 0 || found.seen.Revision == 0 {
@@ -75,7 +77,7 @@ func editsOfRelease(name string, found state, baseline int) []edit {
 	}
 	applied := found.revision(baseline)
 	if applied.Number == 0 {
-		return []edit{{releaseID(name), fields.Path{"revision"}}}
+		return []edit{{releaseID(name), unknownChange}}
 	}
 	var paths []fields.Path
 	for _, change := range fields.Diff(releaseContent(applied), releaseContent(found.revision(found.seen.Revision))) {
@@ -90,24 +92,21 @@ func releaseContent(revision helm.Revision) values.Tree {
 }
 
 // editsOfObjects compares each live object with its manifest. What a later revision left when it failed is no hand edit.
-func (r *runner) editsOfObjects(ctx context.Context, release component.Release, found state) []edit {
-	var attempts []map[objectID]*kube.Object
-	for _, revision := range found.history {
-		if revision.Number > found.seen.Revision {
-			objects, _ := revision.Owned(release) // One that does not parse applied nothing.
-			attempts = append(attempts, byID(objects))
-		}
-	}
+func (r *runner) editsOfObjects(ctx context.Context, found state) []edit {
 	edits := make([][]edit, len(found.applied))
 	_ = kube.ForEach(found.applied, func(i int, manifest *kube.Object) error {
 		id := idOf(manifest)
-		paths := r.editedPaths(ctx, found.live[id], manifest)
-		for _, attempt := range attempts {
-			if len(paths) == 0 || attempt[id] == nil && found.live[id] != nil {
-				continue
+		live := found.live[id]
+		// A first install that failed may never have made it.
+		if live == nil && found.seen.Revision == 0 {
+			return nil
+		}
+		paths := r.editedPaths(ctx, live, manifest)
+		for _, attempt := range found.attempts {
+			if attempted := byID(attempt)[id]; len(paths) > 0 && (attempted != nil || live == nil) {
+				others := r.editedPaths(ctx, live, attempted)
+				paths = slices.DeleteFunc(paths, func(path fields.Path) bool { return !slices.ContainsFunc(others, path.Overlaps) })
 			}
-			others := r.editedPaths(ctx, found.live[id], attempt[id])
-			paths = slices.DeleteFunc(paths, func(path fields.Path) bool { return !slices.ContainsFunc(others, path.Overlaps) })
 		}
 		edits[i] = editsAt(id, paths)
 		return nil
@@ -144,9 +143,11 @@ func editedPaths(live, manifest, restored *kube.Object) (paths []fields.Path) {
 		}
 	}
 	if restored != nil {
+		taken := fields.SetByOthers(live.GetManagedFields(), kube.HelmManager)
 		for _, change := range fields.Diff(kube.Content(live), kube.Content(restored)) {
-			// Any other change is a webhook's, which may write something new each time.
-			if change.After == nil || sets(manifest, change.Path) {
+			// Whoever changes a field becomes its manager, but a webhook does not.
+			byOthers := change.Before == nil || slices.ContainsFunc(taken, change.Path.Overlaps)
+			if byOthers && (change.After == nil || sets(manifest, change.Path)) {
 				add(change.Path)
 			}
 		}
@@ -177,6 +178,9 @@ func addedPart(manifest *kube.Object, path fields.Path) fields.Path {
 	return path
 }
 
+// crdSchemas is all of a CRD that counts. kubectl also manages the defaults of one that it has made.
+var crdSchemas = fields.Path{"spec", "versions"}
+
 // editsBesideRelease finds the hand edits of the CRDs and NodeOverlays that the console has applied. No manifest of
 // theirs is stored, so only their field managers tell.
 func (r *runner) editsBesideRelease(ctx context.Context, watched protocol.Watched) (edits []edit, err error) {
@@ -186,11 +190,19 @@ func (r *runner) editsBesideRelease(ctx context.Context, watched protocol.Watche
 		overlays, err = r.cluster.Metadata(ctx, watched.OverlayResource)
 		objects = append(objects, overlays...)
 	}
+	missing := slices.Clone(watched.Applied)
 	for _, object := range objects {
-		if slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kube.ConsoleManager }) {
-			id := objectID{GroupKind: object.GroupVersionKind().GroupKind(), name: object.Name}
-			edits = append(edits, editsAt(id, fields.SetByHand(object.ManagedFields))...)
+		id := objectID{GroupKind: object.GroupVersionKind().GroupKind(), name: object.Name}
+		missing = slices.DeleteFunc(missing, func(each protocol.Object) bool { return each.Kind == id.Kind && each.Name == id.name })
+		isOurs := slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kube.ConsoleManager })
+		for _, path := range fields.SetByHand(object.ManagedFields) {
+			if isOurs && (id.Kind != kube.CRDKind || path.Overlaps(crdSchemas)) {
+				edits = append(edits, edit{id, path})
+			}
 		}
+	}
+	for _, each := range missing {
+		edits = append(edits, edit{object: objectID{GroupKind: schema.GroupKind{Group: each.Group, Kind: each.Kind}, name: each.Name}})
 	}
 	return edits, err
 }

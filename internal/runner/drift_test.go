@@ -23,7 +23,8 @@ func TestEditedPathsAreThoseThatAPersonChanged(t *testing.T) {
 		"AddedToAWhole":   {"m: {a: 1}", "m: {a: 1, b: 2}", "m: {a: 1}", `{"f:m": {}}`, "[m.b]"},
 		"AddedItem":       {"", "l: [{name: x, v: 1}]", "l: [{name: x, v: 1}]", `{"f:l": {"k:{\"name\":\"x\"}": {"f:name": {}, "f:v": {}}}}`, "[l[x]]"},
 		"WebhooksStamp":   {"a: 1", "a: 1, stamp: 1", "a: 1, stamp: 2", "", "[]"},
-		"SecretsData":     {"stringData: {a: x}", "data: {a: eQ==}", "data: {a: eA==}", "", "[data.a]"},
+		"WebhooksItem":    {"l: [a]", "l: [a, b]", "l: [a]", "", "[]"},
+		"SecretsData":     {"stringData: {a: x}", "data: {a: eQ==}", "data: {a: eA==}", `{"f:data": {"f:a": {}}}`, "[data.a]"},
 		"DryRunIsRefused": {"a: 1", "a: 2", "-", `{"f:a": {}}`, "[a]"},
 	} {
 		object := func(fields string) *kube.Object {

@@ -40,11 +40,15 @@ type release struct {
 // state is what one look at a release found.
 type state struct {
 	history []helm.Revision
-	// applied holds the objects of the revision that counts as live, and live the cluster's version of each, or nil.
-	applied []*kube.Object
-	live    map[objectID]*kube.Object
-	edits   []edit
-	seen    plan.Observation
+	// applied holds the objects of the revision that counts as live, and attempts those of each later one, which failed.
+	applied  []*kube.Object
+	attempts [][]*kube.Object
+	// leftovers are those of the last attempt that applied does not have.
+	leftovers []*kube.Object
+	// live holds the cluster's version of each of applied and leftovers, or nil.
+	live  map[objectID]*kube.Object
+	edits []edit
+	seen  plan.Observation
 }
 
 func (s state) revision(number int) helm.Revision {
@@ -63,6 +67,21 @@ func (s state) outline() (history plan.History) {
 	return history
 }
 
+func (s *state) readManifests(release component.Release, live int) (err error) {
+	if s.applied, err = s.revision(live).Owned(release); err != nil {
+		return err
+	}
+	applied := byID(s.applied)
+	for _, revision := range s.history {
+		if revision.Number > live {
+			objects, _ := revision.Owned(release) // One that does not parse applied nothing.
+			s.attempts = append(s.attempts, objects)
+			s.leftovers = slices.DeleteFunc(slices.Clone(objects), func(object *kube.Object) bool { return applied[idOf(object)] != nil })
+		}
+	}
+	return nil
+}
+
 // inspect looks at a release: its history, its live objects, their readiness, and what was edited by hand.
 func (r *runner) inspect(ctx context.Context, of *release) (found state, err error) {
 	if found.history, err = of.History(); err != nil {
@@ -72,7 +91,7 @@ func (r *runner) inspect(ctx context.Context, of *release) (found state, err err
 	if found.seen = history.Observation(); !found.seen.Exists() {
 		return found, nil
 	}
-	if found.applied, err = found.revision(cmp.Or(found.seen.Revision, history.Newest().Number)).Owned(of.Release.Release); err != nil {
+	if err := found.readManifests(of.Release.Release, cmp.Or(found.seen.Revision, history.Newest().Number)); err != nil {
 		return state{}, fmt.Errorf("the manifest of release %s does not parse", of.Name)
 	}
 	var ofObjects, ofOthers []edit
@@ -82,8 +101,8 @@ func (r *runner) inspect(ctx context.Context, of *release) (found state, err err
 		return err
 	})
 	reads.Go(func() (err error) {
-		if found.live, err = r.readLive(ctx, found.applied); err == nil && found.seen.Revision > 0 {
-			ofObjects = r.editsOfObjects(ctx, of.Release.Release, found)
+		if found.live, err = r.readLive(ctx, slices.Concat(found.applied, found.leftovers)); err == nil {
+			ofObjects = r.editsOfObjects(ctx, found)
 		}
 		return err
 	})

@@ -47,7 +47,7 @@ func (r *runner) checkInNewNamespace(ctx context.Context, steps []*step) error {
 		if r.warnFromAPIServer(s, warnings); err != nil {
 			return plan.Fault(r.refusal(ctx, s, err), s.Component)
 		}
-		if err := r.checkAdmission(ctx, s); err != nil {
+		if err := r.askAboutPods(ctx, s); err != nil {
 			return err
 		}
 		reports = append(reports, s.report)
@@ -73,9 +73,10 @@ func (r *runner) removeNamespaces(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), namespacePatience)
 	defer cancel()
 	for _, name := range r.madeNamespaces {
-		// The other component's install may have begun in it meanwhile.
+		reply, _ := r.console.exchangeJournal(ctx) // Without an answer, only the namespace itself tells.
 		inUse, err := r.cluster.HoldsRelease(ctx, name)
-		if inUse {
+		if inUse || reply.OthersAtWork {
+			r.out.Note("Namespace %s was made for this check. It stays, since another run may be using it.", name)
 			continue
 		}
 		if err == nil {

@@ -34,6 +34,7 @@ func (s *step) objectsOfAPIs(apis []string, given values.Tree) (objects []*kube.
 	if len(apis) == 0 {
 		return nil
 	}
+	present := byID(s.objects)
 	files, _ := s.change.Chart.Render(s.Release, given, apis...) // It is only for a warning.
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !helmchart.IsManifest(name) {
@@ -44,7 +45,7 @@ func (s *step) objectsOfAPIs(apis []string, given values.Tree) (objects []*kube.
 			object.SetNamespace(cmp.Or(object.GetNamespace(), s.Release.Namespace))
 			isOfAPI := func(api string) bool { return strings.HasPrefix(api+"/", object.GroupVersionKind().Group+"/") }
 			// A chart may also ask in order to choose between two versions of an object.
-			if slices.ContainsFunc(apis, isOfAPI) && byID(s.objects)[idOf(object)] == nil {
+			if slices.ContainsFunc(apis, isOfAPI) && present[idOf(object)] == nil {
 				objects = append(objects, object)
 			}
 		}

@@ -107,7 +107,7 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 	}
 	markUnchanged(steps)
 	for _, s := range steps {
-		if err := r.checkAdmission(ctx, s); err != nil {
+		if err := r.askAboutPods(ctx, s); err != nil {
 			return err
 		}
 	}

@@ -35,8 +35,10 @@ var quotingErrors = map[string]string{
 	"cannot decode !!": "a value does not fit its tag. Put a value that starts with ! in quotes.",
 }
 
-// plainKey matches the name of a field, and a label with a domain.
-var plainKey = regexp.MustCompile(`^([a-z][a-zA-Z]*|[a-z0-9.-]+\.[a-z]+/[\w.-]+)$`)
+var (
+	fieldName = regexp.MustCompile(`^[a-z][a-zA-Z]*$`)
+	labelKey  = regexp.MustCompile(`^[a-z0-9.-]+\.[a-z]+/[\w.-]+$`)
+)
 
 // redactor hides the customer's values in what Helm, the API server and the cluster's events say.
 type redactor struct {
@@ -80,7 +82,10 @@ func (r redactor) collect(at values.Path, value any, mayShow bool) {
 // its colon, {value:SECRET} is a key that has no value. So is what follows the comma in {value: a,SECRET}.
 func (r redactor) collectKey(key string, value any) string {
 	name := strings.IndexAny(key, ":= ") + 1
-	if name == 0 && (value != nil || plainKey.MatchString(key)) || len(key)-name < shortestHidden {
+	if len(key)-name < shortestHidden || name > 0 && value == nil && !r.isKey(key[:name-1]) {
+		name = 0
+	}
+	if name == 0 && (value != nil || r.isKey(key) || len(key) < shortestHidden) {
 		return key
 	}
 	shown := key[:name] + hiddenInKey
@@ -91,6 +96,14 @@ func (r redactor) collectKey(key string, value any) string {
 		r.keys[form] = shown
 	}
 	return shown
+}
+
+// isKey reports whether a text is meant as a key. Only the chart can tell a field from a password in the same style.
+func (r redactor) isKey(text string) bool {
+	if r.isPublic != nil && r.isPublic(text) || labelKey.MatchString(text) {
+		return true
+	}
+	return fieldName.MatchString(text) && (r.isPublic == nil || len(text) < shortestPart)
 }
 
 func (r redactor) add(text, label string) {

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fields"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 )
 
 // podFields are those of a workload whose change starts pods.
@@ -48,9 +48,7 @@ func (r *runner) readQuotas(ctx context.Context, s *step) (err error) {
 	}
 	// One that the chart brings is about to change.
 	s.report.Quotas = slices.DeleteFunc(s.report.Quotas, func(quota corev1.ResourceQuota) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Keys(byID(s.objects))), func(id objectID) bool {
-			return id.Kind == "ResourceQuota" && id.name == quota.Name
-		})
+		return slices.ContainsFunc(s.objects, func(object *kube.Object) bool { return kube.Describe(object) == "ResourceQuota/"+quota.Name })
 	})
 	for i, workload := range s.report.Workloads {
 		for _, pod := range pods {

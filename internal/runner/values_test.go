@@ -124,6 +124,8 @@ func TestErrorIsOnlyAWarningWhenTheClusterAcceptsTheStep(t *testing.T) {
 
 func TestRedactorPutsThePathInPlaceOfAValue(t *testing.T) {
 	t.Parallel()
+	const chart = "name: cloudpilot-optimizer\nnodeAffinity: {}"
+	inTheChart := func(part string) bool { return strings.Contains(chart, part) }
 	for name, c := range map[string]struct{ values, text, want string }{
 		"Quoted":              {"dnsPolicy: " + secret, `Unsupported value: "` + secret + `"`, `Unsupported value: "[value of dnsPolicy]"`},
 		"InAList":             {"env: [{value: hunter2}]", "hunter2, hunter2", "[value of env.0.value], [value of env.0.value]"},
@@ -138,6 +140,7 @@ func TestRedactorPutsThePathInPlaceOfAValue(t *testing.T) {
 		"PartThatTheChartHas": {"a: cloudpilot-prod", "Deployment/cloudpilot-optimizer", "Deployment/cloudpilot-optimizer"},
 		"InAKey":              {"a: [{value:hunter2}]", `field "value:hunter2"`, `field "value:[hidden]"`},
 		"InASchedulingKey":    {"tolerations: [{value:hunter2}]", "hunter2", "[hidden]"},
+		"AfterAComma":         {"a: [{value: a,hunterTwoSecret,c2VjcmV0dG9rZW4=}]", "hunterTwoSecret c2VjcmV0dG9rZW4=", "[hidden] [hidden]"},
 		"NullFieldsStay":      {"{nodeAffinity: null, kubernetes.io/os: null}", "nodeAffinity kubernetes.io/os", "nodeAffinity kubernetes.io/os"},
 		"LongNumber":          {"a: 123456789012", "123456789012 or 1.23456789012e+11", "[value of a] or [value of a]"},
 		"ShortOnesStay":       {"{a: 2, b: abc, c: true}", "2 abc true", "2 abc true"},
@@ -145,7 +148,7 @@ func TestRedactorPutsThePathInPlaceOfAValue(t *testing.T) {
 		"ParserQuotesIt":      {"", "yaml: unknown anchor 'hunter2' referenced", "yaml: an alias has no anchor. Put a value that starts with * in quotes."},
 		"LongLineIsCut":       {"", "x" + strings.Repeat("é", 600) + "\nnext", "x" + strings.Repeat("é", 499) + "\nnext"},
 	} {
-		require.Equal(t, c.want, newRedactor(func(part string) bool { return strings.Contains("cloudpilot-", part) }, tree(t, c.values)).text(c.text), name)
+		require.Equal(t, c.want, newRedactor(inTheChart, tree(t, c.values)).text(c.text), name)
 	}
 }
 

@@ -12,6 +12,26 @@ import (
 	"github.com/google/uuid"
 )
 
+const runAnyOtherAtWork = `-- name: RunAnyOtherAtWork :one
+SELECT EXISTS (
+    SELECT FROM run WHERE cluster_id = $1 AND id <> $2 AND status = 'running' AND NOT turned_away
+      AND reported_at > now() - make_interval(secs => $3)
+)
+`
+
+type RunAnyOtherAtWorkParams struct {
+	ClusterID     uuid.UUID
+	ID            int64
+	SilentSeconds float64
+}
+
+func (q *Queries) RunAnyOtherAtWork(ctx context.Context, arg RunAnyOtherAtWorkParams) (bool, error) {
+	row := q.db.QueryRow(ctx, runAnyOtherAtWork, arg.ClusterID, arg.ID, arg.SilentSeconds)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const runApprove = `-- name: RunApprove :exec
 WITH silent AS (
     UPDATE run other SET taken_over_by = $2

@@ -24,6 +24,12 @@ ORDER BY other.id DESC;
 SELECT DISTINCT unnest(other.components)::text FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
 WHERE own.id = @id AND other.held_at >= own.started_at AND other.taken_over_by IS NULL;
 
+-- name: RunAnyOtherAtWork :one
+SELECT EXISTS (
+    SELECT FROM run WHERE cluster_id = @cluster_id AND id <> @id AND status = 'running' AND NOT turned_away
+      AND reported_at > now() - make_interval(secs => @silent_seconds)
+);
+
 -- name: RunTurnAway :exec
 UPDATE run SET turned_away = true WHERE id = @id;
 
