@@ -38,6 +38,11 @@ func (w Workload) String() string { return w.Kind + " " + w.Name }
 // OnEveryNode reports whether the workload runs wherever it fits, and so needs no set number of nodes.
 func (w Workload) OnEveryNode() bool { return w.Kind == "DaemonSet" }
 
+// DependsOnEveryNode reports whether one more node could make the workload fit worse.
+func (w Workload) DependsOnEveryNode() bool {
+	return w.OnEveryNode() || len(newFilter(w).hardSpread) > 0
+}
+
 func (w Workload) wanted() int { return int(ptr.Deref(w.Replicas, 1)) }
 
 // Fit says how a workload fits a cluster.

@@ -15,6 +15,20 @@ var mustCover = map[placement.Supplier]string{
 	placement.UnknownSupplier: "a Fargate profile, or a node pool that scales from zero,",
 }
 
+// NodesSuffice reports whether the nodes so far show that all is well with placement, whatever the others are like.
+// More nodes can only help, but for a DaemonSet or a hard spread, and those matter only if their pods are started.
+func (p Preflight) NodesSuffice(reports []Report) bool {
+	for _, report := range reports {
+		for _, workload := range report.Workloads {
+			if !workload.Unchanged && workload.DependsOnEveryNode() {
+				return false
+			}
+			p.checkPlacement(workload, report.Step)
+		}
+	}
+	return len(p.misfits)+len(p.warnings) == 0
+}
+
 // checkPlacement refuses pods that no node would take, unless one may be made for them.
 func (p *Preflight) checkPlacement(workload Workload, step Step) {
 	fit := placement.Check(workload.Workload, p.Nodes)

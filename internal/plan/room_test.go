@@ -116,3 +116,24 @@ func TestQuotaHasToHoldEveryReplicaButNotThoseThatAreReplaced(t *testing.T) {
 		})
 	}
 }
+
+func TestSomeNodesSufficeOnlyIfNoOtherCouldChangeTheVerdict(t *testing.T) {
+	t.Parallel()
+	const spread = "pod: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: pool, whenUnsatisfiable: DoNotSchedule}]}"
+	for name, c := range map[string]struct {
+		workload            string
+		unchanged, suffices bool
+	}{
+		"Fits":               {suffices: true},
+		"MayFitAnother":      {workload: "pod: {nodeSelector: {pool: gpu}}"},
+		"UnchangedMisfit":    {workload: "pod: {nodeSelector: {pool: gpu}}", unchanged: true},
+		"Spread":             {workload: spread},
+		"UnchangedSpread":    {workload: spread, unchanged: true, suffices: true},
+		"DaemonSet":          {workload: "kind: DaemonSet"},
+		"UnchangedDaemonSet": {workload: "kind: DaemonSet", unchanged: true, suffices: true},
+	} {
+		made := report(t, c.workload)
+		made.Workloads[0].Unchanged = c.unchanged
+		require.Equal(t, c.suffices, plan.Preflight{Nodes: []placement.Node{node("a", "apps")}}.NodesSuffice([]plan.Report{made}), name)
+	}
+}

@@ -28,7 +28,7 @@ func (r *runner) connect(ctx context.Context) (err error) {
 		return err
 	}
 	if request.Cloud, err = r.cluster.Evidence(ctx); err == nil {
-		request.Nodes, err = r.cluster.Nodes(ctx)
+		request.Nodes, err = r.cluster.Nodes(ctx, nil)
 	}
 	if err != nil {
 		return r.cluster.Unreadable(err)

@@ -13,7 +13,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
@@ -158,27 +157,6 @@ func (r *runner) readNodeClaims(ctx context.Context) (err error) {
 	}
 	r.facts.NodeClaims = slices.Sorted(maps.Keys(r.facts.ClaimGroups))
 	return nil
-}
-
-// listNodes lists the nodes and reports them in the background. On a large cluster that takes longer than the rest
-// of the preflight, which needs them only at its end.
-func (r *runner) listNodes(ctx context.Context, evidence func() (cloud.Evidence, error)) {
-	r.nodes = sync.OnceValues(func() ([]placement.Node, error) { return r.cluster.Nodes(ctx) })
-	report := protocol.Nodes{KubeSystemUID: r.facts.KubeSystemUID}
-	r.background.Go(func() {
-		nodes, err := r.nodes()
-		if err == nil {
-			report.Cloud, err = evidence()
-		}
-		if err != nil {
-			return // The preflight reports it.
-		}
-		ctx, cancel := context.WithTimeout(ctx, longestOutage)
-		defer cancel()
-		report.Nodes = placement.Pack(nodes)
-		// They only inform the console's own checks and pages. A run does not fail for want of them.
-		_ = r.console.tell(ctx, "nodes", report, nil)
-	})
 }
 
 // getPlan asks the console what to do. It holds back its answer while it finds out whether an earlier run is still alive.

@@ -15,8 +15,8 @@ import (
 )
 
 // preflight tries every step without changing anything.
-func (r *runner) preflight(ctx context.Context, planned plan.Plan) ([]*step, error) {
-	steps := make([]*step, len(planned.Steps))
+func (r *runner) preflight(ctx context.Context, planned plan.Plan) (steps []*step, err error) {
+	steps = make([]*step, len(planned.Steps))
 	for i, each := range planned.Steps {
 		steps[i] = &step{Step: each, number: i + 1, release: r.releases[each.Component]}
 		if err := r.fetch(ctx, steps[i]); err != nil {
@@ -35,12 +35,9 @@ func (r *runner) preflight(ctx context.Context, planned plan.Plan) ([]*step, err
 	}
 
 	r.out.Step("Check that the pods fit the nodes")
-	nodes, err := r.nodes()
-	if err != nil {
+	preflight := plan.Preflight{Facts: r.facts, PodsOn: r.residents(ctx), SkipPlacement: r.started.Options.SkipPlacement, Hint: planned.RefusalHint}
+	if preflight.Nodes, err = r.nodes.neededBy(preflight, reports); err != nil {
 		return nil, r.cluster.Unreadable(err)
-	}
-	preflight := plan.Preflight{
-		Facts: r.facts, Nodes: nodes, PodsOn: r.residents(ctx), SkipPlacement: r.started.Options.SkipPlacement, Hint: planned.RefusalHint,
 	}
 	return steps, r.judge(preflight.Check(reports))
 }

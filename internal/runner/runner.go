@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
@@ -57,11 +56,10 @@ type runner struct {
 	console *console
 	started protocol.Started
 
-	cluster  *kube.Cluster
-	releases map[component.Name]*release
-	facts    plan.Facts
-	// nodes waits for the cluster's nodes, which are listed in the background.
-	nodes       func() ([]placement.Node, error)
+	cluster     *kube.Cluster
+	releases    map[component.Name]*release
+	facts       plan.Facts
+	nodes       nodeList
 	background  sync.WaitGroup
 	wouldChange bool
 

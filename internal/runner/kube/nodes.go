@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -22,14 +23,17 @@ import (
 // nodesPerPage keeps the memory small: a whole Node is many times the size of what is kept of it.
 const nodesPerPage = 500
 
-// Nodes returns what the scheduler reads of each node.
-func (c *Cluster) Nodes(ctx context.Context) (nodes []placement.Node, err error) {
+// Nodes returns what the scheduler reads of each node. sofar, unless it is nil, is given those read after each page.
+func (c *Cluster) Nodes(ctx context.Context, sofar func([]placement.Node)) (nodes []placement.Node, err error) {
 	err = c.eachPageOfNodes(ctx, func(page []corev1.Node) {
 		for _, node := range page {
 			nodes = append(nodes, placement.Node{
 				Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable,
 				Allocatable: node.Status.Allocatable,
 			})
+		}
+		if sofar != nil {
+			sofar(slices.Clip(nodes))
 		}
 	})
 	return nodes, err

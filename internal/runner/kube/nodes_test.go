@@ -70,7 +70,7 @@ func TestNodesAreReadFromEveryPageOrNotAtAll(t *testing.T) {
 					_, _ = w.Write(body)
 				})
 
-				nodes, err := cluster.Nodes(t.Context())
+				nodes, err := cluster.Nodes(t.Context(), nil)
 
 				if c.wantError != "" {
 					require.ErrorContains(t, err, c.wantError)
@@ -107,7 +107,7 @@ func TestTheNextPageIsAskedForEarlyAndAgainAfterADrop(t *testing.T) {
 		}
 	})
 
-	nodes, err := cluster.Nodes(t.Context())
+	nodes, err := cluster.Nodes(t.Context(), nil)
 
 	require.NoError(t, err)
 	require.Equal(t, []string{"a", "b"}, []string{nodes[0].Name, nodes[1].Name})
