@@ -53,58 +53,72 @@ func podOf(workload plan.Workload, typed runtime.Object) *corev1.Pod {
 	return pod
 }
 
-// askAboutPods adds to a step's report what the cluster says of its pods.
+// askAboutPods has the API server admit one pod of each of a step's workloads, and adds its answers to the report.
 func (r *runner) askAboutPods(ctx context.Context, s *step) error {
-	if err := r.admitPods(ctx, s); err != nil {
+	trials := make([]podTrial, len(s.workloads))
+	err := kube.ForEach(s.workloads, func(i int, typed runtime.Object) (err error) {
+		trials[i], err = r.tryPod(ctx, s, &s.report.Workloads[i], typed)
 		return err
+	})
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return r.cluster.Unreadable(err)
+	}
+	removed := byID(s.removed())
+	for _, trial := range trials {
+		r.warnFromAPIServer(s, trial.warnings)
+		if removed[trial.account] != nil {
+			s.report.Refusals = append(s.report.Refusals, fmt.Sprintf("%s runs as %s, which this run would delete, since the chart no longer "+
+				"has it. To keep it, annotate it with helm.sh/resource-policy=keep.", trial.workload, trial.account))
+		}
+		if trial.denial != "" {
+			trial.addDenialTo(&s.report, s.redactor, r.started.Options.SkipAdmission)
+		}
 	}
 	return r.readQuotas(ctx, s)
 }
 
-// admitPods asks the API server to admit one pod of each of a step's workloads, and adds its answers to the report.
-// A namespace that does not exist yet is passed over.
-func (r *runner) admitPods(ctx context.Context, s *step) error {
-	removed := byID(s.removed())
-	for i := range s.report.Workloads {
-		workload := &s.report.Workloads[i]
-		if s.newNamespaces[workload.Namespace] || ptr.Deref(workload.Replicas, 1) == 0 {
-			r.assumePriority(ctx, &workload.Pod)
-			continue
-		}
-		typed := s.workloads[i]
-		pod := podOf(*workload, typed)
-		if account := accountOf(pod); removed[idOf(account)] != nil {
-			s.report.Refusals = append(s.report.Refusals, fmt.Sprintf("%s runs as %s, which this run would delete, since the chart no longer "+
-				"has it. To keep it, annotate it with helm.sh/resource-policy=keep.", workload, kube.Describe(account)))
-		}
-		standIn, err := r.leaveOutWhatIsToCome(ctx, s, pod)
-		if err != nil {
-			return r.cluster.Unreadable(err)
-		}
-		admitted, warnings, err := r.cluster.TryPod(ctx, pod)
-		r.warnFromAPIServer(s, warnings)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err == nil {
-			// Admission may add tolerations, a selector or default requests, which then decide where the pod fits.
-			admitted.Spec.PriorityClassName = cmp.Or(workload.Pod.PriorityClassName, admitted.Spec.PriorityClassName)
-			workload.Pod = admitted.Spec
-			continue
-		}
-		r.assumePriority(ctx, &workload.Pod)
-		denial := podDenial{
-			workload: *workload, reason: err.Error(), standInAccount: standIn, bringsQuota: s.brings("ResourceQuota"),
-			makesRoom: s.isLive(*workload) && (workload.Unchanged || stopsAPodFirst(typed)),
-		}
-		denial.addTo(&s.report, s.redactor, r.started.Options.SkipAdmission)
-	}
-	return nil
+// podTrial is the API server's answer about one pod, with the ways in which that pod differs from a real one.
+type podTrial struct {
+	workload plan.Workload
+	account  objectID
+	warnings []string
+	// denial is the reason for a refusal, or "".
+	denial string
+	// standInAccount means that the trial had the default ServiceAccount, and bringsQuota that the chart has a quota.
+	standInAccount, bringsQuota bool
+	// makesRoom means that a real pod would take the place of a live one, where the trial came on top.
+	makesRoom bool
 }
 
-func accountOf(pod *corev1.Pod) *kube.Object {
+// tryPod also gives the workload what admission adds to its pods, such as tolerations and default requests, since
+// that decides where they fit. It passes over a workload with no pods, or whose namespace does not exist yet.
+func (r *runner) tryPod(ctx context.Context, s *step, workload *plan.Workload, typed runtime.Object) (trial podTrial, err error) {
+	if s.newNamespaces[workload.Namespace] || ptr.Deref(workload.Replicas, 1) == 0 {
+		r.assumePriority(ctx, &workload.Pod)
+		return trial, nil
+	}
+	pod := podOf(*workload, typed)
+	trial = podTrial{
+		workload: *workload, account: accountOf(pod), bringsQuota: s.brings("ResourceQuota"),
+		makesRoom: s.isLive(*workload) && (workload.Unchanged || stopsAPodFirst(typed)),
+	}
+	if trial.standInAccount, err = r.leaveOutWhatIsToCome(ctx, s, pod); err != nil {
+		return trial, err
+	}
+	admitted, warnings, denied := r.cluster.TryPod(ctx, pod)
+	if trial.warnings = warnings; denied != nil {
+		trial.denial = denied.Error()
+		r.assumePriority(ctx, &workload.Pod)
+	} else {
+		admitted.Spec.PriorityClassName = cmp.Or(workload.Pod.PriorityClassName, admitted.Spec.PriorityClassName)
+		workload.Pod = admitted.Spec
+	}
+	return trial, nil
+}
+
+func accountOf(pod *corev1.Pod) objectID {
 	name := cmp.Or(pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount, kube.DefaultServiceAccount)
-	return kube.New(corev1.SchemeGroupVersion.WithKind("ServiceAccount"), pod.Namespace, name)
+	return idOf(kube.New(corev1.SchemeGroupVersion.WithKind("ServiceAccount"), pod.Namespace, name))
 }
 
 // leaveOutWhatIsToCome takes out of a pod the names of objects that the chart has yet to make, since admission would
@@ -114,7 +128,7 @@ func (r *runner) leaveOutWhatIsToCome(ctx context.Context, s *step, pod *corev1.
 	if !slices.Contains(r.facts.PriorityClasses, pod.Spec.PriorityClassName) {
 		pod.Spec.PriorityClassName = ""
 	}
-	account := idOf(accountOf(pod))
+	account := accountOf(pod)
 	for _, object := range s.objects {
 		isAccount := idOf(object) == account
 		isRuntime := object.GetKind() == "RuntimeClass" && object.GetName() == ptr.Deref(pod.Spec.RuntimeClassName, "")
@@ -176,39 +190,29 @@ func stopsAPodFirst(typed runtime.Object) bool {
 	return pods > 0
 }
 
-// podDenial is the API server's refusal of a trial pod, with the ways in which that pod differs from a real one.
-type podDenial struct {
-	workload plan.Workload
-	reason   string
-	// standInAccount means that the trial had the default ServiceAccount, and bringsQuota that the chart has a quota.
-	standInAccount, bringsQuota bool
-	// makesRoom means that a real pod would take the place of a live one, where the trial came on top.
-	makesRoom bool
-}
-
 var (
 	aboutAccount = regexp.MustCompile(`(?i)service.?account|\bsa\b`)
 	// trialName is how the API server names the pod, which is no name that a user could find.
 	trialName = regexp.MustCompile(`^pods "[^"]*" is forbidden: `)
 )
 
-// addTo reports the denial as a refusal, unless a real pod may pass or the run can do without it.
-func (d podDenial) addTo(report *plan.Report, hide redactor, skip bool) {
-	needsQuota := strings.Contains(d.reason, "insufficient quota to match these scopes")
+// addDenialTo reports the denial as a refusal, unless a real pod may pass or the run can do without it.
+func (t podTrial) addDenialTo(report *plan.Report, hide redactor, skip bool) {
+	needsQuota := strings.Contains(t.denial, "insufficient quota to match these scopes")
 	sentence := fmt.Sprintf("The API server refuses the pods of %s in namespace %s: %s.",
-		d.workload, d.workload.Namespace, strings.TrimSuffix(hide.text(trialName.ReplaceAllString(d.reason, "")), "."))
-	if class := d.workload.Pod.PriorityClassName; needsQuota && class != "" {
+		t.workload, t.workload.Namespace, strings.TrimSuffix(hide.text(trialName.ReplaceAllString(t.denial, "")), "."))
+	if class := t.workload.Pod.PriorityClassName; needsQuota && class != "" {
 		sentence += fmt.Sprintf(" That namespace needs a ResourceQuota whose scopeSelector has PriorityClass In [%s].", class)
 	}
 	switch {
 	// The report's own sum of the quotas decides.
-	case d.makesRoom && strings.Contains(d.reason, "exceeded quota"), needsQuota && d.bringsQuota:
-	case d.standInAccount && aboutAccount.MatchString(d.reason):
+	case t.makesRoom && strings.Contains(t.denial, "exceeded quota"), needsQuota && t.bringsQuota:
+	case t.standInAccount && aboutAccount.MatchString(t.denial):
 		report.Warnings = append(report.Warnings, sentence+" That trial had the default ServiceAccount, since their own is still to be made.")
 	// The run's own rights say nothing of a controller's.
-	case skip, strings.Contains(d.reason, `cannot create resource "pods"`):
+	case skip, strings.Contains(t.denial, `cannot create resource "pods"`):
 		report.Warnings = append(report.Warnings, sentence)
-	case d.workload.OnEveryNode():
+	case t.workload.OnEveryNode():
 		report.Warnings = append(report.Warnings, sentence+" The run goes on without them.")
 	default:
 		report.Refusals = append(report.Refusals, sentence,

@@ -128,10 +128,24 @@ func (r *runner) editedPaths(ctx context.Context, live, manifest *kube.Object) [
 		return nil
 	case live == nil:
 		return []fields.Path{nil}
+	case isUntouched(live, manifest):
+		return nil
 	}
 	// If the API server now refuses the manifest, the field managers still tell of most edits.
 	trial, _ := r.cluster.TryApply(ctx, manifest, kube.HelmManager)
 	return editedPaths(live, manifest, trial.Result)
+}
+
+// isUntouched spares most objects a dry run. An edit either gives a field another manager, or removes it.
+func isUntouched(live, manifest *kube.Object) bool {
+	byOthers := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != kube.HelmManager && entry.Subresource != "status"
+	}
+	// The API server does not keep an empty string, or a namespace on a kind that has none.
+	removed := func(change fields.Change) bool {
+		return change.Before == nil && change.After != "" && change.Path.String() != "metadata.namespace"
+	}
+	return !slices.ContainsFunc(live.GetManagedFields(), byOthers) && !slices.ContainsFunc(fields.Diff(live.Object, manifest.Object), removed)
 }
 
 // editedPaths returns the manifest's fields that applying it again would put back, and the fields that were added

@@ -39,6 +39,7 @@ func TestEditedPathsAreThoseThatAPersonChanged(t *testing.T) {
 			restored = object(c.restored)
 		}
 		require.Equal(t, c.want, fmt.Sprint(editedPaths(live, object(c.manifest), restored)), name)
+		require.Equal(t, c.want == "[]" && c.byKubectl == "", isUntouched(live, object(c.manifest)), name)
 	}
 }
 

@@ -87,10 +87,14 @@ func (r *runner) reads() []func(context.Context) error {
 
 func (r *runner) readReleases(ctx context.Context) (err error) {
 	r.facts.Histories, r.facts.Seen = map[component.Name]plan.History{}, map[component.Name]plan.Observation{}
+	err = kube.ForEach(slices.Collect(maps.Values(r.releases)), func(_ int, release *release) (err error) {
+		release.state, err = r.inspect(ctx, release)
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	for name, release := range r.releases {
-		if release.state, err = r.inspect(ctx, release); err != nil {
-			return err
-		}
 		history := release.outline()
 		release.newest, release.good = history.Newest().Number, release.revision(release.seen.Revision)
 		r.facts.Histories[name], r.facts.Seen[name] = history, release.seen

@@ -57,18 +57,19 @@ func TypedCRD(object *Object) (*crd.Definition, error) {
 }
 
 // CRDMetadata returns that of those named CRDs which the cluster has.
-func (c *Cluster) CRDMetadata(ctx context.Context, names []string) (found []metav1.PartialObjectMetadata, err error) {
-	for _, name := range names {
+func (c *Cluster) CRDMetadata(ctx context.Context, names []string) ([]metav1.PartialObjectMetadata, error) {
+	found := make([]metav1.PartialObjectMetadata, len(names))
+	err := ForEach(names, func(i int, name string) error {
 		metadata, err := c.metadata.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return nil, err
+		if err == nil {
+			metadata.SetGroupVersionKind(crdResource.GroupVersion().WithKind(CRDKind))
+			found[i] = *metadata
+		} else if !apierrors.IsNotFound(err) {
+			return err
 		}
-		metadata.SetGroupVersionKind(crdResource.GroupVersion().WithKind(CRDKind))
-		found = append(found, *metadata)
-	}
-	return found, nil
+		return nil
+	})
+	return slices.DeleteFunc(found, func(metadata metav1.PartialObjectMetadata) bool { return metadata.Name == "" }), err
 }
 
 // Serves reports whether the cluster has the CRD of this name.

@@ -188,12 +188,12 @@ func Content(object *Object) map[string]any {
 // parallelRequests bounds the requests that are open at once, to be polite to a small API server.
 const parallelRequests = 8
 
-// ForEach calls do for several objects at a time, and returns the first error.
-func ForEach(objects []*Object, do func(int, *Object) error) error {
+// ForEach calls do for several items at a time, and returns the first error.
+func ForEach[T any](items []T, do func(int, T) error) error {
 	var group errgroup.Group
 	group.SetLimit(parallelRequests)
-	for i, object := range objects {
-		group.Go(func() error { return do(i, object) })
+	for i, item := range items {
+		group.Go(func() error { return do(i, item) })
 	}
 	return group.Wait()
 }
