@@ -99,7 +99,10 @@ type changeCluster struct {
 func (h changeCluster) Run(c *Client) error {
 	patch := api.ClusterPatch{
 		BaseRecordRevision: h.BaseRecordRevision,
-		ProjectID:          given(h.Project), ClusterLocation: given(h.Location), Identity: given(h.Identity), ProviderClusterID: given(h.ProviderClusterID),
+		ProjectID:          given(h.Project),
+		ClusterLocation:    given(h.Location),
+		Identity:           given(h.Identity),
+		ProviderClusterID:  given(h.ProviderClusterID),
 	}
 	return c.describe(onCluster[api.Cluster](c, h.Cluster, func(id string) (*http.Response, error) { return c.api.ChangeCluster(c.Context, id, patch) }))
 }

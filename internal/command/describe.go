@@ -24,7 +24,9 @@ func checkApplies(kind plan.Kind, desired plan.Desired) error {
 		return refusal.Invalid.Errorf("There is no Node Autoscaler for %s clusters, only for aws, azure and gcp.", desired.Provider)
 	case kind == plan.AutoUpgrade && !desired.AutoUpgrade:
 		return refusal.Invalid.Errorf("Unattended upgrades are off for this cluster. Set autoUpgrade to true in its settings.")
-	case kind == plan.Uninstall, kind == plan.Status, slices.ContainsFunc(desired.TouchedBy(kind), func(each plan.Component) bool { return each.Target != nil }):
+	case kind == plan.Uninstall, kind == plan.Status:
+		return nil
+	case slices.ContainsFunc(desired.TouchedBy(kind), func(each plan.Component) bool { return each.Target != nil }):
 		return nil
 	}
 	only, _ := kind.Installs()
