@@ -44,16 +44,17 @@ func (c change) undoes(edits []edit) (undone []edit) {
 // previewChanges works out what all of a component's steps together do to the live objects, and keeps it with the last.
 func (r *runner) previewChanges(ctx context.Context, steps []*step) error {
 	last := steps[len(steps)-1]
+	ofCRDs, errCRDs := r.previewCRDs(ctx, steps)
 	ofObjects, errObjects := r.previewObjects(ctx, steps)
 	ofOverlays, errOverlays := r.previewOverlays(ctx, last)
-	if err := cmp.Or(errObjects, errOverlays); err != nil {
+	if err := cmp.Or(errCRDs, errObjects, errOverlays); err != nil {
 		return fmt.Errorf("The changes for %s could not be worked out. Nothing was changed.\n%s", last.Title(), last.redactor.error(err))
 	}
 	live := last.release.revision(last.LiveRevision)
 	next := helm.Revision{Revision: plan.Revision{ChartVersion: last.Chart.Version}, Values: last.change.Values}
 	last.ofRelease = change{id: releaseID(last.Release.Name), live: releaseContent(live), planned: releaseContent(next)}
 	last.ofRelease.undone = last.undoneOfRelease()
-	last.changes = slices.Concat(r.previewCRDs(ctx, steps), ofObjects, previewHooks(live, last.objects), ofOverlays)
+	last.changes = slices.Concat(ofCRDs, ofObjects, previewHooks(live, last.objects), ofOverlays)
 	last.changes = slices.DeleteFunc(last.changes, change.isNone)
 	for i, each := range last.changes {
 		if !each.hook {

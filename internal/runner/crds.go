@@ -134,17 +134,20 @@ func (c *crdCheck) warnOfOwner(s *step, live *crd.Definition) {
 }
 
 // previewCRDs returns the change that the last step to apply each CRD leaves.
-func (r *runner) previewCRDs(ctx context.Context, steps []*step) (changes []change) {
+func (r *runner) previewCRDs(ctx context.Context, steps []*step) (changes []change, err error) {
 	for _, s := range steps {
 		for _, object := range s.outdatedCRDs {
-			live, _ := r.cluster.Live(ctx, object) // It has just been read.
+			live, err := r.cluster.Live(ctx, object)
+			if err != nil {
+				return nil, err
+			}
 			// The dry run has passed, unless it needs an earlier step's to be applied first.
 			trial, _ := r.cluster.TryApply(ctx, object, kube.ConsoleManager)
 			changes = slices.DeleteFunc(changes, func(other change) bool { return other.id == idOf(object) })
 			changes = append(changes, change{id: idOf(object), live: kube.Content(live), planned: kube.Content(cmp.Or(trial.Result, object))})
 		}
 	}
-	return changes
+	return changes, nil
 }
 
 // applyCRDs does what Helm leaves out of an upgrade. Nothing undoes it.

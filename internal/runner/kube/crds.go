@@ -87,14 +87,18 @@ func (c *Cluster) EachStored(ctx context.Context, definition *crd.Definition, us
 	return c.each(ctx, schema.GroupVersionResource{Group: definition.Spec.Group, Version: version, Resource: definition.Spec.Names.Plural}, use)
 }
 
-// each lists in pages, and holds one at a time.
 func (c *Cluster) each(ctx context.Context, resource schema.GroupVersionResource, use func(*Object)) error {
+	return eachListed(ctx, c.dynamic.Resource(resource).List, use)
+}
+
+// eachListed lists in pages, and holds one at a time.
+func eachListed[List, Item runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), use func(Item)) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return c.dynamic.Resource(resource).List(ctx, options)
+		return list(ctx, options)
 	})
 	pages.PageBufferSize = 0
 	return pages.EachListItem(ctx, everything, func(item runtime.Object) error {
-		use(item.(*Object))
+		use(item.(Item))
 		return nil
 	})
 }

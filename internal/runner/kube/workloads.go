@@ -7,8 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
@@ -45,16 +43,11 @@ func (c *Cluster) Quotas(ctx context.Context, namespace string) ([]corev1.Resour
 
 // Controllers lists the Deployments, in every namespace, that run a Karpenter or the chart of this name.
 func (c *Cluster) Controllers(ctx context.Context, chart string) (found []plan.Controller, err error) {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return c.Client.AppsV1().Deployments(metav1.NamespaceAll).List(ctx, options)
-	})
-	pages.PageBufferSize = 0
-	err = pages.EachListItem(ctx, everything, func(item runtime.Object) error {
-		if deployment := item.(*appsv1.Deployment); plan.IsController(deployment, chart) {
+	err = eachListed(ctx, c.Client.AppsV1().Deployments(metav1.NamespaceAll).List, func(deployment *appsv1.Deployment) {
+		if plan.IsController(deployment, chart) {
 			release := component.ReleaseOf(deployment.Annotations)
 			found = append(found, plan.Controller{Namespace: deployment.Namespace, Name: deployment.Name, Release: release})
 		}
-		return nil
 	})
 	return found, err
 }
