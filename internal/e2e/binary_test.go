@@ -34,11 +34,8 @@ var buildBinary = sync.OnceValues(func() (_ string, err error) {
 	if given := os.Getenv("SHIPPED_BINARY"); given != "" {
 		return given, nil
 	}
-	// go test's cache watches what a test imports or opens, and these two are imported by the binary alone.
-	for _, dir := range []string{mainPackage, "internal/cli"} {
-		if _, err := os.ReadDir(filepath.Join(checkout, dir)); err != nil {
-			return "", err
-		}
+	if err := watchSource(); err != nil {
+		return "", err
 	}
 	if binaryDir, err = os.MkdirTemp("", "console-binary"); err != nil {
 		return "", err
@@ -50,6 +47,23 @@ var buildBinary = sync.OnceValues(func() (_ string, err error) {
 	}
 	return filepath.Join(binaryDir, "cloudpilot-console"), nil
 })
+
+// watchSource opens the folder of each of the binary's own packages. go test's cache watches only what a test imports
+// or opens, and would otherwise pass a changed runner on an old result.
+func watchSource() error {
+	list := exec.Command("go", "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", mainPackage)
+	list.Dir = checkout
+	dirs, err := list.Output()
+	if err != nil {
+		return fmt.Errorf("go list: %w", err)
+	}
+	for dir := range strings.Lines(string(dirs)) {
+		if _, err := os.ReadDir(strings.TrimSpace(dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func binary(tb testing.TB) string {
 	tb.Helper()
