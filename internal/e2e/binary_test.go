@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -40,7 +41,7 @@ var buildBinary = sync.OnceValues(func() (_ string, err error) {
 	if binaryDir, err = os.MkdirTemp("", "console-binary"); err != nil {
 		return "", err
 	}
-	install := exec.Command("go", "install", "-buildvcs=false", "-ldflags=-s -w", mainPackage)
+	install := exec.CommandContext(context.Background(), "go", "install", "-buildvcs=false", "-ldflags=-s -w", mainPackage)
 	install.Dir, install.Env = checkout, append(os.Environ(), "GOBIN="+binaryDir)
 	if output, err := install.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go install: %w\n%s", err, output)
@@ -51,7 +52,7 @@ var buildBinary = sync.OnceValues(func() (_ string, err error) {
 // watchSource opens the folder of each of the binary's own packages. go test's cache watches only what a test imports
 // or opens, and would otherwise pass a changed runner on an old result.
 func watchSource() error {
-	list := exec.Command("go", "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", mainPackage)
+	list := exec.CommandContext(context.Background(), "go", "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", mainPackage)
 	list.Dir = checkout
 	dirs, err := list.Output()
 	if err != nil {
