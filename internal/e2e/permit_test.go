@@ -30,7 +30,7 @@ func TestRunThatWasTakenOverWhileSuspendedChangesNothingMore(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
 	s.run(installNA).succeeds()
-	// Its time will be up when it wakes, so its next act is a rollback.
+	// When it wakes, its time is up and the other run's pods are ready. It must neither roll back nor claim success.
 	first := s.startHeld(s.command(upgrade), "CLOUDPILOT_TIMEOUT=8")
 	first.signal(syscall.SIGSTOP)
 	s.run(upgrade, "CLOUDPILOT_NA_HELM_VALUES=logLevel: error").succeeds("Waiting to see whether it is still going")

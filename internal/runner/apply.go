@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
 )
 
@@ -17,7 +16,7 @@ func (r *runner) apply(ctx context.Context, s *step) error {
 		return err
 	}
 	if err := r.prepare(ctx, s); err != nil {
-		r.endChange(protocol.Undone, s.number, s.release)
+		r.cancelChange(s.number, s.release)
 		return err
 	}
 
@@ -41,7 +40,9 @@ func (r *runner) apply(ctx context.Context, s *step) error {
 	if err := r.applyOverlays(ctx, s); err != nil {
 		return err
 	}
-	r.endChange(protocol.Applied, s.number, s.release)
+	if err := r.finishChange(ctx, s.number, s.release); err != nil {
+		return err
+	}
 	s.release.newest, s.release.good = revision.Number, revision
 	// With no hand edit that may have stayed, the wait has seen all there is to see.
 	if allReady && len(s.release.edits) == 0 {
@@ -127,7 +128,7 @@ func (r *runner) abandon(ctx context.Context, s *step, cause string, helmWasBusy
 	}
 	switch newest, err := s.release.newestRevision(); {
 	case helmWasBusy || err == nil && newest.Number == s.release.newest:
-		r.endChange(protocol.Undone, s.number, s.release)
+		r.cancelChange(s.number, s.release)
 		return fmt.Errorf("Helm did not change release %s. The CRDs were not undone.", s.Release.Name)
 	case newest.Number > s.release.newest+1:
 		return fmt.Errorf("Someone else has changed release %s since, so it is not rolled back.", s.Release.Name)
@@ -137,7 +138,7 @@ func (r *runner) abandon(ctx context.Context, s *step, cause string, helmWasBusy
 	if err := s.release.RollBack(ctx, good.Number, s.change.ClientSide); err != nil {
 		return fmt.Errorf("The rollback failed too. The next run will try it again. The CRDs were not undone.\n%s", s.redactor.error(err))
 	}
-	r.endChange(protocol.Undone, s.number, s.release)
+	r.cancelChange(s.number, s.release)
 	restored, _ := good.Objects() // Helm has just read the same manifest.
 	if unready := r.awaitWorkloads(ctx, restored); unready != "" && ctx.Err() == nil {
 		r.out.Warn("Still not ready after the rollback: %s.", unready)

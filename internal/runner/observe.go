@@ -25,7 +25,7 @@ func (r *runner) openCluster(ctx context.Context) (kubeSystemUID string, err err
 	if r.cluster, err = kube.Open(r.getenv); err != nil {
 		return "", err
 	}
-	r.cluster.MayWrite = r.console.mayWrite
+	r.cluster.MayWrite = r.console.checkLock
 	if kubeSystemUID, err = r.cluster.KubeSystemUID(ctx); err != nil {
 		return "", r.cluster.Unreadable(err)
 	}

@@ -60,8 +60,8 @@ func (p *permit) read() (age time.Duration, revoked, takenOver error) {
 
 func wallClock() time.Time { return time.Now().Round(0) }
 
-// mayWrite stands before each write to the cluster. After a silence long enough for a takeover, it asks the console first.
-func (c *console) mayWrite(ctx context.Context) error {
+// checkLock fails if the run has been taken over. After a silence long enough for that, it asks the console first.
+func (c *console) checkLock(ctx context.Context) error {
 	for {
 		age, _, takenOver := c.permit.read()
 		if takenOver != nil || age < permitLife || ctx.Err() != nil {
@@ -89,17 +89,25 @@ func (r *runner) beginChange(ctx context.Context, number int, of *release) error
 		}
 	}
 	if err != nil {
-		r.endChange(protocol.Undone, number, of)
+		r.cancelChange(number, of)
 		return err
 	}
 	of.changed, of.unfinished, of.result = true, true, nil
 	return nil
 }
 
-// endChange journals that a step was Applied, or is Undone.
-func (r *runner) endChange(outcome protocol.EventType, number int, of *release) {
-	r.out.Record(protocol.Event{Type: outcome, Number: number})
-	if of.unfinished = false; outcome == protocol.Applied {
-		of.watched.Baseline = 0
+// finishChange journals that a step is applied, unless the run was taken over: what it has waited for is then another's work.
+func (r *runner) finishChange(ctx context.Context, number int, of *release) error {
+	if err := r.console.checkLock(ctx); err != nil {
+		return err
 	}
+	r.out.Record(protocol.Event{Type: protocol.Applied, Number: number})
+	of.unfinished, of.watched.Baseline = false, 0
+	return nil
+}
+
+// cancelChange journals that a step has left its release as it was.
+func (r *runner) cancelChange(number int, of *release) {
+	r.out.Record(protocol.Event{Type: protocol.Undone, Number: number})
+	of.unfinished = false
 }

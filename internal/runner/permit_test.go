@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestWriteAfterASilenceAsksTheConsoleFirst(t *testing.T) {
+func TestRunAsksTheConsoleAfterASilence(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		status             int
@@ -37,13 +37,13 @@ func TestWriteAfterASilenceAsksTheConsoleFirst(t *testing.T) {
 			t.Cleanup(server.Close)
 			silent := &console{url: server.URL, client: server.Client(), out: newOutput(io.Discard, io.Discard)}
 			silent.permit.asked = wallClock().Add(-permitLife)
+			woken, changing := &runner{console: silent, out: silent.out}, &release{unfinished: true}
 
-			for range 2 {
-				require.Equal(t, c.takenOver, silent.mayWrite(t.Context()) != nil)
-			}
-
+			require.Equal(t, c.takenOver, woken.finishChange(t.Context(), 1, changing) != nil)
+			require.Equal(t, c.takenOver, changing.unfinished)
+			require.Equal(t, c.takenOver, silent.checkLock(t.Context()) != nil)
 			require.EqualValues(t, 1, asked.Load())
-			require.Equal(t, c.revoked || c.takenOver, (&runner{console: silent}).mayGoOn(t.Context()) != nil)
+			require.Equal(t, c.revoked || c.takenOver, woken.mayGoOn(t.Context()) != nil)
 		})
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
 // leftovers are the resources that outlive a release, each with kubectl's name for one of its objects.
@@ -52,7 +51,9 @@ func (r *runner) uninstall(ctx context.Context) error {
 		if err := release.Uninstall(ctx, true); err != nil {
 			return plan.Fault(fmt.Errorf("Helm failed.\n%s", release.redactor().error(err)), each.Component)
 		}
-		r.endChange(protocol.Applied, i+1, release)
+		if err := r.finishChange(ctx, i+1, release); err != nil {
+			return plan.Fault(err, each.Component)
+		}
 	}
 	r.listLeftovers(ctx, planned)
 	r.out.Say(planned.Done)
