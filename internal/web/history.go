@@ -78,3 +78,5 @@ func latestRun(v *visit) error {
 	}
 	return v.renderPart("commands", "latest-run", latest)
 }
+
+func confirmRestore(v *visit) error { return historyPage(v) }

@@ -142,3 +142,5 @@ func exportOverlays(v *visit) error {
 	manifest, err := overlays.Export()
 	return v.download("node-overlays.yaml", yamlType, manifest, err)
 }
+
+func confirmDeleteOverlay(v *visit) error { return overlaysPage(v) }

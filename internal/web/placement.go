@@ -121,3 +121,5 @@ func (v *visit) readPlacement(nodes []placement.Node, view *placementView) previ
 	}
 	return request
 }
+
+func savePlacement(v *visit) error { return placementPage(v) }

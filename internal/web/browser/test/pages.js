@@ -3,4 +3,9 @@
 import "./settings.js";
 import "./access.js";
 import "./markup.js";
+import "./placement.js";
+import "./overlay-edits.js";
+import "./restore.js";
+import "./releases.js";
+import "./keys.js";
 import "./tour.js";
