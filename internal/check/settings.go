@@ -97,12 +97,7 @@ type checker struct {
 // Settings finds the mistakes in a draft, and previews what it would install.
 func Settings(draft Draft) Result {
 	c := &checker{Draft: draft, text: shell.Normalize(draft.PreRun), counts: map[Code]int{}, allowance: renderAllowance}
-	c.environment.Opaque = -1
-	if script := c.shell(PreRun, draft.PreRun); script != nil {
-		c.environment = script.Read()
-		c.variables()
-	}
-	readable := !slices.ContainsFunc(c.findings, Finding.IsError)
+	readable := c.readPreRun()
 	c.shell(PostRun, draft.PostRun)
 
 	result := Result{Previews: map[component.Name]Preview{}}
@@ -122,19 +117,6 @@ func (c *checker) sorted() []Finding {
 		return cmp.Or(cmp.Compare(b.Field, a.Field), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	return c.findings
-}
-
-// shell applies the rules that hold for both texts, and returns the script if it is fit to read further.
-func (c *checker) shell(field Field, text string) *shell.Script {
-	script, findings := parseShell(field, text)
-	if c.findings = append(c.findings, findings...); len(findings) > 0 {
-		return nil
-	}
-	c.curlyQuotes(field, script, shell.Normalize(text))
-	if provider := c.provider(); provider == values.AWS || provider == values.GCP {
-		c.terraformRewrites(field, script, shell.Normalize(text))
-	}
-	return script
 }
 
 func (c *checker) provider() values.Provider { return values.Provider(c.Record[values.CloudProvider]) }
@@ -168,22 +150,4 @@ func (f Finding) suggesting(suggestion string) Finding {
 		f.Message += " Did you mean " + suggestion + "?"
 	}
 	return f
-}
-
-// Guards lists the values variables of these components that Pre Run always fills from a file, a command or the terminal.
-// If one is then empty, its source has failed; only a literal empty string asks for a reset.
-func Guards(preRun string, components []component.Name) (guarded []string) {
-	var names []string
-	for _, comp := range components {
-		names = append(names, comp.Spec().ValuesVariable)
-	}
-	script, err := shell.Parse(preRun)
-	if err != nil {
-		return nil
-	}
-	environment := script.Read(names...)
-	return slices.DeleteFunc(names, func(name string) bool {
-		variable, _ := environment.Lookup(name)
-		return !variable.FromSource
-	})
 }
