@@ -602,9 +602,12 @@ type Key struct {
 	ID        string     `json:"id"`
 
 	// Key The secret. Only the reply that makes the key has it.
-	Key  *string `json:"key,omitempty"`
-	Name string  `json:"name"`
-	Role Role    `json:"role"`
+	Key *string `json:"key,omitempty"`
+
+	// LastUsedAt About when it was last used. Absent if it never was.
+	LastUsedAt *time.Time `json:"lastUsedAt,omitempty"`
+	Name       string     `json:"name"`
+	Role       Role       `json:"role"`
 }
 
 // KeyPage defines model for KeyPage.

@@ -1484,6 +1484,7 @@ components:
         role: {$ref: "#/components/schemas/Role"}
         clusterID: {type: string}
         expiresAt: {type: string, format: date-time}
+        lastUsedAt: {type: string, format: date-time, description: About when it was last used. Absent if it never was.}
         createdBy: {type: string}
         createdAt: {type: string, format: date-time}
         key: {type: string, description: The secret. Only the reply that makes the key has it.}
