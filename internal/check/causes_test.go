@@ -248,7 +248,7 @@ var clean = map[values.Provider][]string{
 		na("extraVolumes: [{name: a, secret: {secretName: a, defaultMode: 0440}}]\ncontroller: {extraVolumeMounts: [{name: a, mountPath: /a}]}"),
 		na("initContainers: [{name: a, image: a, command: [sh, -c, \"echo ${HOME}\"]}]"),
 		na("dnsConfig: {options: [{name: ndots, value: \"2\"}]}"),
-		na("replica: 1") + na("replicas: 1"), naName + "='replicas: 1'\nexport " + naName, "export " + naName + "\n" + naName + "='replicas: 1'",
+		naName + "='replicas: 1'\nexport " + naName, "export " + naName + "\n" + naName + "='replicas: 1'",
 		"POOL=a\nexport " + naName + "=\"nodeSelector: {pool: ${POOL}}\"", "NA_HELM_VALUES='replicas: 1'\nexport " + naName + "=$NA_HELM_VALUES",
 		"export AWS_PROFILE=a", "export CLUSTER_NAME=demo", "export ENABLE_NODE_AGENT=true", "export STORAGE_CLASS=fast", "echo 'it’s “fine”'",
 		wa("tolerations: &a [{key: a}]\ncertGenerator: {tolerations: *a}\nvictoriaMetrics: {tolerations: [{operator: Exists}]}"),

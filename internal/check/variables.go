@@ -20,6 +20,7 @@ const (
 	RuntimeValue     Code = "runtime-value"
 	IndentLost       Code = "indent-lost"
 	StopsRun         Code = "stops-run"
+	Overwritten      Code = "overwritten"
 )
 
 var valuesVariables = []string{component.NA.Spec().ValuesVariable, component.WA.Spec().ValuesVariable}
@@ -134,6 +135,13 @@ func (c *checker) remark(remark shell.Remark) {
 	switch isValues := slices.Contains(valuesVariables, remark.Variable); {
 	case remark.Kind == shell.FailingRead:
 		c.add(at.finding(Info, StopsRun, "`read -d ''` fails at the end of its input, and a failure stops Pre Run. Add `|| true` to this line."))
+	case remark.Kind == shell.Overwritten && slices.Contains(installerInputs, remark.Variable):
+		fix := "Remove one of the two."
+		if isValues {
+			fix = "Merge the two into one export."
+		}
+		c.add(at.finding(Warning, Overwritten, "Line %d sets %s again, so this value is lost. %s",
+			c.at(remark.Later).at.Line, remark.Variable, fix))
 	case remark.Kind == shell.LostIndent && isValues:
 		c.add(at.finding(Warning, IndentLost, "`read` strips the indentation of the first line of %s and not of the others. Write `IFS= read`.", variable.Name))
 	}

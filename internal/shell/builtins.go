@@ -88,6 +88,7 @@ func (r *reader) apply(assignment *syntax.Assign, value Value) {
 	if assignment.Append {
 		// Nothing else holds the old pieces: an expansion copies them.
 		longer := r.current(name)
+		r.variable(name, 0).unread = false
 		longer.join(value)
 		value = longer
 	}
@@ -206,6 +207,7 @@ func (r *reader) unset(arguments []string, call *syntax.CallExpr) {
 		default:
 			variable := r.variable(name, 0)
 			variable.Value, variable.Reach, variable.FromSource, variable.setAt = Value{}, Unset, false, r.clock
+			variable.unread = false
 		}
 	}
 }

@@ -37,6 +37,8 @@ type Variable struct {
 	setAt    int
 	// volatile marks a variable that a function sets, and odd one with an attribute that changes what is assigned to it.
 	volatile, odd bool
+	// unread means that nothing has used the value since it was assigned.
+	unread bool
 }
 
 // RemarkKind is a sort of text that bash reads otherwise than its writer is likely to.
@@ -50,6 +52,8 @@ const (
 	LostIndent
 	// FailingRead is a read -d '' whose failure at the end of its input is not caught.
 	FailingRead
+	// Overwritten is an assignment whose value is always replaced before anything uses it.
+	Overwritten
 )
 
 // Remark is a place where a variable is set in such a way.
@@ -57,6 +61,8 @@ type Remark struct {
 	Kind     RemarkKind
 	Variable string
 	Offset   int
+	// Later is the offset of the assignment that replaces an Overwritten one.
+	Later int
 }
 
 // Environment is what a script leaves behind.
@@ -123,6 +129,13 @@ func (r *reader) current(name string) Value {
 	return variable.Value
 }
 
+func (r *reader) use(name string) {
+	r.used[name] = true
+	if variable, ok := r.variables[name]; ok {
+		variable.unread = false
+	}
+}
+
 func (r *reader) variable(name string, offset int) *Variable {
 	variable, ok := r.variables[name]
 	if !ok {
@@ -134,6 +147,11 @@ func (r *reader) variable(name string, offset int) *Variable {
 
 func (r *reader) assign(name string, value Value, offset int) {
 	variable := r.variable(name, offset)
+	if variable.unread && r.branches == 0 && r.opaqueAt < variable.setAt && r.calledAt < variable.setAt &&
+		(!value.Known() || value.String() != variable.Value.String()) {
+		r.Remarks = append(r.Remarks, Remark{Kind: Overwritten, Variable: name, Offset: variable.Offset, Later: offset})
+	}
+	variable.unread = r.functionDepth == 0 && (!value.Known() || value.size > 0)
 	if variable.Reach == Unset || variable.Reach == Scoped {
 		variable.Reach = NotExported
 	}

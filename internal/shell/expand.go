@@ -200,7 +200,7 @@ func (r *reader) remarkLostQuotes(assignment *syntax.Assign) {
 		_, singleBefore := parts[i-1].(*syntax.SglQuoted)
 		_, singleAfter := parts[i+1].(*syntax.SglQuoted)
 		if doubleBefore && doubleAfter || singleBefore && singleAfter {
-			r.Remarks = append(r.Remarks, Remark{LostQuotes, assignment.Name.Value, r.script.Offset(between.Pos())})
+			r.Remarks = append(r.Remarks, Remark{Kind: LostQuotes, Variable: assignment.Name.Value, Offset: r.script.Offset(between.Pos())})
 		}
 	}
 }

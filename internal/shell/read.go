@@ -51,7 +51,7 @@ func (r *reader) read(arguments []string, call *syntax.CallExpr, redirects []*sy
 			value = r.readValue(asked, call, redirects, name)
 		}
 		if asked.whole && !r.handled && r.branches == 0 && value.Known() {
-			r.Remarks = append(r.Remarks, Remark{FailingRead, name, offset})
+			r.Remarks = append(r.Remarks, Remark{Kind: FailingRead, Variable: name, Offset: offset})
 		}
 		r.assign(name, value, offset)
 	}
@@ -72,7 +72,7 @@ func (r *reader) readValue(asked readCall, call *syntax.CallExpr, redirects []*s
 	end = len(strings.TrimRight(text[:end], separators))
 	start := end - len(strings.TrimLeft(text[:end], separators))
 	if start > 0 && text[start-1] != '\n' && strings.Contains(text[start:end], "\n") {
-		r.Remarks = append(r.Remarks, Remark{LostIndent, name, r.script.Offset(call.Pos())})
+		r.Remarks = append(r.Remarks, Remark{Kind: LostIndent, Variable: name, Offset: r.script.Offset(call.Pos())})
 	}
 	return r.charge(input.slice(start, end))
 }

@@ -194,7 +194,7 @@ func (r *reader) subshell(root syntax.Node) {
 			}
 		case *syntax.ParamExp:
 			if node.Param != nil {
-				r.used[node.Param.Value] = true
+				r.use(node.Param.Value)
 			}
 		}
 	}
@@ -208,7 +208,7 @@ func (r *reader) sideEffects(root syntax.Node) {
 			if node.Param == nil {
 				continue
 			}
-			r.used[node.Param.Value] = true
+			r.use(node.Param.Value)
 			if node.Exp != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
 				r.assignUnknown(node.Param.Value, node)
 			}
