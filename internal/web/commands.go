@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
@@ -18,10 +19,10 @@ type commandsView struct {
 	Variant command.Variant
 	// Command is nil if the kind does not apply.
 	Command *shownCommand
-	// NodeAgent is the choice as the form has it.
-	NodeAgent    string
-	DownloadPath string
-	LatestRun    *run.Run
+	// NodeAgent and TTL are the choices as the form has them, which are those that the command was made with.
+	NodeAgent, TTL string
+	DownloadPath   string
+	LatestRun      *run.Run
 }
 
 // shownCommand is a command with its text.
@@ -63,10 +64,13 @@ func (v *visit) chosenCommand() (commandsView, error) {
 	view.Variant = command.Variant{StorageClass: v.Field("storageClass"), PlanOnly: v.Field("plan") != ""}
 	if view.NodeAgent != "" {
 		view.Variant.EnableNodeAgent = new(view.NodeAgent == "true")
+		view.NodeAgent = strconv.FormatBool(*view.Variant.EnableNodeAgent)
 	}
 	ttl, err := time.ParseDuration(v.Field("ttl"))
 	if err != nil || ttl <= 0 || ttl > command.MaxTTL {
 		ttl = command.DefaultTTL
+	} else {
+		view.TTL = v.Field("ttl")
 	}
 	view.Command, err = v.show(v.Commands.ForCluster(v.ctx, v.Actor, v.Cluster.ID, view.Kind, ttl, view.Variant))
 	return view, err

@@ -18,7 +18,11 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
-const maxFormBytes = 2 << 20
+const (
+	maxFormBytes = 2 << 20
+	// probeHeader marks the request by which a page learns, before it sends a form, that the console is there.
+	probeHeader = "Console-Probe"
+)
 
 // visit is one request for a page. Its exported fields and methods are what every template can use.
 type visit struct {
@@ -44,6 +48,10 @@ var sameOrigin = http.NewCrossOriginProtection()
 // open serves a page that needs no login.
 func (s *Site) open(serve func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get(probeHeader) != "" {
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
 		v := &visit{Site: s, w: w, r: r, ctx: r.Context(), Nonce: rand.Text(), status: http.StatusOK}
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-"+v.Nonce+"'; "+
 			"img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")

@@ -1,5 +1,10 @@
 // What every page gains from JavaScript. None of it is needed to read or to save.
 
+import { forgetDrafts, keepDraft } from "./drafts";
+import { removeSaveBanners, showFirstError } from "./notices";
+import { guardSending } from "./send";
+import { withholdUntilUpdated } from "./withhold";
+
 const refreshMilliseconds = 1500;
 
 async function copy(button: HTMLButtonElement, source: HTMLElement): Promise<void> {
@@ -49,15 +54,6 @@ async function refreshComponentStatus(): Promise<void> {
   if (fresh) document.querySelector(".component-status")?.replaceWith(fresh);
 }
 
-/** A command must not be copied while the choices above it say something else. */
-function withholdUntilUpdated(form: HTMLFormElement): void {
-  form.addEventListener("input", () => {
-    form.querySelector("button")?.classList.add("primary");
-    for (const part of document.querySelectorAll<HTMLElement>(".copyable, .facts")) part.hidden = true;
-    document.getElementById("withheld")?.removeAttribute("hidden");
-  });
-}
-
 function showInLocalTime(time: HTMLTimeElement): void {
   time.title = new Date(time.dateTime).toLocaleString();
 }
@@ -67,3 +63,15 @@ document.querySelectorAll<HTMLElement>("[data-refresh]").forEach((part) => void 
 document.querySelectorAll<HTMLFormElement>("[data-shapes-command]").forEach(withholdUntilUpdated);
 document.querySelectorAll("time").forEach(showInLocalTime);
 if (location.hash === "#advanced") document.querySelector("#advanced")?.setAttribute("open", "");
+
+const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+const cameBack = arrival?.type === "back_forward";
+for (const form of document.querySelectorAll<HTMLFormElement>("form[method=post]")) {
+  keepDraft(form, cameBack);
+  guardSending(form);
+}
+if (location.pathname === "/sign-in") forgetDrafts();
+if (cameBack) removeSaveBanners();
+document.addEventListener("input", removeSaveBanners);
+// By then the browser has scrolled to the address's fragment.
+addEventListener("pageshow", showFirstError, { once: true });

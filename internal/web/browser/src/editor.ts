@@ -42,7 +42,7 @@ function checkWhileTyping(form: HTMLFormElement, editors: ShellEditor[], list: H
     clearTimeout(timer);
     timer = setTimeout(check, pauseMilliseconds);
   });
-  if (editors.some((editor) => editor.textarea.value !== "")) void check();
+  if (editors.some(({ textarea }) => textarea.value !== "" || textarea.defaultValue !== "")) void check();
 }
 
 function applyFixes(list: HTMLElement, preRun: ShellEditor): void {
@@ -57,7 +57,8 @@ function applyFixes(list: HTMLElement, preRun: ShellEditor): void {
 function guardUnsaved(form: HTMLFormElement): void {
   const atFirst = fieldsOf(form).toString();
   let sending = false;
-  form.addEventListener("submit", () => (sending = true));
+  // On the window, this hears of a submit after the guard that may hold it back.
+  addEventListener("submit", (event) => (sending ||= event.target === form && !event.defaultPrevented));
   form.addEventListener("input", () => (sending = false));
   addEventListener("beforeunload", (event) => {
     if (!sending && ("unsaved" in form.dataset || fieldsOf(form).toString() !== atFirst)) event.preventDefault();
@@ -74,6 +75,5 @@ function start(): void {
   guardUnsaved(form);
 }
 
-// A browser puts back what was typed only once the page has loaded, as after Back.
-if (document.readyState === "complete") start();
-else addEventListener("pageshow", start, { once: true });
+// The layout's script has run by now, and has put back what was typed before Back.
+start();

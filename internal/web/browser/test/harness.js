@@ -73,7 +73,7 @@ export function scenario(name, body) {
 
 const expectedRefusals = new WeakMap();
 
-/** Lets a window be answered with these statuses from now on, which Chromium logs as errors. */
+/** Lets a window be answered with these statuses, or meet these network errors, from now on. Chromium logs both as errors. */
 export function expectRefusal(page, ...statuses) {
   expectedRefusals.set(page, statuses);
 }
@@ -81,7 +81,7 @@ export function expectRefusal(page, ...statuses) {
 function watch(page, origins, faults) {
   page.on("pageerror", (error) => faults.push(`uncaught: ${error.message}`));
   page.on("console", (message) => {
-    const expected = expectedRefusals.get(page)?.some((status) => message.text().includes(`responded with a status of ${status}`));
+    const expected = expectedRefusals.get(page)?.some((status) => message.text().includes(typeof status === "number" ? `responded with a status of ${status}` : status));
     if (message.type() === "error" && !expected) faults.push(`logged: ${message.text()} (${message.location().url})`);
   });
   page.on("request", (request) => {

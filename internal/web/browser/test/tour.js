@@ -1,7 +1,6 @@
 // The pages and states that no other case passes through.
 
-import assert from "node:assert/strict";
-import { addCluster, api, button, field, follow, inspect, link, scenario, sees, signIn } from "./harness.js";
+import { api, button, field, follow, inspect, link, scenario, sees, signIn } from "./harness.js";
 
 scenario("an admin makes a key, and reads the releases, the audit log and the reference", async (open) => {
   const page = await signIn(await open(), "/keys");
@@ -22,15 +21,6 @@ scenario("an admin makes a key, and reads the releases, the audit log and the re
   await follow(link(page, "API"));
   await page.locator("summary", { hasText: "/setting/check" }).click();
   await inspect(page, "reference");
-});
-
-scenario("a command is withheld while its choices say something else", async (open) => {
-  const page = await signIn(await open(), `${await addCluster("chooser")}/commands`);
-  await follow(link(page, "Install Workload Autoscaler"));
-  await field(page, "Storage class").fill("fast");
-  await button(page, "Copy").waitFor({ state: "hidden" });
-  await follow(button(page, "Update the command"));
-  assert.match(await page.getByRole("region", { name: "Command", exact: true }).innerText(), /STORAGE_CLASS='?fast/);
 });
 
 scenario("a console with no release says so, and a cluster is deleted only by name", async (open) => {

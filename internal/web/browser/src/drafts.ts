@@ -1,0 +1,77 @@
+// Puts posted forms back as they were left, after Back or Forward.
+//
+// A browser does so only for some visible fields. Beside the hidden revision of a page that it has fetched again,
+// those would undo a colleague's save unnoticed. So a form is put back whole, with the revision that it was opened at.
+
+import { type Control, controlsOf, holdsWork, isTick } from "./controls";
+import { makeNotice } from "./notices";
+
+/** The values that a form would send, under each name. */
+type Draft = Record<string, string[]>;
+
+const keptControls = (form: HTMLFormElement): Control[] => controlsOf(form).filter(({ type }) => type !== "password");
+
+function draftOf(form: HTMLFormElement): Draft {
+  const draft: Draft = {};
+  for (const control of keptControls(form)) {
+    const values = (draft[control.name] ??= []);
+    if (!isTick(control) || control.checked) values.push(control.value);
+  }
+  return draft;
+}
+
+function restore(form: HTMLFormElement, draft: Draft): void {
+  const revision = draftOf(form).baseRevision?.[0];
+  if (revision !== draft.baseRevision?.[0]) {
+    form.prepend(makeNotice("warning", "This form is as you left it, and there is a newer revision. Reload to start from that."));
+  }
+  for (const control of keptControls(form)) {
+    const values = draft[control.name];
+    if (!values) continue;
+    if (isTick(control)) control.checked = values.includes(control.value);
+    else setValue(control, values.shift() ?? control.value);
+  }
+}
+
+function setValue(control: Control, value: string): void {
+  if (control.value === value) return;
+  if (control instanceof HTMLSelectElement && ![...control.options].some((option) => option.value === value)) {
+    control.add(new Option(value, value));
+  }
+  control.value = value;
+  control.closest("details")?.setAttribute("open", "");
+}
+
+/** Returns a name for this entry of the tab's history. */
+function historyEntry(): string {
+  if (typeof history.state !== "string") history.replaceState(crypto.getRandomValues(new Uint32Array(2)).join("-"), "");
+  return history.state as string;
+}
+
+/** Storage may be turned off or full. The page then shows what is stored, which is safe. */
+function withStorage(use: (storage: Storage) => void): void {
+  try {
+    use(sessionStorage);
+  } catch (error) {
+    console.warn("Forms are not kept for Back.", error);
+  }
+}
+
+export function keepDraft(form: HTMLFormElement, cameBack: boolean): void {
+  if (!holdsWork(form)) return;
+  form.setAttribute("autocomplete", "off");
+  const key = `${historyEntry()} ${form.id} ${form.getAttribute("action")}`;
+  withStorage((storage) => {
+    const kept = cameBack && storage.getItem(key);
+    if (kept) restore(form, JSON.parse(kept) as Draft);
+  });
+  const keep = (): void => withStorage((storage) => storage.setItem(key, JSON.stringify(draftOf(form))));
+  addEventListener("pagehide", keep);
+  // A tab in the background may be discarded with no further event.
+  document.addEventListener("visibilitychange", keep);
+}
+
+/** Drafts may hold secrets, so they do not outlast a login. */
+export function forgetDrafts(): void {
+  withStorage((storage) => storage.clear());
+}

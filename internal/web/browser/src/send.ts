@@ -1,0 +1,66 @@
+// Sends a posted form once, and only when the console is there to take it.
+
+import { holdsWork } from "./controls";
+import { bringIntoView, makeNotice } from "./notices";
+
+/** The console answers a request with this header at once, and does nothing else. */
+const probeHeader = "Console-Probe";
+const probeMilliseconds = 15_000;
+
+/** Returns why a form cannot be sent just now, or "". */
+async function probe(form: HTMLFormElement, submitter: HTMLElement | null): Promise<string> {
+  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
+  const response = await fetch(address, {
+    method: "POST",
+    headers: { [probeHeader]: "true" },
+    body: new URLSearchParams(),
+    redirect: "manual",
+    signal: AbortSignal.timeout(probeMilliseconds),
+  }).catch(() => undefined);
+  if (!response) return "The console is not answering.";
+  if (response.type === "opaqueredirect") return "A proxy may want you to sign in again: open the console in a new tab.";
+  return response.status === 204 ? "" : `The console is not answering (HTTP ${response.status}).`;
+}
+
+function sayNotSent(form: HTMLFormElement, submitter: HTMLElement | null, cause: string): void {
+  const notice = makeNotice("error", `Not sent. ${cause} What you typed is still here: keep this page open, and try again.`);
+  notice.classList.add("unsent");
+  (form.querySelector(".savebar") ?? submitter?.parentElement ?? form).prepend(notice);
+  bringIntoView(notice);
+}
+
+export function guardSending(form: HTMLFormElement): void {
+  let state: "idle" | "probing" | "cleared" | "sent" = "idle";
+  const enter = (next: typeof state): void => {
+    state = next;
+    form.classList.toggle("sending", next !== "idle");
+  };
+
+  // A form that the browser fails to send is replaced by an error page, so the console is asked first.
+  const sendIfAnswered = async (submitter: HTMLElement | null): Promise<void> => {
+    enter("probing");
+    form.querySelector(".unsent")?.remove();
+    const cause = await probe(form, submitter);
+    if (cause) {
+      sayNotSent(form, submitter, cause);
+    } else {
+      enter("cleared");
+      form.requestSubmit(submitter?.isConnected ? submitter : null);
+    }
+    if (state !== "sent") enter("idle");
+  };
+
+  form.addEventListener("submit", (event) => {
+    if (state === "cleared" || (state === "idle" && !holdsWork(form))) return enter("sent");
+    event.preventDefault();
+    if (state === "idle") void sendIfAnswered(event.submitter);
+  });
+
+  // The page is still in use after Stop, or after Back to a page that the browser kept.
+  const allowAgain = (): void => {
+    if (state === "sent") enter("idle");
+  };
+  form.addEventListener("input", allowAgain);
+  addEventListener("pageshow", (event) => event.persisted && allowAgain());
+  window.navigation?.addEventListener("navigateerror", allowAgain);
+}
