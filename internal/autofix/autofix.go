@@ -1,4 +1,5 @@
-// Package autofix applies a finding's suggestion to Pre Run, and leaves its comments and layout as they are. It does no I/O.
+// Package autofix edits Pre Run: it fixes a finding, or merges values in. It leaves comments and layout as they are,
+// and reads every result back. It does no I/O.
 package autofix
 
 import (
@@ -21,20 +22,26 @@ const quotes = `\"'`
 
 var leadingName = regexp.MustCompile(`^[\w-]+`)
 
-// Apply returns normalized Pre Run with the suggestion carried out. It reports false if there is none, if it
-// would replace something else that was written, or if it cannot be sure of the result.
+// Apply returns normalized Pre Run with a finding fixed. It reports false if there is no fix, if it would replace
+// something else that was written, or if it cannot be sure of the result.
 func Apply(text string, finding check.Finding) (string, bool) {
-	if finding.Suggestion == "" || finding.Field != check.PreRun || finding.Line == 0 {
+	if finding.Suggestion == "" && finding.Code != check.Overwritten || finding.Field != check.PreRun || finding.Line == 0 {
+		return "", false
+	}
+	before, err := readSource(text, nil)
+	if err != nil {
 		return "", false
 	}
 	offset := offsetOf(text, finding.Line, finding.Column)
 	switch finding.Code {
+	case check.Overwritten:
+		return mergeExports(before, offset)
 	case check.MisspeltVariable:
 		return renameVariable(text, offset, finding.Suggestion)
 	case check.UnknownKey:
-		return moveKey(text, offset, finding)
+		return moveKey(before, offset, finding)
 	default:
-		return renameField(text, offset, finding)
+		return renameField(before, offset, finding)
 	}
 }
 
@@ -52,18 +59,17 @@ type written struct {
 	tree values.Tree
 }
 
-// read returns NA's and WA's values.
-func read(text string) (both [2]written) {
-	script, err := shell.Parse(text)
+// valuesIn returns NA's and WA's values in a text for the same cluster.
+func (s source) valuesIn(text string) (both [2]written) {
+	read, err := s.with(text)
 	if err != nil {
 		return both
 	}
-	environment := script.Read()
 	for i, comp := range []component.Name{component.NA, component.WA} {
-		variable, _ := environment.Lookup(comp.Spec().ValuesVariable)
+		variable, _ := read.environment.Lookup(comp.Spec().ValuesVariable)
 		both[i].value = variable.Value
-		if yaml.UnmarshalStrict([]byte(variable.Value.String()), &both[i].tree) != nil {
-			both[i].tree = nil
+		if parsed, err := parse(variable.Value.String()); err == nil && variable.Value.Known() {
+			both[i].tree = parsed.tree
 		}
 	}
 	return both
@@ -79,13 +85,14 @@ func respell(text string, offset int, key, meant string) string {
 }
 
 // renameField is for a misspelt field of a Kubernetes object, which stays where it is.
-func renameField(text string, offset int, finding check.Finding) (string, bool) {
+func renameField(s source, offset int, finding check.Finding) (string, bool) {
+	text := s.text
 	key, meant := leadingName.FindString(strings.TrimLeft(text[offset:], quotes)), finding.Suggestion[strings.LastIndex(finding.Suggestion, ".")+1:]
 	if spelling.Nearest(key, []string{meant}) == "" {
 		return "", false // The field is not written here, but comes from a variable or an alias.
 	}
 	fixed := respell(text, offset, key, meant)
-	before, after := read(text), read(fixed)
+	before, after := s.valuesIn(text), s.valuesIn(fixed)
 	// Values that can no longer be read have got the field twice.
 	broken := before[0].tree != nil && after[0].tree == nil || before[1].tree != nil && after[1].tree == nil
 	if fixed == text || broken {
@@ -95,8 +102,9 @@ func renameField(text string, offset int, finding check.Finding) (string, bool) 
 }
 
 // moveKey tries each way of editing, gentlest first, and takes the first whose result reads as it should.
-func moveKey(text string, offset int, finding check.Finding) (string, bool) {
-	before := read(text)
+func moveKey(s source, offset int, finding check.Finding) (string, bool) {
+	text := s.text
+	before := s.valuesIn(text)
 	for i, own := range before {
 		from := split(own.tree, finding.Path)
 		if from == nil {
@@ -120,7 +128,7 @@ func moveKey(text string, offset int, finding check.Finding) (string, bool) {
 		}
 		for _, fixed := range edits {
 			// Both variables may be made from one text, and the other's chart may read the key as it is.
-			if after := read(fixed); reflect.DeepEqual(after[i].tree, wanted) && after[1-i].value.String() == before[1-i].value.String() {
+			if after := s.valuesIn(fixed); reflect.DeepEqual(after[i].tree, wanted) && after[1-i].value.String() == before[1-i].value.String() {
 				return fixed, true
 			}
 		}

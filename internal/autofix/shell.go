@@ -71,9 +71,6 @@ func sets(text, name string) bool {
 	return err == nil && slices.Contains(script.Read().Names(), name)
 }
 
-// span is a part of Pre Run.
-type span struct{ start, end int }
-
 // spansAround returns the parts that may hold the YAML around an offset: each pair of quotes or here-document, and all that a value came from.
 func spansAround(text string, offset int, value shell.Value) (spans []span) {
 	walk(text, func(node syntax.Node) {
