@@ -43,8 +43,10 @@ async function windowNamed(name, javaScriptEnabled) {
 /**
  * Declares a case. Its body gets a function that opens a window with no login.
  * The case fails if a window logs an error, opens a dialog or calls a host that it was not told of.
+ * TEST_CASES, a regular expression, picks cases by name.
  */
 export function scenario(name, body) {
+  if (!new RegExp(process.env.TEST_CASES ?? "").test(name)) return;
   test(name, async () => {
     const pages = [];
     const faults = [];
@@ -94,29 +96,28 @@ function watch(page, origins, faults) {
   });
 }
 
-/**
- * Checks a page as it stands with axe-core in both themes, and in a narrow window.
- * If TEST_SCREENSHOTS names a folder, each of the three is saved there.
- */
+/** Saves a picture of the whole page, if TEST_SCREENSHOTS names a folder. */
+export async function shoot(page, name) {
+  if (!process.env.TEST_SCREENSHOTS) return;
+  // A window as tall as the page puts the save bar in its own place.
+  const size = page.viewportSize();
+  await page.setViewportSize({ ...size, height: await page.evaluate(() => Math.min(document.documentElement.scrollHeight, 4000)) });
+  await page.screenshot({ path: join(process.env.TEST_SCREENSHOTS, `${name}.png`) });
+  await page.setViewportSize(size);
+}
+
+/** Checks a page as it stands with axe-core in both themes, and in a narrow window. It shoots each of the three. */
 export async function inspect(page, name) {
-  const shoot = async (variant) => {
-    if (!process.env.TEST_SCREENSHOTS) return;
-    // A window as tall as the page puts the save bar in its own place.
-    const size = page.viewportSize();
-    await page.setViewportSize({ ...size, height: await page.evaluate(() => Math.min(document.documentElement.scrollHeight, 4000)) });
-    await page.screenshot({ path: join(process.env.TEST_SCREENSHOTS, `${name}.${variant}.png`) });
-    await page.setViewportSize(size);
-  };
   await page.waitForLoadState();
   await page.evaluate(axeSource);
   // Only colours differ between the themes.
   for (const [colorScheme, only] of [["dark", { runOnly: ["color-contrast", "link-in-text-block"] }], ["light", {}]]) {
     await page.emulateMedia({ colorScheme });
-    await shoot(colorScheme);
+    await shoot(page, `${name}.${colorScheme}`);
     assert.deepEqual(await page.evaluate(seriousViolations, only), [], `${name}, ${colorScheme}`);
   }
   await page.setViewportSize(narrow);
-  await shoot("narrow");
+  await shoot(page, `${name}.narrow`);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth), 0, `${name} scrolls sideways`);
   await page.setViewportSize(wide);
 }
@@ -168,8 +169,13 @@ export async function signIn(page, path, key = adminKey) {
 }
 
 /** Pastes text at the end of an editor. */
-export async function append(page, name, text) {
-  await editor(page, name).press("ControlOrMeta+End");
+export const append = (page, name, text) => paste(page, name, text, "ControlOrMeta+End");
+
+/** Pastes text over all of an editor's. */
+export const rewrite = (page, name, text) => paste(page, name, text, "ControlOrMeta+A");
+
+async function paste(page, name, text, keyBefore) {
+  await editor(page, name).press(keyBefore);
   await page.evaluate((pasted) => navigator.clipboard.writeText(pasted), text);
   await page.keyboard.press("ControlOrMeta+V");
 }

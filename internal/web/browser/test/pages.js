@@ -9,4 +9,5 @@ import "./overlay-edits.js";
 import "./restore.js";
 import "./releases.js";
 import "./keys.js";
+import "./long-names.js";
 import "./tour.js";
