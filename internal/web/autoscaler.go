@@ -21,11 +21,13 @@ type autoscalerField struct {
 	// isText means that the value is a JSON string, and not a number or a boolean.
 	isText     bool
 	Value, Was string
+	// Conflict means that a colleague has changed it too, to what Was now holds.
+	Conflict bool
 }
 
-func autoscalerFields(provider values.Provider, config clusterautoscaler.Config) ([]autoscalerField, error) {
+func emptyAutoscalerFields(provider values.Provider) []autoscalerField {
 	yesOrNo := []string{"true", "false"}
-	fields := []autoscalerField{
+	return []autoscalerField{
 		{Name: "scaleDownDisabled", Label: "Disable scale-down", Hint: "Never remove nodes. Scaling up goes on.", Choices: yesOrNo},
 		{Name: "scaleDownDelayAfterAdd", Label: "Delay after adding", Hint: "How long after adding a node none is removed. Usually 10m.", isText: true},
 		{Name: "scaleDownUnneededTime", Label: "Unneeded time", Hint: "How long a node must be unneeded before it is removed. Usually 10m.", isText: true},
@@ -37,6 +39,10 @@ func autoscalerFields(provider values.Provider, config clusterautoscaler.Config)
 		{Name: "estimator", Label: "Estimator", Hint: "How the number of nodes to add is worked out.", Choices: []string{"binpacking"}, isText: true},
 		{Name: "balanceSimilarNodeGroups", Label: "Balance similar groups", Hint: "Keep like node groups the same size.", Choices: yesOrNo},
 	}
+}
+
+func autoscalerFields(provider values.Provider, config clusterautoscaler.Config) ([]autoscalerField, error) {
+	fields := emptyAutoscalerFields(provider)
 	var stored map[string]json.RawMessage
 	encoded, err := json.Marshal(config)
 	if err := errors.Join(err, json.Unmarshal(encoded, &stored)); err != nil {
@@ -64,8 +70,8 @@ func saveAutoscaler(v *visit) error {
 	}
 	var patch clusterautoscaler.Patch
 	for i, field := range fields {
-		if typed := v.Field(field.Name); typed != v.Field("was."+field.Name) {
-			fields[i].Value = typed
+		if typed, was := v.Field(field.Name), v.Field("was."+field.Name); typed != was {
+			fields[i].Value, fields[i].Conflict = typed, field.Was != was && field.Was != typed
 			err = cmp.Or(err, fields[i].addTo(&patch))
 		}
 	}
@@ -76,10 +82,6 @@ func saveAutoscaler(v *visit) error {
 		err = errSavedMeanwhile
 	}
 	if v.refused(err) {
-		// A refusal has the API's name for a setting, which the page does not show.
-		for _, field := range fields {
-			v.Problem = strings.ReplaceAll(v.Problem, field.Name+" must", field.Label+" must")
-		}
 		return v.render("autoscaler", fields)
 	} else if err != nil {
 		return err

@@ -79,7 +79,7 @@ func (v *visit) chosenCommand() (commandsView, error) {
 func commandsPage(v *visit) error {
 	view, err := v.chosenCommand()
 	if refusal.Invalid.Is(err) {
-		v.Problem = err.Error()
+		v.Problem = rewordRefusal(err.Error())
 	} else if err != nil {
 		return err
 	}

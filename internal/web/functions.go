@@ -29,6 +29,8 @@ var functions = template.FuncMap{
 	"asset":        assetPath,
 	"dict":         sprig.FuncMap()["dict"],
 	"join":         sprig.FuncMap()["join"],
+	"label":        label,
+	"reword":       reword,
 	"isOn":         func(choice *bool) bool { return *choice },
 	"providers":    func() []values.Provider { return values.Providers },
 	"providerName": func(provider values.Provider) string { return providerNames[provider] },

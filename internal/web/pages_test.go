@@ -157,7 +157,7 @@ func TestCommandCarriesItsChoicesIntoTheDownload(t *testing.T) {
 func TestClustersCanBeAddedAndSearched(t *testing.T) {
 	t.Parallel()
 	v, id, _ := start(t)
-	page := v.get("/add-cluster").submit("/add-cluster", "cloudProvider", "gcp", "clusterName", "shop", "region", "r1", "accountID", "a1").expect(422, "projectID")
+	page := v.get("/add-cluster").submit("/add-cluster", "cloudProvider", "gcp", "clusterName", "shop", "region", "r1", "accountID", "a1").expect(422, "Project ID is needed")
 	page.submit("/add-cluster", "projectID", "demo-project").expect(200, "shop", "Advanced Options")
 	require.Equal(t, "new", exported(v.get("/add-cluster?provider=aws&connect=new").copyable("command"), "CLUSTER_NAME"))
 	for query, wanted := range map[string][]bool{"": {true, true}, "search=SHO": {false, true}, "provider=aws": {true, false}, "search=%25": {false, false}} {

@@ -75,7 +75,7 @@ func (v *visit) refused(err error) bool {
 	if !refusal.Invalid.Is(err) && !refusal.Conflict.Is(err) && !refusal.Malformed.Is(err) {
 		return false
 	}
-	v.status, v.Problem = httpapi.Explain(v.ctx, err)
+	v.explain(err)
 	return true
 }
 
@@ -91,7 +91,7 @@ type failure struct {
 }
 
 func (v *visit) fail(err error) {
-	v.status, v.Problem = httpapi.Explain(v.ctx, err)
+	v.explain(err)
 	page := failure{Title: http.StatusText(v.status), SignedOut: v.status == http.StatusUnauthorized, Action: v.r.URL.RequestURI(), Posted: url.Values{}}
 	for name, posted := range v.r.PostForm {
 		if name != keyField && !strings.HasSuffix(name, "password") {

@@ -27,14 +27,6 @@ type settingsView struct {
 	Conflict  *conflictView
 }
 
-// conflictView shows a colleague's save beside the user's own edit.
-type conflictView struct {
-	Author        string
-	Theirs, Yours []diffLine
-	// Saved is what is stored now.
-	Saved settingsForm
-}
-
 type findingView struct {
 	check.Finding
 	// Fixed is Pre Run with the suggestion applied, or "".
@@ -72,7 +64,8 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 	if v.CanReadShell() {
 		// A form that cannot be checked just now is still worth showing, but not as free of problems.
 		if view.Findings, err = v.findingsOf(view.Form); refusal.Invalid.Is(err) || refusal.Busy.Is(err) {
-			view.Findings = []findingView{{Finding: check.Finding{Severity: check.Info, Message: "Pre Run and Post Run were not checked. " + err.Error()}}}
+			message := "Pre Run and Post Run were not checked. " + rewordRefusal(err.Error())
+			view.Findings = []findingView{{Finding: check.Finding{Severity: check.Info, Message: message}}}
 		} else if err != nil {
 			return err
 		}
@@ -81,7 +74,11 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 }
 
 func (v *visit) findingsOf(form settingsForm) ([]findingView, error) {
-	result, err := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(formOf(v.Cluster.Settings)))
+	stored := formOf(v.Cluster.Settings)
+	if markers := form.unresolved(stored); markers != nil {
+		return viewsOf("", markers), nil
+	}
+	result, err := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(stored))
 	return viewsOf(form.PreRun, result.Findings), err
 }
 
@@ -95,6 +92,11 @@ func saveSettings(v *visit) error {
 	}
 	if v.r.PostForm.Has("fix") {
 		return v.applyFix(view)
+	}
+	if markers := view.Form.unresolved(formOf(v.Cluster.Settings)); markers != nil {
+		first := markers[0]
+		v.explain(refusal.Invalid.Errorf("%s still has a conflict's marker, on line %d.", label(first.Field), first.Line))
+		return v.renderSettings(view)
 	}
 	base, err := v.Settings.At(v.ctx, v.Actor, v.Cluster.ID, view.BaseRevision)
 	if err != nil {
@@ -150,21 +152,6 @@ func (v *visit) applyFix(view settingsView) error {
 // Key tells a finding from the others of its text.
 func (f findingView) Key() string { return fmt.Sprint(f.Line, ":", f.Column, ":", f.Suggestion) }
 
-// renderConflict lays the user's edit over the colleague's save, so that saving again replaces only the fields that both changed.
-func (v *visit) renderConflict(view settingsView, base settings.Settings, draft settings.Draft) error {
-	if err := v.openCluster(v.Cluster.ID); err != nil {
-		return err
-	}
-	newest, err := v.Settings.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("", 1))
-	if err != nil {
-		return err
-	}
-	current := v.Cluster.Settings
-	view.Conflict = &conflictView{Author: newest.Items[0].Author, Theirs: diff(base, current), Yours: diff(base, draft.ApplyTo(base)), Saved: formOf(current)}
-	view.Form, view.BaseRevision, v.Problem = formOf(draft.ApplyTo(current)), v.Cluster.Revision, ""
-	return v.renderSettings(view)
-}
-
 // checkSettings answers the editors as the user types.
 func checkSettings(v *visit) error {
 	type mark struct {
@@ -181,13 +168,13 @@ func checkSettings(v *visit) error {
 	form := v.postedSettings()
 	findings, err := v.findingsOf(form)
 	if refusal.Invalid.Is(err) {
-		findings = []findingView{{Finding: check.Finding{Severity: check.Error, Message: err.Error()}}}
+		findings = []findingView{{Finding: check.Finding{Severity: check.Error, Message: rewordRefusal(err.Error())}}}
 	} else if err != nil {
 		return err
 	}
 	reply.Marks = make([]mark, len(findings))
 	for i, finding := range findings {
-		reply.Marks[i] = mark{finding.Field, finding.Line, finding.Column, finding.Severity, finding.Message}
+		reply.Marks[i] = mark{finding.Field, finding.Line, finding.Column, finding.Severity, reword(finding.Message)}
 	}
 	html, err := execute("settings", "findings", findings)
 	if err != nil {

@@ -43,6 +43,17 @@ func formOf(settings settings.Settings) settingsForm {
 	return form
 }
 
+// namedChoice is a field of the form, by the API's name for it.
+type namedChoice struct{ name, value string }
+
+// choices returns the fields that are replaced whole, and that have more than two values.
+func (f settingsForm) choices() []namedChoice {
+	return []namedChoice{
+		{"channel", f.Channel}, {"targetRelease", f.TargetRelease}, {"enableNodeAgent", f.EnableNodeAgent},
+		{"storageClass", f.StorageClass}, {"imageSource", f.ImageSource}, {"onDrift", f.OnDrift},
+	}
+}
+
 func (v *visit) postedSettings() settingsForm {
 	return settingsForm{
 		PreRun: shell.Normalize(v.r.PostForm.Get("preRunCommand")), PostRun: shell.Normalize(v.r.PostForm.Get("postRunCommand")),

@@ -55,8 +55,38 @@ func TestConflictShowsBothAndKeepsTheColleaguesOtherFields(t *testing.T) {
 	page = page.save("preRunCommand", "echo same\necho mine\n", "identity", "my-role").expect(409, "a operator saved first", "+echo theirs", "+echo mine")
 	require.NotContains(t, page.text(), "-echo same")
 	require.EqualValues(t, 2, v.stored(path)["revision"])
-	require.Equal(t, "my-role", page.save().expect(200, "Saved.").typed("identity"))
+	require.Equal(t, "echo same\n<<<<<<< theirs\necho theirs\n======= yours\necho mine\n>>>>>>> end\n",
+		page.typed("preRunCommand"))
+	page = page.expect(409, "same lines of Pre Run").save("force", "true")
+	page.expect(422, "Pre Run still has a conflict's marker, on line 2")
+	page = page.save("preRunCommand", "echo same\necho mine\n").expect(200, "Saved.")
+	require.Equal(t, "my-role", page.typed("identity"))
 	require.Subset(t, v.stored(path), object{"preRunCommand": "echo same\necho mine\n", "postRunCommand": "echo after\r\n", "storageClass": "gp3"})
+}
+
+func TestEditsOfDifferentLinesAreMergedForReview(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	v.Save(id, object{"preRunCommand": "a=1\r\nb=1\r\n", "postRunCommand": "echo a\necho b"})
+	page := v.get(path + "/settings")
+	v.Save(id, object{
+		"preRunCommand": "a=2\r\nb=1\r\n", "postRunCommand": "echo a\necho b\necho c", "storageClass": "theirs",
+	})
+	page = page.save("preRunCommand", "a=1\nb=2\n", "postRunCommand", "echo b", "storageClass", "mine")
+	page.expect(409, "are merged", "You both changed Storage class.", "What saving now would change Post Run")
+	require.EqualValues(t, 2, v.stored(path)["revision"])
+	page.save().expect(200, "Saved.")
+	require.Subset(t, v.stored(path), object{
+		"preRunCommand": "a=2\nb=2\n", "postRunCommand": "echo b\necho c", "storageClass": "mine",
+	})
+}
+
+func TestAutoscalerConflictShowsTheColleaguesValue(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	page := v.get(path + "/autoscaler")
+	v.Call("PATCH", path+"/autoscaler-config", object{"scaleDownUnneededTime": "7m"}).Expect(200)
+	page.submit("/autoscaler", "scaleDownUnneededTime", "5m").expect(409, "Unneeded time was changed to 7m")
 }
 
 func TestSavingTwiceIsNoConflict(t *testing.T) {
@@ -75,7 +105,8 @@ func TestOnlyASaveRefusedForItsValuesCanBeForced(t *testing.T) {
 	require.Equal(t, "\necho 'open", page.typed("preRunCommand"))
 	require.NotContains(t, page.text(), "Save anyway")
 
-	page = page.save("preRunCommand", naValues("a: ["), "storageClass", "Not Valid").expect(422, "storageClass", "not checked")
+	page = page.save("preRunCommand", naValues("a: ["), "storageClass", "Not Valid")
+	page.expect(422, "Storage class must be", "not checked")
 	require.NotContains(t, page.text(), "No problems found")
 
 	page.save("storageClass", "").expect(422, "Save anyway").save("force", "true").expect(200, "Saved.")
@@ -91,7 +122,7 @@ func TestRecordFieldsSaveOnlyTheirEdits(t *testing.T) {
 	record := apptest.Data[object](v.Call("GET", path, nil))
 	require.Subset(t, record, object{"projectID": "theirs", "identity": "role", "clusterLocation": "zone-a", "providerClusterID": "c-1"})
 
-	page = page.save("identity", "a\x01b", "preRunCommand", "echo a").expect(422, "identity may have")
+	page = page.save("identity", "a\x01b", "preRunCommand", "echo a").expect(422, "Cloud identity may have")
 	require.EqualValues(t, 0, v.stored(path)["revision"], "a refused record saves nothing else either")
 	require.Empty(t, page.save("identity", "").expect(200, "Saved.").typed("identity"))
 	require.EqualValues(t, 1, v.stored(path)["revision"])

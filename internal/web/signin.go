@@ -9,7 +9,6 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
@@ -98,7 +97,7 @@ func (v *visit) afterSignIn(next string, err error) error {
 	if err == nil {
 		return v.redirect(localPath(next))
 	}
-	v.status, v.Problem = httpapi.Explain(v.ctx, err)
+	v.explain(err)
 	v.r.Form.Set("next", next)
 	return signInPage(v)
 }

@@ -190,7 +190,7 @@ scenario("an error is in view, though its form is far from it", async (open) => 
   await page.goto(`${cluster}/settings`);
   await field(page, "Cloud identity").fill("a".repeat(3000));
   await follow(button(page, "Save"));
-  await seesError(page, "Not saved.");
+  await seesError(page, "Not saved. Cloud identity may have");
   await field(page, "Cloud identity").clear();
   await follow(button(page, "Save"));
   await page.setViewportSize({ width: 1200, height: 800 });

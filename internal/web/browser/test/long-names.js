@@ -7,7 +7,7 @@ const long = (start, length) => start.padEnd(length, "x");
 /** Returns what sticks out of the window or of its card, and the cells that have been squeezed. */
 function layoutFaults(tablesMayScroll) {
   const faults = [];
-  const report = (fault, element) => faults.push(`${fault}: <${element.localName}> ${element.textContent.trim().slice(0, 40)}`);
+  const report = (fault, box) => faults.push(`${fault}: <${box.localName}> ${box.textContent.trim().slice(0, 40)}`);
   for (const entry of document.querySelectorAll("details.entry")) entry.open = true;
   for (const box of document.querySelectorAll("html, .card, .notice, .table")) {
     if (box.scrollWidth > box.clientWidth && !(tablesMayScroll && box.matches(".table"))) report("overflows", box);
@@ -22,17 +22,24 @@ function layoutFaults(tablesMayScroll) {
 
 scenario("long names break no table, in a wide window or a narrow one", async (open) => {
   const clusterName = long("cluster", 100);
-  const { clusterID } = await api("POST", "/clusters", { clusterName, cloudProvider: "aws", region: long("region", 63), accountID: long("account", 63) });
+  const { clusterID } = await api("POST", "/clusters", {
+    clusterName, cloudProvider: "aws", region: long("region", 63), accountID: long("account", 63),
+  });
   const cluster = `/clusters/${clusterID}`;
   const { key } = await api("POST", "/keys", { name: long("admin", 100), role: "admin" });
   await api("POST", "/keys", { name: long("key", 100), role: "upgrader", clusterID, expiresAt: "2999-01-01T00:00:00Z" });
-  await api("POST", `${cluster}/setting`, { preRunCommand: `export CLOUDPILOT_NA_HELM_VALUES='${long("path", 100)}: ${long("value", 100)}'` });
+  await api("POST", `${cluster}/setting`, {
+    preRunCommand: `export CLOUDPILOT_NA_HELM_VALUES='${long("path", 100)}: ${long("value", 100)}'`,
+  });
   const overlay = long("overlay", 100);
-  await api("PUT", `${cluster}/node-overlays/${overlay}`, { spec: { requirements: [], price: "5", capacity: { [`example.com/${long("gpu", 63)}`]: "1" } } });
+  await api("PUT", `${cluster}/node-overlays/${overlay}`, {
+    spec: { requirements: [], price: "5", capacity: { [`example.com/${long("gpu", 63)}`]: "1" } },
+  });
 
   const page = await signIn(await open(), "/", key);
   const addresses = {
-    clusters: "/", keys: "/keys", audit: "/audit", settings: `${cluster}/settings`, values: `${cluster}/values?show=changed`,
+    clusters: "/", keys: "/keys", audit: "/audit", settings: `${cluster}/settings`,
+    values: `${cluster}/values?show=changed`,
     overlays: `${cluster}/overlays?edit=${overlay}`, "delete-overlay": `${cluster}/overlays/delete?overlay=${overlay}`,
     history: `${cluster}/history`, restore: `${cluster}/history/1/restore`, delete: `${cluster}/delete`,
   };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { addCluster, adminKey, api, append, button, editor, expectRefusal, field, follow, inspect, preRunOf, scenario, sees, signIn } from "./harness.js";
+import { addCluster, adminKey, api, append, button, editor, expectRefusal, field, follow, inspect, preRunOf, rewrite, scenario, sees, signIn } from "./harness.js";
 
 const stored = (cluster) => api("GET", `${cluster}/setting`);
 
@@ -8,7 +8,7 @@ scenario("the second of two editors sees both versions, and loses nothing", asyn
   const colleague = await api("POST", "/keys", { name: "night shift", role: "operator" });
   const first = await signIn(await open(), `${cluster}/settings`, colleague.key);
   const second = await signIn(await open(), `${cluster}/settings`);
-  await append(first, "Pre Run", "export FIRST=1");
+  await rewrite(first, "Pre Run", "export FIRST=1\n# Both start here.\n");
   await field(first, "Storage class").fill("fast");
   await append(second, "Pre Run", "export SECOND=2");
   await follow(button(first, "Save"));
@@ -24,7 +24,19 @@ scenario("the second of two editors sees both versions, and loses nothing", asyn
 
   await follow(button(second, "Save"));
   const { preRunCommand, storageClass } = await stored(cluster);
-  assert.deepEqual([preRunCommand, storageClass], ["# Both start here.\nexport SECOND=2", "fast"]);
+  assert.deepEqual([preRunCommand, storageClass], ["export FIRST=1\n# Both start here.\nexport SECOND=2", "fast"]);
+
+  // Both change the last line.
+  await api("POST", `${cluster}/setting`, { preRunCommand: preRunCommand.replace("SECOND=2", "SECOND=3") });
+  await append(second, "Pre Run", "2");
+  await follow(button(second, "Save"));
+  await sees(second, "You both changed the same lines of Pre Run.");
+  await second.locator(".inline-finding.error", { hasText: "two versions" }).waitFor();
+  assert.match(await preRunOf(second), /SECOND=3\n======= yours\nexport SECOND=22\n/);
+  await inspect(second, "settings-overlap");
+  await rewrite(second, "Pre Run", "export SECOND=32");
+  await follow(button(second, "Save"));
+  assert.equal((await stored(cluster)).preRunCommand, "export SECOND=32");
 });
 
 scenario("values that are refused can be saved anyway", async (open) => {

@@ -1,0 +1,72 @@
+package web
+
+import (
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/textmerge"
+)
+
+// conflictView shows a colleague's save beside the user's own edit.
+type conflictView struct {
+	Author        string
+	Theirs, Yours []diffLine
+	// Merged is what saving the form would now change.
+	Merged []diffLine
+	// Marked names the texts in which both changed the same lines, and Replaced the other settings that both changed.
+	Marked, Replaced []string
+}
+
+// renderConflict shows the form with the user's edit merged into a colleague's save. It saves nothing.
+func (v *visit) renderConflict(view settingsView, base settings.Settings, draft settings.Draft) error {
+	if err := v.openCluster(v.Cluster.ID); err != nil {
+		return err
+	}
+	newest, err := v.Settings.Revisions(v.ctx, v.Actor, v.Cluster.ID, v.pageRequest("", 1))
+	if err != nil {
+		return err
+	}
+	current, yours := v.Cluster.Settings, draft.ApplyTo(base)
+	conflict := &conflictView{Author: newest.Items[0].Author, Theirs: diff(base, current), Yours: diff(base, yours)}
+	merge := func(field check.Field, text func(settings.Settings) string) string {
+		merged, conflicts := textmerge.Merge(text(base), text(current), text(yours))
+		if conflicts > 0 {
+			conflict.Marked = append(conflict.Marked, label(field))
+		}
+		return merged
+	}
+	view.Form = formOf(draft.ApplyTo(current))
+	view.Form.PreRun = merge(check.PreRun, settings.Settings.PreRun)
+	view.Form.PostRun = merge(check.PostRun, settings.Settings.PostRun)
+	conflict.Merged = diff(current, view.Form.since(formOf(current)).ApplyTo(current))
+	conflict.Replaced = replaced(formOf(base), formOf(current), view.Form)
+	view.Conflict, view.BaseRevision, v.Problem = conflict, v.Cluster.Revision, ""
+	return v.renderSettings(view)
+}
+
+// replaced returns the labels of the choices that a colleague has changed, and for which the form has another value.
+func replaced(base, theirs, form settingsForm) (labels []string) {
+	was, saved := base.choices(), theirs.choices()
+	for i, choice := range form.choices() {
+		if saved[i] != was[i] && saved[i] != choice {
+			labels = append(labels, label(choice.name))
+		}
+	}
+	return labels
+}
+
+// unresolved returns an error for each text of the form that still has a conflict's marker.
+// The check cannot be left to find them: in a quoted string or a here-document, they are valid shell.
+func (f settingsForm) unresolved(stored settingsForm) (findings []check.Finding) {
+	add := func(field check.Field, line int) {
+		if line > 0 {
+			findings = append(findings, check.Finding{
+				Severity: check.Error, Field: field, Line: line, Column: 1,
+				Message: "This line marks two versions of the same lines. " +
+					"Keep what you want of each, and remove the three markers.",
+			})
+		}
+	}
+	add(check.PreRun, textmerge.FirstMarker(f.PreRun, stored.PreRun))
+	add(check.PostRun, textmerge.FirstMarker(f.PostRun, stored.PostRun))
+	return findings
+}
