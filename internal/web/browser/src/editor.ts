@@ -1,5 +1,6 @@
 // The Settings form: checks as the user types, applies fixes, and guards what has not been saved.
 
+import { isEdited } from "./controls";
 import { type Mark, ShellEditor } from "./shell-editor";
 
 const pauseMilliseconds = 300;
@@ -22,6 +23,14 @@ async function requestCheck(form: HTMLFormElement): Promise<Checked | string> {
     : "This text could not be checked just now. Saving checks it too.";
 }
 
+/** Takes back what the list of findings says or offers about a text that has changed since. */
+function markOutdated(list: HTMLElement): void {
+  const clean = list.querySelector(".clean");
+  if (clean) Object.assign(clean, { className: "muted", textContent: "Checking…" });
+  // A fix holds the whole text as it was, and would undo what has been typed since.
+  for (const button of list.querySelectorAll("button")) button.disabled = true;
+}
+
 function checkWhileTyping(form: HTMLFormElement, editors: ShellEditor[], list: HTMLElement): void {
   let edits = 0;
   let timer: number | undefined;
@@ -37,11 +46,12 @@ function checkWhileTyping(form: HTMLFormElement, editors: ShellEditor[], list: H
   };
   form.addEventListener("input", () => {
     edits++;
-    // A fix holds the whole text as it was, and would undo what has been typed since.
-    for (const button of list.querySelectorAll("button")) button.disabled = true;
+    markOutdated(list);
     clearTimeout(timer);
     timer = setTimeout(check, pauseMilliseconds);
   });
+  // After Back, the list is about the stored text.
+  if (editors.some(({ textarea }) => isEdited(textarea))) markOutdated(list);
   if (editors.some(({ textarea }) => textarea.value !== "" || textarea.defaultValue !== "")) void check();
 }
 

@@ -140,6 +140,21 @@ scenario("typing after a save removes the banner", async (open) => {
   await follow(button(page, "Save"));
 });
 
+scenario("a text is not called free of problems before it has been checked", async (open) => {
+  const page = await signIn(await open(), `${await addCluster("unchecked", { preRunCommand: "# Before.\n" })}/settings`);
+  await sees(page, "No problems found.");
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route("**/check", (route) => released.then(() => route.continue()));
+  await append(page, "Pre Run", "# More.");
+  await sees(page, "Checking…");
+  assert.equal(await page.getByText("No problems found.").count(), 0);
+  release();
+  await sees(page, "No problems found.");
+  await page.unrouteAll({ behavior: "wait" });
+  await follow(button(page, "Save"));
+});
+
 scenario("the text to copy agrees with its form, or is withheld", async (open) => {
   const page = await signIn(await open(), `${await addCluster("chooser")}/commands`);
   await follow(link(page, "Install Workload Autoscaler"));
@@ -167,8 +182,11 @@ scenario("the text to copy agrees with its form, or is withheld", async (open) =
   await field(page, "NodeAgent").selectOption("");
   await commandOf(page).waitFor();
 
+  await field(page, "NodeAgent").selectOption("Off");
+  await follow(button(page, "Update the command"));
   await follow(link(page, "Plan"));
   await sees(page, "Plan: Install Workload Autoscaler");
+  assert.match(await commandOf(page).innerText(), /ENABLE_NODE_AGENT='?false/);
 
   await page.goto("/add-cluster?provider=aws&connect=first");
   await field(page, "Cluster name").fill("second");
