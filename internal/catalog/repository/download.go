@@ -2,12 +2,10 @@ package repository
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"net/url"
-
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"strings"
 )
 
 const userAgent = "cloudpilot-console"
@@ -17,6 +15,8 @@ type download struct {
 	Source
 	address   *url.URL
 	transport *http.Transport
+	// trusted is zero if the source has no CACertificate.
+	trusted authorities
 }
 
 func newDownload(source Source) (*download, error) {
@@ -33,18 +33,15 @@ func newDownload(source Source) (*download, error) {
 	address.User = nil
 
 	// The default transport has the proxy variables and the timeouts for connecting.
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if source.CACertificate != "" {
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			roots = x509.NewCertPool()
+	d := &download{Source: source, address: address, transport: http.DefaultTransport.(*http.Transport).Clone()}
+	d.transport.ResponseHeaderTimeout = answerTimeout
+	if strings.TrimSpace(source.CACertificate) != "" {
+		if d.trusted, err = readAuthorities(source.CACertificate); err != nil {
+			return nil, err
 		}
-		if !roots.AppendCertsFromPEM([]byte(source.CACertificate)) {
-			return nil, refusal.Invalid.Errorf("The caCertificate holds no certificate. Pass PEM text that starts with -----BEGIN CERTIFICATE-----.")
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+		d.transport.TLSClientConfig = &tls.Config{RootCAs: d.trusted.roots}
 	}
-	return &download{Source: source, address: address, transport: transport}, nil
+	return d, nil
 }
 
 func (d *download) hasCredentials() bool { return d.Username != "" || d.Password != "" }

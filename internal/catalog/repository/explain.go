@@ -27,6 +27,12 @@ func (d *download) unreachable(at *url.URL, err error) error {
 		return refusal.Invalid.Errorf("The download from %s timed out. Check that the console can reach it, through HTTPS_PROXY if need be, and try again.", where)
 	case wrongHost:
 		return refusal.Invalid.Errorf("The TLS certificate of %s is for another host. Use a host name that the certificate has.", where)
+	case unknownAuthority && d.trusted.damaged > 0:
+		return refusal.Invalid.Errorf("The TLS certificate of %s is not trusted, and a certificate in the caCertificate is damaged. "+
+			"Pass the whole PEM text of each.", where)
+	case unknownAuthority && d.trusted.roots != nil:
+		return refusal.Invalid.Errorf("The TLS certificate of %s is not trusted, since no authority in the caCertificate signed it. "+
+			"Pass the one that did, with any intermediate certificates.", where)
 	case unknownAuthority:
 		return refusal.Invalid.Errorf("The TLS certificate of %s is not trusted. Pass the certificate of its authority, in PEM, as caCertificate.", where)
 	case badCertificate:
@@ -63,6 +69,10 @@ func isDenial(status int) bool {
 
 // badStatus leaves the body out, since a server may echo the request in it.
 func (d *download) badStatus(at *url.URL, status int) error {
+	if isTransient(status) {
+		return refusal.Invalid.Errorf("The server of %s is busy or failing (HTTP %d), for longer than the console can wait. Try again later.",
+			redact(at), status)
+	}
 	if !isDenial(status) {
 		return refusal.Invalid.Errorf("The server of %s answered with HTTP %d. Check the address, or try again later.", redact(at), status)
 	}

@@ -27,7 +27,7 @@ func (d *download) get(ctx context.Context, file *url.URL, limit int64) ([]byte,
 		// Some servers label an archive "Content-Encoding: gzip". This keeps the client from unpacking it.
 		request.Header.Set("Accept-Encoding", "identity")
 	}
-	client := http.Client{Transport: originAuth{d}}
+	client := http.Client{Transport: withRetries(originAuth{d})}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, d.unreachable(file, err)

@@ -147,6 +147,7 @@ func (d *download) fromLinkedRegistry(ctx context.Context, link *url.URL, versio
 		Source:    Source{Name: name, Version: cmp.Or(tag, version), PlainHTTP: d.PlainHTTP},
 		address:   &url.URL{Scheme: "oci", Host: link.Host, Path: path.Dir(link.Path)},
 		transport: d.transport,
+		trusted:   d.trusted,
 	}
 	archive, err := linked.fromRegistry(ctx)
 	if err != nil {

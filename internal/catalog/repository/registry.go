@@ -42,7 +42,7 @@ func (d *download) fromRegistry(ctx context.Context) ([]byte, error) {
 		Reference: reference,
 		PlainHTTP: d.PlainHTTP,
 		Client: &auth.Client{
-			Client:     &http.Client{Transport: d.transport, CheckRedirect: limitRedirects},
+			Client:     &http.Client{Transport: withRetries(d.transport), CheckRedirect: limitRedirects},
 			Header:     http.Header{"User-Agent": {userAgent}},
 			Cache:      auth.NewCache(),
 			Credential: auth.StaticCredential(reference.Registry, auth.Credential{Username: d.Username, Password: d.Password}),

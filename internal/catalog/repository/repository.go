@@ -16,8 +16,12 @@ import (
 // MaxArchiveBytes is the size of the largest archive that Fetch returns.
 const MaxArchiveBytes = 16 << 20
 
-// fetchTimeout ends a download from a server that stalls, when the caller has no deadline of its own.
-const fetchTimeout = 2 * time.Minute
+const (
+	// fetchTimeout bounds a whole download, with its retries.
+	fetchTimeout = 2 * time.Minute
+	// answerTimeout gives up on a server that sends nothing, before a proxy in front of the console would give up on it.
+	answerTimeout = 30 * time.Second
+)
 
 var gzipMagic = []byte{0x1f, 0x8b}
 

@@ -5,6 +5,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -14,6 +17,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -98,10 +102,59 @@ func testFetch(t *testing.T, start func(testing.TB, string, string, ...[]byte) s
 		host, authority := serveTLS(t, proxyTo(t, address))
 		source := demo(strings.Replace(withHost(t, address, host), "http:", "https:", 1))
 		requireRefuses(t, source, "is not trusted", "caCertificate")
-		source.CACertificate = "not PEM"
-		requireRefuses(t, source, "holds no certificate")
-		source.CACertificate = authority
-		requireFetches(t, archive, source)
+		other, cut := otherAuthority(t), authority[:len(authority)/2]
+		key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: []byte("a key")}))
+		for text, want := range map[string]string{
+			"not PEM": "holds no certificate", key: "private key", cut: "cut short", " \n": "is not trusted.",
+			other: "no authority in the caCertificate signed it", other + cut: "is damaged",
+		} {
+			source.CACertificate = text
+			requireRefuses(t, source, want)
+		}
+		for _, source.CACertificate = range []string{
+			authority, "\uFEFF" + strings.ReplaceAll(authority, "\n", "\r\n"), strings.ReplaceAll(authority, "\n", "\r"),
+			strings.ReplaceAll("\n"+authority, "\n", " \n\n    "), strings.TrimSpace(other) + "\uFEFF" + authority,
+			"subject=O = Acme Co\n" + key + cut + authority,
+		} {
+			requireFetches(t, archive, source)
+		}
+		source.Repository = strings.Replace(source.Repository, "127.0.0.1", "localhost", 1)
+		requireRefuses(t, source, "is for another host")
+	})
+
+	t.Run("RetriesEachRequest", func(t *testing.T) {
+		t.Parallel()
+		address := start(t, user, password, archive)
+		for _, status := range []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusBadGateway} {
+			var requests atomic.Int32
+			proxy := proxyTo(t, address)
+			flaky := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				if requests.Add(1)%3 == 0 {
+					proxy(w, r)
+				} else {
+					askToWait(status, "0")(w, r)
+				}
+			})
+			requireFetches(t, archive, signedIn(withHost(t, address, flaky), password))
+		}
+	})
+
+	t.Run("StopsRetrying", func(t *testing.T) {
+		t.Parallel()
+		address := start(t, "", "")
+		for _, test := range []struct {
+			status     int
+			retryAfter string
+			requests   int32
+		}{{503, "0", 6}, {429, "3600", 1}, {403, "0", 1}} {
+			var requests atomic.Int32
+			failing := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				requests.Add(1)
+				askToWait(test.status, test.retryAfter)(w, r)
+			})
+			requireRefuses(t, demo(withHost(t, address, failing)), fmt.Sprint("HTTP ", test.status))
+			require.Equal(t, test.requests, requests.Load(), test.status)
+		}
 	})
 
 	t.Run("ExplainsBadAnswers", func(t *testing.T) {
@@ -110,7 +163,7 @@ func testFetch(t *testing.T, start func(testing.TB, string, string, ...[]byte) s
 		for want, handler := range map[string]http.HandlerFunc{
 			"gave a web page": answer(http.StatusOK, "\n<!DOCTYPE html><title>Sign in</title>"),
 			"HTTP 403":        answer(http.StatusForbidden, "no entry for "+password),
-			"HTTP 503":        answer(http.StatusServiceUnavailable, password),
+			"HTTP 503":        askToWait(http.StatusServiceUnavailable, "3600"),
 			"failed (":        func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 			"10 redirects":    func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.String(), http.StatusFound) },
 		} {
@@ -195,10 +248,29 @@ func serveTLS(t *testing.T, handler http.HandlerFunc) (host, authority string) {
 	return server.Listener.Addr().String(), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 }
 
+// otherAuthority returns a certificate that signed no server's.
+func otherAuthority(t *testing.T) string {
+	t.Helper()
+	public, private, err := ed25519.GenerateKey(nil)
+	require.NoError(t, err)
+	template := &x509.Certificate{IsCA: true, BasicConstraintsValid: true}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	require.NoError(t, err)
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+}
+
 func answer(status int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, body)
+	}
+}
+
+// askToWait echoes the password, as a server that quotes the request would.
+func askToWait(status int, retryAfter string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Retry-After", retryAfter)
+		answer(status, password)(w, r)
 	}
 }
 
