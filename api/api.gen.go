@@ -342,7 +342,7 @@ type Chart struct {
 
 // ChartSource defines model for ChartSource.
 type ChartSource struct {
-	// CaCertificate PEM certificates to trust for this download.
+	// CaCertificate PEM certificates to trust for this download, along with the system's.
 	CaCertificate *string `json:"caCertificate,omitempty"`
 	Name          string  `json:"name"`
 	Password      *string `json:"password,omitempty"`
@@ -2325,9 +2325,9 @@ type ClientInterface interface {
 	// Corresponds with PUT /releases/{version} (the `PublishRelease` operationId).
 	PublishRelease(ctx context.Context, version Version, body PublishReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+	// GetReleaseImpact List the clusters that would gain an error or a warning under a release
 	//
-	// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
+	// Clusters with overlays come first, then those with a Pre Run, then the rest. A page ends at `limit` affected clusters or after 20 seconds, so it may be empty and still have a `nextCursor`.
 	//
 	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 	GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3655,9 +3655,9 @@ func (c *Client) PublishRelease(ctx context.Context, version Version, body Publi
 	return c.Client.Do(req)
 }
 
-// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+// GetReleaseImpact List the clusters that would gain an error or a warning under a release
 //
-// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
+// Clusters with overlays come first, then those with a Pre Run, then the rest. A page ends at `limit` affected clusters or after 20 seconds, so it may be empty and still have a `nextCursor`.
 //
 // Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 func (c *Client) GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -7763,9 +7763,9 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with PUT /releases/{version} (the `PublishRelease` operationId).
 	PublishReleaseWithResponse(ctx context.Context, version Version, body PublishReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*PublishReleaseResponse, error)
 
-	// GetReleaseImpactWithResponse List the clusters whose saved Pre Run would gain an error or a warning under a release
+	// GetReleaseImpactWithResponse List the clusters that would gain an error or a warning under a release
 	//
-	// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
+	// Clusters with overlays come first, then those with a Pre Run, then the rest. A page ends at `limit` affected clusters or after 20 seconds, so it may be empty and still have a `nextCursor`.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -11802,9 +11802,9 @@ func (c *ClientWithResponses) PublishReleaseWithResponse(ctx context.Context, ve
 	return ParsePublishReleaseResponse(rsp)
 }
 
-// GetReleaseImpactWithResponse List the clusters whose saved Pre Run would gain an error or a warning under a release
+// GetReleaseImpactWithResponse List the clusters that would gain an error or a warning under a release
 //
-// `limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`.
+// Clusters with overlays come first, then those with a Pre Run, then the rest. A page ends at `limit` affected clusters or after 20 seconds, so it may be empty and still have a `nextCursor`.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -14101,7 +14101,7 @@ type ServerInterface interface {
 	// PublishRelease Download a release's charts and publish it
 	// (PUT /releases/{version})
 	PublishRelease(w http.ResponseWriter, r *http.Request, version Version)
-	// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+	// GetReleaseImpact List the clusters that would gain an error or a warning under a release
 	// (GET /releases/{version}/impact)
 	GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams)
 	// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
@@ -14466,7 +14466,7 @@ func (_ Unimplemented) PublishRelease(w http.ResponseWriter, r *http.Request, ve
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// GetReleaseImpact List the clusters whose saved Pre Run would gain an error or a warning under a release
+// GetReleaseImpact List the clusters that would gain an error or a warning under a release
 // (GET /releases/{version}/impact)
 func (_ Unimplemented) GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams) {
 	w.WriteHeader(http.StatusNotImplemented)

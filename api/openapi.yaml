@@ -521,8 +521,8 @@ paths:
     get:
       tags: [Releases]
       operationId: getReleaseImpact
-      summary: List the clusters whose saved Pre Run would gain an error or a warning under a release
-      description: "`limit` is how many clusters a page looks at, and it stops after 20 seconds, so a page may be empty and still have a `nextCursor`."
+      summary: List the clusters that would gain an error or a warning under a release
+      description: "Clusters with overlays come first, then those with a Pre Run, then the rest. A page ends at `limit` affected clusters or after 20 seconds, so it may be empty and still have a `nextCursor`."
       parameters:
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
@@ -1436,7 +1436,7 @@ components:
         profile: {type: string, description: "`cloudpilot` (the default), `karpenter` or an operator's own."}
         username: {type: string, description: "For a private repository. Used once, and not stored."}
         password: {type: string, format: password}
-        caCertificate: {type: string, description: PEM certificates to trust for this download.}
+        caCertificate: {type: string, description: "PEM certificates to trust for this download, along with the system's."}
         plainHTTP: {type: boolean, description: Reach an OCI registry without TLS.}
     Release:
       type: object

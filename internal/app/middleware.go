@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"path"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/rs/zerolog"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 )
@@ -76,17 +78,23 @@ func findClient(trustedProxies []string) func(http.Handler) http.Handler {
 func limitTime(database *postgres.DB) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			limit := requestTimeout
-			if r.Method == http.MethodPut || strings.Contains(r.URL.Path, "/installers/runners/") {
-				limit = LongestRequest
-			}
-			ctx, cancel := context.WithTimeout(r.Context(), limit)
+			ctx, cancel := context.WithTimeout(r.Context(), timeoutOf(r))
 			defer cancel()
 			ctx, done := database.Watch(ctx)
 			defer done()
 			next.ServeHTTP(w, r.WithContext(ctx))
 		})
 	}
+}
+
+// timeoutOf gives publishing the same time on the page as in the API.
+func timeoutOf(r *http.Request) time.Duration {
+	route := r.Method + " " + path.Clean(r.URL.Path)
+	if route == "POST /releases" || strings.HasPrefix(route, "PUT "+api.BasePath+"/releases/") ||
+		strings.Contains(route, api.BasePath+"/installers/runners/") {
+		return LongestRequest
+	}
+	return requestTimeout
 }
 
 // commonHeaders keeps commands and keys out of caches, and users' text from being taken for a page.

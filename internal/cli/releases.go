@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 )
@@ -62,6 +64,7 @@ type publishRelease struct {
 	fileArgument
 	Username string `env:"CONSOLE_REPOSITORY_USERNAME" help:"For the charts that the file gives no user for, which must share a host."`
 	Password string `env:"CONSOLE_REPOSITORY_PASSWORD" help:"Its password. Prefer the variable."`
+	CAFile   string `name:"ca-file" env:"CONSOLE_REPOSITORY_CA_FILE" placeholder:"FILE" help:"PEM certificates to trust, for the charts that the file gives no caCertificate for."`
 }
 
 func (p publishRelease) Run(c *Client) error {
@@ -74,6 +77,9 @@ func (p publishRelease) Run(c *Client) error {
 		return fmt.Errorf("%s is not a release: %w", p.name(), err)
 	}
 	if err := p.lendCredentials(wanted.Charts); err != nil {
+		return err
+	}
+	if err := p.lendAuthority(c.Session, wanted.Charts); err != nil {
 		return err
 	}
 	published, err := data[api.PublishedRelease](c.api.PublishRelease(c.Context, p.Release, wanted)) //nolint:bodyclose // The reply's reader closes it.
@@ -149,6 +155,29 @@ func (p publishRelease) lendCredentials(charts map[string]api.ChartSource) error
 	if len(hosts) > 1 {
 		return exitError{ExitUsage, fmt.Errorf(`the repository password would go to each of %s; write username: "" in the charts that need none`,
 			strings.Join(slices.Sorted(maps.Keys(hosts)), ", "))}
+	}
+	return nil
+}
+
+// lendAuthority gives the flag's certificates to the charts that have none.
+func (p publishRelease) lendAuthority(s *Session, charts map[string]api.ChartSource) error {
+	if p.CAFile == "" {
+		return nil
+	}
+	file := fileArgument{p.CAFile}
+	content, err := file.read(s)
+	if err != nil {
+		return err
+	}
+	// PowerShell's > writes UTF-16.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
+	if err != nil || !strings.Contains(text, "-----BEGIN CERTIFICATE-----") {
+		return exitError{ExitUsage, fmt.Errorf("%s holds no PEM certificate; `openssl x509 -inform der` converts a binary one",
+			file.name())}
+	}
+	for slot, chart := range charts {
+		chart.CaCertificate = cmp.Or(chart.CaCertificate, &text)
+		charts[slot] = chart
 	}
 	return nil
 }

@@ -13,10 +13,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth/oidctest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/testtool"
 )
 
@@ -49,7 +51,26 @@ func TestThePagesInTheBrowser(t *testing.T) {
 	}})
 	bare := apptest.Start(t, apptest.Config{Options: func(options *app.Options) { options.Samples = false }})
 
-	browser.run(console, "pages.js", "TEST_ISSUER="+provider.URL, "TEST_BARE_CONSOLE="+bare.Server.URL)
+	browser.run(console, "pages.js", "TEST_ISSUER="+provider.URL, "TEST_BARE_CONSOLE="+bare.Server.URL,
+		"TEST_PUBLISHING="+startPublishing(t))
+}
+
+// startPublishing starts a console whose releases trouble no other case, and repositories of the oldest sample chart,
+// which takes no overlays. It returns their addresses as JSON.
+func startPublishing(t *testing.T) string {
+	t.Helper()
+	releases, err := samples.Releases()
+	require.NoError(t, err)
+	chart := releases[0].Charts["aws"]
+	public := repotest.HTTP(t, "", "", chart.Archive)
+	private, authority := repotest.BehindTLS(t, public)
+	hanging, wrap := repotest.Hanging(t)
+	encoded, err := json.Marshal(map[string]string{
+		"address": apptest.Start(t, apptest.Config{Wrap: wrap}).Server.URL, "name": chart.Name, "version": chart.Version,
+		"repository": public, "privateRepository": private, "authority": authority, "hangingRepository": hanging,
+	})
+	require.NoError(t, err)
+	return string(encoded)
 }
 
 // browser runs the cases of one script in internal/web/browser/test, which share one Chromium.

@@ -3,6 +3,8 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"iter"
+	"reflect"
 	"slices"
 	"time"
 
@@ -12,22 +14,41 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// impactTime is how long one page may go on looking at clusters, and what it leaves of its request's time.
-const impactTime = 20 * time.Second
+const (
+	// impactTime is how long one page may go on looking at clusters, and what it leaves of its request's time.
+	impactTime = 20 * time.Second
+	// impactBatch is how many clusters are read at a time.
+	impactBatch = 200
+	// highestRisk is the first that ClusterListByRisk is asked for.
+	highestRisk = 2
+)
 
-// Impact is a cluster, with the errors and warnings that its Pre Run would gain under a release.
+// Impact is a cluster, with the errors and warnings that it would gain under a release.
 type Impact struct {
 	cluster.Cluster
 	Gained []check.Finding
 }
 
-// Impact looks at one page of the clusters that have a Pre Run, and returns those that a release would affect.
+// impactKey is a cluster's place in the order of looking: by falling risk, then by name.
+type impactKey struct {
+	Risk int32
+	listKey
+}
+
+type candidate struct {
+	key impactKey
+	settings.Stored
+}
+
+// Impact returns the clusters that a release would affect. It looks at every cluster, the likeliest first,
+// until the page is full or its time is up. Only a page with no NextCursor has seen the last.
 func (f *Fleet) Impact(ctx context.Context, actor auth.Actor, version string, request paging.Request) (paging.Page[Impact], error) {
 	if err := actor.Require(auth.ReadShell); err != nil {
 		return paging.Page[Impact]{}, err
@@ -40,39 +61,60 @@ func (f *Fleet) Impact(ctx context.Context, actor auth.Actor, version string, re
 	if err != nil {
 		return paging.Page[Impact]{}, err
 	}
-	after, err := paging.Start(request, listKey{})
-	if err != nil {
-		return paging.Page[Impact]{}, err
-	}
-	rows, err := f.db.ClusterListWithPreRun(ctx, db.ClusterListWithPreRunParams{AfterName: after.Name, AfterID: after.ID, OnlyID: actor.ClusterID, RowLimit: request.Rows()})
-	if err != nil {
-		return paging.Page[Impact]{}, fmt.Errorf("list clusters: %w", err)
+	start, err := paging.Start(request, impactKey{Risk: highestRisk})
+	if err != nil || start.Risk < 0 || start.Risk > highestRisk {
+		return paging.Page[Impact]{}, paging.ErrBadCursor
 	}
 	// A page ends early rather than let its request time out: a release that was stored must not be answered with an error.
 	ends := time.Now().Add(impactTime)
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*impactTime {
 		ends = deadline.Add(-impactTime)
 	}
-	var affected []Impact
-	looked := 0
-	for _, row := range rows[:min(len(rows), int(request.Rows())-1)] {
-		found, err := settings.FromRow(row, nil)
+	var page paging.Page[Impact]
+	last := start
+	for found, err := range f.candidates(ctx, actor, start) {
 		if err != nil {
 			return paging.Page[Impact]{}, err
 		}
-		gained, err := f.gained(ctx, found, next, published)
+		if len(page.Items) == request.Size() || last != start && time.Now().After(ends) {
+			page.NextCursor, err = paging.CursorAfter(last)
+			return page, err
+		}
+		gained, err := f.gained(ctx, found.Stored, next, published)
 		if err != nil {
 			return paging.Page[Impact]{}, err
 		}
 		if len(gained) > 0 {
-			affected = append(affected, Impact{found.Cluster, gained})
+			page.Items = append(page.Items, Impact{found.Cluster, gained})
 		}
-		if looked++; time.Now().After(ends) {
-			break
+		last = found.key
+	}
+	return page, nil
+}
+
+// candidates yields the clusters that the actor sees, from after a key.
+func (f *Fleet) candidates(ctx context.Context, actor auth.Actor, after impactKey) iter.Seq2[candidate, error] {
+	return func(yield func(candidate, error) bool) {
+		for after.Risk >= 0 {
+			rows, err := f.db.ClusterListByRisk(ctx, db.ClusterListByRiskParams{
+				Risk: after.Risk, AfterName: after.Name, AfterID: after.ID, OnlyID: actor.ClusterID, RowLimit: impactBatch,
+			})
+			if err != nil {
+				yield(candidate{}, fmt.Errorf("list clusters: %w", err))
+				return
+			}
+			for _, row := range rows {
+				after.listKey = keyOf(row)
+				stored, err := settings.FromRow(row, nil)
+				if !yield(candidate{after, stored}, err) {
+					return
+				}
+			}
+			if len(rows) < impactBatch {
+				after = impactKey{Risk: after.Risk - 1}
+			}
 		}
 	}
-	seen, err := paging.Of(paging.Request{Limit: looked}, rows, keyOf, func(row db.Cluster) (db.Cluster, error) { return row, nil })
-	return paging.Page[Impact]{Items: affected, NextCursor: seen.NextCursor}, err
 }
 
 // gained compares a release with the cluster's own targetRelease or, failing that, with what came before it in the cluster's
@@ -92,17 +134,47 @@ func (f *Fleet) gained(ctx context.Context, of settings.Stored, next *catalog.Re
 		}
 		return before(name, slot)
 	}
-	with, err := f.checker.Check(ctx, of.Cluster, desired.WithTargets(after), preview.Save)
+	upgraded, unchanged := desired.WithTargets(after), desired.WithTargets(before)
+	if slices.EqualFunc(upgraded.Components, unchanged.Components, sameTarget) {
+		return nil, nil
+	}
+	with, err := f.checker.Check(ctx, of.Cluster, upgraded, preview.Save)
 	gained := slices.DeleteFunc(with.Findings, func(finding check.Finding) bool { return finding.Severity == check.Info })
 	if err != nil || len(gained) == 0 {
 		return nil, err
 	}
-	without, err := f.checker.Check(ctx, of.Cluster, desired.WithTargets(before), preview.Save)
-	return slices.DeleteFunc(gained, func(finding check.Finding) bool {
-		// Messages name the chart's version, so they differ anyway.
-		return slices.ContainsFunc(without.Findings, func(old check.Finding) bool {
-			old.Message, old.Suggestion = finding.Message, finding.Suggestion
-			return old == finding
+	without, err := f.checker.Check(ctx, of.Cluster, unchanged, preview.Save)
+	return subtract(gained, without.Findings), err
+}
+
+// sameTarget reports whether a check could not tell two targets apart. Most releases repeat some charts of the last.
+func sameTarget(a, b plan.Component) bool {
+	if a.Target == nil || b.Target == nil {
+		return a.Target == b.Target
+	}
+	one, other := a.Target.Release, b.Target.Release
+	return one.Channel == other.Channel && one.Sample == other.Sample && reflect.DeepEqual(a.Target.Chart, b.Target.Chart)
+}
+
+// subtract removes one finding for each old one, so that a fault in one overlay cannot hide the same in another.
+// An equal finding goes first. Failing that the words may differ, since many name the chart's version.
+func subtract(findings, old []check.Finding) []check.Finding {
+	var reworded []check.Finding
+	for _, each := range old {
+		if at := slices.Index(findings, each); at >= 0 {
+			findings = slices.Delete(findings, at, at+1)
+		} else {
+			reworded = append(reworded, each)
+		}
+	}
+	for _, each := range reworded {
+		at := slices.IndexFunc(findings, func(finding check.Finding) bool {
+			finding.Message, finding.Suggestion = each.Message, each.Suggestion
+			return finding == each
 		})
-	}), err
+		if at >= 0 {
+			findings = slices.Delete(findings, at, at+1)
+		}
+	}
+	return findings
 }

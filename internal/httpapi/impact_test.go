@@ -104,6 +104,22 @@ func TestImpactListsOnlyWhatAReleaseAdds(t *testing.T) {
 	c.Call("GET", "/releases/9.9.9/impact", nil).Expect(404)
 }
 
+func TestImpactStartsWithTheClustersThatHaveOverlays(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	c.AddCluster("aws", "a-plain")
+	c.Save(c.AddCluster("aws", "b-values"), preRun(naValues("controller: {replicas: 2}\nreplicas: 2")))
+	c.Call("PUT", "/clusters/"+c.AddCluster("aws", "z-overlay")+"/node-overlays/all", overlayWith(nil)).Expect(200)
+
+	published := publishReading(t, c, "1.0.0", "kept")
+
+	require.Len(t, published.Impact.Items, 2)
+	first := get[api.ImpactPage](c, "/releases/1.0.0/impact?limit=1").Items[0]
+	require.Equal(t, published.Impact.Items[0], first)
+	require.Equal(t, "z-overlay", first.ClusterName)
+	require.Contains(t, first.Findings[0].Message, "has no NodeOverlay CRD")
+}
+
 // startWithImpact has the clusters a to d, of which release 1.1.0 affects all but b.
 func startWithImpact(t *testing.T) (c *apptest.Console, ids map[string]string) {
 	t.Helper()
@@ -122,7 +138,7 @@ func TestImpactComesInPages(t *testing.T) {
 	c, _ := startWithImpact(t)
 	first := get[api.ImpactPage](c, "/releases/1.1.0/impact?limit=2")
 	last := get[api.ImpactPage](c, "/releases/1.1.0/impact?limit=2&cursor="+*first.NextCursor)
-	require.Len(t, first.Items, 1)
+	require.Len(t, first.Items, 2)
 	require.Nil(t, last.NextCursor)
 	require.Equal(t, get[api.ImpactPage](c, "/releases/1.1.0/impact").Items, slices.Concat(first.Items, last.Items))
 	c.Call("GET", "/releases/1.1.0/impact?cursor=nonsense", nil).Expect(400, "cursor")

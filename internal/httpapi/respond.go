@@ -77,12 +77,17 @@ func Explain(ctx context.Context, err error) (status int, message string) {
 	if refused, ok := errors.AsType[*refusal.Error](err); ok {
 		return statuses[refused.Kind], refused.Message
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, postgres.ErrSilent) {
+	cause := context.Cause(ctx)
+	if errors.Is(cause, postgres.ErrSilent) {
 		err = cause
 	} else if errors.Is(cause, context.Canceled) {
 		return statusClientGone, "The request was cancelled."
 	}
 	zerolog.Ctx(ctx).Error().Err(err).Msg("request failed")
+	// Once the time is up, the next query fails as if the database were away, whatever it was that took so long.
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return http.StatusGatewayTimeout, "The request took too long, so the console stopped it. Try again."
+	}
 	if postgres.Unavailable(err) {
 		return http.StatusServiceUnavailable, "The console's database is not answering. Try again shortly."
 	}

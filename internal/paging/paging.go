@@ -30,7 +30,8 @@ type Page[T any] struct {
 	NextCursor string
 }
 
-func (r Request) size() int {
+// Size is the most items that the page may hold.
+func (r Request) Size() int {
 	if r.Limit <= 0 {
 		return defaultSize
 	}
@@ -38,7 +39,7 @@ func (r Request) size() int {
 }
 
 // Rows is how many rows to read: one more than the page holds, to learn whether another follows.
-func (r Request) Rows() int32 { return int32(r.size() + 1) }
+func (r Request) Rows() int32 { return int32(r.Size() + 1) }
 
 // Start returns the key of the previous page's last item, or first if there was no such page.
 func Start[K any](r Request, first K) (K, error) {
@@ -54,16 +55,24 @@ func Start[K any](r Request, first K) (K, error) {
 	return key, nil
 }
 
+// CursorAfter returns the cursor for which Start returns the key.
+func CursorAfter[K any](key K) (string, error) {
+	text, err := json.Marshal(key)
+	if err != nil {
+		return "", fmt.Errorf("encode a cursor: %w", err)
+	}
+	return base64.RawURLEncoding.EncodeToString(text), nil
+}
+
 // Of makes the page from rows that were read with Rows as their limit.
 func Of[R, K, T any](r Request, rows []R, key func(R) K, item func(R) (T, error)) (Page[T], error) {
 	var result Page[T]
-	if len(rows) > r.size() {
-		rows = rows[:r.size()]
-		text, err := json.Marshal(key(rows[len(rows)-1]))
-		if err != nil {
-			return result, fmt.Errorf("encode a cursor: %w", err)
+	if len(rows) > r.Size() {
+		rows = rows[:r.Size()]
+		var err error
+		if result.NextCursor, err = CursorAfter(key(rows[len(rows)-1])); err != nil {
+			return result, err
 		}
-		result.NextCursor = base64.RawURLEncoding.EncodeToString(text)
 	}
 	for _, row := range rows {
 		converted, err := item(row)

@@ -26,31 +26,49 @@ type releasesView struct {
 	Slots []slotView
 }
 
-func releasesPage(v *visit) error {
+func (v *visit) listReleases() (releasesView, error) {
 	found, err := v.Releases.List(v.ctx, v.Actor, v.pageRequest("cursor", 50))
+	return releasesView{found, slots}, err
+}
+
+func releasesPage(v *visit) error {
+	view, err := v.listReleases()
 	if err != nil {
 		return err
 	}
-	return v.render("releases", releasesView{found, slots})
+	return v.render("releases", view)
 }
 
 func publishRelease(v *visit) error {
-	draft := store.Draft{Version: v.Field("version"), Channel: catalog.Channel(v.Field("channel")), Charts: map[values.Slot]store.Source{}}
-	for _, slot := range values.Slots {
-		field := func(name string) string { return v.Field(string(slot) + "." + name) }
-		if field("repository")+field("name")+field("version") != "" {
-			draft.Charts[slot] = store.Source{Profile: field("profile"), Source: repository.Source{
-				Repository: field("repository"), Name: field("name"), Version: field("version"), Username: v.Field("username"), Password: v.r.PostForm.Get("password"),
-			}}
-		}
+	// A repository that hangs may leave the request no time to read this afterwards.
+	view, err := v.listReleases()
+	if err != nil {
+		return err
 	}
-	published, err := v.Releases.Publish(v.ctx, v.Actor, draft)
+	published, err := v.Releases.Publish(v.ctx, v.Actor, v.postedRelease())
 	if v.refused(err) {
-		return releasesPage(v)
+		return v.render("releases", view)
 	} else if err != nil {
 		return err
 	}
 	return v.redirect("/releases/" + url.PathEscape(published.Version))
+}
+
+func (v *visit) postedRelease() store.Draft {
+	draft := store.Draft{
+		Version: v.Field("version"), Channel: catalog.Channel(v.Field("channel")), Charts: map[values.Slot]store.Source{},
+	}
+	for _, slot := range values.Slots {
+		field := func(name string) string { return v.Field(string(slot) + "." + name) }
+		if field("repository")+field("name")+field("version") != "" {
+			draft.Charts[slot] = store.Source{Profile: field("profile"), Source: repository.Source{
+				Repository: field("repository"), Name: field("name"), Version: field("version"),
+				Username: v.Field("username"), Password: v.r.PostForm.Get("password"),
+				CACertificate: v.Field("caCertificate"), PlainHTTP: field("plainHTTP") != "",
+			}}
+		}
+	}
+	return draft
 }
 
 type releaseView struct {
@@ -68,6 +86,9 @@ func releasePage(v *visit) (err error) {
 	findings, err := v.Releases.Findings(v.ctx, view.Release)
 	if err != nil {
 		return err
+	}
+	for i := range findings {
+		findings[i].Message = labelSubject(findings[i].Message)
 	}
 	view.Findings = viewsOf("", findings)
 	if v.CanReadShell() {

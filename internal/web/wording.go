@@ -106,17 +106,22 @@ var (
 
 // rewordRefusal is reword for a refusal, in which a field's name can only mean the field.
 func rewordRefusal(message string) string {
-	message = reword(message)
-	if found := subject.FindStringSubmatch(message); found != nil {
-		message = found[1] + subjectLabel(found[2]) + found[3] + message[len(found[0]):]
-	}
-	return word.ReplaceAllStringFunc(message, func(found string) string {
+	return word.ReplaceAllStringFunc(labelSubject(reword(message)), func(found string) string {
 		name := strings.TrimRight(found, ".,;:")
 		if name == strings.ToLower(name) {
 			return found
 		}
 		return label(name) + found[len(name):]
 	})
+}
+
+// labelSubject replaces the field that a message starts with by its label.
+func labelSubject(message string) string {
+	found := subject.FindStringSubmatch(message)
+	if found == nil {
+		return message
+	}
+	return found[1] + subjectLabel(found[2]) + found[3] + message[len(found[0]):]
 }
 
 func subjectLabel(name string) string {

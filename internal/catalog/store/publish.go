@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -104,10 +106,11 @@ func (s *Releases) download(ctx context.Context, actor auth.Actor, draft Draft) 
 			return refusal.Invalid.Errorf("charts.%s: there is no profile %q. The profiles are %s.", slot, wanted.Profile, strings.Join(s.profiles.Names(), ", "))
 		}
 		archive, err := repository.Fetch(ctx, draft.Charts[slot].Source)
-		if refusal.Invalid.Is(err) {
+		// A download that was stopped for the database's sake is no fault of the repository.
+		if refusal.Invalid.Is(err) && !errors.Is(context.Cause(ctx), postgres.ErrSilent) {
 			return refusal.Invalid.Errorf("charts.%s: %v", slot, err)
 		} else if err != nil {
-			return fmt.Errorf("download the %s chart: %w", slot, err)
+			return fmt.Errorf("download the %s chart: %w", slot, cmp.Or(context.Cause(ctx), err))
 		}
 		if charts[slot], err = unpack(slot, wanted, profile, archive); err != nil {
 			return refusal.Invalid.Errorf("charts.%s: The chart %s %s %v.", slot, wanted.Name, wanted.Version, err)

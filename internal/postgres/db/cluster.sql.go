@@ -256,6 +256,69 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 	return items, nil
 }
 
+const clusterListByRisk = `-- name: ClusterListByRisk :many
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster
+WHERE (name, id) > ($1::text, $2::uuid)
+  AND $3::int = CASE WHEN settings->'nodeOverlays' IS NOT NULL THEN 2 WHEN settings->>'preRunCommand' <> '' THEN 1 ELSE 0 END
+  AND ($4::uuid IS NULL OR id = $4)
+ORDER BY name, id LIMIT $5
+`
+
+type ClusterListByRiskParams struct {
+	AfterName string
+	AfterID   uuid.UUID
+	Risk      int32
+	OnlyID    *uuid.UUID
+	RowLimit  int32
+}
+
+// The risk that a new chart breaks a cluster is 2 with overlays, 1 with a Pre Run, and 0 with neither.
+func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskParams) ([]Cluster, error) {
+	rows, err := q.db.Query(ctx, clusterListByRisk,
+		arg.AfterName,
+		arg.AfterID,
+		arg.Risk,
+		arg.OnlyID,
+		arg.RowLimit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Cluster
+	for rows.Next() {
+		var i Cluster
+		if err := rows.Scan(
+			&i.ID,
+			&i.Incarnation,
+			&i.Name,
+			&i.Provider,
+			&i.Region,
+			&i.AccountID,
+			&i.ProjectID,
+			&i.Location,
+			&i.Identity,
+			&i.ProviderClusterID,
+			&i.KubeSystemUID,
+			&i.Revision,
+			&i.Settings,
+			&i.Guards,
+			&i.Installed,
+			&i.CreatedAt,
+			&i.Configuration,
+			&i.States,
+			&i.RecordRevision,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const clusterListForCommands = `-- name: ClusterListForCommands :many
 SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
 FROM cluster, signing_key
@@ -303,65 +366,6 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
 			&i.Releases,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const clusterListWithPreRun = `-- name: ClusterListWithPreRun :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster
-WHERE (name, id) > ($1::text, $2::uuid) AND settings->>'preRunCommand' <> ''
-  AND ($3::uuid IS NULL OR id = $3)
-ORDER BY name, id LIMIT $4
-`
-
-type ClusterListWithPreRunParams struct {
-	AfterName string
-	AfterID   uuid.UUID
-	OnlyID    *uuid.UUID
-	RowLimit  int32
-}
-
-func (q *Queries) ClusterListWithPreRun(ctx context.Context, arg ClusterListWithPreRunParams) ([]Cluster, error) {
-	rows, err := q.db.Query(ctx, clusterListWithPreRun,
-		arg.AfterName,
-		arg.AfterID,
-		arg.OnlyID,
-		arg.RowLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Cluster
-	for rows.Next() {
-		var i Cluster
-		if err := rows.Scan(
-			&i.ID,
-			&i.Incarnation,
-			&i.Name,
-			&i.Provider,
-			&i.Region,
-			&i.AccountID,
-			&i.ProjectID,
-			&i.Location,
-			&i.Identity,
-			&i.ProviderClusterID,
-			&i.KubeSystemUID,
-			&i.Revision,
-			&i.Settings,
-			&i.Guards,
-			&i.Installed,
-			&i.CreatedAt,
-			&i.Configuration,
-			&i.States,
-			&i.RecordRevision,
 		); err != nil {
 			return nil, err
 		}
