@@ -796,6 +796,13 @@ type ReleasePage struct {
 	NextCursor *string `json:"nextCursor,omitempty"`
 }
 
+// RestorePreview defines model for RestorePreview.
+type RestorePreview struct {
+	// BaseRevision The current revision. Pass it to the restore, which then makes these changes or none.
+	BaseRevision int64           `json:"baseRevision"`
+	Changes      []SettingChange `json:"changes"`
+}
+
 // Revision defines model for Revision.
 type Revision struct {
 	Author string `json:"author"`
@@ -845,7 +852,9 @@ type Revision struct {
 
 	// PreRunCommand Shell that runs before the installer. Returned byte for byte, but not to viewers.
 	PreRunCommand *string `json:"preRunCommand,omitempty"`
-	RestoredFrom  *int64  `json:"restoredFrom,omitempty"`
+
+	// RestoredFrom The revision that the settings in `changed` were restored from.
+	RestoredFrom *int64 `json:"restoredFrom,omitempty"`
 
 	// Revision 0 until the first save.
 	Revision int64 `json:"revision"`
@@ -936,6 +945,9 @@ type SavedSettings struct {
 	// AutoUpgrade Allows the unattended upgrade.
 	AutoUpgrade *bool `json:"autoUpgrade,omitempty"`
 
+	// Changes Only a restore returns these.
+	Changes *[]SettingChange `json:"changes,omitempty"`
+
 	// Channel `stable` (when unset) or `development`.
 	Channel *string `json:"channel,omitempty"`
 
@@ -987,6 +999,15 @@ type SavedSettings struct {
 
 	// UpgradeOnChange Whether the summary's `needUpgrade` is also true for pending changes.
 	UpgradeOnChange *bool `json:"upgradeOnChange,omitempty"`
+}
+
+// SettingChange defines model for SettingChange.
+type SettingChange struct {
+	// Diff The hunks of a unified diff. Empty if only line ends differ.
+	Diff string `json:"diff"`
+
+	// Setting A field of the settings, `nodeOverlays` or `autoscalerConfig`.
+	Setting string `json:"setting"`
 }
 
 // Settings A setting that is unset is left out.
@@ -1290,6 +1311,13 @@ type ReleaseReply struct {
 	Message string  `json:"message"`
 }
 
+// RestorePreviewReply defines model for RestorePreviewReply.
+type RestorePreviewReply struct {
+	Code    int            `json:"code"`
+	Data    RestorePreview `json:"data"`
+	Message string         `json:"message"`
+}
+
 // RevisionPageReply defines model for RevisionPageReply.
 type RevisionPageReply struct {
 	Code    int          `json:"code"`
@@ -1462,7 +1490,7 @@ type ListRunsParams struct {
 
 // SaveSettingsParams defines parameters for SaveSettings.
 type SaveSettingsParams struct {
-	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
 	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
@@ -1474,7 +1502,7 @@ type SavePostRunParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
 
-	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
 	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
@@ -1486,7 +1514,7 @@ type SavePreRunParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
 
-	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
 	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
@@ -1504,7 +1532,16 @@ type RestoreRevisionParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
 
-	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused.
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+}
+
+// RestorePreRunParams defines parameters for RestorePreRun.
+type RestorePreRunParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
 	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
@@ -2068,10 +2105,22 @@ type ClientInterface interface {
 	// Corresponds with GET /clusters/{id}/setting/revisions (the `ListRevisions` operationId).
 	ListRevisions(ctx context.Context, id ClusterID, params *ListRevisionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// PreviewRestore List what restoring a revision would change, and save nothing
+	//
+	// Corresponds with GET /clusters/{id}/setting/revisions/{revision}/restore (the `PreviewRestore` operationId).
+	PreviewRestore(ctx context.Context, id ClusterID, revision int64, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// RestoreRevision Save an earlier revision's settings as a new revision
+	//
+	// Every setting goes back, and so do the overlays and the cluster autoscaler's settings. The reply's `changes` lists what differs.
 	//
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 	RestoreRevision(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RestorePreRun Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
+	//
+	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run (the `RestorePreRun` operationId).
+	RestorePreRun(ctx context.Context, id ClusterID, revision int64, params *RestorePreRunParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetStatusCommand The command that reports the live versions, readiness and drift
 	//
@@ -3008,11 +3057,43 @@ func (c *Client) ListRevisions(ctx context.Context, id ClusterID, params *ListRe
 	return c.Client.Do(req)
 }
 
+// PreviewRestore List what restoring a revision would change, and save nothing
+//
+// Corresponds with GET /clusters/{id}/setting/revisions/{revision}/restore (the `PreviewRestore` operationId).
+func (c *Client) PreviewRestore(ctx context.Context, id ClusterID, revision int64, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewRestoreRequest(c.Server, id, revision)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // RestoreRevision Save an earlier revision's settings as a new revision
+//
+// Every setting goes back, and so do the overlays and the cluster autoscaler's settings. The reply's `changes` lists what differs.
 //
 // Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 func (c *Client) RestoreRevision(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewRestoreRevisionRequest(c.Server, id, revision, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RestorePreRun Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
+//
+// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run (the `RestorePreRun` operationId).
+func (c *Client) RestorePreRun(ctx context.Context, id ClusterID, revision int64, params *RestorePreRunParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRestorePreRunRequest(c.Server, id, revision, params)
 	if err != nil {
 		return nil, err
 	}
@@ -5496,6 +5577,47 @@ func NewListRevisionsRequest(server string, id ClusterID, params *ListRevisionsP
 	return req, nil
 }
 
+// NewPreviewRestoreRequest constructs an http.Request for the PreviewRestore method
+func NewPreviewRestoreRequest(server string, id ClusterID, revision int64) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "revision", revision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/setting/revisions/" + pathParam1 + "/restore"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewRestoreRevisionRequest constructs an http.Request for the RestoreRevision method
 func NewRestoreRevisionRequest(server string, id ClusterID, revision int64, params *RestoreRevisionParams) (*http.Request, error) {
 	var err error
@@ -5520,6 +5642,86 @@ func NewRestoreRevisionRequest(server string, id ClusterID, revision int64, para
 	}
 
 	operationPath := "/clusters/" + pathParam0 + "/setting/revisions/" + pathParam1 + "/restore"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRestorePreRunRequest constructs an http.Request for the RestorePreRun method
+func NewRestorePreRunRequest(server string, id ClusterID, revision int64, params *RestorePreRunParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "revision", revision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/setting/revisions/" + pathParam1 + "/restore/pre-run"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -7472,12 +7674,28 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /clusters/{id}/setting/revisions (the `ListRevisions` operationId).
 	ListRevisionsWithResponse(ctx context.Context, id ClusterID, params *ListRevisionsParams, reqEditors ...RequestEditorFn) (*ListRevisionsResponse, error)
 
+	// PreviewRestoreWithResponse List what restoring a revision would change, and save nothing
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/setting/revisions/{revision}/restore (the `PreviewRestore` operationId).
+	PreviewRestoreWithResponse(ctx context.Context, id ClusterID, revision int64, reqEditors ...RequestEditorFn) (*PreviewRestoreResponse, error)
+
 	// RestoreRevisionWithResponse Save an earlier revision's settings as a new revision
+	//
+	// Every setting goes back, and so do the overlays and the cluster autoscaler's settings. The reply's `changes` lists what differs.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore (the `RestoreRevision` operationId).
 	RestoreRevisionWithResponse(ctx context.Context, id ClusterID, revision int64, params *RestoreRevisionParams, reqEditors ...RequestEditorFn) (*RestoreRevisionResponse, error)
+
+	// RestorePreRunWithResponse Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run (the `RestorePreRun` operationId).
+	RestorePreRunWithResponse(ctx context.Context, id ClusterID, revision int64, params *RestorePreRunParams, reqEditors ...RequestEditorFn) (*RestorePreRunResponse, error)
 
 	// GetStatusCommandWithResponse The command that reports the live versions, readiness and drift
 	//
@@ -9227,6 +9445,54 @@ func (r ListRevisionsResponse) ContentType() string {
 	return ""
 }
 
+type PreviewRestoreResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RestorePreviewReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PreviewRestoreResponse) GetJSON200() *RestorePreviewReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r PreviewRestoreResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PreviewRestoreResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PreviewRestoreResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PreviewRestoreResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PreviewRestoreResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type RestoreRevisionResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9269,6 +9535,54 @@ func (r RestoreRevisionResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r RestoreRevisionResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RestorePreRunResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedSettingsReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RestorePreRunResponse) GetJSON200() *SavedSettingsReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r RestorePreRunResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RestorePreRunResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RestorePreRunResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RestorePreRunResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RestorePreRunResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11277,7 +11591,22 @@ func (c *ClientWithResponses) ListRevisionsWithResponse(ctx context.Context, id 
 	return ParseListRevisionsResponse(rsp)
 }
 
+// PreviewRestoreWithResponse List what restoring a revision would change, and save nothing
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/setting/revisions/{revision}/restore (the `PreviewRestore` operationId).
+func (c *ClientWithResponses) PreviewRestoreWithResponse(ctx context.Context, id ClusterID, revision int64, reqEditors ...RequestEditorFn) (*PreviewRestoreResponse, error) {
+	rsp, err := c.PreviewRestore(ctx, id, revision, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewRestoreResponse(rsp)
+}
+
 // RestoreRevisionWithResponse Save an earlier revision's settings as a new revision
+//
+// Every setting goes back, and so do the overlays and the cluster autoscaler's settings. The reply's `changes` lists what differs.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -11288,6 +11617,19 @@ func (c *ClientWithResponses) RestoreRevisionWithResponse(ctx context.Context, i
 		return nil, err
 	}
 	return ParseRestoreRevisionResponse(rsp)
+}
+
+// RestorePreRunWithResponse Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run (the `RestorePreRun` operationId).
+func (c *ClientWithResponses) RestorePreRunWithResponse(ctx context.Context, id ClusterID, revision int64, params *RestorePreRunParams, reqEditors ...RequestEditorFn) (*RestorePreRunResponse, error) {
+	rsp, err := c.RestorePreRun(ctx, id, revision, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRestorePreRunResponse(rsp)
 }
 
 // GetStatusCommandWithResponse The command that reports the live versions, readiness and drift
@@ -12854,6 +13196,39 @@ func ParseListRevisionsResponse(rsp *http.Response) (*ListRevisionsResponse, err
 	return response, nil
 }
 
+// ParsePreviewRestoreResponse parses an HTTP response from a PreviewRestoreWithResponse call
+func ParsePreviewRestoreResponse(rsp *http.Response) (*PreviewRestoreResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PreviewRestoreResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RestorePreviewReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseRestoreRevisionResponse parses an HTTP response from a RestoreRevisionWithResponse call
 func ParseRestoreRevisionResponse(rsp *http.Response) (*RestoreRevisionResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -12863,6 +13238,39 @@ func ParseRestoreRevisionResponse(rsp *http.Response) (*RestoreRevisionResponse,
 	}
 
 	response := &RestoreRevisionResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedSettingsReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRestorePreRunResponse parses an HTTP response from a RestorePreRunWithResponse call
+func ParseRestorePreRunResponse(rsp *http.Response) (*RestorePreRunResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RestorePreRunResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -14017,9 +14425,15 @@ type ServerInterface interface {
 	// ListRevisions List revisions, newest first
 	// (GET /clusters/{id}/setting/revisions)
 	ListRevisions(w http.ResponseWriter, r *http.Request, id ClusterID, params ListRevisionsParams)
+	// PreviewRestore List what restoring a revision would change, and save nothing
+	// (GET /clusters/{id}/setting/revisions/{revision}/restore)
+	PreviewRestore(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64)
 	// RestoreRevision Save an earlier revision's settings as a new revision
 	// (POST /clusters/{id}/setting/revisions/{revision}/restore)
 	RestoreRevision(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestoreRevisionParams)
+	// RestorePreRun Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
+	// (POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run)
+	RestorePreRun(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestorePreRunParams)
 	// GetStatusCommand The command that reports the live versions, readiness and drift
 	// (GET /clusters/{id}/status/sh)
 	GetStatusCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetStatusCommandParams)
@@ -14298,9 +14712,21 @@ func (_ Unimplemented) ListRevisions(w http.ResponseWriter, r *http.Request, id 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// PreviewRestore List what restoring a revision would change, and save nothing
+// (GET /clusters/{id}/setting/revisions/{revision}/restore)
+func (_ Unimplemented) PreviewRestore(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // RestoreRevision Save an earlier revision's settings as a new revision
 // (POST /clusters/{id}/setting/revisions/{revision}/restore)
 func (_ Unimplemented) RestoreRevision(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestoreRevisionParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RestorePreRun Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
+// (POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run)
+func (_ Unimplemented) RestorePreRun(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestorePreRunParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -15744,6 +16170,41 @@ func (siw *ServerInterfaceWrapper) ListRevisions(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// PreviewRestore operation middleware
+func (siw *ServerInterfaceWrapper) PreviewRestore(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "revision" -------------
+	var revision int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "revision", chi.URLParam(r, "revision"), &revision, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "revision", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PreviewRestore(w, r, id, revision)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // RestoreRevision operation middleware
 func (siw *ServerInterfaceWrapper) RestoreRevision(w http.ResponseWriter, r *http.Request) {
 
@@ -15799,6 +16260,70 @@ func (siw *ServerInterfaceWrapper) RestoreRevision(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.RestoreRevision(w, r, id, revision, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RestorePreRun operation middleware
+func (siw *ServerInterfaceWrapper) RestorePreRun(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "revision" -------------
+	var revision int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "revision", chi.URLParam(r, "revision"), &revision, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "revision", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RestorePreRunParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RestorePreRun(w, r, id, revision, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -16992,7 +17517,13 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/clusters/{id}/setting/revisions", wrapper.ListRevisions)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore", wrapper.PreviewRestore)
+	})
+	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore", wrapper.RestoreRevision)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore/pre-run", wrapper.RestorePreRun)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/node-overlays", wrapper.ListOverlays)

@@ -8,7 +8,8 @@ info:
 
     Every JSON reply, errors included, is `{code, message, data}`, and success is always 200. Errors are
     400 (malformed, or an unknown field), 401, 403, 404, 409 (conflict), 413 (too large), 422 (invalid content),
-    429 (try again), 501 (not in this product) and 503 (the database is away). Lists are `data.items`; pass `data.nextCursor` as `cursor` for the next page.
+    429 (try again), 501 (not in this product), 503 (the database is away) and 504 (the request took too long).
+    Lists are `data.items`; pass `data.nextCursor` as `cursor` for the next page.
 servers:
   - url: /api/v1
 security:
@@ -232,10 +233,32 @@ paths:
     parameters:
       - $ref: "#/components/parameters/ClusterID"
       - {name: revision, in: path, required: true, schema: {type: integer, format: int64}}
+    get:
+      tags: [Settings]
+      operationId: previewRestore
+      summary: List what restoring a revision would change, and save nothing
+      responses:
+        "200": {$ref: "#/components/responses/RestorePreviewReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
     post:
       tags: [Settings]
       operationId: restoreRevision
       summary: Save an earlier revision's settings as a new revision
+      description: Every setting goes back, and so do the overlays and the cluster autoscaler's settings. The reply's `changes` lists what differs.
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
+      responses:
+        "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/revisions/{revision}/restore/pre-run:
+    parameters:
+      - $ref: "#/components/parameters/ClusterID"
+      - {name: revision, in: path, required: true, schema: {type: integer, format: int64}}
+    post:
+      tags: [Settings]
+      operationId: restorePreRun
+      summary: Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
@@ -760,7 +783,7 @@ components:
     Cursor: {name: cursor, in: query, description: The previous page's `nextCursor`., schema: {type: string}}
     Limit: {name: limit, in: query, description: "Items a page: 50 unless given.", schema: {type: integer, minimum: 1, maximum: 1000}}
     BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
-    Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused.", schema: {type: boolean}}
+    Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.", schema: {type: boolean}}
     ComponentParam: {name: component, in: path, required: true, schema: {$ref: "#/components/schemas/ComponentName"}}
     ExpectedProvider: {name: provider, in: query, description: "Answer 422 unless this is the cluster's provider.", schema: {$ref: "#/components/schemas/Provider"}}
     Format: {name: format, in: query, description: "`shell` gives the bare text.", schema: {$ref: "#/components/schemas/CommandFormat"}}
@@ -858,6 +881,14 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedSettings"}}
+    RestorePreviewReply:
+      description: What a restore would change.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/RestorePreview"}}
     CheckReply:
       description: The findings and the preview.
       content:
@@ -1184,6 +1215,21 @@ components:
       allOf:
         - $ref: "#/components/schemas/Settings"
         - $ref: "#/components/schemas/Findings"
+        - type: object
+          properties:
+            changes: {type: array, items: {$ref: "#/components/schemas/SettingChange"}, description: Only a restore returns these.}
+    SettingChange:
+      type: object
+      required: [setting, diff]
+      properties:
+        setting: {type: string, description: "A field of the settings, `nodeOverlays` or `autoscalerConfig`."}
+        diff: {type: string, description: The hunks of a unified diff. Empty if only line ends differ.}
+    RestorePreview:
+      type: object
+      required: [baseRevision, changes]
+      properties:
+        baseRevision: {type: integer, format: int64, description: "The current revision. Pass it to the restore, which then makes these changes or none."}
+        changes: {type: array, items: {$ref: "#/components/schemas/SettingChange"}}
     Revision:
       allOf:
         - $ref: "#/components/schemas/Settings"
@@ -1193,7 +1239,7 @@ components:
             author: {type: string}
             createdAt: {type: string, format: date-time}
             changed: {type: array, items: {type: string}, description: The settings that differ from the revision before.}
-            restoredFrom: {type: integer, format: int64}
+            restoredFrom: {type: integer, format: int64, description: The revision that the settings in `changed` were restored from.}
     Findings:
       type: object
       required: [findings]

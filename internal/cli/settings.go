@@ -13,14 +13,15 @@ type settingsCommands struct {
 	Get       getSettings     `cmd:"" help:"Show the settings."`
 	Set       setSettings     `cmd:"" help:"Change some settings. The others stay as they are."`
 	Revisions listRevisions   `cmd:"" help:"List revisions, newest first."`
-	Restore   restoreRevision `cmd:"" help:"Save an earlier revision as a new one."`
+	Restore   restoreRevision `cmd:"" help:"Save an earlier revision as a new one, and list what changed."`
 }
 
 func (settingsCommands) Help() string {
 	return examples(
 		"settings set prod --storage-class gp3 --enable-node-agent=false",
 		"settings set prod --unset target-release",
-		"settings restore prod 3")
+		"settings restore prod 3 --dry-run",
+		"settings restore prod 3 --pre-run-only")
 }
 
 type getSettings struct{ clusterArgument }
@@ -127,17 +128,4 @@ func (l listRevisions) Run(c *Client) error {
 	return table(c.Session, found, "REVISION SAVED AUTHOR CHANGED", func(revision api.Revision) []any {
 		return []any{revision.Revision, revision.CreatedAt, revision.Author, strings.Join(revision.Changed, ", ")}
 	})
-}
-
-type restoreRevision struct {
-	clusterArgument
-	Revision int64 `arg:"" help:"The revision to bring back."`
-	saveFlags
-}
-
-func (r restoreRevision) Run(c *Client) error {
-	saved, err := onCluster[api.SavedSettings](c, r.Cluster, func(id string) (*http.Response, error) {
-		return c.api.RestoreRevision(c.Context, id, r.Revision, &api.RestoreRevisionParams{BaseRevision: r.BaseRevision, Force: &r.Force})
-	})
-	return c.reportSave(saved, err, nil)
 }

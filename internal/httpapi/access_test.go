@@ -66,7 +66,9 @@ var routes = withUnsupported(map[string]access{
 	"PUT /clusters/{id}/setting/post-run":  {operators, 200, ""},
 	"GET /clusters/{id}/setting/revisions": {readers, 200, ""},
 
-	"POST /clusters/{id}/setting/revisions/{revision}/restore": {operators, 200, ""},
+	"GET /clusters/{id}/setting/revisions/{revision}/restore":          {operators, 200, ""},
+	"POST /clusters/{id}/setting/revisions/{revision}/restore":         {operators, 200, ""},
+	"POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run": {operators, 200, ""},
 
 	"POST /clusters/{id}/setting/check":              {operators, 400, ""},
 	"GET /clusters/{id}/values/{component}":          {operators, 200, ""},
@@ -146,6 +148,7 @@ var routes = withUnsupported(map[string]access{
 	"page GET /clusters/{id}/latest-run":                  {readers, 200, ""},
 	"page GET /clusters/{id}/history":                     {readers, 200, ""},
 	"page GET /clusters/{id}/status":                      {readers, 200, ""},
+	"page GET /clusters/{id}/history/{revision}/restore":  {operators, 200, ""},
 	"page POST /clusters/{id}/history/{revision}/restore": {operators, 400, ""},
 
 	"page GET /clusters/{id}/overlays":          {readers, 200, ""},

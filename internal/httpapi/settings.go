@@ -85,13 +85,6 @@ func (s *Server) ListRevisions(w http.ResponseWriter, r *http.Request, id string
 	})
 }
 
-// RestoreRevision serves POST /clusters/{id}/setting/revisions/{revision}/restore.
-func (s *Server) RestoreRevision(w http.ResponseWriter, r *http.Request, id string, revision int64, params api.RestoreRevisionParams) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return savedOf(s.Settings.Restore(ctx, actor, id, revision, params.BaseRevision, valueOf(params.Force)))
-	})
-}
-
 func draftOf(body api.SettingsDraft) settings.Draft {
 	return settings.Draft{
 		BaseRevision: body.BaseRevision, PreRunCommand: body.PreRunCommand, PostRunCommand: body.PostRunCommand,

@@ -57,19 +57,6 @@ func (s *Store) At(ctx context.Context, actor auth.Actor, id uuid.UUID, number i
 	return settings.ShownTo(actor), err
 }
 
-// Restore saves an earlier revision's settings as a new revision.
-func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, number int64, baseRevision *int64, force bool) (Saved, error) {
-	current, err := s.Open(ctx, actor, id, auth.Operate)
-	if err != nil {
-		return Saved{}, err
-	}
-	earlier, err := current.settingsAt(ctx, s.db.Queries, number)
-	if err != nil {
-		return Saved{}, err
-	}
-	return s.save(ctx, actor, id, change{baseRevision: baseRevision, restoredFrom: &number, force: force, apply: func(Settings) Settings { return earlier }})
-}
-
 // settingsAt returns the settings of a revision. Revision 0 is the state before the first save.
 func (c Stored) settingsAt(ctx context.Context, queries *db.Queries, number int64) (Settings, error) {
 	switch number {

@@ -1,13 +1,10 @@
 package web
 
 import (
-	"strconv"
-
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
@@ -49,22 +46,6 @@ func historyPage(v *visit) error {
 	return v.render("history", view)
 }
 
-func restoreRevision(v *visit) error {
-	number, errNumber := strconv.ParseInt(v.param("revision"), 10, 64)
-	base, errBase := strconv.ParseInt(v.Field("baseRevision"), 10, 64)
-	if errNumber != nil || errBase != nil {
-		return refusal.Malformed.Errorf("The form names no revision. Open History again.")
-	}
-	_, err := v.Settings.Restore(v.ctx, v.Actor, v.Cluster.ID, number, &base, v.r.PostForm.Has("force"))
-	if refusal.Conflict.Is(err) && v.refused(refusal.Conflict.Errorf("Someone has saved since you opened this page, so nothing was restored. Their revision is now at the top.")) {
-		v.r.URL.Path = v.ClusterPath() + "/history" // The links to further pages are made from it.
-		return historyPage(v)
-	} else if err != nil {
-		return err
-	}
-	return v.redirect(v.ClusterPath() + "/settings?saved=yes")
-}
-
 func (v *visit) latestRun() (*run.Run, error) {
 	latest, err := v.Runs.Latest(v.ctx, v.Actor, []uuid.UUID{v.Cluster.ID})
 	return latest[v.Cluster.ID], err
@@ -78,5 +59,3 @@ func latestRun(v *visit) error {
 	}
 	return v.renderPart("commands", "latest-run", latest)
 }
-
-func confirmRestore(v *visit) error { return historyPage(v) }

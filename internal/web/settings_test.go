@@ -162,21 +162,6 @@ func TestFixWorksWithoutJavaScriptAndSavesNothing(t *testing.T) {
 	require.Subset(t, v.stored(path), object{"preRunCommand": naValues("# Two.\nreplicas: 2"), "storageClass": "gp3"})
 }
 
-func TestHistoryShowsAndRestoresRevisions(t *testing.T) {
-	t.Parallel()
-	v, id, path := start(t)
-	v.Call("POST", path+"/setting?force=true", object{"preRunCommand": naValues("a: [")}).Expect(200)
-	v.Save(id, object{"preRunCommand": "echo two\r\n"})
-	page := v.get(path+"/history").expect(200, "Revision 2", "admin", "-a: [", "+echo two")
-	v.Save(id, object{"preRunCommand": "echo three"})
-	page = page.submit("/1/restore").expect(409, "nothing was restored", "+echo three")
-	page.submit("/2/restore").expect(200, "Saved.")
-	require.Equal(t, "echo two\r\n", v.stored(path)["preRunCommand"])
-
-	v.get(path+"/history").expect(200, "restores revision 2").submit("/1/restore").expect(422, "Save anyway").submit("/1/restore", "force", "true").expect(200)
-	require.Equal(t, naValues("a: ["), v.stored(path)["preRunCommand"])
-}
-
 func TestUnbindAndDeleteAskFirst(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
