@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 	"github.com/cloudpilotconsole/cloudpilot-console/templates"
 )
 
@@ -33,7 +34,7 @@ type Command struct {
 	BootstrapSHA256, BootstrapPath string
 }
 
-// Export is one variable that the command sets after Pre Run.
+// Export is one variable that the command sets after Pre Run. One that names the cluster is set before it too.
 type Export struct {
 	Name, Value string
 	// Editable marks a true or false that users are told to edit, and that is therefore written without quotes.
@@ -51,12 +52,16 @@ func (e Export) Line() string {
 	return "export " + e.Name + "=" + shell.Quote(e.Value)
 }
 
+func (e Export) namesCluster() bool {
+	return slices.ContainsFunc(values.RecordExports, func(export values.RecordExport) bool { return export.Variable == e.Name })
+}
+
 var shellTemplates = template.Must(template.New("").Funcs(template.FuncMap{"quote": shell.Quote}).ParseFS(templates.Shell, "command/*"))
 
 // commandView is what the command's template reads. It does not embed Command, since templates find embedded fields slowly.
 type commandView struct {
 	Purpose, ExpiresAt                           string
-	PreRun, ExportLines, PostRun                 string
+	PreRun, ClusterLines, ExportLines, PostRun   string
 	PreRunEnd, StepsEnd, PostRunEnd              string
 	Guards                                       []string
 	BootstrapURL, BootstrapSHA256, BootstrapPath string
@@ -72,14 +77,19 @@ func (c Command) Variables() []Export {
 
 // Render returns the text of the command.
 func (c Command) Render() (string, error) {
-	var exports strings.Builder
+	var cluster, exports strings.Builder
 	for _, export := range c.Variables() {
-		exports.WriteString(export.Line() + "\n")
+		if export.namesCluster() {
+			cluster.WriteString(export.Line() + "\n")
+		} else {
+			exports.WriteString(export.Line() + "\n")
+		}
 	}
 	view := commandView{
 		Purpose:         c.Purpose,
 		ExpiresAt:       c.Expires.UTC().Format("2006-01-02 15:04 UTC"),
 		PreRun:          withLastNewline(c.PreRun),
+		ClusterLines:    cluster.String(),
 		ExportLines:     exports.String(),
 		PostRun:         withLastNewline(c.PostRun),
 		Guards:          c.Guards,
@@ -100,7 +110,7 @@ func (c Command) Render() (string, error) {
 func (v commandView) delimiter(name string) string {
 	word := name
 	holdsWord := func(text string) bool { return strings.Contains(text, word) }
-	for suffix := 1; slices.ContainsFunc([]string{v.PreRun, v.PostRun, v.ExportLines}, holdsWord); suffix++ {
+	for suffix := 1; slices.ContainsFunc([]string{v.PreRun, v.PostRun, v.ClusterLines, v.ExportLines}, holdsWord); suffix++ {
 		word = name + "_" + strconv.Itoa(suffix)
 	}
 	return word

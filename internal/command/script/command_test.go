@@ -33,6 +33,20 @@ func TestCommandReadsInTheOrderThatItRuns(t *testing.T) {
 		m.run(text).succeeds().output)
 }
 
+func TestTheClusterIsNamedBeforeAndAfterPreRun(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	const show = `bash -c 'echo "$0: $CLOUD_PROVIDER $CLUSTER_ID $CLUSTER_NAME [$CLUSTER_REGION] ${PIN:-no pin} ${CLOUDPILOT_TOKEN:-no token}"' `
+	command := m.command(show+"before\nCLUSTER_NAME=own; unset CLUSTER_ID", show+"after")
+	command.Exports = append(command.Exports, script.Export{Name: "CLOUD_PROVIDER", Value: "aws"}, script.Export{Name: "CLUSTER_ID", Value: "7"},
+		script.Export{Name: "CLUSTER_NAME", Value: "it's"}, script.Export{Name: "CLUSTER_REGION"})
+	m.run(m.render(command), "CLUSTER_NAME=left-over", "CLUSTER_REGION=left-over").
+		succeeds("before: aws 7 it's [] no pin no token\n", "after: aws 7 it's [] 1.2.3 no token\n")
+
+	command.PreRun = "readonly CLUSTER_ID=other"
+	m.run(m.render(command)).stopsEarly("CLUSTER_ID", "read-only")
+}
+
 func TestCommandNeedsNeitherText(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
