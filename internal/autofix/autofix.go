@@ -24,11 +24,11 @@ var leadingName = regexp.MustCompile(`^[\w-]+`)
 
 // Apply returns normalized Pre Run with a finding fixed. It reports false if there is no fix, if it would replace
 // something else that was written, or if it cannot be sure of the result.
-func Apply(text string, finding check.Finding) (string, bool) {
+func Apply(text string, record values.Record, finding check.Finding) (string, bool) {
 	if finding.Suggestion == "" && finding.Code != check.Overwritten || finding.Field != check.PreRun || finding.Line == 0 {
 		return "", false
 	}
-	before, err := readSource(text, nil)
+	before, err := readSource(text, record)
 	if err != nil {
 		return "", false
 	}
@@ -37,7 +37,7 @@ func Apply(text string, finding check.Finding) (string, bool) {
 	case check.Overwritten:
 		return mergeExports(before, offset)
 	case check.MisspeltVariable:
-		return renameVariable(text, offset, finding.Suggestion)
+		return renameVariable(before, offset, finding.Suggestion)
 	case check.UnknownKey:
 		return moveKey(before, offset, finding)
 	default:

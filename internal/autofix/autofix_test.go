@@ -133,7 +133,7 @@ func TestFixKeepsCommentsAndLayout(t *testing.T) {
 			t.Parallel()
 			findings := suggestions(t, test.before)
 			require.NotEmpty(t, findings)
-			fixed, ok := autofix.Apply(test.before, findings[0])
+			fixed, ok := autofix.Apply(test.before, record, findings[0])
 			require.Equal(t, test.after, fixed, "%+v", findings[0])
 			require.Equal(t, test.after != noFix, ok)
 		})
@@ -165,7 +165,7 @@ func TestOfferedFixRemovesItsFindingAndNoComment(t *testing.T) {
 	}}
 	require.NoError(t, quick.Check(func(text string) bool {
 		for _, finding := range suggestions(t, text) {
-			if fixed, ok := autofix.Apply(text, finding); ok {
+			if fixed, ok := autofix.Apply(text, record, finding); ok {
 				offered++
 				require.Equal(t, strings.Count(text, "#"), strings.Count(fixed, "#"), fixed)
 				for _, left := range suggestions(t, fixed) {
@@ -174,7 +174,7 @@ func TestOfferedFixRemovesItsFindingAndNoComment(t *testing.T) {
 			}
 			// A position that is off must not panic.
 			for _, finding.Line = range []int{1, finding.Line + 1, 1000} {
-				autofix.Apply(text, finding)
+				autofix.Apply(text, record, finding)
 			}
 		}
 		return true

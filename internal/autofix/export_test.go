@@ -38,6 +38,15 @@ func TestMergeValuesEditsTheYAMLWhereItIsWritten(t *testing.T) {
 			"P=a\n" + exportNA + `"nodeSelector: {pool: ${P}, \"os\": linux}"`,
 			"P=a\n" + exportNA + `"nodeSelector: {pool: ${P}, \"os\": linux, spot: \"true\"}"`,
 		},
+		"the cluster's name": {
+			exportNA + `"queue: Karpenter-${CLUSTER_NAME}"`,
+			exportNA + "\"queue: Karpenter-${CLUSTER_NAME}\nnodeSelector:\n  spot: \\\"true\\\"\"",
+		},
+		"the cluster's own branch": {
+			"case $CLUSTER_NAME in\ndemo) " + na("replicas: 2") + ";;\n*) " + na("replicas: 1") + "esac",
+			"case $CLUSTER_NAME in\ndemo) " + na("replicas: 2", "nodeSelector:", `  spot: "true"`) + ";;\n*) " +
+				na("replicas: 1") + "esac",
+		},
 		"variable that gives way": {"S=no\n" + exportNA + "\"nodeSelector:\n  spot: $S\"", "S=no\n" + exportNA + "\"nodeSelector:\n  spot: \\\"true\\\"\""},
 		"quotes around a variable": {
 			"P=a\n" + exportNA + "'nodeSelector:\n  pool: '\"$P\"'\nreplicas: 2'",
@@ -120,10 +129,13 @@ func TestFixMergesAnOverwrittenExport(t *testing.T) {
 		},
 		"beside another variable":       {"export A=1 " + variableNA + "='a: 1'\n" + exportNA + "'b: 2'", "export A=1 " + variableNA + "\n" + exportNA + "'a: 1\nb: 2'"},
 		"variable that changes between": {"N=2\n" + exportNA + "\"replicas: $N\"\nN=3\n" + exportNA + "'a: 1'", noFix},
-		"from a file":                   {exportNA + "$(cat a.yaml)\n" + exportNA + "'a: 1'", noFix},
-		"not values":                    {"export STORAGE_CLASS=a\nexport STORAGE_CLASS=b", noFix},
+		"the cluster's name": {
+			exportNA + "\"a: $CLUSTER_NAME\"\n" + exportNA + `"b: 2"`, exportNA + "\"a: $CLUSTER_NAME\nb: 2\"",
+		},
+		"from a file": {exportNA + "$(cat a.yaml)\n" + exportNA + "'a: 1'", noFix},
+		"not values":  {"export STORAGE_CLASS=a\nexport STORAGE_CLASS=b", noFix},
 	} {
-		fixed, ok := autofix.Apply(test.before, firstOverwritten(t, test.before))
+		fixed, ok := autofix.Apply(test.before, record, firstOverwritten(t, test.before))
 		assert.Equal(t, test.after, fixed, name)
 		assert.Equal(t, test.after != noFix, ok, name)
 	}
@@ -165,7 +177,7 @@ func TestBashExportsBothAfterAMerge(t *testing.T) {
 		if reflect.DeepEqual(earlier, later) {
 			continue
 		}
-		fixed, ok := autofix.Apply(text, firstOverwritten(t, text))
+		fixed, ok := autofix.Apply(text, record, firstOverwritten(t, text))
 		require.True(t, ok, text)
 		exported, err := exec.CommandContext(t.Context(), "bash", "-ec", fixed+"printenv "+variableNA).Output()
 		require.NoError(t, err, fixed)

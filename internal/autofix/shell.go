@@ -20,8 +20,8 @@ func walk(text string, visit func(syntax.Node)) {
 }
 
 // renameVariable changes the name where it is set or exported, and not in a comment, a value or a file's name.
-func renameVariable(text string, offset int, meant string) (string, bool) {
-	name := variableAt(text, offset)
+func renameVariable(s source, offset int, meant string) (string, bool) {
+	text, name := s.text, s.variableAt(offset)
 	var places []int
 	walk(text, func(node syntax.Node) {
 		switch node := node.(type) {
@@ -42,22 +42,18 @@ func renameVariable(text string, offset int, meant string) (string, bool) {
 	for _, at := range slices.Backward(slices.Compact(places)) {
 		fixed = respell(fixed, at, name, meant)
 	}
+	after, err := s.with(fixed)
 	// If both names are set, one value would replace the other.
-	if name == "" || sets(text, meant) || sets(fixed, name) || !sets(fixed, meant) {
+	if err != nil || name == "" || s.sets(meant) || after.sets(name) || !after.sets(meant) {
 		return "", false
 	}
 	return fixed, true
 }
 
 // variableAt returns the variable that the command at an offset sets, or "" unless there is just one.
-func variableAt(text string, offset int) string {
-	script, err := shell.Parse(text)
-	if err != nil {
-		return ""
-	}
-	environment := script.Read()
-	names := slices.DeleteFunc(slices.Clone(environment.Names()), func(name string) bool {
-		variable, _ := environment.Lookup(name)
+func (s source) variableAt(offset int) string {
+	names := slices.DeleteFunc(s.environment.Names(), func(name string) bool {
+		variable, _ := s.environment.Lookup(name)
 		return variable.Offset != offset || name == "IFS"
 	})
 	if len(names) != 1 {
@@ -66,9 +62,9 @@ func variableAt(text string, offset int) string {
 	return names[0]
 }
 
-func sets(text, name string) bool {
-	script, err := shell.Parse(text)
-	return err == nil && slices.Contains(script.Read().Names(), name)
+func (s source) sets(name string) bool {
+	_, found := s.environment.Lookup(name)
+	return found
 }
 
 // spansAround returns the parts that may hold the YAML around an offset: each pair of quotes or here-document, and all that a value came from.

@@ -5,6 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -24,7 +25,7 @@ func readSource(text string, record values.Record) (source, error) {
 	if err != nil {
 		return source{}, errNotShell
 	}
-	return source{text, record, script, script.Read()}, nil
+	return source{text, record, script, check.ReadPreRun(script, record)}, nil
 }
 
 // with reads another text for the same cluster.

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -323,12 +322,14 @@ func TestGuardsWhatAlwaysComesFromASource(t *testing.T) {
 	for text, guarded := range map[string]bool{
 		`export V="$(cat a)"`: true, `export V=$(<a)`: true, `export V="$OTHER"`: true, "V=`a`; export V": true,
 		`if a; then export V=$(b); else export V=$(c); fi`: true,
+		`case $CLUSTER_NAME in demo) export V=$(b);; esac`: true,
+		`case $CLUSTER_NAME in prod) export V=$(b);; esac`: false,
 		`if a; then export V=$(b); fi`:                     false,
 		`export V=''`:                                      false, `export V='a: b'`: false, `export V="${OTHER:-}"`: false,
 		`export V=$(a); V=`: false, `export V=$(a); unset V`: false, `a && export V=$(b)`: false, `'`: false,
 	} {
 		script := strings.ReplaceAll(text, "V", waName)
-		require.Equal(t, guarded, slices.Contains(check.Guards(script, []component.Name{component.NA, component.WA}), waName), text)
-		require.Empty(t, check.Guards(script, []component.Name{component.NA}), text)
+		require.Equal(t, guarded, slices.Contains(check.Guards(script, draft(t, aws, "").Record), waName), text)
+		require.Empty(t, check.Guards(strings.ReplaceAll(text, "V", naName), draft(t, universal, "").Record), text)
 	}
 }

@@ -18,9 +18,6 @@ const (
 	MisspeltVariable Code = "misspelt-variable"
 	InvalidInput     Code = "invalid-input"
 	RuntimeValue     Code = "runtime-value"
-	IndentLost       Code = "indent-lost"
-	StopsRun         Code = "stops-run"
-	Overwritten      Code = "overwritten"
 )
 
 var valuesVariables = []string{component.NA.Spec().ValuesVariable, component.WA.Spec().ValuesVariable}
@@ -37,13 +34,15 @@ func (c *checker) variables() {
 			c.installerInput(variable)
 		case !variable.Used && !c.full(MisspeltVariable):
 			if meant := meantInput(name); meant != "" {
-				c.add(c.at(variable.Offset).finding(Warning, MisspeltVariable, "No installer reads %s.", name).suggesting(meant))
+				c.add(c.at(variable.Offset).finding(Warning, MisspeltVariable, "No installer reads %s.",
+					name).suggesting(meant))
 			}
 		}
 	}
 	if c.environment.Opaque >= 0 && c.counts[RuntimeValue] == 0 && !c.setsValuesAfter(c.environment.Opaque) {
 		c.add(c.at(c.environment.Opaque).finding(Info, RuntimeValue,
-			"What this command sets is known only when it runs, so any Helm values that it exports are not checked here. The run checks them before it changes anything."))
+			"What this command sets is known only when it runs, so any Helm values that it exports are not checked "+
+				"here. The run checks them before it changes anything."))
 	}
 	for _, remark := range c.environment.Remarks {
 		c.remark(remark)
@@ -65,7 +64,8 @@ func meantInput(name string) string {
 	words := strings.Split(strings.ToUpper(name), "_")
 	for _, variable := range valuesVariables {
 		own := strings.Split(variable, "_")
-		if len(words) >= len(own)-1 && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(own, word) }) {
+		isForeign := func(word string) bool { return !slices.Contains(own, word) }
+		if len(words) >= len(own)-1 && !slices.ContainsFunc(words, isForeign) {
 			return variable
 		}
 	}
@@ -75,20 +75,29 @@ func meantInput(name string) string {
 func (c *checker) installerInput(variable shell.Variable) {
 	at, name := c.at(variable.Offset), variable.Name
 	switch {
+	case c.isCutShort(name): // That has a finding of its own.
 	case variable.Reach == shell.NotExported:
-		c.add(at.finding(Warning, NotExported, "%s is set but not exported, so the installer never sees it. Write `export %[1]s=`.", name))
+		c.add(at.finding(Warning, NotExported, "%s is set but not exported, so the installer never sees it. Write "+
+			"`export %[1]s=`.", name))
 	case variable.Reach == shell.Scoped:
-		c.add(at.finding(Warning, NotExported, "%s is set only for one command or in a subshell, so the installer never sees it. Write `export %[1]s=` on a line of its own, and quote a value that has spaces.", name))
+		c.add(at.finding(Warning, NotExported, "%s is set only for one command, in a subshell or as a function's "+
+			"own, so the installer never sees it. Write `export %[1]s=` on a line of its own, and quote a value "+
+			"that has spaces.", name))
 	case variable.Reach == shell.Unset:
-		c.add(at.finding(Warning, NotExported, "%s is unset again further down, so the installer never sees it. Remove the `unset`.", name))
+		c.add(at.finding(Warning, NotExported, "%s is unset again further down, so the installer never sees it. "+
+			"Remove the `unset`.", name))
 	case variable.Value.TooLarge:
-		c.add(at.finding(Error, TooLarge, "%s grows past the limit of %d KiB, or takes too many steps to build. Shorten it, or read it from a file.", name, shell.MaxValueBytes>>10))
+		c.add(at.finding(Error, TooLarge, "%s grows past the limit of %d KiB, or takes too many steps to build. "+
+			"Shorten it, or read it from a file.", name, shell.MaxValueBytes>>10))
 	case !variable.Value.Known():
-		c.add(at.finding(Info, RuntimeValue, "%s %s, so it is known only when the command runs and is not checked here. The run checks it before it changes anything.", name, variable.Value.Doubt))
+		c.add(at.finding(Info, RuntimeValue, "%s %s, so it is known only when the command runs and is not checked "+
+			"here. The run checks it before it changes anything.", name, variable.Value.Doubt))
 	case variable.Reach == shell.MaybeExported:
-		c.add(at.finding(Info, RuntimeValue, "Whether %s is exported is known only when the command runs, so it is not checked here. Write `export %[1]s=` to be sure.", name))
+		c.add(at.finding(Info, RuntimeValue, "Whether %s is exported is known only when the command runs, so it is "+
+			"not checked here. Write `export %[1]s=` to be sure.", name))
 	default:
-		if _, problems := inputs.Parse(map[string]string{name: variable.Value.String()}); len(problems) > 0 && !curlyStart.MatchString(variable.Value.String()) {
+		_, problems := inputs.Parse(map[string]string{name: variable.Value.String()})
+		if len(problems) > 0 && !curlyStart.MatchString(variable.Value.String()) {
 			c.add(at.finding(Warning, InvalidInput, "%s Every run will stop until it is.", problems[0]))
 		}
 	}
@@ -107,42 +116,31 @@ func (c *checker) overriddenVariable(variable shell.Variable) bool {
 	case component.NA.Spec().PinVariable, component.WA.Spec().PinVariable:
 		fix = "To choose a version, use the targetRelease setting."
 	case "ENABLE_NODE_AGENT":
-		own, fix = strconv.FormatBool(c.EnableNodeAgent == nil || *c.EnableNodeAgent), "Use the enableNodeAgent setting."
+		own, fix = strconv.FormatBool(c.EnableNodeAgent == nil || *c.EnableNodeAgent),
+			"Use the enableNodeAgent setting."
 	case "STORAGE_CLASS":
 		if own, fix = c.StorageClass, "Change or unset the storageClass setting."; own == "" {
 			return false
 		}
 	default:
-		at := slices.IndexFunc(values.RecordExports, func(export values.RecordExport) bool { return export.Variable == variable.Name })
-		if at < 0 {
+		field, namesCluster := values.ExportedField(variable.Name)
+		if !namesCluster {
 			return false
 		}
 		// A script may well use a variable of such a name for itself.
-		if variable.Used && variable.Reach != shell.Exported {
+		if variable.Used && variable.Reach != shell.Exported && !variable.ReadOnly {
 			return true
 		}
-		own, fix = c.Record[values.RecordExports[at].Field], "It comes from the cluster's record; give yours another name."
+		own, fix = c.Record[field], "It comes from the cluster's record; give yours another name."
 	}
-	if variable.Reach != shell.Scoped && variable.Reach != shell.Unset && (own == "" || !strings.EqualFold(variable.Value.String(), own)) {
-		c.add(c.at(variable.Offset).finding(Warning, Overridden, "The install command exports %s after Pre Run, so its own value wins. %s", variable.Name, fix))
+	at, isSame := c.at(variable.Offset), own != "" && strings.EqualFold(variable.Value.String(), own)
+	switch {
+	case variable.ReadOnly:
+		c.add(at.finding(Warning, StopsRun,
+			"The install command exports %s after Pre Run, and stops because it is read-only. %s", variable.Name, fix))
+	case variable.Reach != shell.Scoped && variable.Reach != shell.Unset && !isSame:
+		c.add(at.finding(Warning, Overridden,
+			"The install command exports %s after Pre Run, so its own value wins. %s", variable.Name, fix))
 	}
 	return true
-}
-
-func (c *checker) remark(remark shell.Remark) {
-	at := c.at(remark.Offset)
-	variable, _ := c.environment.Lookup(remark.Variable)
-	switch isValues := slices.Contains(valuesVariables, remark.Variable); {
-	case remark.Kind == shell.FailingRead:
-		c.add(at.finding(Info, StopsRun, "`read -d ''` fails at the end of its input, and a failure stops Pre Run. Add `|| true` to this line."))
-	case remark.Kind == shell.Overwritten && slices.Contains(installerInputs, remark.Variable):
-		fix := "Remove one of the two."
-		if isValues {
-			fix = "Merge the two into one export."
-		}
-		c.add(at.finding(Warning, Overwritten, "Line %d sets %s again, so this value is lost. %s",
-			c.at(remark.Later).at.Line, remark.Variable, fix))
-	case remark.Kind == shell.LostIndent && isValues:
-		c.add(at.finding(Warning, IndentLost, "`read` strips the indentation of the first line of %s and not of the others. Write `IFS= read`.", variable.Name))
-	}
 }

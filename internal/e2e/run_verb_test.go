@@ -60,13 +60,13 @@ func TestRunDoesWhatAPastedCommandDoesWithNoDownload(t *testing.T) {
 	s.tool("kubectl", "scale", optimizerDeployment, "--replicas", "1")
 	exits(4, noPrograms, "run upgrade"+planned, "undoes a hand edit: Deployment/cloudpilot-aws-optimizer spec.replicas")
 
-	s.save(object{"preRunCommand": countedPreRun + naValues("logLevel: debug"), "postRunCommand": countedPostRun + "exit 7"})
+	s.save(object{"preRunCommand": countedPreRun + queueOfCluster, "postRunCommand": countedPostRun + "exit 7"})
 	exits(1, noPrograms, "run upgrade demo", "start bash")
 	exits(4, withBash, "run upgrade"+planned, "+            value: debug")
 	exits(7, withBash, "run upgrade demo", "Post Run failed")
 	require.Equal(t, api.RunStatusFailed, s.runs()[0].Status)
 	exits(0, withBash, "run upgrade"+planned)
-	require.Equal(t, "debug", s.values(naRelease)["logLevel"])
+	require.Equal(t, "Karpenter-demo", dig(s.values(naRelease), "settings", "interruptionQueue"))
 	require.Equal(t, "pre\npre\npost\npre\n", s.hooksThatRan())
 
 	s.save(object{"preRunCommand": "exit 4"})

@@ -15,18 +15,31 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 )
 
-const useShell = "CLOUDPILOT_INSTALLER=shell"
+const (
+	useShell = "CLOUDPILOT_INSTALLER=shell"
+
+	// queueOfCluster is a Pre Run that needs the record's name, and not the one that leftOverName puts in the terminal.
+	queueOfCluster = `export CLOUDPILOT_NA_HELM_VALUES="
+logLevel: debug
+settings:
+  interruptionQueue: Karpenter-${CLUSTER_NAME}
+"
+`
+	leftOverName = "CLUSTER_NAME=left-over"
+)
 
 func TestShellInstallerAndRunnerTakeTurnsOnARelease(t *testing.T) {
 	onBothHelms(t, func(t *testing.T, helm string) {
 		s := newScene(t, setup{helm: helm})
 		s.putOverlay("discount", pricedAt("0.25"))
-		s.save(object{"targetRelease": "0.8.1", "preRunCommand": naValues("logLevel: debug"), "postRunCommand": countedPostRun})
+		s.save(object{"targetRelease": "0.8.1", "preRunCommand": queueOfCluster, "postRunCommand": countedPostRun})
 
 		s.paste(connectCommand(s, "aws", "demo"), useShell, "CLOUDPILOT_ACCOUNT_ID=012345678901").succeeds("shell installer", s.id)
-		s.run(installNA, useShell).succeeds("using the shell installer, since CLOUDPILOT_INSTALLER asks for it", "Applied: discount")
+		s.run(installNA, useShell, leftOverName).
+			succeeds("using the shell installer, since CLOUDPILOT_INSTALLER asks for it", "Applied: discount")
 		byShell := s.values(naRelease)
-		s.run(upgrade).succeeds().omits("shell installer", "will be dropped")
+		require.Equal(t, "Karpenter-demo", dig(byShell, "settings", "interruptionQueue"))
+		s.run(upgrade, leftOverName).succeeds().omits("shell installer", "will be dropped")
 		require.Equal(t, byShell, s.values(naRelease))
 
 		s.save(object{"targetRelease": nil})

@@ -318,6 +318,8 @@ func TestInstallValuesAreRefusedUnlessKnown(t *testing.T) {
 		c.Call("GET", path+"/values/wa", nil).Expect(422, variable)
 		c.Call("GET", path+"/values/na", nil).Expect(200)
 	}
+	c.Call("PUT", path+"/setting/pre-run", `[ $CLUSTER_NAME = demo ] && export STORAGE_CLASS=$CLOUD_PROVIDER-ssd`).Expect(200)
+	require.Contains(t, c.Call("GET", path+"/values/wa", nil).Expect(200).Body, "storageClass: aws-ssd")
 }
 
 func TestCommandGuardsOnlyWhatAlwaysComesFromASource(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
@@ -77,7 +78,7 @@ func runtimeChoice(desired plan.Desired, name component.Name) string {
 	if desired.StorageClass == "" {
 		choices = append(choices, "STORAGE_CLASS")
 	}
-	environment := preRun.Read()
+	environment := check.ReadPreRun(preRun, desired.Record)
 	for _, choice := range choices {
 		variable, found := environment.Lookup(choice)
 		if found && (variable.Reach == shell.MaybeExported || variable.Reach == shell.Exported && !variable.Value.Known()) {

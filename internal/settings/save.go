@@ -131,7 +131,7 @@ func (c Stored) saveRevision(ctx context.Context, tx *db.Queries, actor auth.Act
 		return c.Revision, nil
 	}
 	revision := c.Revision + 1
-	guards := check.Guards(settings.PreRun(), c.Provider.Components())
+	guards := check.Guards(settings.PreRun(), c.Fields())
 	if err := tx.ClusterUpdateSettings(ctx, db.ClusterUpdateSettingsParams{ID: c.ID, Revision: revision, Settings: after, Guards: guards}); err != nil {
 		return 0, fmt.Errorf("save the settings of cluster %s: %w", c.ID, err)
 	}

@@ -2,212 +2,224 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// followedCommands are those whose usual meaning the reader relies on.
-var followedCommands = []string{"export", "declare", "typeset", "readonly", "read", "set", "unset", "return", "cat", "command", "builtin", "command_not_found_handle"}
+// environmentReaders are the usual programs that can do anything with a variable that is exported to them.
+var environmentReaders = []string{"env", "printenv", "envsubst", "bash", "sh", "python", "python3", "yq", "jq"}
 
 func (r *reader) call(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 	if len(call.Args) == 0 {
+		r.succeeded = yes
 		for _, assignment := range call.Assigns {
+			r.sideEffects(assignment)
 			r.apply(assignment, r.assigned(assignment, false))
 		}
 		return
 	}
+	r.sideEffects(call)
 	for _, assignment := range call.Assigns {
-		r.assignScoped(assignment.Name.Value, r.script.Offset(assignment.Pos()))
+		if r.writable(assignment.Name.Value, assignment) {
+			r.assignScoped(assignment.Name.Value, r.script.Offset(assignment.Pos()))
+		}
 	}
-	words := make([]string, len(call.Args))
-	for i, word := range call.Args {
-		words[i] = Unquote(word)
+	words := call.Args
+	name := Unquote(words[0])
+	if body, ok := r.functions[name]; ok {
+		r.invoke(body, call)
+		return
 	}
-	for len(words) > 1 && (words[0] == "command" || words[0] == "builtin") && words[1] != "-v" && words[1] != "-V" {
-		words = slices.DeleteFunc(words[1:], func(word string) bool { return word == "--" })
+	r.findEarlyCall(name, call)
+	for len(words) > 1 && (name == "command" || name == "builtin" || name == "--" || name == "-p") {
+		words = words[1:]
+		name = Unquote(words[0])
 	}
-	if len(words) > 0 {
-		r.run(words[0], words[1:], call, redirects)
-	}
+	r.run(name, words[1:], call, redirects)
 }
 
-func (r *reader) run(name string, arguments []string, call *syntax.CallExpr, redirects []*syntax.Redirect) {
+func (r *reader) run(name string, words []*syntax.Word, call *syntax.CallExpr, redirects []*syntax.Redirect) {
+	arguments := make([]string, len(words))
+	for i, word := range words {
+		arguments[i] = Unquote(word)
+	}
+	previous := r.succeeded
+	r.succeeded = maybe
 	switch name {
+	case ":", "true", "echo":
+		r.succeeded = yes
+	case "false":
+		r.succeeded = no
+	case "test", "[":
+		r.succeeded = r.test(name, words)
 	case "set":
-		r.set(arguments)
+		r.set(arguments, call)
+	case "shift":
+		r.forgetArguments()
 	case "unset":
 		r.unset(arguments, call)
 	case "read":
 		r.read(arguments, call, redirects)
 	case "return":
-		if r.functionDepth == 0 {
-			r.returned, r.mayHaveReturned = r.branches == 0, true
+		r.leave(r.status(words, previous), call)
+	case "exit":
+		r.exit(r.status(words, previous), call)
+	case "exec":
+		if slices.ContainsFunc(arguments, func(word string) bool { return !strings.HasPrefix(word, "-") }) {
+			r.exit(maybe, call)
 		}
 	case "printf", "wait":
-		if len(arguments) > 1 && (arguments[0] == "-v" || arguments[0] == "-p") && syntax.ValidName(arguments[1]) {
-			r.assign(arguments[1], doubtful("comes from a command"), r.script.Offset(call.Pos()))
-		} else if len(arguments) > 0 && (strings.HasPrefix(arguments[0], "-v") || strings.HasPrefix(arguments[0], "-p")) {
-			r.opaque(call)
-		}
-	case "eval", "source", ".", "mapfile", "readarray", "getopts", "let", "export", "declare", "typeset", "readonly", "local":
+		r.assignByOption(arguments, call)
+	case "eval", "source", ".", "mapfile", "readarray", "getopts", "let",
+		"export", "declare", "typeset", "readonly", "local":
 		r.opaque(call)
-	case "shopt":
-		r.bewildered = r.bewildered || slices.ContainsFunc(arguments, func(word string) bool {
-			return word == "expand_aliases" || word == "lastpipe" || word == "allexport" || word == "posix" || strings.Contains(word, Unknown)
-		})
-	case "enable":
-		r.bewildered = true
-	case "trap":
-		r.bewildered = r.bewildered || slices.ContainsFunc(arguments, func(word string) bool { return strings.EqualFold(word, "DEBUG") || strings.EqualFold(word, "RETURN") })
+	case "shopt", "trap", "enable":
+		if slices.ContainsFunc(arguments, func(word string) bool { return changesBash(name, word) }) {
+			r.giveUp(call)
+		}
 	default:
 		// A name with a slash is a file, which cannot set this shell's variables.
-		computed := strings.ContainsAny(name, "$*?{") && !strings.Contains(name, "/")
-		if computed || r.functions[name] && r.opaqueFunction {
+		if strings.Contains(name, "/") || slices.Contains(environmentReaders, name) {
+			r.sharedAt = r.clock
+		} else if strings.ContainsAny(name, "$*?{") && !r.stray.commands[call] {
 			r.opaque(call)
-		} else if r.functions[name] {
-			r.calledAt = r.clock
 		}
 	}
 }
 
-// assigned returns the value on the right of an assignment. As the argument of a declaration, it is open to brace expansion.
-func (r *reader) assigned(assignment *syntax.Assign, isArgument bool) Value {
+// assignByOption follows printf -v and wait -p.
+func (r *reader) assignByOption(arguments []string, call *syntax.CallExpr) {
 	switch {
-	case assignment.Array != nil || assignment.Index != nil:
-		return doubtful("is an array")
-	case assignment.Value == nil:
-		return Value{}
+	case len(arguments) == 0, !strings.HasPrefix(arguments[0], "-v") && !strings.HasPrefix(arguments[0], "-p"):
+	case len(arguments) > 1 && len(arguments[0]) == len("-v") && syntax.ValidName(arguments[1]):
+		r.assign(arguments[1], doubtful("comes from a command"), call)
+	default:
+		r.opaque(call)
 	}
-	r.remarkLostQuotes(assignment)
-	return r.word(assignment.Value, isArgument)
 }
 
-func (r *reader) apply(assignment *syntax.Assign, value Value) {
-	name := assignment.Name.Value
-	if assignment.Append {
-		// Nothing else holds the old pieces: an expansion copies them.
-		longer := r.current(name)
-		r.variable(name, 0).unread = false
-		longer.join(value)
-		value = longer
+// changesBash reports whether an argument of shopt, trap or enable changes what later commands mean.
+func changesBash(command, word string) bool {
+	switch command {
+	case "enable":
+		return true
+	case "trap":
+		return strings.EqualFold(word, "DEBUG") || strings.EqualFold(word, "RETURN")
 	}
-	r.assign(name, value, r.script.Offset(assignment.Pos()))
-	r.variables[name].odd = r.variables[name].odd || assignment.Array != nil || assignment.Index != nil
+	options := []string{"expand_aliases", "lastpipe", "nocasematch", "localvar_inherit", "localvar_unset"}
+	isSetOption := strings.HasPrefix(word, "-") && strings.Contains(word, "o")
+	return isSetOption || slices.Contains(options, word) || strings.Contains(word, Unknown)
 }
 
-func (r *reader) declare(clause *syntax.DeclClause) {
-	var set, cleared string
-	var named []*syntax.Assign
-	for _, argument := range clause.Args {
-		if argument.Name != nil {
-			named = append(named, argument)
-			continue
-		}
-		word := Unquote(argument.Value)
-		name, _, assigns := strings.Cut(word, "=")
-		switch {
-		case strings.HasPrefix(word, "-") && len(named) == 0 && !strings.Contains(word, Unknown):
-			set += word[1:]
-		case strings.HasPrefix(word, "+") && len(named) == 0 && !strings.Contains(word, Unknown):
-			cleared += word[1:]
-		case syntax.ValidName(name):
-			// The name is in quotes, so the parser took it for a plain word.
-			named = append(named, &syntax.Assign{Name: &syntax.Lit{Value: name, ValuePos: argument.Pos()}, Naked: !assigns, Array: &syntax.ArrayExpr{}})
-		default:
-			r.opaque(clause)
-		}
+// status reads the argument of a return or an exit.
+func (r *reader) status(words []*syntax.Word, previous truth) truth {
+	if len(words) == 0 {
+		return previous
 	}
-	variant := clause.Variant.Value
-	if strings.ContainsAny(set, "fF") || variant != "export" && strings.Contains(set, "p") {
+	if number, err := strconv.ParseUint(r.word(words[0], false).String(), 10, 8); err == nil && len(words) == 1 {
+		return truthOf(number == 0)
+	}
+	return maybe
+}
+
+// leave follows a return. Outside a function it ends the script, whose status counts as a command's does.
+func (r *reader) leave(succeeded truth, call *syntax.CallExpr) {
+	r.succeeded = succeeded
+	switch {
+	case len(r.frames) > 0, r.subshells > 0:
+	case succeeded == no && r.errExit == yes:
+		if r.stopped, r.succeeded = true, yes; len(call.Args) == 1 {
+			r.remark(FailingReturn, "", call)
+		} else if r.unsure == 0 {
+			r.remark(Fails, "", call)
+		}
+		return
+	case r.branchAt == 0 && r.script.File.Stmts[len(r.script.File.Stmts)-1].Pos().After(call.Pos()):
+		r.remark(Returns, "", call)
+	}
+	r.returned = yes
+}
+
+// exit follows an exit or an exec. One that may not be reached is taken to be meant, if it reports a failure.
+func (r *reader) exit(succeeded truth, call *syntax.CallExpr) {
+	if r.subshells > 0 {
+		r.succeeded, r.exited = succeeded, yes
 		return
 	}
-	r.bewildered = r.bewildered || variant != "export" && strings.Contains(set, "n")
-	// Bash expands every argument before it assigns any.
-	expanded := make([]Value, len(named))
-	for i, assignment := range named {
-		if expanded[i] = r.assigned(assignment, true); assignment.Array != nil {
-			expanded[i] = doubtful("is an array, or has its name in quotes")
-		}
+	if r.unsure == 0 || succeeded == yes || r.mentions(call, "exec") {
+		r.remark(Exits, "", call)
 	}
-	for i, assignment := range named {
-		variable := r.variable(assignment.Name.Value, r.script.Offset(assignment.Pos()))
-		variable.odd = variable.odd || strings.ContainsAny(set, "aAilu") || variant == "local" && r.functionDepth == 0
-		if !assignment.Naked {
-			r.apply(assignment, expanded[i])
-		} else if variable.Reach == Scoped {
-			variable.assigned, variable.Reach = false, NotExported
-		}
-		if variable.assigned && strings.ContainsAny(set, "aA") {
-			variable.Value = doubtful("is an array")
-		}
-		variable.odd = variable.odd || variant == "readonly" || strings.Contains(set, "r")
-		r.declareReach(variable, variant, set, cleared, assignment.Naked)
-	}
+	r.succeeded, r.stopped = yes, true
 }
 
-func (r *reader) declareReach(variable *Variable, variant, set, cleared string, naked bool) {
-	switch {
-	case variant == "export" && strings.Contains(set, "n"), strings.Contains(cleared, "x"):
-		// Under set -a, the assignment may export it again.
-		if !naked && r.allExport != NotExported {
-			variable.Reach = MaybeExported
-		} else if variable.Reach != Unset {
-			r.setReach(variable, NotExported)
-		}
-	case variant == "export", strings.Contains(set, "x"):
-		if variable.Reach == Unset {
-			variable.Value = doubtful("is unset before it is exported")
-		}
-		r.setReach(variable, Exported)
-	case naked && r.allExport != NotExported && variable.Reach != Exported:
-		variable.Reach = MaybeExported
-	}
-}
+var optionLetters = map[rune]string{'a': "allexport", 'e': "errexit", 'u': "nounset", 'k': "keyword", 'n': "noexec"}
 
-func (r *reader) set(arguments []string) {
-	for i, word := range arguments {
-		if word == "--" || word == "-" || word == "" || !strings.ContainsAny(word[:1], "-+$") && (i == 0 || !strings.HasSuffix(arguments[i-1], "o")) {
+func (r *reader) set(arguments []string, call *syntax.CallExpr) {
+	r.succeeded = yes
+	for len(arguments) > 0 {
+		word := arguments[0]
+		if strings.HasPrefix(word, Unknown) {
+			r.giveUp(call)
+		}
+		if len(word) < 2 || word == "--" || word[0] != '-' && word[0] != '+' {
+			r.forgetArguments()
 			return
 		}
-		option, reach := word, Exported
-		if word[0] != '-' && word[0] != '+' && i > 0 {
-			option = arguments[i-1]
-		}
-		if strings.HasPrefix(option, "+") {
-			reach = NotExported
-		}
-		switch isFlags := option == word; {
-		case strings.Contains(word, Unknown), word == "posix", word == "keyword", isFlags && strings.ContainsAny(word, "kn"):
-			r.bewildered = true
-		case word == "allexport", isFlags && strings.Contains(word, "a"):
-			if r.branches > 0 && r.allExport != reach {
-				reach = MaybeExported
+		arguments = arguments[1:]
+		for _, letter := range word[1:] {
+			name := optionLetters[letter]
+			if letter == 'o' && len(arguments) > 0 {
+				name, arguments = arguments[0], arguments[1:]
 			}
-			// A function can turn it on or off at any later point.
-			r.allExport, r.bewildered = reach, r.bewildered || r.functionDepth > 0
+			if strings.Contains(word+name, Unknown) {
+				r.giveUp(call)
+			}
+			r.setOption(name, truthOf(word[0] == '-'), call)
+		}
+	}
+}
+
+func (r *reader) setOption(name string, on truth, call *syntax.CallExpr) {
+	switch name {
+	case "allexport":
+		r.allExport = on
+	case "nounset":
+		r.noUnset = on
+	case "pipefail":
+		r.pipeFail = on
+	case "errexit":
+		// It is the outermost shell's option that decides whether a failure stops the run.
+		if r.subshells == 0 {
+			r.errExit = on
+		} else if r.errExit != yes {
+			r.errExit = maybe
+		}
+	case "posix", "keyword", "noexec":
+		if on == yes {
+			r.giveUp(call)
 		}
 	}
 }
 
 func (r *reader) unset(arguments []string, call *syntax.CallExpr) {
-	if slices.Contains(arguments, "-f") {
-		return
-	}
+	r.succeeded = yes
 	for _, name := range arguments {
+		if _, ok := r.functions[name]; ok && !slices.Contains(arguments, "-v") {
+			r.functions[name] = nil
+		}
 		switch {
-		case strings.HasPrefix(name, "-"):
+		case strings.HasPrefix(name, "-"), slices.Contains(arguments, "-f"):
 		case !syntax.ValidName(name):
 			r.opaque(call)
-		case r.branches > 0 || r.variable(name, 0).odd:
-			if variable := r.variable(name, 0); variable.assigned || variable.Reach != NotExported {
-				r.assignUnknown(name, call)
-				variable.Reach = MaybeExported
-			}
-		default:
-			variable := r.variable(name, 0)
-			variable.Value, variable.Reach, variable.FromSource, variable.setAt = Value{}, Unset, false, r.clock
-			variable.unread = false
+		case r.hiddenBy(name) > 0 && !r.isLocal(name):
+			// This may uncover the variable that a caller has hidden.
+			r.giveUp(call)
+		case r.writable(name, call):
+			variable := r.variable(name, r.script.Offset(call.Pos()))
+			r.clear(variable)
+			variable.Reach = Unset
 		}
 	}
 }

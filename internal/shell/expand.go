@@ -2,6 +2,7 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,40 @@ func (r *reader) word(word *syntax.Word, bracesExpand bool) Value {
 	}
 	return value
 }
+
+// fields expands a command's words. It reports false if their number is not known, as when bash may split or glob one.
+func (r *reader) fields(words []*syntax.Word) (fields []Value, counted bool) {
+	for _, word := range words {
+		if slices.ContainsFunc(word.Parts, r.maySplit) {
+			return nil, false
+		}
+		value := r.word(word, false)
+		if !value.Known() || value.size > 0 || slices.ContainsFunc(word.Parts, isQuoted) {
+			fields = append(fields, value)
+		}
+	}
+	return fields, true
+}
+
+func (r *reader) maySplit(part syntax.WordPart) bool {
+	switch part := part.(type) {
+	case *syntax.SglQuoted:
+		return false
+	case *syntax.DblQuoted:
+		return slices.ContainsFunc(part.Parts, func(inner syntax.WordPart) bool {
+			parameter, ok := inner.(*syntax.ParamExp)
+			return ok && (!isPlain(parameter) || parameter.Param.Value == "@" ||
+				parameter.Exp != nil && !r.parameter(parameter).Known())
+		})
+	case *syntax.Lit:
+		return strings.ContainsAny(part.Value, "*?[{")
+	}
+	var value Value
+	r.part(&value, part, unquoted)
+	return !value.Known() || strings.ContainsAny(value.String(), " \t\n*?[(\\") || !r.hasUsualSeparators()
+}
+
+func (r *reader) hasUsualSeparators() bool { return r.opaqueAt == 0 && r.peek("IFS").setAt == 0 }
 
 func (r *reader) part(value *Value, part syntax.WordPart, quotes quoting) {
 	switch part := part.(type) {
@@ -122,24 +157,6 @@ func decodeEscapes(value *Value, text string, offset int) {
 	value.add(text[done:], offset+done)
 }
 
-func (r *reader) parameter(expansion *syntax.ParamExp) Value {
-	if expansion.Param == nil || expansion.Excl || expansion.Length || expansion.Index != nil || expansion.Slice != nil || expansion.Repl != nil || expansion.Names != 0 {
-		return doubtful("is computed")
-	}
-	value := r.current(expansion.Param.Value)
-	if expansion.Exp == nil {
-		return r.charge(value)
-	}
-	switch expansion.Exp.Op {
-	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
-		if value.Known() && value.size > 0 {
-			return r.charge(value)
-		}
-	default:
-	}
-	return Value{Doubt: "is computed from another variable", TooLarge: value.TooLarge, mayBeEmpty: true}
-}
-
 // charge counts a value that is about to be copied against maxWork.
 func (r *reader) charge(value Value) Value {
 	if r.work += len(value.pieces) + value.size/64; r.work > maxWork {
@@ -156,7 +173,8 @@ func (r *reader) substitution(substitution *syntax.CmdSubst) Value {
 	}
 	statement := substitution.Stmts[0]
 	call, ok := statement.Cmd.(*syntax.CallExpr)
-	if !ok || statement.Negated || statement.Background || len(call.Assigns) > 0 || len(call.Args) == 0 || call.Args[0].Lit() != "cat" ||
+	if !ok || statement.Negated || statement.Background || len(call.Assigns) > 0 || len(call.Args) == 0 ||
+		call.Args[0].Lit() != "cat" ||
 		len(call.Args) > 2 || len(call.Args) == 2 && call.Args[1].Lit() != "-" || len(statement.Redirs) == 0 {
 		return unknown
 	}
@@ -174,7 +192,8 @@ func (r *reader) hereDocument(redirect *syntax.Redirect) (value Value) {
 	}
 	// Bash's versions differ on where a line that ends in a backslash joins the next, and on the tabs that follow it.
 	start := r.script.Offset(redirect.Hdoc.Pos())
-	if body := r.script.text[start:max(start, r.script.Offset(redirect.Hdoc.End()))]; strings.Contains(body, "\\\n") && (quotes == verbatim || redirect.Op == syntax.DashHdoc) {
+	body := r.script.text[start:max(start, r.script.Offset(redirect.Hdoc.End()))]
+	if strings.Contains(body, "\\\n") && (quotes == verbatim || redirect.Op == syntax.DashHdoc) {
 		return doubtful("has a line that ends in a backslash")
 	}
 	for _, part := range redirect.Hdoc.Parts {
@@ -200,7 +219,7 @@ func (r *reader) remarkLostQuotes(assignment *syntax.Assign) {
 		_, singleBefore := parts[i-1].(*syntax.SglQuoted)
 		_, singleAfter := parts[i+1].(*syntax.SglQuoted)
 		if doubleBefore && doubleAfter || singleBefore && singleAfter {
-			r.Remarks = append(r.Remarks, Remark{Kind: LostQuotes, Variable: assignment.Name.Value, Offset: r.script.Offset(between.Pos())})
+			r.remark(LostQuotes, assignment.Name.Value, between)
 		}
 	}
 }

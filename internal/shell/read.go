@@ -40,7 +40,7 @@ func parseRead(arguments []string) readCall {
 }
 
 func (r *reader) read(arguments []string, call *syntax.CallExpr, redirects []*syntax.Redirect) {
-	asked, offset := parseRead(arguments), r.script.Offset(call.Pos())
+	asked := parseRead(arguments)
 	for _, name := range asked.names {
 		if !syntax.ValidName(name) {
 			r.opaque(call)
@@ -50,11 +50,27 @@ func (r *reader) read(arguments []string, call *syntax.CallExpr, redirects []*sy
 		if asked.plain && len(asked.names) == 1 {
 			value = r.readValue(asked, call, redirects, name)
 		}
-		if asked.whole && !r.handled && r.branches == 0 && value.Known() {
-			r.Remarks = append(r.Remarks, Remark{Kind: FailingRead, Variable: name, Offset: offset})
-		}
-		r.assign(name, value, offset)
+		r.assign(name, value, call)
 	}
+	if r.succeeded = maybe; !asked.plain || len(redirects) != 1 || redirects[0].N != nil {
+		return
+	}
+	// What a program writes may hold the NUL at which -d '' stops. Text does not.
+	_, fromProgram := redirects[0].Word.Parts[0].(*syntax.ProcSubst)
+	switch input := r.input(redirects); {
+	case asked.whole && !fromProgram && (isInline(redirects[0]) || redirects[0].Op == syntax.RdrIn):
+		if !r.handled && r.errExit != no {
+			r.remark(FailingRead, "", call)
+		}
+		r.fail()
+	case input.Known() && asked.raw:
+		r.succeeded = truthOf(strings.Contains(input.String(), "\n"))
+	}
+}
+
+// isInline reports whether a redirection is a here-document or a here-string.
+func isInline(redirect *syntax.Redirect) bool {
+	return redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc || redirect.Op == syntax.WordHdoc
 }
 
 func (r *reader) readValue(asked readCall, call *syntax.CallExpr, redirects []*syntax.Redirect, name string) Value {
@@ -72,19 +88,19 @@ func (r *reader) readValue(asked readCall, call *syntax.CallExpr, redirects []*s
 	end = len(strings.TrimRight(text[:end], separators))
 	start := end - len(strings.TrimLeft(text[:end], separators))
 	if start > 0 && text[start-1] != '\n' && strings.Contains(text[start:end], "\n") {
-		r.Remarks = append(r.Remarks, Remark{Kind: LostIndent, Variable: name, Offset: r.script.Offset(call.Pos())})
+		r.remark(LostIndent, name, call)
 	}
 	return r.charge(input.slice(start, end))
 }
 
 // separators returns what read trims from both ends of its input.
 func (r *reader) separators(call *syntax.CallExpr) (separators string, sure bool) {
-	if at := slices.IndexFunc(call.Assigns, func(assignment *syntax.Assign) bool { return assignment.Name.Value == "IFS" }); at >= 0 {
+	setsIFS := func(assignment *syntax.Assign) bool { return assignment.Name.Value == "IFS" }
+	if at := slices.IndexFunc(call.Assigns, setsIFS); at >= 0 {
 		value := r.assigned(call.Assigns[at], false)
 		return "", value.Known() && value.size == 0 && len(call.Assigns) == 1 && !call.Assigns[at].Append
 	}
-	changed, ok := r.variables["IFS"]
-	return " \t\n", len(call.Assigns) == 0 && r.opaqueAt == 0 && (!ok || changed.Reach == Scoped)
+	return " \t\n", len(call.Assigns) == 0 && r.hasUsualSeparators()
 }
 
 // input returns the standard input of a command whose only redirection is a here-document or a here-string.

@@ -6,142 +6,166 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// reader follows a script's statements in order, as bash would, and gives up on a value wherever it would have to guess.
+// maxRereadBytes bounds how much of a script is read again for its function calls and the turns of its loops.
+const maxRereadBytes = 128 << 10
+
+// reader follows a script's statements in order, as bash would. It gives up on a value wherever it would have to guess.
 type reader struct {
 	Environment
+	flow
 	script  *Script
-	watched []string
+	outline outline
+	stray   strayText
 
-	// clock counts statements. opaqueAt and calledAt are the last at which anything, or a function, may have set variables.
-	clock, opaqueAt, calledAt int
-	// branches is how many constructs that may not run lie around the current statement. A function's body is one.
-	branches, functionDepth int
+	// undo holds each variable as it was before the current branch changed it. It is nil outside any branch.
+	undo map[string]*Variable
+	// functions holds each function's body, or nil if that depends on the path.
+	functions map[string]*syntax.Stmt
+	frames    []*frame
+
+	// clock counts changes to variables. The fields below it hold its readings.
+	clock    int
+	opaqueAt int            // When a command may last have set any variable.
+	sharedAt int            // When a program may last have read the exported ones.
+	branchAt int            // When the current branch began.
+	usedAt   map[string]int // When each variable was last expanded.
+
+	// These count what lies around the current statement.
+	unsure    int // Branches that may not run.
+	loops     int // Loops of unknown length.
+	subshells int
 	// handled means that a failure of the current statement does not end the script.
-	handled   bool
-	allExport Reach
-	functions map[string]bool
-	used      map[string]bool
-	// opaqueFunction means that calling a function may set anything.
-	opaqueFunction bool
-	// bewildered means that aliases, name references or the like have made every word uncertain.
-	bewildered bool
-	// returned means that the script has surely ended, and mayHaveReturned that it has on some path.
-	returned, mayHaveReturned bool
-	// work counts the pieces and bytes that expansions have copied.
-	work int
+	handled bool
+	// gaveUp means that aliases, name references or the like have made every word uncertain.
+	gaveUp bool
+	// These count what has been used of maxWork, maxMatchWork and maxRereadBytes.
+	work, matchWork, reread int
 }
 
 func (r *reader) statements(list []*syntax.Stmt) {
 	for _, statement := range list {
-		if r.returned {
-			return
-		}
-		if r.mayHaveReturned {
-			r.maybe(func() { r.statement(statement) })
-		} else {
-			r.statement(statement)
-		}
+		r.proceed(func() { r.statement(statement) })
+	}
+}
+
+// proceed takes the next step, unless an earlier one has left the function or the shell.
+func (r *reader) proceed(step func()) {
+	switch returned, exited := r.returned, r.exited; {
+	case r.left() == yes:
+	case r.left() == maybe, r.loops > 0: // A loop may be left between any two steps.
+		r.perhaps(func() {
+			r.returned, r.exited = no, no
+			step()
+			r.returned, r.exited = r.returned.or(returned), r.exited.or(exited)
+		})
+	default:
+		step()
+	}
+}
+
+// setStatus gives a compound command its status, unless a return or an exit within it has done so.
+func (r *reader) setStatus(succeeded truth) {
+	if r.left() == no {
+		r.succeeded = succeeded
+	} else if r.left() == maybe {
+		r.succeeded = r.succeeded.either(succeeded)
 	}
 }
 
 func (r *reader) statement(statement *syntax.Stmt) {
-	r.clock++
-	if statement.Background || statement.Coprocess {
-		r.subshell(statement)
-		return
-	}
-	for _, redirect := range statement.Redirs {
-		r.sideEffects(redirect)
-	}
-	if statement.Negated {
+	switch {
+	case statement.Background || statement.Coprocess:
+		r.handling(func() { r.subshell(func() { r.command(statement) }) })
+		r.succeeded = yes
+	case statement.Negated:
 		r.handling(func() { r.command(statement) })
-	} else {
-		r.command(statement)
+		r.setStatus(r.succeeded.not())
+	default:
+		isSimple := r.command(statement)
+		// A failure that may not be reached is most likely meant, as in `test -f file || false`.
+		if isSimple && r.succeeded == no && r.left() == no && r.fail() && r.unsure == 0 {
+			r.remark(Fails, "", statement)
+		}
 	}
 }
 
-func (r *reader) command(statement *syntax.Stmt) {
+// command reports whether the statement is one whose failure set -e acts on.
+func (r *reader) command(statement *syntax.Stmt) (isSimple bool) {
+	for _, redirect := range statement.Redirs {
+		r.sideEffects(redirect)
+	}
+	if isSimple = !r.compound(statement.Cmd); isSimple {
+		r.simple(statement)
+		if r.gaveUp {
+			r.succeeded = maybe
+		}
+	}
+	if slices.ContainsFunc(statement.Redirs, mayFail) {
+		r.setStatus(r.succeeded.and(maybe))
+	}
+	return isSimple
+}
+
+func mayFail(redirect *syntax.Redirect) bool {
+	return !isInline(redirect) && !slices.Contains([]string{"/dev/null", "1", "2"}, redirect.Word.Lit())
+}
+
+func (r *reader) simple(statement *syntax.Stmt) {
 	switch command := statement.Cmd.(type) {
 	case nil:
+		r.succeeded = yes
 	case *syntax.CallExpr:
-		r.sideEffects(command)
 		r.call(command, statement.Redirs)
 	case *syntax.DeclClause:
 		r.sideEffects(command)
 		r.declare(command)
+	case *syntax.Subshell:
+		r.subshell(func() { r.statements(command.Stmts) })
+	case *syntax.BinaryCmd:
+		r.pipeline(command)
+	case *syntax.TestClause:
+		r.sideEffects(command)
+		r.succeeded = r.conditional(command.X)
+	case *syntax.CoprocClause:
+		r.handling(func() { r.subshell(func() { r.statement(command.Stmt) }) })
+		r.succeeded = yes
+	default:
+		r.sideEffects(command)
+		r.succeeded = maybe
+	}
+}
+
+// compound reads a command that is made of others in the same shell, and reports whether it is one.
+func (r *reader) compound(command syntax.Command) bool {
+	switch command := command.(type) {
 	case *syntax.Block:
 		r.statements(command.Stmts)
-	case *syntax.Subshell, *syntax.CoprocClause:
-		r.subshell(command)
 	case *syntax.BinaryCmd:
-		r.binary(command)
+		if command.Op != syntax.AndStmt && command.Op != syntax.OrStmt {
+			return false
+		}
+		r.andOr(command)
 	case *syntax.IfClause:
 		r.ifClause(command)
+	case *syntax.CaseClause:
+		r.caseClause(command)
 	case *syntax.FuncDecl:
-		r.function(command)
+		r.define(command)
 	case *syntax.TimeClause:
 		if command.Stmt != nil {
 			r.statement(command.Stmt)
 		}
 	case *syntax.WhileClause:
-		r.loop(slices.Concat(command.Cond, command.Do))
+		r.loop(func() {
+			r.handling(func() { r.statements(command.Cond) })
+			r.statements(command.Do)
+		})
 	case *syntax.ForClause:
-		r.sideEffects(command.Loop)
-		if words, ok := command.Loop.(*syntax.WordIter); ok {
-			r.maybe(func() { r.assign(words.Name.Value, doubtful("is a loop's variable"), r.script.Offset(words.Pos())) })
-		}
-		r.loop(command.Do)
-	case *syntax.CaseClause:
-		r.sideEffects(command.Word)
-		for _, item := range command.Items {
-			for _, pattern := range item.Patterns {
-				r.sideEffects(pattern)
-			}
-			r.maybe(func() { r.statements(item.Stmts) })
-		}
+		r.forClause(command)
 	default:
-		r.sideEffects(command)
+		return false
 	}
-}
-
-func (r *reader) binary(command *syntax.BinaryCmd) {
-	if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
-		r.subshell(command)
-		return
-	}
-	r.handling(func() { r.statement(command.X) })
-	r.maybe(func() { r.statement(command.Y) })
-}
-
-func (r *reader) loop(body []*syntax.Stmt) {
-	r.maybe(func() { r.handling(func() { r.statements(body) }) })
-}
-
-func (r *reader) ifClause(clause *syntax.IfClause) {
-	before, always := r.fromSource(), slices.Repeat([]bool{true}, len(r.watched))
-	r.branches++
-	hasElse := false
-	for ; clause != nil; clause = clause.Else {
-		hasElse = len(clause.Cond) == 0
-		r.setFromSource(before)
-		r.handling(func() { r.statements(clause.Cond) })
-		r.statements(clause.Then)
-		always = both(always, r.fromSource())
-	}
-	r.branches--
-	if !hasElse {
-		always = both(always, before)
-	}
-	r.setFromSource(always)
-}
-
-// maybe follows statements that may not run.
-func (r *reader) maybe(follow func()) {
-	before := r.fromSource()
-	r.branches++
-	follow()
-	r.branches--
-	r.setFromSource(both(before, r.fromSource()))
+	return true
 }
 
 func (r *reader) handling(follow func()) {
@@ -151,107 +175,44 @@ func (r *reader) handling(follow func()) {
 	r.handled = before
 }
 
-func (r *reader) fromSource() []bool {
-	flags := make([]bool, len(r.watched))
-	for i, name := range r.watched {
-		flags[i] = r.variables[name] != nil && r.variables[name].FromSource
+// fail notes that a command has failed, and reports whether that stops the run.
+// So it does in a subshell, where the ERR trap of the install command passes it on.
+func (r *reader) fail() bool {
+	r.succeeded = no
+	switch {
+	case r.handled, r.errExit == no:
+	case r.errExit == yes && !r.gaveUp:
+		r.stopped, r.succeeded = true, yes
+		return true
+	case r.subshells > 0:
+		r.exited = maybe
 	}
-	return flags
+	return false
 }
 
-func (r *reader) setFromSource(flags []bool) {
-	for i, name := range r.watched {
-		if variable, ok := r.variables[name]; ok {
-			variable.FromSource = flags[i]
-		}
-	}
-}
-
-func both(a, b []bool) []bool {
-	for i := range a {
-		a[i] = a[i] && b[i]
-	}
-	return a
-}
-
-func (r *reader) function(declaration *syntax.FuncDecl) {
-	if declaration.Name != nil {
-		r.functions[declaration.Name.Value] = true
-		r.bewildered = r.bewildered || slices.Contains(followedCommands, declaration.Name.Value)
-	}
-	r.functionDepth++
-	r.maybe(func() { r.statement(declaration.Body) })
-	r.functionDepth--
-}
-
-// subshell notes the assignments under a node, none of which last.
-func (r *reader) subshell(root syntax.Node) {
-	for node := range nodesOf(root) {
-		switch node := node.(type) {
-		case *syntax.Assign:
-			if node.Name != nil && !node.Naked {
-				r.assignScoped(node.Name.Value, r.script.Offset(node.Pos()))
-			}
-		case *syntax.ParamExp:
-			if node.Param != nil {
-				r.use(node.Param.Value)
-			}
-		}
-	}
-}
-
-// sideEffects gives up on the variables that expansions and arithmetic under a node may assign.
-func (r *reader) sideEffects(root syntax.Node) {
-	for node := range nodesOf(root) {
-		switch node := node.(type) {
-		case *syntax.ParamExp:
-			if node.Param == nil {
-				continue
-			}
-			r.use(node.Param.Value)
-			if node.Exp != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
-				r.assignUnknown(node.Param.Value, node)
-			}
-		case *syntax.BinaryArithm:
-			if slices.Contains(arithmeticAssignments, node.Op) {
-				r.assignOperand(node.X)
-			}
-		case *syntax.UnaryArithm:
-			if node.Op == syntax.Inc || node.Op == syntax.Dec {
-				r.assignOperand(node.X)
-			}
-		case *syntax.LetClause:
-			// Its arguments are often in quotes, where the parser does not look.
-			r.opaque(node)
-		case *syntax.Redirect:
-			if node.N != nil && node.N.Value[0] == '{' {
-				r.assignUnknown(node.N.Value[1:len(node.N.Value)-1], node)
-			}
-		}
-	}
-}
-
-var arithmeticAssignments = []syntax.BinAritOperator{
-	syntax.Assgn, syntax.AddAssgn, syntax.SubAssgn, syntax.MulAssgn, syntax.QuoAssgn, syntax.RemAssgn,
-	syntax.AndAssgn, syntax.OrAssgn, syntax.XorAssgn, syntax.ShlAssgn, syntax.ShrAssgn,
-}
-
-func (r *reader) assignOperand(operand syntax.ArithmExpr) {
-	if word, ok := operand.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
-		r.assignUnknown(word.Lit(), word)
+// abort notes an error at which bash drops the command that it is in. If the run goes on, it is not known from where.
+func (r *reader) abort(at syntax.Node) {
+	if r.handled || r.errExit != yes || r.subshells > 0 {
+		r.giveUp(at)
 	} else {
-		r.opaque(operand)
+		r.stopped = true
 	}
 }
 
-func (r *reader) assignUnknown(name string, at syntax.Node) {
-	r.assign(name, Value{Doubt: "is computed", mayBeEmpty: true}, r.script.Offset(at.Pos()))
+func (r *reader) pipeline(command *syntax.BinaryCmd) {
+	r.subshell(func() { r.command(command.X) })
+	first := r.succeeded
+	r.subshell(func() { r.command(command.Y) })
+	// A writer that succeeds alone may still be killed when its reader ends.
+	r.succeeded = r.succeeded.and(first.and(maybe).or(r.pipeFail.not()))
 }
 
-// opaque gives up on every variable that has been set so far.
-func (r *reader) opaque(at syntax.Node) {
-	r.clock++
-	r.Opaque, r.opaqueAt = r.script.Offset(at.Pos()), r.clock
-	r.opaqueFunction = r.opaqueFunction || r.functionDepth > 0
-	r.clock++
+// canReread counts a node that is about to be read some more times against maxRereadBytes.
+func (r *reader) canReread(node syntax.Node, times int) bool {
+	size := times * max(1, r.script.Offset(node.End())-r.script.Offset(node.Pos()))
+	if r.reread+size > maxRereadBytes {
+		return false
+	}
+	r.reread += size
+	return true
 }

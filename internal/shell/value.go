@@ -24,10 +24,24 @@ type Value struct {
 type piece struct {
 	text   string
 	offset int
+	// outside marks bytes that are not in the script. They all have the offset of what brought them in.
+	outside bool
+}
+
+// source returns the offset in the script of one of its bytes.
+func (p piece) source(at int) int {
+	if p.outside {
+		return p.offset
+	}
+	return p.offset + at
 }
 
 // Literal returns a value that is the whole of its source.
-func Literal(text string) Value { return Value{pieces: []piece{{text, 0}}, size: len(text)} }
+func Literal(text string) Value { return Value{pieces: []piece{{text: text}}, size: len(text)} }
+
+func fromOutside(text string, offset int) Value {
+	return Value{pieces: []piece{{text, offset, true}}, size: len(text)}
+}
 
 func doubtful(why string) Value { return Value{Doubt: why} }
 
@@ -47,16 +61,16 @@ func (v Value) String() string {
 func (v Value) Source(at int) (offset int) {
 	for _, piece := range v.pieces {
 		if at < len(piece.text) {
-			return piece.offset + at
+			return piece.source(at)
 		}
-		at, offset = at-len(piece.text), piece.offset+len(piece.text)-1
+		at, offset = at-len(piece.text), piece.source(len(piece.text)-1)
 	}
 	return offset
 }
 
 func (v *Value) add(text string, offset int) {
 	if text != "" {
-		v.join(Value{pieces: []piece{{text, offset}}, size: len(text)})
+		v.join(Value{pieces: []piece{{text: text, offset: offset}}, size: len(text)})
 	}
 }
 
@@ -82,11 +96,12 @@ func (v Value) slice(start, end int) Value {
 		return v
 	}
 	part := Value{pieces: slices.Grow([]piece(nil), len(v.pieces))}
-	for _, piece := range v.pieces {
-		if from, to := max(start, 0), min(end, len(piece.text)); from < to {
-			part.add(piece.text[from:to], piece.offset+from)
+	for _, whole := range v.pieces {
+		if from, to := max(start, 0), min(end, len(whole.text)); from < to {
+			part.pieces = append(part.pieces, piece{whole.text[from:to], whole.source(from), whole.outside})
+			part.size += to - from
 		}
-		start, end = start-len(piece.text), end-len(piece.text)
+		start, end = start-len(whole.text), end-len(whole.text)
 	}
 	return part
 }

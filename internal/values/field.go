@@ -66,3 +66,13 @@ func (r Record) fill(tree Tree) Tree {
 		return r[Field(name)], slices.Contains(Fields, Field(name))
 	}).(Tree)
 }
+
+// ExportedField returns the field that a command exports under a variable's name.
+func ExportedField(variable string) (Field, bool) {
+	for _, export := range RecordExports {
+		if export.Variable == variable {
+			return export.Field, true
+		}
+	}
+	return "", false
+}

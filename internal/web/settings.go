@@ -40,7 +40,7 @@ func viewsOf(preRun string, findings []check.Finding) []findingView {
 		if preRun == "" {
 			continue
 		}
-		if fixed, ok := autofix.Apply(preRun, finding); ok {
+		if fixed, ok := autofix.Apply(preRun, nil, finding); ok {
 			views[i].Fixed = fixed
 		}
 	}

@@ -52,10 +52,6 @@ func (e Export) Line() string {
 	return "export " + e.Name + "=" + shell.Quote(e.Value)
 }
 
-func (e Export) namesCluster() bool {
-	return slices.ContainsFunc(values.RecordExports, func(export values.RecordExport) bool { return export.Variable == e.Name })
-}
-
 var shellTemplates = template.Must(template.New("").Funcs(template.FuncMap{"quote": shell.Quote}).ParseFS(templates.Shell, "command/*"))
 
 // commandView is what the command's template reads. It does not embed Command, since templates find embedded fields slowly.
@@ -79,7 +75,7 @@ func (c Command) Variables() []Export {
 func (c Command) Render() (string, error) {
 	var cluster, exports strings.Builder
 	for _, export := range c.Variables() {
-		if export.namesCluster() {
+		if _, namesCluster := values.ExportedField(export.Name); namesCluster {
 			cluster.WriteString(export.Line() + "\n")
 		} else {
 			exports.WriteString(export.Line() + "\n")
@@ -110,7 +106,8 @@ func (c Command) Render() (string, error) {
 func (v commandView) delimiter(name string) string {
 	word := name
 	holdsWord := func(text string) bool { return strings.Contains(text, word) }
-	for suffix := 1; slices.ContainsFunc([]string{v.PreRun, v.PostRun, v.ClusterLines, v.ExportLines}, holdsWord); suffix++ {
+	texts := []string{v.PreRun, v.PostRun, v.ClusterLines, v.ExportLines}
+	for suffix := 1; slices.ContainsFunc(texts, holdsWord); suffix++ {
 		word = name + "_" + strconv.Itoa(suffix)
 	}
 	return word
