@@ -57,7 +57,7 @@ func main() {
 	}
 	parsed, err := parser.Parse(arguments)
 	if err == nil {
-		err = refuseEmptyArguments(parsed)
+		err = cmp.Or(refuseEmptyArguments(parsed), refuseRepeatedFlags(parsed, os.Stderr))
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cloudpilot-console: %v\nAdd --help for usage.\n", err)
