@@ -76,6 +76,17 @@ resources:
     # Publishing from a repository with the largest index allowed takes about 1 GiB.
     memory: 1536Mi
 
+# With neither create nor name, the pods use the namespace's default one. It needs no role in the cluster.
+serviceAccount:
+  create: false
+  # Default with create: the Deployment's name.
+  name: ""
+  # For a cloud identity, such as iam.gke.io/gcp-service-account. They need create.
+  annotations: {}
+  # Only for an extra container that calls Kubernetes or Vault. A cloud identity brings its own token.
+  automountToken: false
+
+# On OpenShift, set runAsUser, runAsGroup and fsGroup to null, and the cluster assigns them.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
@@ -98,3 +109,8 @@ podLabels: {}
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
+
+# Whole containers, which may mount extraVolumes. Put a database proxy in extraInitContainers with restartPolicy: Always
+# and a startupProbe: it then starts before the console and stops after it. Before Kubernetes 1.29, use extraContainers.
+extraInitContainers: []
+extraContainers: []

@@ -48,6 +48,15 @@ podLabels: {team: platform}
 extraEnv: [{name: PGAPPNAME, value: console}]
 extraVolumes: [{name: authority, secret: {secretName: console}}]
 extraVolumeMounts: [{name: authority, mountPath: /authority}]
+serviceAccount: {create: true, annotations: {iam.gke.io/gcp-service-account: console@example.com}}
+podSecurityContext: {runAsUser: null, runAsGroup: null, fsGroup: null}
+extraInitContainers:
+  - name: proxy
+    image: registry.example.com/proxy:v1
+    restartPolicy: Always
+    volumeMounts: [{name: authority, mountPath: /authority}]
+    securityContext: &restricted {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+extraContainers: [{name: exporter, image: registry.example.com/exporter:v1, securityContext: *restricted}]
 `
 )
 
@@ -97,7 +106,7 @@ func servedPods(t *testing.T, s *scene) (ready []corev1.Pod) {
 	})
 	require.NoError(t, err)
 	for _, pod := range pods.Items {
-		if statuses := pod.Status.ContainerStatuses; len(statuses) == 1 && statuses[0].Ready {
+		if statuses := pod.Status.ContainerStatuses; len(statuses) > 0 && statuses[0].Ready {
 			require.Equal(t, pod.Spec.Containers[0].Ports[0].Name, service.Spec.Ports[0].TargetPort.String())
 			ready = append(ready, pod)
 		}
@@ -180,6 +189,8 @@ func TestChartRunsTwoRestrictedReplicas(t *testing.T) {
 		require.Len(t, pods, 2)
 		require.NotEqual(t, pods[0].Spec.NodeName, pods[1].Spec.NodeName)
 		require.Equal(t, "registry.example.com:5000/console:v1", pods[0].Spec.Containers[0].Image)
+		require.Equal(t, "default", pods[0].Spec.ServiceAccountName)
+		require.Equal(t, new(int64(65532)), pods[0].Spec.SecurityContext.RunAsUser)
 		requirePodServes(t, s, pods[0], client)
 		s.tool("kubectl", "wait", "poddisruptionbudget/"+chartRelease, "--for=jsonpath={.status.disruptionsAllowed}=1", "--timeout=2m")
 
@@ -204,6 +215,19 @@ func TestChartRunsTwoRestrictedReplicas(t *testing.T) {
 			"CONSOLE_TRUSTED_PROXIES": "10.0.0.0/8,fd00::/8", "CONSOLE_SAMPLES": "true", "PGAPPNAME": "console",
 		})
 		require.FileExists(t, filepath.Join(variables["CONSOLE_PROFILE_DIR"], "ours.yaml"))
+
+		spec := pods[0].Spec
+		require.Equal(t, []string{"proxy", "console", "exporter"},
+			[]string{spec.InitContainers[0].Name, spec.Containers[0].Name, spec.Containers[1].Name})
+		require.Equal(t, new(corev1.ContainerRestartPolicyAlways), spec.InitContainers[0].RestartPolicy)
+		require.Equal(t, &corev1.PodSecurityContext{
+			RunAsNonRoot:   new(true),
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		}, spec.SecurityContext)
+		accounts := s.cluster.Client.CoreV1().ServiceAccounts(namespace)
+		account, err := accounts.Get(t.Context(), spec.ServiceAccountName, metav1.GetOptions{})
+		require.NoError(t, err)
+		require.Equal(t, "console@example.com", account.Annotations["iam.gke.io/gcp-service-account"])
 
 		ingress, err := s.cluster.Client.NetworkingV1().Ingresses(namespace).Get(t.Context(), chartRelease, metav1.GetOptions{})
 		require.NoError(t, err)
@@ -235,5 +259,32 @@ func TestChartRefusesBadValuesByName(t *testing.T) {
 		refuses([]string{chartRequired, "--set=publicURL=http://localhost.example.com,oidc.clientID=console,extraEnv[0].name=CONSOLE_LISTEN"},
 			"must be HTTPS unless it is loopback", "Single sign-on needs all of", "Remove CONSOLE_LISTEN from extraEnv")
 		refuses([]string{chartRequired, "--set=publicURL=https://example.com/console,ingress.enabled=true"}, "have no path")
+		refuses([]string{chartRequired, "--set=serviceAccount.name=Console,serviceAccount.token=true",
+			"--set=extraContainers[0].name=proxy"},
+			"/serviceAccount/name", "'token' not allowed", "/extraContainers/0")
+		refuses([]string{chartRequired, "--kube-version=1.28.0", "--set=serviceAccount.annotations.a=b",
+			`--set-json=extraInitContainers=[{"name": "console", "image": "proxy", "restartPolicy": "Always"}]`},
+			"need serviceAccount.create", "Two containers are named console", "needs Kubernetes 1.29")
+	})
+}
+
+func TestChartUsesOrMakesAServiceAccount(t *testing.T) {
+	onBothHelms(t, func(t *testing.T, helm string) {
+		chart := consoleChart(t)
+		render := func(values string) string {
+			cmd := exec.CommandContext(t.Context(), testtool.Path(t, helm),
+				"template", chart, chartRequired, "--set="+values)
+			cmd.Env = []string{"HOME=" + t.TempDir()}
+			output, err := cmd.CombinedOutput()
+			require.NoError(t, err, "%s", output)
+			return string(output)
+		}
+		existing := render("serviceAccount.name=ours,serviceAccount.automountToken=true")
+		require.Regexp(t, `(?s)serviceAccountName: "ours".*automountServiceAccountToken: true`, existing)
+		require.NotContains(t, existing, "kind: ServiceAccount")
+		require.Regexp(t, `(?s)kind: ServiceAccount\nmetadata:\n  name: "ours".*serviceAccountName: "ours"`,
+			render("serviceAccount.name=ours,serviceAccount.create=true"))
+		require.NotRegexp(t, "serviceAccountName|65532",
+			render("serviceAccount=null,podSecurityContext=null,extraContainers=null"))
 	})
 }

@@ -31,6 +31,21 @@
   {{- end }}
   {{- $_ := set $seen .name true }}
 {{- end }}
+{{- if and ($v.serviceAccount).annotations (not $v.serviceAccount.create) }}
+  {{- $problems = append $problems "serviceAccount.annotations need serviceAccount.create. Annotate an existing ServiceAccount yourself." }}
+{{- end }}
+{{- $containers := dict "console" true }}
+{{- range concat (default list $v.extraInitContainers) (default list $v.extraContainers) }}
+  {{- if hasKey $containers .name }}
+    {{- $problems = append $problems (printf "Two containers are named %s. Rename the extra one." .name) }}
+  {{- end }}
+  {{- $_ := set $containers .name true }}
+{{- end }}
+{{- range $v.extraInitContainers }}
+  {{- if and .restartPolicy (semverCompare "<1.29.0-0" $.Capabilities.KubeVersion.Version) }}
+    {{- $problems = append $problems (printf "A sidecar in extraInitContainers needs Kubernetes 1.29. Move %s to extraContainers, without its restartPolicy." .name) }}
+  {{- end }}
+{{- end }}
 {{- if $problems }}
   {{- fail (printf "\n- %s" (join "\n- " $problems)) }}
 {{- end }}

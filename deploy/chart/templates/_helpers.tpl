@@ -25,3 +25,17 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- define "console.servicePort" -}}
 {{ .Values.service.port | default (ternary 80 443 (empty .Values.tls.secretName)) }}
 {{- end -}}
+
+{{/* Empty means the namespace's default one. An upgrade with --reuse-values may have no serviceAccount at all. */}}
+{{- define "console.serviceAccountName" -}}
+{{- with .Values.serviceAccount }}{{ .name | default (ternary "" (include "console.name" $) (empty .create)) }}{{ end -}}
+{{- end -}}
+
+{{/* Helm removes a null that overrides a default, but not always in a subchart or with --reuse-values. */}}
+{{- define "console.podSecurityContext" -}}
+{{- $context := dict }}
+{{- range $field, $value := .Values.podSecurityContext }}
+  {{- if not (kindIs "invalid" $value) }}{{ $_ := set $context $field $value }}{{ end }}
+{{- end }}
+{{- toYaml $context }}
+{{- end -}}

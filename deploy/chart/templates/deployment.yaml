@@ -25,13 +25,20 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      # The console never talks to a cluster, not even its own.
-      automountServiceAccountToken: false
+      {{- with include "console.serviceAccountName" . }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
+      # The console never talks to a cluster, not even its own. Only an extra container could need the token.
+      automountServiceAccountToken: {{ (.Values.serviceAccount).automountToken | default false }}
       enableServiceLinks: false
       # Five seconds before the signal, twenty for open requests, and some to spare.
       terminationGracePeriodSeconds: 35
       securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+        {{- include "console.podSecurityContext" . | nindent 8 }}
+      {{- with .Values.extraInitContainers }}
+      initContainers:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
       containers:
         - name: console
           image: {{ include "console.image" .Values.image | quote }}
@@ -73,7 +80,7 @@ spec:
           resources:
             {{- toYaml . | nindent 12 }}
           {{- end }}
-      {{- if or .Values.tls.secretName .Values.profiles.configMapName .Values.extraVolumes .Values.extraVolumeMounts }}
+          {{- if or .Values.tls.secretName .Values.profiles.configMapName .Values.extraVolumeMounts }}
           volumeMounts:
             {{- if .Values.tls.secretName }}
             - {name: tls, mountPath: /etc/cloudpilot-console/tls, readOnly: true}
@@ -84,6 +91,11 @@ spec:
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
+          {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- if or .Values.tls.secretName .Values.profiles.configMapName .Values.extraVolumes }}
       volumes:
         {{- with .Values.tls.secretName }}
         - name: tls
