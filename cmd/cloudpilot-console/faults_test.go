@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,6 +22,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
 )
 
 // editors save one text after another, and note each that was acknowledged.
@@ -169,4 +171,36 @@ func TestFrozenDatabaseIsNoticedAndOutlived(t *testing.T) {
 	require.Contains(t, p.call(422, adminKey, "GET", demoCommand, ""), "publish a release")
 	// The request's own time limit would have given a 503 too, a minute later.
 	require.Contains(t, p.stop(), postgres.ErrSilent.Error())
+}
+
+func TestReadOnlyDatabaseIsNotReadyAndIsOutlived(t *testing.T) {
+	t.Parallel()
+	address := pgtest.URL(t)
+	p := start(t, "CONSOLE_DATABASE_URL="+address, "CONSOLE_ADMIN_KEY="+adminKey, "CONSOLE_SAMPLES=true")
+	p.call(200, adminKey, "POST", "/clusters", demoCluster)
+	p.call(200, adminKey, "GET", demoCommand, "") // The runner is stored by now.
+	conn, err := pgx.Connect(t.Context(), address)
+	require.NoError(t, err)
+	defer func() { _ = conn.Close(t.Context()) }()
+	execute := func(statement string) {
+		_, err := conn.Exec(t.Context(), statement)
+		require.NoError(t, err)
+	}
+	alter := "ALTER DATABASE " + conn.Config().Database
+
+	// The primary restarts as a standby, and its address still leads to it.
+	execute(alter + " SET default_transaction_read_only = on")
+	execute("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity " +
+		"WHERE datname = current_database() AND pid <> pg_backend_pid()")
+	for range max(4, runtime.NumCPU()) + 1 { // More than the pool has connections, which are now broken.
+		p.call(503, "", "GET", "/../../readyz", "")
+	}
+	require.Contains(t, p.call(503, adminKey, "PUT", demoPreRun, "echo refused"), "database is read-only")
+	p.call(200, adminKey, "GET", demoCommand, "")
+
+	// The address leads to the new primary. Open connections stay read-only.
+	execute(alter + " RESET default_transaction_read_only")
+	p.call(200, "", "GET", "/../../readyz", "")
+	p.call(200, adminKey, "PUT", demoPreRun, "echo saved")
+	require.Contains(t, p.stop(), "the database is read-only")
 }

@@ -127,7 +127,7 @@ func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, me
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 		defer cancel()
-		if err := database.Pool.Ping(ctx); err != nil {
+		if err := database.Ready(ctx); err != nil {
 			httpapi.WriteError(w, r, err)
 			return
 		}

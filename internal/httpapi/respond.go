@@ -88,6 +88,9 @@ func Explain(ctx context.Context, err error) (status int, message string) {
 	if errors.Is(cause, context.DeadlineExceeded) {
 		return http.StatusGatewayTimeout, "The request took too long, so the console stopped it. Try again."
 	}
+	if postgres.ReadOnly(err) {
+		return http.StatusServiceUnavailable, "The console's database is read-only, as in a failover. Try again shortly."
+	}
 	if postgres.Unavailable(err) {
 		return http.StatusServiceUnavailable, "The console's database is not answering. Try again shortly."
 	}

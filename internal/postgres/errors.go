@@ -19,9 +19,9 @@ func Violates(err error, constraint string) bool {
 	return ok && failure.ConstraintName == constraint
 }
 
-// Unavailable reports whether err means that the database is away, so that trying again later may work.
+// Unavailable reports whether err means that the database is away or read-only, so that trying again later may work.
 func Unavailable(err error) bool {
-	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok || ReadOnly(err) {
 		return true
 	}
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {

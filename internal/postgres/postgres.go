@@ -46,11 +46,22 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pgxuuid.Register(conn.TypeMap())
 		return nil
 	}
-	if err := adaptToPooler(ctx, config.ConnConfig); err != nil {
+	pooled, err := behindPooler(ctx, config.ConnConfig)
+	if err != nil {
 		return nil, fmt.Errorf("reach the database: %w", err)
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
+	// Behind a pooler, the next transaction may run on another server connection. So statements can have no names,
+	// and what is true of a new connection says nothing of its later use.
+	if pooled && config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	if !pooled {
+		avoidReadOnly(config)
+	}
+	var pool *pgxpool.Pool
+	// The pool's other connections lead to the same server.
+	onRefusedWrite(config.ConnConfig, func() { pool.Reset() })
+	if pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	if err := prepare(ctx, pool); err != nil {
@@ -60,22 +71,18 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	return &DB{Queries: db.New(pool), Pool: pool}, nil
 }
 
-// adaptToPooler gives up named statements behind a pooler such as PgBouncer, where the next transaction may
-// run on another server connection. A pooler shows itself by making up the process ID that it reports.
-func adaptToPooler(ctx context.Context, config *pgx.ConnConfig) error {
+// behindPooler detects a pooler such as PgBouncer, which shows itself by making up the process ID that it reports.
+func behindPooler(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() { _ = conn.Close(ctx) }()
 	var backend uint32
 	if err := conn.QueryRow(ctx, "SELECT pg_backend_pid()", pgx.QueryExecModeSimpleProtocol).Scan(&backend); err != nil {
-		return err
+		return false, err
 	}
-	if backend != conn.PgConn().PID() && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
-		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-	}
-	return nil
+	return backend != conn.PgConn().PID(), nil
 }
 
 func prepare(ctx context.Context, pool *pgxpool.Pool) error {
