@@ -24,7 +24,7 @@ func (q *Queries) APIKeyAny(ctx context.Context) (bool, error) {
 }
 
 const aPIKeyGet = `-- name: APIKeyGet :one
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at FROM api_key WHERE id = $1 AND revoked_at IS NULL
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE id = $1 AND revoked_at IS NULL
 `
 
 func (q *Queries) APIKeyGet(ctx context.Context, id uuid.UUID) (ApiKey, error) {
@@ -41,14 +41,65 @@ func (q *Queries) APIKeyGet(ctx context.Context, id uuid.UUID) (ApiKey, error) {
 		&i.CreatedAt,
 		&i.ExpiresAt,
 		&i.RevokedAt,
+		&i.LastUsedAt,
+		&i.RequestSHA256,
+	)
+	return i, err
+}
+
+const aPIKeyGetByRequest = `-- name: APIKeyGetByRequest :one
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE request_sha256 = $1
+`
+
+func (q *Queries) APIKeyGetByRequest(ctx context.Context, requestSha256 []byte) (ApiKey, error) {
+	row := q.db.QueryRow(ctx, aPIKeyGetByRequest, requestSha256)
+	var i ApiKey
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Role,
+		&i.ClusterID,
+		&i.SecretSHA256,
+		&i.FromEnvironment,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.ExpiresAt,
+		&i.RevokedAt,
+		&i.LastUsedAt,
+		&i.RequestSHA256,
+	)
+	return i, err
+}
+
+const aPIKeyGetBySecret = `-- name: APIKeyGetBySecret :one
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE secret_sha256 = $1 ORDER BY revoked_at DESC NULLS FIRST LIMIT 1
+`
+
+// Finds a revoked key too. Earlier versions stored a revoked CONSOLE_ADMIN_KEY again, so a secret may have several rows.
+func (q *Queries) APIKeyGetBySecret(ctx context.Context, secretSha256 []byte) (ApiKey, error) {
+	row := q.db.QueryRow(ctx, aPIKeyGetBySecret, secretSha256)
+	var i ApiKey
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Role,
+		&i.ClusterID,
+		&i.SecretSHA256,
+		&i.FromEnvironment,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.ExpiresAt,
+		&i.RevokedAt,
+		&i.LastUsedAt,
+		&i.RequestSHA256,
 	)
 	return i, err
 }
 
 const aPIKeyInsert = `-- name: APIKeyInsert :one
-INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at
+INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at, request_sha256)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256
 `
 
 type APIKeyInsertParams struct {
@@ -60,6 +111,7 @@ type APIKeyInsertParams struct {
 	FromEnvironment bool
 	CreatedBy       string
 	ExpiresAt       *time.Time
+	RequestSHA256   []byte
 }
 
 func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) (ApiKey, error) {
@@ -72,6 +124,7 @@ func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) (Api
 		arg.FromEnvironment,
 		arg.CreatedBy,
 		arg.ExpiresAt,
+		arg.RequestSHA256,
 	)
 	var i ApiKey
 	err := row.Scan(
@@ -85,12 +138,14 @@ func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) (Api
 		&i.CreatedAt,
 		&i.ExpiresAt,
 		&i.RevokedAt,
+		&i.LastUsedAt,
+		&i.RequestSHA256,
 	)
 	return i, err
 }
 
 const aPIKeyList = `-- name: APIKeyList :many
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at FROM api_key WHERE revoked_at IS NULL AND id < $1 ORDER BY id DESC LIMIT $2
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE revoked_at IS NULL AND id < $1 ORDER BY id DESC LIMIT $2
 `
 
 type APIKeyListParams struct {
@@ -119,6 +174,8 @@ func (q *Queries) APIKeyList(ctx context.Context, arg APIKeyListParams) ([]ApiKe
 			&i.CreatedAt,
 			&i.ExpiresAt,
 			&i.RevokedAt,
+			&i.LastUsedAt,
+			&i.RequestSHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -131,7 +188,7 @@ func (q *Queries) APIKeyList(ctx context.Context, arg APIKeyListParams) ([]ApiKe
 }
 
 const aPIKeyListBySecrets = `-- name: APIKeyListBySecrets :many
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at FROM api_key WHERE secret_sha256 = ANY ((SELECT $1::bytea[])::bytea[]) AND revoked_at IS NULL
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE secret_sha256 = ANY ((SELECT $1::bytea[])::bytea[]) AND revoked_at IS NULL
 `
 
 // The subquery hides the array's length from the planner, which would otherwise plan each call anew.
@@ -155,6 +212,8 @@ func (q *Queries) APIKeyListBySecrets(ctx context.Context, secretsSha256 [][]byt
 			&i.CreatedAt,
 			&i.ExpiresAt,
 			&i.RevokedAt,
+			&i.LastUsedAt,
+			&i.RequestSHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -177,7 +236,7 @@ func (q *Queries) APIKeyLockTable(ctx context.Context) error {
 }
 
 const aPIKeyRevoke = `-- name: APIKeyRevoke :one
-UPDATE api_key SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at
+UPDATE api_key SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256
 `
 
 func (q *Queries) APIKeyRevoke(ctx context.Context, id uuid.UUID) (ApiKey, error) {
@@ -194,6 +253,8 @@ func (q *Queries) APIKeyRevoke(ctx context.Context, id uuid.UUID) (ApiKey, error
 		&i.CreatedAt,
 		&i.ExpiresAt,
 		&i.RevokedAt,
+		&i.LastUsedAt,
+		&i.RequestSHA256,
 	)
 	return i, err
 }
@@ -213,7 +274,7 @@ func (q *Queries) APIKeyRevokeByCluster(ctx context.Context, clusterID uuid.UUID
 const aPIKeyRevokeOutdatedFromEnvironment = `-- name: APIKeyRevokeOutdatedFromEnvironment :many
 UPDATE api_key SET revoked_at = now()
 WHERE from_environment AND revoked_at IS NULL AND secret_sha256 <> $1
-RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at
+RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256
 `
 
 func (q *Queries) APIKeyRevokeOutdatedFromEnvironment(ctx context.Context, secretSha256 []byte) ([]ApiKey, error) {
@@ -236,6 +297,8 @@ func (q *Queries) APIKeyRevokeOutdatedFromEnvironment(ctx context.Context, secre
 			&i.CreatedAt,
 			&i.ExpiresAt,
 			&i.RevokedAt,
+			&i.LastUsedAt,
+			&i.RequestSHA256,
 		); err != nil {
 			return nil, err
 		}
@@ -245,4 +308,18 @@ func (q *Queries) APIKeyRevokeOutdatedFromEnvironment(ctx context.Context, secre
 		return nil, err
 	}
 	return items, nil
+}
+
+const aPIKeyUpdateLastUse = `-- name: APIKeyUpdateLastUse :exec
+UPDATE api_key SET last_used_at = greatest(last_used_at, $1::timestamptz) WHERE id = $2
+`
+
+type APIKeyUpdateLastUseParams struct {
+	UsedAt time.Time
+	ID     uuid.UUID
+}
+
+func (q *Queries) APIKeyUpdateLastUse(ctx context.Context, arg APIKeyUpdateLastUseParams) error {
+	_, err := q.db.Exec(ctx, aPIKeyUpdateLastUse, arg.UsedAt, arg.ID)
+	return err
 }

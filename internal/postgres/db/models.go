@@ -21,6 +21,8 @@ type ApiKey struct {
 	CreatedAt       time.Time
 	ExpiresAt       *time.Time
 	RevokedAt       *time.Time
+	LastUsedAt      *time.Time
+	RequestSHA256   []byte
 }
 
 type AuditEvent struct {
@@ -145,4 +147,8 @@ type SigningKey struct {
 	ID        int32
 	Secret    []byte
 	CreatedAt time.Time
+}
+
+type TerraformCluster struct {
+	ClusterID uuid.UUID
 }

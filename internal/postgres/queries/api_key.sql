@@ -1,6 +1,6 @@
 -- name: APIKeyInsert :one
-INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at)
-VALUES (@id, @name, @role, @cluster_id, @secret_sha256, @from_environment, @created_by, @expires_at)
+INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at, request_sha256)
+VALUES (@id, @name, @role, @cluster_id, @secret_sha256, @from_environment, @created_by, @expires_at, @request_sha256)
 RETURNING *;
 
 -- name: APIKeyListBySecrets :many
@@ -10,12 +10,22 @@ SELECT * FROM api_key WHERE secret_sha256 = ANY ((SELECT @secrets_sha256::bytea[
 -- name: APIKeyGet :one
 SELECT * FROM api_key WHERE id = @id AND revoked_at IS NULL;
 
+-- name: APIKeyGetBySecret :one
+-- Finds a revoked key too. Earlier versions stored a revoked CONSOLE_ADMIN_KEY again, so a secret may have several rows.
+SELECT * FROM api_key WHERE secret_sha256 = @secret_sha256 ORDER BY revoked_at DESC NULLS FIRST LIMIT 1;
+
+-- name: APIKeyGetByRequest :one
+SELECT * FROM api_key WHERE request_sha256 = @request_sha256;
+
 -- name: APIKeyList :many
 -- IDs are version 7 UUIDs, so they sort by time.
 SELECT * FROM api_key WHERE revoked_at IS NULL AND id < @before ORDER BY id DESC LIMIT @row_limit;
 
 -- name: APIKeyAny :one
 SELECT EXISTS (SELECT FROM api_key);
+
+-- name: APIKeyUpdateLastUse :exec
+UPDATE api_key SET last_used_at = greatest(last_used_at, @used_at::timestamptz) WHERE id = @id;
 
 -- name: APIKeyRevoke :one
 UPDATE api_key SET revoked_at = now() WHERE id = @id AND revoked_at IS NULL RETURNING *;
