@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -61,12 +62,25 @@ func (s *scene) forgetRecord() {
 	s.console.Call(http.MethodDelete, "/clusters/"+s.id, nil).Expect(http.StatusOK)
 }
 
+// saveAsProvider posts settings with the header by which the provider names itself.
+func (s *scene) saveAsProvider(settings object) apptest.Reply {
+	s.tb.Helper()
+	body, err := json.Marshal(settings)
+	require.NoError(s.tb, err)
+	address := s.console.Server.URL + api.BasePath + "/clusters/" + s.id + "/setting"
+	request, err := http.NewRequestWithContext(s.tb.Context(), http.MethodPost, address, bytes.NewReader(body))
+	require.NoError(s.tb, err)
+	request.Header.Set("X-API-KEY", s.console.Key)
+	request.Header.Set("X-CloudPilot-Client", "terraform-provider-cloudpilotai")
+	return s.console.Do(request)
+}
+
 func TestProvidersOrderOfCalls(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{})
 	s.standInForClouds()
 	s.forgetRecord()
-	summary, settings := "/costs/clusters/"+s.id+"/summary", "/clusters/"+s.id+"/setting"
+	summary := "/costs/clusters/" + s.id + "/summary"
 	na, wa := "/rebalance/clusters/"+s.id+"/configuration", "/workloadautoscaler/clusters/"+s.id+"/configuration"
 	read := func(path string) object { return apptest.Data[object](s.console.Call(http.MethodGet, path, nil)) }
 	post := func(path string, body object) { s.console.Call(http.MethodPost, path, body).Expect(http.StatusOK) }
@@ -90,10 +104,10 @@ func TestProvidersOrderOfCalls(t *testing.T) {
 		"preRunCommand":  droppedLine + "\n" + naValues("logLevel: debug") + waValues("logLevel: error"),
 		"postRunCommand": `echo "$AWS_PROFILE" >>hooks.log`,
 	}
-	post(settings, configured)
+	s.saveAsProvider(configured).Expect(http.StatusOK)
 	require.Equal(t, true, read(summary)["needUpgrade"])
 	run(upgrade+"?provider=aws", "AWS_PROFILE=from-terraform")
-	post(settings, configured)
+	s.saveAsProvider(configured).Expect(http.StatusOK)
 	require.Equal(t, planned, read(summary))
 	require.Equal(t, "debug", s.values(naRelease)["logLevel"])
 	require.Equal(t, "from-terraform\n", s.hooksThatRan())
@@ -289,6 +303,9 @@ func TestRealProviderWithARecordMadeInAdvance(t *testing.T) {
 	onBothClouds(t, func(t *testing.T, w *workspace) {
 		w.variables["with_wa"] = false
 		w.save(object{"preRunCommand": w.label("early")})
+		w.variables["pre_run"] = ""
+		w.apply().fails("An empty pre_run_command would erase the Pre Run")
+		w.label("early")
 		w.apply().succeeds("1 added")
 		require.Equal(t, "early", dig(w.values(naRelease), "podAnnotations", "edition"))
 		require.False(t, w.record().PendingChanges)

@@ -31,6 +31,9 @@ func (s *Server) SaveSettings(w http.ResponseWriter, r *http.Request, id string,
 		}
 		draft := draftOf(body)
 		draft.Force = valueOf(params.Force)
+		if fromTerraform(r) {
+			return savedOf(s.Settings.SaveFromTerraform(ctx, actor, id, draft))
+		}
 		return savedOf(s.Settings.Save(ctx, actor, id, draft))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,6 +15,11 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 )
+
+// fromTerraform reports whether a request has the header by which the Terraform provider names itself.
+func fromTerraform(r *http.Request) bool {
+	return strings.HasPrefix(r.Header.Get("X-CloudPilot-Client"), "terraform-provider-")
+}
 
 // GetSummary serves GET /costs/clusters/{id}/summary.
 func (s *Server) GetSummary(w http.ResponseWriter, r *http.Request, id string) {

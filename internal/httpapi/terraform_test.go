@@ -208,6 +208,59 @@ func TestProvidersSettingsComeBackAndItsRetriesChangeNothing(t *testing.T) {
 	require.Empty(t, get[api.RunPage](c, "/clusters/"+id+"/runs").Items)
 }
 
+func TestProvidersFirstSaveErasesNoTextAndLaterOnesMay(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	apply := func(id, body string) apptest.Reply {
+		return c.Do(newRequest(t, c, "POST", api.BasePath+"/clusters/"+id+"/setting", body,
+			"X-API-KEY", c.Key, "X-CloudPilot-Client", "terraform-provider-cloudpilotai"))
+	}
+	const example = `{"preRunCommand": "", "postRunCommand": "", "discount": 1}`
+	for i, row := range []struct {
+		name    string
+		stored  object
+		earlier string
+		refusal []string
+	}{
+		{name: "nothing is stored", stored: object{"preRunCommand": "\n"}},
+		{name: "Pre Run was saved in advance", stored: object{"preRunCommand": "true"},
+			refusal: []string{"pre_run_command", "--unset pre-run"}},
+		{name: "Post Run was", stored: object{"postRunCommand": "true"},
+			refusal: []string{"post_run_command", "--unset post-run"}},
+		{name: "Terraform saved the text", stored: object{}, earlier: `{"preRunCommand": "true"}`},
+		{name: "Terraform took it over unchanged", stored: object{"preRunCommand": "true"},
+			earlier: `{"preRunCommand": "true"}`},
+	} {
+		id := c.AddCluster("aws", fmt.Sprint("cluster-", i))
+		c.Save(id, row.stored)
+		if row.earlier != "" {
+			apply(id, row.earlier).Expect(200)
+		}
+		if row.refusal != nil {
+			before := dump(t, c)
+			apply(id, example).Expect(409, row.refusal...)
+			require.True(t, before == dump(t, c), row.name)
+			// Any other client may erase it.
+			c.Save(id, object{"preRunCommand": "", "postRunCommand": ""})
+		}
+		saved := apptest.Data[object](apply(id, example))
+		require.Subset(t, saved, object{"preRunCommand": "", "postRunCommand": ""}, row.name)
+	}
+}
+
+func TestAdviceWarnsOfWhatADestroyWillDo(t *testing.T) {
+	t.Parallel()
+	c, id := startBound(t)
+	for route, warning := range map[string]string{
+		naRoutes + "/nodepools":                     "no NodeClaim is left",
+		naRoutes + "/nodeclasses":                   "no NodeClaim is left",
+		waRoutes + "/autoscalingpolicies/{name}":    "waits without end",
+		waRoutes + "/recommendationpolicies/{name}": "waits without end",
+	} {
+		c.Call("POST", at(route, id), object{}).Expect(501, "terraform destroy", warning)
+	}
+}
+
 func TestCommandsTakeTheProvidersQueriesAndFitOneArgument(t *testing.T) {
 	t.Parallel()
 	c, id := startBound(t)

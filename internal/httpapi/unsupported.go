@@ -17,6 +17,10 @@ const (
 	nodeRoutes     = "/rebalance/clusters/{id}"
 	workloadRoutes = "/workloadautoscaler/clusters/{id}"
 	scheduleRoutes = "/schedule/clusters/{id}/nodepool-rebalances"
+
+	// drainFirst goes with the advice to make nodes outside Terraform. A destroy asks the console for no command.
+	drainFirst = "Before `terraform destroy`, delete the NodePools and wait until no NodeClaim is left: " +
+		"it removes the autoscaler without looking, and their nodes would keep running."
 )
 
 // unsupported is something that the Terraform provider can manage and this console does not.
@@ -35,17 +39,20 @@ var unsupportedThings = []unsupported{
 	{
 		list: nodeRoutes + "/nodepools", empty: map[string][]any{"ec2NodePools": {}, "gceNodePools": {}}, item: nodeRoutes + "/nodepools/{name}",
 		writes: []string{"POST " + nodeRoutes + "/nodepools", "DELETE " + nodeRoutes + "/nodepools/{name}"},
-		advice: "manage node pools. Take nodepools out of the configuration, and apply NodePool objects with kubectl, GitOps or the kubernetes provider.",
+		advice: "manage node pools. Take nodepools out of the configuration, " +
+			"and apply NodePool objects with kubectl, GitOps or the kubernetes provider. " + drainFirst,
 	},
 	{
 		list: nodeRoutes + "/nodeclasses", empty: map[string][]any{"ec2NodeClasses": {}, "gceNodeClasses": {}}, item: nodeRoutes + "/nodeclasses/{name}",
 		writes: []string{"POST " + nodeRoutes + "/nodeclasses", "DELETE " + nodeRoutes + "/nodeclasses/{name}"},
-		advice: "manage node classes. Take nodeclasses out of the configuration, and apply NodeClass objects with kubectl, GitOps or the kubernetes provider.",
+		advice: "manage node classes. Take nodeclasses out of the configuration, " +
+			"and apply NodeClass objects with kubectl, GitOps or the kubernetes provider. " + drainFirst,
 	},
 	{
 		list: nodeRoutes + "/workloads/configuration", empty: map[string][]any{"workloads": {}},
 		writes: []string{"POST " + nodeRoutes + "/workloads/configuration", "POST " + workloadRoutes + "/workloads/configurations/proactiveupdate"},
-		advice: "manage workloads. Take them out of the configuration, and use labels and policies in the workloads' own manifests.",
+		advice: "manage workloads. Take workloads, enable_proactive and disable_proactive out of the configuration, " +
+			"and use labels and policies in the workloads' own manifests.",
 	},
 	policies("recommendationpolicies"),
 	policies("autoscalingpolicies"),
@@ -68,7 +75,9 @@ func policies(kind string) unsupported {
 	item := workloadRoutes + "/" + kind + "/{name}"
 	return unsupported{
 		list: workloadRoutes + "/" + kind, empty: []any{}, item: item, writes: []string{"POST " + item, "DELETE " + item},
-		advice: "manage policies. Take them out of the configuration, and apply the policy objects with kubectl, GitOps or the kubernetes provider.",
+		advice: "manage policies. Take them out of the configuration, " +
+			"and apply the policy objects with kubectl, GitOps or the kubernetes provider. " +
+			"Delete those objects before `terraform destroy`, which waits without end until none is left.",
 	}
 }
 
