@@ -73,6 +73,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		Any("runners", download.Platforms(options.Runners)).Msg("serving")
 	welcome(os.Stdout, options, console.NewAdminKey)
 	go console.KeepUp(ctx)
+	defer console.StoreKeyUses(ctx)
 	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)
 }
 

@@ -44,7 +44,7 @@ func (k *Keys) Authenticate(ctx context.Context, attempt Attempt) (Actor, error)
 			return Actor{}, limited
 		}
 	}
-	return actorOf(key, err)
+	return k.admit(key, err)
 }
 
 // Resume returns the actor with this Credential, for as long as that is good. It is how a token dies with its key or login.
@@ -54,7 +54,7 @@ func (k *Keys) Resume(ctx context.Context, credential uuid.UUID) (Actor, error) 
 		login, err := k.db.LoginGet(ctx, credential)
 		return k.loginActor(ctx, login, err)
 	}
-	return actorOf(key, err)
+	return k.admit(key, err)
 }
 
 // WasRevoked tells a key that was revoked from one that has only expired. The zero ID is no key, and was not.
@@ -69,15 +69,17 @@ func (k *Keys) WasRevoked(ctx context.Context, id uuid.UUID) (bool, error) {
 	return err != nil, nil
 }
 
-func actorOf(key db.ApiKey, err error) (Actor, error) {
+// admit returns the actor of a key that was looked up, and notes the use.
+func (k *Keys) admit(key db.ApiKey, err error) (Actor, error) {
 	switch {
 	case postgres.NoRow(err):
 		return Actor{}, refusal.Unauthenticated.Errorf("The API key is unknown or has been revoked.")
 	case err != nil:
 		return Actor{}, fmt.Errorf("look up a key: %w", err)
-	case key.ExpiresAt != nil && !time.Now().Before(*key.ExpiresAt):
+	case NewKey{ExpiresAt: key.ExpiresAt}.Expired():
 		return Actor{}, refusal.Unauthenticated.Errorf("The API key expired at %s.", key.ExpiresAt.UTC().Format(time.RFC3339))
 	}
+	k.uses.note(key.ID, time.Now())
 	return Actor{ID: key.ID, Name: key.Name, Role: Role(key.Role), ClusterID: key.ClusterID, Until: key.ExpiresAt}, nil
 }
 

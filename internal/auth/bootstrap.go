@@ -27,7 +27,7 @@ func (k *Keys) Bootstrap(ctx context.Context, configured string) (made string, e
 		if exists, err := tx.APIKeyAny(ctx); exists || err != nil {
 			return err
 		}
-		key, err := insert(ctx, tx, Console, bootstrapKey, newSecret(), false)
+		key, err := insert(ctx, tx, Console, bootstrapKey, origin{secret: newSecret()})
 		made = key.Secret
 		return err
 	})
@@ -52,7 +52,7 @@ func adopt(ctx context.Context, tx *db.Queries, secret string) error {
 	case err != nil:
 		return err
 	case len(existing) == 0:
-		_, err = insert(ctx, tx, Console, bootstrapKey, secret, true)
+		_, err = insert(ctx, tx, Console, bootstrapKey, origin{secret: secret, environment: true})
 	case Role(existing[0].Role) != Admin:
 		err = refusal.Invalid.Errorf("CONSOLE_ADMIN_KEY is already in use as the %s; choose another", describe(existing[0]))
 	}

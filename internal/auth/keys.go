@@ -31,11 +31,15 @@ type Keys struct {
 	db       *postgres.DB
 	bySecret *postgres.SharedRead[secretHash, db.ApiKey]
 	attempts *attempts
+	uses     uses
 }
 
 // NewKeys returns the keys in a database.
 func NewKeys(database *postgres.DB) *Keys {
-	return &Keys{db: database, bySecret: keysBySecret(database), attempts: newAttempts()}
+	return &Keys{
+		db: database, bySecret: keysBySecret(database), attempts: newAttempts(),
+		uses: uses{byKey: map[uuid.UUID]time.Time{}},
+	}
 }
 
 // NewKey describes a key to make.
@@ -52,7 +56,20 @@ type Key struct {
 	ID        uuid.UUID
 	CreatedBy string
 	CreatedAt time.Time
-	Secret    string
+	// LastUsedAt is nil if no use is known. Another replica's shows once that replica has stored it.
+	LastUsedAt *time.Time
+	Secret     string
+}
+
+// Expired reports whether the key's time is over.
+func (n NewKey) Expired() bool { return n.ExpiresAt != nil && !time.Now().Before(*n.ExpiresAt) }
+
+// origin is a new key's secret, and where that comes from.
+type origin struct {
+	secret      string
+	environment bool
+	// requestSHA256, if set, names a request that may make only one key.
+	requestSHA256 []byte
 }
 
 func (n NewKey) validate() error {
@@ -65,7 +82,7 @@ func (n NewKey) validate() error {
 		return refusal.Invalid.Errorf("An admin key cannot be limited to a cluster. Leave out clusterID, or use the operator role.")
 	case n.Role == Upgrader && n.ClusterID == nil:
 		return refusal.Invalid.Errorf("An upgrader key needs the clusterID of the cluster that it upgrades.")
-	case n.ExpiresAt != nil && !n.ExpiresAt.After(time.Now()):
+	case n.Expired():
 		return refusal.Invalid.Errorf("expiresAt is in the past.")
 	case n.ExpiresAt != nil && n.ExpiresAt.UTC().Year() > lastYear:
 		return refusal.Invalid.Errorf("expiresAt is too far ahead. Leave it out for a key that never expires.")
@@ -74,7 +91,11 @@ func (n NewKey) validate() error {
 }
 
 // Create makes a key.
-func (k *Keys) Create(ctx context.Context, actor Actor, wanted NewKey) (key Key, err error) {
+func (k *Keys) Create(ctx context.Context, actor Actor, wanted NewKey) (Key, error) {
+	return k.create(ctx, actor, wanted, origin{secret: newSecret()})
+}
+
+func (k *Keys) create(ctx context.Context, actor Actor, wanted NewKey, from origin) (key Key, err error) {
 	if err := actor.Require(Administer); err != nil {
 		return Key{}, err
 	}
@@ -90,7 +111,7 @@ func (k *Keys) Create(ctx context.Context, actor Actor, wanted NewKey) (key Key,
 				return fmt.Errorf("look up the key's cluster: %w", err)
 			}
 		}
-		key, err = insert(ctx, tx, actor, wanted, newSecret(), false)
+		key, err = insert(ctx, tx, actor, wanted, from)
 		return err
 	})
 	return key, err
@@ -98,20 +119,21 @@ func (k *Keys) Create(ctx context.Context, actor Actor, wanted NewKey) (key Key,
 
 func newSecret() string { return secretPrefix + strings.ToLower(rand.Text()) }
 
-func insert(ctx context.Context, tx *db.Queries, actor Actor, wanted NewKey, secret string, fromEnvironment bool) (Key, error) {
+func insert(ctx context.Context, tx *db.Queries, actor Actor, wanted NewKey, from origin) (Key, error) {
 	id, err := uuid.NewV7()
 	if err != nil {
 		return Key{}, fmt.Errorf("make a key ID: %w", err)
 	}
 	row, err := tx.APIKeyInsert(ctx, db.APIKeyInsertParams{
 		ID: id, Name: wanted.Name, Role: string(wanted.Role), ClusterID: wanted.ClusterID, ExpiresAt: wanted.ExpiresAt,
-		SecretSHA256: hash(secret), FromEnvironment: fromEnvironment, CreatedBy: actor.Name,
+		SecretSHA256: hash(from.secret), FromEnvironment: from.environment, RequestSHA256: from.requestSHA256,
+		CreatedBy: actor.Name,
 	})
 	if err != nil {
 		return Key{}, fmt.Errorf("store a key: %w", err)
 	}
 	key := keyOf(row)
-	key.Secret = secret
+	key.Secret = from.secret
 	return key, actor.Record(ctx, tx, audit.KeyCreate, row.ClusterID, describe(row))
 }
 
@@ -124,11 +146,18 @@ func (k *Keys) List(ctx context.Context, actor Actor, request paging.Request) (p
 	if err != nil {
 		return paging.Page[Key]{}, err
 	}
+	// This is read first, since a use leaves it once it is stored.
+	unstored := k.uses.unstored()
 	rows, err := k.db.APIKeyList(ctx, db.APIKeyListParams{Before: before, RowLimit: request.Rows()})
 	if err != nil {
 		return paging.Page[Key]{}, fmt.Errorf("list keys: %w", err)
 	}
-	return paging.Of(request, rows, func(row db.ApiKey) uuid.UUID { return row.ID }, func(row db.ApiKey) (Key, error) { return keyOf(row), nil })
+	return paging.Of(request, rows, func(row db.ApiKey) uuid.UUID { return row.ID }, func(row db.ApiKey) (Key, error) {
+		if at, ok := unstored[row.ID]; ok && (row.LastUsedAt == nil || at.After(*row.LastUsedAt)) {
+			row.LastUsedAt = &at
+		}
+		return keyOf(row), nil
+	})
 }
 
 // Revoke ends a key, and with it every command that the key asked for.
@@ -162,7 +191,7 @@ func keyOf(row db.ApiKey) Key {
 	}
 	return Key{
 		NewKey: NewKey{Name: row.Name, Role: Role(row.Role), ClusterID: row.ClusterID, ExpiresAt: row.ExpiresAt},
-		ID:     row.ID, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt,
+		ID:     row.ID, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt, LastUsedAt: row.LastUsedAt,
 	}
 }
 

@@ -53,7 +53,7 @@ func (k *Keys) loginActor(ctx context.Context, login db.Login, err error) (Actor
 	}
 	actor := Actor{Name: login.Name, Role: Role(login.Role)}
 	if login.KeyID != nil {
-		if actor, err = actorOf(k.db.APIKeyGet(ctx, *login.KeyID)); err != nil {
+		if actor, err = k.admit(k.db.APIKeyGet(ctx, *login.KeyID)); err != nil {
 			return Actor{}, err
 		}
 	}

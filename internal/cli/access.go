@@ -10,7 +10,7 @@ import (
 )
 
 type keyCommands struct {
-	List   listKeys  `cmd:"" help:"List the keys that have not been revoked."`
+	List   listKeys  `cmd:"" help:"List the keys that have not been revoked, with their expiry and last use."`
 	Create createKey `cmd:"" help:"Make a key, and print it this once."`
 	Revoke revokeKey `cmd:"" help:"Revoke a key, with its logins and commands."`
 }
@@ -28,12 +28,15 @@ func (listKeys) Run(c *Client) error {
 	if err != nil {
 		return err
 	}
-	return table(c.Session, found, "NAME ROLE CLUSTER EXPIRES ID", func(key api.Key) []any {
-		var expires any = "never"
+	return table(c.Session, found, "NAME ROLE CLUSTER EXPIRES USED ID", func(key api.Key) []any {
+		var expires, used any = "never", ""
 		if key.ExpiresAt != nil {
 			expires = *key.ExpiresAt
 		}
-		return []any{key.Name, key.Role, valueOf(key.ClusterID), expires, key.ID}
+		if key.LastUsedAt != nil {
+			used = *key.LastUsedAt
+		}
+		return []any{key.Name, key.Role, valueOf(key.ClusterID), expires, used, key.ID}
 	})
 }
 

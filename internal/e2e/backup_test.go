@@ -105,6 +105,7 @@ func useEverything(s *scene) contents {
 	s.run(upgrade, "CLOUDPILOT_WA_HELM_VALUES=replicas: [").fails()
 	s.save(object{"targetRelease": nil, "postRunCommand": "echo 'done'\n", "autoUpgrade": true, "storageClass": "standard", "discount": 0.9})
 	c.Call(http.MethodPost, "/rebalance"+path+"/configuration", object{"enable": true}).Expect(http.StatusOK)
+	s.saveAsProvider(object{"discount": 0.9}).Expect(http.StatusOK)
 	scaleway := "/clusters/" + c.AddCluster("scaleway", "kapsule")
 	c.Call(http.MethodPatch, scaleway+"/autoscaler-config", object{"scaleDownDisabled": false, "expander": "least_waste"}).Expect(http.StatusOK)
 	c.Call(http.MethodDelete, "/keys/"+c.NewKey("viewer", "").ID, nil).Expect(http.StatusOK)
@@ -120,6 +121,11 @@ func useEverything(s *scene) contents {
 		path + "/runs", path + "/edits", path + "/node-overlays", path + "/values/na", path + "/values/wa",
 	} {
 		held.Replies[route] = replyOf(s.tb, c, route)
+	}
+	c.StoreKeyUses(s.tb.Context())
+	// Reading the restored console is a use of these keys.
+	for _, key := range dig(held.Replies["/keys"], "items").([]any) {
+		delete(key.(object), "lastUsedAt")
 	}
 	return held
 }

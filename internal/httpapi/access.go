@@ -68,7 +68,7 @@ func (s *Server) ListAuditEvents(w http.ResponseWriter, r *http.Request, params 
 func keyOf(key auth.Key) api.Key {
 	return api.Key{
 		ID: key.ID.String(), Name: key.Name, Role: api.Role(key.Role), ClusterID: idOf(key.ClusterID), ExpiresAt: key.ExpiresAt,
-		CreatedBy: key.CreatedBy, CreatedAt: key.CreatedAt, Key: optional(key.Secret),
+		CreatedBy: key.CreatedBy, CreatedAt: key.CreatedAt, LastUsedAt: key.LastUsedAt, Key: optional(key.Secret),
 	}
 }
 

@@ -165,7 +165,7 @@ var routes = withUnsupported(map[string]access{
 	"page GET /releases/{version}":     {readers + " outsider", 200, ""},
 	"page GET /keys":                   {admins, 200, ""},
 	"page POST /keys":                  {admins, 422, ""},
-	"page POST /keys/{key}/revoke":     {admins, 404, ""},
+	"page POST /keys/{key}/revoke":     {admins, 303, ""},
 	"page GET /audit":                  {admins, 200, ""},
 	"page GET /reference":              {readers + " outsider", 200, ""},
 	"page GET /reference/openapi.yaml": {readers + " outsider", 200, ""},

@@ -183,9 +183,10 @@ func TestPublishingShowsTheImpactAndKeepsNoPassword(t *testing.T) {
 func TestNewKeyIsShownOnceAndLastsThroughItsLastDay(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
-	page := v.get("/keys").submit("/keys", "name", "nightly", "role", "operator", "clusterID", "demo", "expires", "2999-01-31").expect(422, "not a cluster's ID")
+	page := v.get("/keys").submit("/keys", "name", "nightly", "role", "operator", "clusterID", "dem", "expires", "2999-01-31").
+		expect(422, "No cluster has the name or ID")
 	page = page.submit("/keys", "clusterID", id).expect(200)
-	require.Regexp(t, "operator "+id[:8]+" 1 Feb 2999, 00:00", page.row("nightly"))
+	require.Regexp(t, "operator demo 1 Feb 2999, 00:00", page.row("nightly"))
 	secret := page.copyable("new-key")
 	v.As(secret).Call("GET", path, nil).Expect(200)
 	require.NotContains(t, v.get("/keys").body, secret)
