@@ -71,7 +71,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	log.Info().Stringer("listen", listener.Addr()).Str("publicURL", options.PublicURL).
 		Any("runners", download.Platforms(options.Runners)).Msg("serving")
-	welcome(os.Stdout, options, console.NewAdminKey)
+	if console.AdminKey.Revoked {
+		log.Warn().Msg(revokedAdminKey)
+	}
+	welcome(os.Stdout, options, console.AdminKey)
 	go console.KeepUp(ctx)
 	defer console.StoreKeyUses(ctx)
 	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)

@@ -55,8 +55,8 @@ type Options struct {
 // App is a console that is ready to serve.
 type App struct {
 	Router chi.Router
-	// NewAdminKey is set on the one start that made it.
-	NewAdminKey string
+	// AdminKey is what this start did about the admin key.
+	AdminKey auth.AdminKey
 
 	server *httpapi.Server
 	log    zerolog.Logger
@@ -94,7 +94,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	measured := newMetrics(slices.Concat(database.Metrics(), checker.Metrics(), server.Runs.Metrics()))
 	console := &App{Router: newRouter(database, server, site, measured, options), server: server, log: options.Log}
 	// This comes last: a key that is made by a start that then fails would never be seen.
-	console.NewAdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
+	console.AdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
 	return console, err
 }
 
