@@ -211,7 +211,7 @@ func (r *reader) same(a, b Value) bool {
 func (r *reader) subshell(follow func()) {
 	opaque, opaqueAt, gaveUp, frames := r.Opaque, r.opaqueAt, r.gaveUp, r.frames
 	if len(frames) > 0 {
-		r.frames = append(frames, r.newFrame(frames[len(frames)-1].arguments))
+		r.frames = append(r.frames, r.newFrame(frames[len(frames)-1].arguments))
 	}
 	r.subshells++
 	inner := r.record(func() { r.conditionally(follow) })

@@ -70,7 +70,7 @@ func (r *reader) pattern(word *syntax.Word, subject Value, times int) *regexp.Re
 				expression.WriteString(".")
 			case len(token) > 1:
 				expression.WriteString(strings.Replace(token, "[!", "[^", 1))
-			case strings.Contains(`\[(~'"`, token):
+			case strings.ContainsAny(token, `\[(~'"`):
 				return nil
 			default:
 				expression.WriteString(regexp.QuoteMeta(token))
