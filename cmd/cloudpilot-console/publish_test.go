@@ -29,6 +29,7 @@ func TestPublishTakesAPrivateAuthority(t *testing.T) {
 
 	u.run(1, "releases publish 1.0.0 release.yaml", "is not trusted")
 	u.run(2, "releases publish 1.0.0 release.yaml --ca-file ca.der", "ca.der holds no PEM certificate")
+	u.run(2, "releases publish 1.0.0 release.yaml --ca-file -", "<stdin> is empty")
 	u.run(0, "releases publish 1.0.0 release.yaml --ca-file ca.pem", "1.0.0 is published")
 	u.with("CONSOLE_REPOSITORY_CA_FILE=windows.pem").run(0, "releases publish 1.1.0 release.yaml", "1.1.0 is published")
 }

@@ -169,6 +169,9 @@ func (p publishRelease) lendAuthority(s *Session, charts map[string]api.ChartSou
 	if err != nil {
 		return err
 	}
+	if len(content) == 0 {
+		return exitError{ExitUsage, fmt.Errorf("%s is empty; it should hold PEM certificates", file.name())}
+	}
 	// PowerShell's > writes UTF-16.
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
 	if err != nil || !strings.Contains(text, "-----BEGIN CERTIFICATE-----") {
