@@ -125,10 +125,10 @@ func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, me
 	site.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { httpapi.WriteData(w, nil) })
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+		ctx, cancel := context.WithTimeoutCause(r.Context(), readyTimeout, postgres.ErrSilent)
 		defer cancel()
 		if err := database.Ready(ctx); err != nil {
-			httpapi.WriteError(w, r, err)
+			httpapi.WriteError(w, r.WithContext(ctx), err)
 			return
 		}
 		httpapi.WriteData(w, nil)

@@ -85,7 +85,8 @@ func Explain(ctx context.Context, err error) (status int, message string) {
 	}
 	zerolog.Ctx(ctx).Error().Err(err).Msg("request failed")
 	// Once the time is up, the next query fails as if the database were away, whatever it was that took so long.
-	if errors.Is(cause, context.DeadlineExceeded) {
+	if errors.Is(cause, context.DeadlineExceeded) ||
+		errors.Is(err, context.DeadlineExceeded) && !postgres.Unavailable(err) {
 		return http.StatusGatewayTimeout, "The request took too long, so the console stopped it. Try again."
 	}
 	if postgres.ReadOnly(err) {

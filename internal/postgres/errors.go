@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/url"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -28,6 +29,10 @@ func Unavailable(err error) bool {
 		// Connection faults, exhausted resources, and shutdowns.
 		return strings.HasPrefix(failure.Code, "08") || strings.HasPrefix(failure.Code, "53") || strings.HasPrefix(failure.Code, "57P")
 	}
-	_, broken := errors.AsType[net.Error](err)
+	// A deadline, or an HTTP client's error, may be any work's. Code that bounds a query alone reports ErrSilent.
+	if _, overHTTP := errors.AsType[*url.Error](err); overHTTP {
+		return false
+	}
+	_, broken := errors.AsType[*net.OpError](err)
 	return broken || errors.Is(err, ErrSilent) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 }

@@ -77,9 +77,12 @@ func (s *SharedRead[Key, Row]) readNext(ctx context.Context, last *batch[Key, Ro
 	s.next, s.last = nil, taken
 	s.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(ctx, sharedReadTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, sharedReadTimeout, ErrSilent)
 	defer cancel()
 	rows, err := s.Query(ctx, taken.keys)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
 	taken.rows, taken.err = make(map[Key]Row, len(rows)), err
 	for _, row := range rows {
 		taken.rows[s.KeyOf(row)] = row

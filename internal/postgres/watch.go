@@ -14,8 +14,8 @@ const (
 	nextProbe  = 2 * time.Second
 )
 
-// ErrSilent is the cause of a watched context that has ended because the database does not answer.
-var ErrSilent = errors.New("the database did not answer a new connection in time")
+// ErrSilent is the cause of a context that has ended because the database does not answer.
+var ErrSilent = errors.New("the database did not answer in time")
 
 // Watch returns a context that ends if the database falls silent, as a frozen or cut-off one does. A limit
 // on each query could not tell that from slow work, so a new connection is tried while the work is slow.
