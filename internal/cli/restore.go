@@ -45,7 +45,8 @@ func (r restoreRevision) preview(c *Client) error {
 		return err
 	}
 	if r.BaseRevision != nil && *r.BaseRevision != preview.BaseRevision {
-		return fmt.Errorf("the settings have changed since revision %d, and are at %d", *r.BaseRevision, preview.BaseRevision)
+		return fmt.Errorf("the settings have changed since revision %d, and are at %d",
+			*r.BaseRevision, preview.BaseRevision)
 	}
 	preview.Changes = slices.DeleteFunc(preview.Changes, func(change api.SettingChange) bool {
 		return r.PreRunOnly && change.Setting != preRunField

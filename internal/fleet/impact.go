@@ -97,7 +97,8 @@ func (f *Fleet) candidates(ctx context.Context, actor auth.Actor, after impactKe
 	return func(yield func(candidate, error) bool) {
 		for after.Risk >= 0 {
 			rows, err := f.db.ClusterListByRisk(ctx, db.ClusterListByRiskParams{
-				Risk: after.Risk, AfterName: after.Name, AfterID: after.ID, OnlyID: actor.ClusterID, RowLimit: impactBatch,
+				Risk: after.Risk, AfterName: after.Name, AfterID: after.ID,
+				OnlyID: actor.ClusterID, RowLimit: impactBatch,
 			})
 			if err != nil {
 				yield(candidate{}, fmt.Errorf("list clusters: %w", err))
@@ -153,7 +154,8 @@ func sameTarget(a, b plan.Component) bool {
 		return a.Target == b.Target
 	}
 	one, other := a.Target.Release, b.Target.Release
-	return one.Channel == other.Channel && one.Sample == other.Sample && reflect.DeepEqual(a.Target.Chart, b.Target.Chart)
+	return one.Channel == other.Channel && one.Sample == other.Sample &&
+		reflect.DeepEqual(a.Target.Chart, b.Target.Chart)
 }
 
 // subtract removes one finding for each old one, so that a fault in one overlay cannot hide the same in another.

@@ -46,7 +46,8 @@ func (s *Server) restore(w http.ResponseWriter, r *http.Request, id string, requ
 			Findings []api.Finding       `json:"findings"`
 			Changes  []api.SettingChange `json:"changes"`
 		}{
-			settingsOf(restored.Revision, restored.Settings), findingsOf(restored.Findings), settingChangesOf(restored.Changes),
+			settingsOf(restored.Revision, restored.Settings), findingsOf(restored.Findings),
+			settingChangesOf(restored.Changes),
 		}, err
 	})
 }

@@ -43,7 +43,8 @@ type Restored struct {
 }
 
 // PreviewRestore compares the current settings with a revision's. It saves nothing.
-func (s *Store) PreviewRestore(ctx context.Context, actor auth.Actor, id uuid.UUID, number int64) (RestorePreview, error) {
+func (s *Store) PreviewRestore(ctx context.Context, actor auth.Actor, id uuid.UUID, number int64,
+) (RestorePreview, error) {
 	current, err := s.Open(ctx, actor, id, auth.ReadShell)
 	if err != nil {
 		return RestorePreview{}, err
@@ -81,7 +82,8 @@ func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, req
 
 // AlreadyRestored reports whether the revision after a request's base is that very restore, as it is when a form was
 // sent twice.
-func (s *Store) AlreadyRestored(ctx context.Context, actor auth.Actor, id uuid.UUID, request RestoreRequest) (bool, error) {
+func (s *Store) AlreadyRestored(ctx context.Context, actor auth.Actor, id uuid.UUID, request RestoreRequest,
+) (bool, error) {
 	stored, err := s.Open(ctx, actor, id, auth.Operate)
 	if err != nil || request.BaseRevision == nil {
 		return false, err

@@ -56,7 +56,8 @@ func publishRelease(v *visit) error {
 
 func (v *visit) postedRelease() store.Draft {
 	draft := store.Draft{
-		Version: v.Field("version"), Channel: catalog.Channel(v.Field("channel")), Charts: map[values.Slot]store.Source{},
+		Version: v.Field("version"), Channel: catalog.Channel(v.Field("channel")),
+		Charts: map[values.Slot]store.Source{},
 	}
 	for _, slot := range values.Slots {
 		field := func(name string) string { return v.Field(string(slot) + "." + name) }

@@ -45,7 +45,8 @@ func restoreRevision(v *visit) error {
 		return errNoRevision
 	}
 	request := settings.RestoreRequest{
-		Revision: number, BaseRevision: &base, PreRunOnly: v.r.PostForm.Has("preRunOnly"), Force: v.r.PostForm.Has("force"),
+		Revision: number, BaseRevision: &base,
+		PreRunOnly: v.r.PostForm.Has("preRunOnly"), Force: v.r.PostForm.Has("force"),
 	}
 	_, err := v.Settings.Restore(v.ctx, v.Actor, v.Cluster.ID, request)
 	if errors.Is(err, settings.ErrStaleRevision) {
@@ -69,8 +70,8 @@ func (v *visit) explainStaleRestore(request settings.RestoreRequest) error {
 			"The diff below starts from their revision.")
 	}
 	if made := *request.BaseRevision + 1; v.Cluster.Revision > made {
-		return refusal.Conflict.Errorf("You have already restored this, as revision %d, and there has been a save since. "+
-			"The diff below is what restoring it again would change.", made)
+		return refusal.Conflict.Errorf("You have already restored this, as revision %d, "+
+			"and there has been a save since. The diff below is what restoring it again would change.", made)
 	}
 	return nil
 }
