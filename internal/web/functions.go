@@ -30,6 +30,7 @@ var functions = template.FuncMap{
 	"dict":         sprig.FuncMap()["dict"],
 	"join":         sprig.FuncMap()["join"],
 	"label":        label,
+	"eventDetail":  eventDetail,
 	"reword":       reword,
 	"isOn":         func(choice *bool) bool { return *choice },
 	"providers":    func() []values.Provider { return values.Providers },

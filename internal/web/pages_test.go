@@ -206,3 +206,14 @@ func TestReferenceListsEveryOperation(t *testing.T) {
 		}
 	}
 }
+
+func TestHistoryAndTheAuditLogNameFieldsByTheirLabels(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	v.Save(id, object{"preRunCommand": "a=1", "storageClass": "gp3"})
+	v.Call("PATCH", path, object{"providerClusterID": "c-1"}).Expect(200)
+	for _, address := range []string{path + "/history", "/audit"} {
+		page := v.get(address).expect(200, "Pre Run, Storage class", "Provider's cluster ID")
+		require.NotRegexp(t, "preRunCommand|providerClusterID", page.text())
+	}
+}

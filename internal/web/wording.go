@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -102,6 +103,8 @@ var (
 	subject = regexp.MustCompile(`^(On \S+, )?([\w.-]+)( (?:must|is|may|cannot|needs) |: )`)
 	// word matches what stands between blanks. Quoted text is one word, since it is the user's own.
 	word = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
+	// listedField matches each name in a list such as "channel, storageClass".
+	listedField = regexp.MustCompile(`\w+`)
 )
 
 // rewordRefusal is reword for a refusal, in which a field's name can only mean the field.
@@ -131,6 +134,14 @@ func subjectLabel(name string) string {
 		}
 	}
 	return label(name)
+}
+
+// eventDetail returns an event's detail, with labels if it lists the fields that changed.
+func eventDetail(event audit.Event) string {
+	if event.Action != audit.SettingsSave && event.Action != audit.ClusterChange {
+		return event.Detail
+	}
+	return listedField.ReplaceAllStringFunc(event.Detail, func(name string) string { return label(name) })
 }
 
 // explain sets the reply's status and the page's message for an error.

@@ -20,6 +20,19 @@ function layoutFaults(tablesMayScroll) {
   return faults;
 }
 
+async function checkLayouts(page, addresses) {
+  const faults = [];
+  for (const [name, address] of Object.entries(addresses)) {
+    await page.goto(address);
+    for (const width of [360, 1200]) {
+      await page.setViewportSize({ width, height: 800 });
+      for (const fault of await page.evaluate(layoutFaults, width < 1200)) faults.push(`${name} at ${width} ${fault}`);
+      await shoot(page, `long-${name}.${width}`);
+    }
+  }
+  assert.equal(faults.length, 0, faults.join("\n"));
+}
+
 scenario("long names break no table, in a wide window or a narrow one", async (open) => {
   const clusterName = long("cluster", 100);
   const { clusterID } = await api("POST", "/clusters", {
@@ -43,14 +56,14 @@ scenario("long names break no table, in a wide window or a narrow one", async (o
     overlays: `${cluster}/overlays?edit=${overlay}`, "delete-overlay": `${cluster}/overlays/delete?overlay=${overlay}`,
     history: `${cluster}/history`, restore: `${cluster}/history/1/restore`, delete: `${cluster}/delete`,
   };
-  const faults = [];
-  for (const [name, address] of Object.entries(addresses)) {
-    await page.goto(address);
-    for (const width of [360, 1200]) {
-      await page.setViewportSize({ width, height: 800 });
-      faults.push(...(await page.evaluate(layoutFaults, width < 1200)).map((fault) => `${name} at ${width} ${fault}`));
-      await shoot(page, `long-${name}.${width}`);
-    }
-  }
-  assert.equal(faults.length, 0, faults.join("\n"));
+  await checkLayouts(page, addresses);
+});
+
+scenario("a release's long version breaks no table", async (open) => {
+  const { address, name, version, repository } = JSON.parse(process.env.TEST_PUBLISHING);
+  const release = long("2.0.0-rc", 60);
+  const charts = { aws: { repository, name, version } };
+  await api("PUT", `/releases/${release}`, { channel: "development", charts }, address);
+  const page = await signIn(await open({ hosts: [address] }), `${address}/`);
+  await checkLayouts(page, { releases: `${address}/releases`, release: `${address}/releases/${release}` });
 });
