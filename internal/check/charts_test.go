@@ -1,9 +1,6 @@
 package check_test
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,31 +12,32 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart/charttest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// smallChart publishes testdata/charts/shop for AWS, with a profile or with none.
+// ownChart publishes a chart of testdata/charts for a provider.
+func ownChart(t *testing.T, name string, provider values.Provider, profile string) check.Chart {
+	t.Helper()
+	archive := charttest.Pack(t, name, os.DirFS(filepath.Join("testdata", "charts", name)))
+	chart, err := loadChart(values.Slot(provider), profile, samples.Chart{Name: name, Version: "1.0.0", Archive: archive})
+	require.NoError(t, err)
+	return chart
+}
+
+// chartOf returns a chart with one template, and no profile.
+func chartOf(t *testing.T, template, defaults string) check.Chart {
+	t.Helper()
+	loaded, err := helmchart.Load(charttest.Of(t, "one", "1.0.0", map[string]string{"templates/one.yaml": template, "values.yaml": defaults}))
+	require.NoError(t, err)
+	return check.Chart{Chart: loaded, Name: "one", Version: "1.0.0"}
+}
+
+// smallChart publishes the chart shop for AWS, with a profile or with none.
 func smallChart(t *testing.T, profile string) check.Chart {
 	t.Helper()
-	const name = "shop"
-	var archive bytes.Buffer
-	zipped := gzip.NewWriter(&archive)
-	packed := tar.NewWriter(zipped)
-	folder := filepath.Join("testdata", "charts")
-	require.NoError(t, filepath.WalkDir(filepath.Join(folder, name), func(path string, entry os.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := os.ReadFile(path)
-		require.NoError(t, err)
-		require.NoError(t, packed.WriteHeader(&tar.Header{Name: strings.TrimPrefix(path, folder+"/"), Mode: 0o644, Size: int64(len(content))}))
-		_, err = packed.Write(content)
-		return err
-	}))
-	require.NoError(t, packed.Close())
-	require.NoError(t, zipped.Close())
-	chart, err := loadChart(values.Slot(aws), values.DefaultProfile, samples.Chart{Name: name, Version: "1.0.0", Archive: archive.Bytes()})
-	require.NoError(t, err)
+	chart := ownChart(t, "shop", aws, values.DefaultProfile)
 	if profile == "" {
 		chart.Recipe = values.Recipe{}
 	}
@@ -132,9 +130,9 @@ func TestProfile(t *testing.T) {
 	charts, err := newestSamples()
 	require.NoError(t, err)
 	for slot, chart := range charts {
-		require.Empty(t, check.Profile(slot, chart), slot)
+		require.Empty(t, check.Profile(t.Context(), slot, chart), slot)
 	}
-	expect(t, check.Profile(values.Slot(aws), smallChart(t, values.DefaultProfile)),
+	expect(t, check.Profile(t.Context(), values.Slot(aws), smallChart(t, values.DefaultProfile)),
 		expectation{Code: check.UnknownKey, Mentions: []string{"settings.clusterName"}},
 		expectation{Code: check.UnknownKey, Mentions: []string{"imageSource"}},
 		expectation{Code: check.PlaceholderLiteral, Mentions: []string{"mail.host", "${MAIL_HOST}"}})

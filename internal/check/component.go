@@ -8,6 +8,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -23,6 +24,21 @@ type subject struct {
 	customer values.Tree
 	// partial means that a run would have values that these renders lack, so a failure here proves nothing.
 	partial bool
+	// effective holds the values that the chart sees, origins their layers, and below what they would be without the customer's.
+	effective, below values.Tree
+	origins          map[string]values.Origin
+}
+
+// reported says whether there is a finding at a path already, which a second one would only repeat.
+func (s *subject) reported(path values.Path) bool {
+	if !s.wrote(path) {
+		return false
+	}
+	at, value := s.atPath(path), s.atNode(s.written, s.written.entry(path), s.written.entry(path).value)
+	return slices.ContainsFunc(s.findings, func(finding Finding) bool {
+		found := shell.Position{Line: finding.Line, Column: finding.Column}
+		return finding.Severity != Info && finding.Path == at.path && (found == at.at || found == value.at)
+	})
 }
 
 func (s *subject) atPath(path values.Path) place { return s.checker.atPath(s.written, path) }
@@ -70,11 +86,18 @@ func (c *checker) checkCharts(comp component.Name, release component.Release, ch
 	slices.Sort(preview.Runtime)
 	preview.Runtime = slices.Compact(preview.Runtime)
 
-	s.merging(preview.Effective)
+	s.effective, s.origins = preview.Effective, preview.Origins
+	s.merging()
 	files := s.render()
 	unknown := s.unknownKeys(files)
-	preview.Workloads = s.objects(files)
-	s.scheduling(preview.Workloads)
+	s.idleNulls(unknown)
+	if files != nil {
+		preview.Workloads = s.objects(files)
+		s.types(files)
+		s.options(preview.Workloads)
+		s.arrival(files)
+		s.scheduling(preview.Workloads)
+	}
 	for _, step := range charts[:len(charts)-1] {
 		on := *s
 		on.chart, on.layers = step.Chart, step.Layers
@@ -105,7 +128,7 @@ func (s *subject) withoutTemplates() (kept values.Tree, removed []string) {
 	var prune func(at values.Path, tree values.Tree) values.Tree
 	prune = func(at values.Path, tree values.Tree) values.Tree {
 		kept := make(values.Tree, len(tree))
-		for _, key := range slices.Sorted(maps.Keys(tree)) {
+		for _, key := range sortedKeys(tree) {
 			child, isMap := tree[key].(values.Tree)
 			switch {
 			case isTemplate(key) || !isMap && holdsTemplate(tree[key]):
@@ -124,6 +147,8 @@ func (s *subject) withoutTemplates() (kept values.Tree, removed []string) {
 	}
 	return prune(nil, s.written.tree), removed
 }
+
+func sortedKeys(tree values.Tree) []string { return slices.Sorted(maps.Keys(tree)) }
 
 // isTemplate also counts a brace at the end, since a chart may join two values before it runs them.
 func isTemplate(text string) bool {

@@ -56,6 +56,9 @@ func (e entry) start() *yaml.Node {
 
 func pathKey(path values.Path) string { return strings.Join(path, "\x00") }
 
+// entry returns that of a path which the document has.
+func (d *document) entry(path values.Path) entry { return d.entries[d.byPath[pathKey(path)]] }
+
 // index adds the entries under a node. It reports false as soon as they pass a limit.
 func (d *document) index(at values.Path, node *yaml.Node, depth int) bool {
 	if d.bytes += len(node.Value); depth > d.limits.nesting || d.bytes > d.limits.bytes || len(d.entries) > d.limits.entries {

@@ -53,6 +53,12 @@ func (f Field) errorAt(at shell.Position, code Code, predicate string) Finding {
 // IsError reports whether the finding stops a save.
 func (f Finding) IsError() bool { return f.Severity == Error }
 
+// SameAs reports whether two findings are one mistake in one place. Their messages may name other versions of a chart.
+func (f Finding) SameAs(other Finding) bool {
+	other.Message, other.Suggestion = f.Message, f.Suggestion
+	return f == other
+}
+
 // Forceable reports whether a save may be forced past the finding. Text that is unfit for a command never may.
 func (f Finding) Forceable() bool {
 	return f.Code != ShellSyntax && f.Code != ControlCharacter && f.Code != TooLarge && f.Code != ErrTrap

@@ -56,7 +56,7 @@ var hostile = map[string]struct {
 	"AliasedText":       {both("a: &a " + strings.Repeat("x", 20_000) + "\nb: [" + strings.Repeat("*a,", 5000) + "]"), check.TooLarge},
 	"DeepLists":         {both("a: " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000)), check.TooLarge},
 	"DeepAndOpen":       {both("a: " + strings.Repeat("[\n", 24_000)), check.YAMLSyntax},
-	"DeepAndWide":       {both("dnsConfig: " + strings.Repeat("{a: ", 28) + "{" + numbered(7500, "#,") + strings.Repeat("}", 29)), check.RuntimeValue},
+	"DeepAndWide":       {both("dnsConfig: " + strings.Repeat("{a: ", 28) + "{" + numbered(5500, "#: 1,") + strings.Repeat("}", 29)), check.RuntimeValue},
 	"LateSyntaxError":   {both("a: [\n" + strings.Repeat("a,\n", 16_000) + "}"), check.YAMLSyntax},
 	"ManyDocuments":     {both(strings.Repeat("---\n", 12_000)), ""},
 	"ManyDuplicates":    {both(strings.Repeat("a: 1\n", 7900)), check.YAMLAmbiguous},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/spelling"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -19,17 +20,17 @@ const (
 	DigestPinned         Code = "digest-pinned"
 )
 
-func (s *subject) merging(effective values.Tree) {
+func (s *subject) merging() {
 	if len(s.written.tree) == 0 {
 		return
 	}
-	below, err := s.chart.Effective(s.layers.Generated)
-	if err != nil {
+	var err error
+	if s.below, err = s.chart.Effective(s.layers.Generated); err != nil {
 		return
 	}
 	s.overridden()
 	for path, value := range values.Leaves(s.written.tree) {
-		lower, _ := path.Lookup(below)
+		lower, _ := path.Lookup(s.below)
 		if _, explicit := path.Lookup(s.layers.Explicit); explicit {
 			continue
 		}
@@ -42,7 +43,7 @@ func (s *subject) merging(effective values.Tree) {
 			}
 		}
 		if path[len(path)-1] == "tag" && !reflect.DeepEqual(value, lower) {
-			s.digestPinned(path, effective)
+			s.digestPinned(path)
 		}
 	}
 	if path, ok := s.chart.Recipe.Paths[values.StorageClass]; ok {
@@ -50,6 +51,25 @@ func (s *subject) merging(effective values.Tree) {
 			s.add(s.atPath(path).finding(Warning, StorageClassInValues, "The installer does not choose the storage class by %s: it may check another class, and a volume's class cannot change later. "+
 				"Remove this, and export STORAGE_CLASS or use the storageClass setting.", path))
 		}
+	}
+}
+
+// idleNulls reports each null that has nothing below it to remove. unknown holds the paths that the chart ignores anyway.
+func (s *subject) idleNulls(unknown []values.Path) {
+	for path, value := range values.Leaves(s.customer) {
+		if value != nil || s.written.generated || s.full(NoEffect) || s.chart.hasDefault(path) {
+			continue
+		}
+		isUnknown := slices.ContainsFunc(unknown, func(other values.Path) bool { return other.Contains(path) })
+		if _, removes := path.Lookup(s.below); removes || isUnknown || s.reported(path) {
+			continue
+		}
+		beside, _ := valueAt(path[:len(path)-1], s.below).(values.Tree)
+		fix := "Give it a value, or remove the line."
+		if meant := spelling.Nearest(path[len(path)-1], sortedKeys(beside)); meant != "" {
+			fix = "Did you mean " + meant + "?"
+		}
+		s.add(s.atPath(path).finding(Warning, NoEffect, "%.120s is null and removes nothing, since neither the chart nor the installer sets it. %s", path, fix))
 	}
 }
 
@@ -96,6 +116,10 @@ func (s *subject) insteadOf(path values.Path) string {
 
 func (s *subject) listReplaced(path values.Path, lower []any, value any) {
 	list, _ := value.([]any)
+	if path[len(path)-1] == "nodeSelectorTerms" && len(lower) == 1 {
+		s.termReplaced(path, lower[0], list)
+		return
+	}
 	var lost []string
 	for _, item := range lower {
 		if !slices.ContainsFunc(list, func(own any) bool { return standsFor(own, item) }) {
@@ -105,6 +129,34 @@ func (s *subject) listReplaced(path values.Path, lower []any, value any) {
 	if len(lost) > 0 {
 		s.add(s.atPath(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. Repeat in your list whatever you still want.", path, strings.Join(lost, ", ")))
 	}
+}
+
+// termReplaced is for a list of alternatives, where repeating the default as an entry of its own would let pods onto more nodes.
+func (s *subject) termReplaced(path values.Path, lower any, terms []any) {
+	if slices.ContainsFunc(terms, func(own any) bool { return !includes(own, lower) }) {
+		s.add(s.atPath(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. A node has to match only one term, "+
+			"so add what you still want to the expressions of each of your terms, and not as a term of its own.", path, itemName(lower)))
+	}
+}
+
+// includes reports whether a value has all of another: each of its keys, and each of its lists' entries.
+func includes(whole, part any) bool {
+	switch part := part.(type) {
+	case values.Tree:
+		tree, isMap := whole.(values.Tree)
+		for key, child := range part {
+			if !includes(tree[key], child) {
+				return false
+			}
+		}
+		return isMap
+	case []any:
+		list, isList := whole.([]any)
+		return isList && !slices.ContainsFunc(part, func(item any) bool {
+			return !slices.ContainsFunc(list, func(own any) bool { return includes(own, item) })
+		})
+	}
+	return whole == part
 }
 
 // identifyingKeys are those by which Kubernetes' lists tell their entries apart.
@@ -119,7 +171,7 @@ func standsFor(own, lower any) bool {
 			return ownMap[key] == name || key == "key" && len(ownMap) == 1 && ownMap["operator"] == "Exists"
 		}
 	}
-	return reflect.DeepEqual(own, lower)
+	return includes(own, lower)
 }
 
 func itemName(item any) string {
@@ -133,9 +185,9 @@ func itemName(item any) string {
 	return fmt.Sprintf("%.160s", encoded)
 }
 
-func (s *subject) digestPinned(tag values.Path, effective values.Tree) {
+func (s *subject) digestPinned(tag values.Path) {
 	path := tag[:len(tag)-1].Child("digest")
-	digest, _ := path.Lookup(effective)
+	digest, _ := path.Lookup(s.effective)
 	if _, own := path.Lookup(s.written.tree); !own && digest != nil && digest != "" {
 		s.add(s.atPath(tag).finding(Warning, DigestPinned, "The chart pins this image by %s, which wins over any tag. Set that to the new image's digest, or to \"\".", path))
 	}

@@ -3,15 +3,12 @@ package check
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/manifest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // InvalidKubernetes is a rendered object that the API server would refuse.
@@ -47,9 +44,10 @@ func readObjects(files map[string]string, namespace string) (objects []manifest.
 	return objects, nil
 }
 
-// objects reports what is invalid in the rendered files, and returns their workloads if nothing is.
+// objects reports what is wrong in the rendered files, and returns their workloads if nothing is invalid.
 func (s *subject) objects(files map[string]string) (workloads []placement.Workload) {
-	if _, skipped := manifests(files); len(skipped) > 0 {
+	_, skipped := manifests(files)
+	if len(skipped) > 0 {
 		s.add(s.atPath(nil).finding(Info, RuntimeValue, "Chart %s renders more than %d KiB, so %s is not checked here. The run checks it before it changes anything.",
 			s.chart, maxRenderedBytes>>10, skipped[0]))
 	}
@@ -69,12 +67,22 @@ func (s *subject) objects(files map[string]string) (workloads []placement.Worklo
 		for _, problem := range object.Problems {
 			valid = s.invalid(object, problem) && valid
 		}
+		for _, duplicate := range object.Duplicates {
+			s.duplicate(object, duplicate)
+		}
+		for _, found := range object.WrongUnits {
+			s.wrongUnit(found)
+		}
 		if object.Workload != nil {
+			s.emptyOutputs(object)
 			workloads = append(workloads, *object.Workload)
 		}
 	}
 	if !valid {
 		return nil
+	}
+	if len(skipped) == 0 {
+		s.nothingRuns(objects)
 	}
 	return workloads
 }
@@ -89,7 +97,11 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 		path = s.written.origin(problem.Other, nil)
 	}
 	if path == nil {
-		path = s.blame(func(files map[string]string, _ error) bool { return s.hasProblem(files, object, problem) })
+		path = s.blameObject(object, func(other manifest.Object) bool {
+			return slices.ContainsFunc(other.Problems, func(again manifest.Problem) bool {
+				return again.Cause == problem.Cause && slices.Equal(again.Path, problem.Path)
+			})
+		})
 	}
 	if path == nil && s.allowance <= 0 && len(s.customer) > 0 {
 		// It could not be found out whether the chart or the values are at fault.
@@ -119,51 +131,4 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	}
 	s.add(finding)
 	return false
-}
-
-func (s *subject) hasProblem(files map[string]string, object manifest.Object, problem manifest.Problem) bool {
-	objects, _ := readObjects(files, s.release.Namespace)
-	return slices.ContainsFunc(objects, func(other manifest.Object) bool {
-		return other.Kind == object.Kind && slices.ContainsFunc(other.Problems, func(again manifest.Problem) bool {
-			return again.Cause == problem.Cause && slices.Equal(again.Path, problem.Path)
-		})
-	})
-}
-
-// origin finds what the customer wrote that became a field of an object: the entry with the same value whose path ends most alike.
-// A field that is missing has a nil value, and is found by its path alone.
-func (d *document) origin(field values.Path, value any) (best values.Path) {
-	most := 0
-	for _, found := range d.entries {
-		alike := commonEnd(found.path, field)
-		if alike <= most {
-			continue
-		}
-		if own, _ := found.path.Lookup(d.tree); reflect.DeepEqual(own, value) || value == nil && alike > 1 {
-			best, most = found.path, alike
-		}
-	}
-	return best
-}
-
-// commonEnd counts the keys that two paths end in alike. Any index is like any other, since charts add entries of their own, but counts for nothing.
-func commonEnd(a, b values.Path) (alike int) {
-	for i, j := len(a)-1, len(b)-1; i >= 0 && j >= 0; i, j = i-1, j-1 {
-		if isIndex(a[i]) && isIndex(b[j]) {
-			continue
-		}
-		if a[i] != b[j] {
-			break
-		}
-		alike++
-	}
-	return alike
-}
-
-func isIndex(key string) bool {
-	if key == "" || key[0] > '9' {
-		return false
-	}
-	_, err := strconv.Atoi(key)
-	return err == nil
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"maps"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
@@ -8,8 +9,9 @@ import (
 )
 
 // Profile finds where a chart and the profile that it was published with do not fit each other.
-func Profile(slot values.Slot, chart Chart) []Finding {
-	c := &checker{counts: map[Code]int{}, allowance: renderAllowance}
+func Profile(ctx context.Context, slot values.Slot, chart Chart) []Finding {
+	c, done := newChecker(ctx, "")
+	defer done()
 	comp, providers := component.NA, []values.Provider{values.Provider(slot)}
 	if slot == values.WASlot {
 		comp, providers = component.WA, []values.Provider{values.Universal, values.Azure, values.AWS, values.GCP, values.Scaleway}
@@ -59,6 +61,14 @@ func (s *subject) profile(slot values.Slot) {
 	if err != nil {
 		return
 	}
+	s.effective = effective
+	objects, _ := readObjects(files, s.release.Namespace) // A save reports a file that cannot be read.
+	for _, object := range objects {
+		for _, found := range gapsIn(object, effective) {
+			s.add(report(EmptyOutput, nil, "%s with the defaults of chart %s, which the container is unlikely to start with. "+
+				"Publish another version, or have each cluster's values supply it%s.", found, s.chart, s.settingFor(found)))
+		}
+	}
 	for _, violation := range s.chart.Validate(effective) {
 		s.add(report(RenderFailed, violation.Path, "The schema of chart %s refuses %s with the profile's values: %.200s.", s.chart, violation.Path, violation.Message))
 	}
@@ -81,8 +91,10 @@ func (c Chart) HasOverlayGate(provider values.Provider) bool {
 		return false
 	}
 	given, release := c.Recipe.Layers(fullInstall(provider)).Around(nil), component.NA.Spec().DefaultRelease
-	on, errOn := c.Render(release, path.With(given, true))
-	off, errOff := c.Render(release, path.With(given, false))
+	ctx, cancel := context.WithTimeout(context.Background(), MaxTime)
+	defer cancel()
+	on, errOn := c.Render(ctx, release, path.With(given, true))
+	off, errOff := c.Render(ctx, release, path.With(given, false))
 	if errOn != nil || errOff != nil {
 		// The chart needs values that only a cluster's Pre Run has.
 		_, isDefault := path.Lookup(c.Defaults)

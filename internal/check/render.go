@@ -3,22 +3,31 @@ package check
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sort"
 	"strings"
+	"time"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// RenderFailed means that the chart or its schema refuses the values.
-const RenderFailed Code = "render-failed"
+const (
+	// RenderFailed means that the chart or its schema refuses the values.
+	RenderFailed Code = "render-failed"
+	// Unchecked means that the values were not checked, for want of a chart or of time.
+	Unchecked Code = "unchecked"
+)
+
+// MaxTime is how long the renders of one check may take together.
+const MaxTime = 5 * time.Second
 
 // Finding out which key is unread or at fault takes further renders. They are paid for by the size of their output,
 // which keeps any one check well under a second: about 60 with usual values, and a few with the largest.
 const (
 	renderAllowance = 1 << 20
 	leastRenderCost = 16 << 10
+	// stoppedRenderCost is that of a render that ran into a limit.
+	stoppedRenderCost = renderAllowance / 4
 	// maxRenderedBytes bounds what is parsed as objects.
 	maxRenderedBytes = 256 << 10
 )
@@ -27,14 +36,13 @@ var errNoAllowance = errors.New("no more renders are allowed")
 
 // render returns the chart's files with the customer's values, or nil.
 func (s *subject) render() map[string]string {
-	given := s.layers.Around(s.customer)
-	if effective, err := s.chart.Effective(given); err == nil && !s.partial {
-		for _, violation := range s.chart.Validate(effective) {
+	if !s.partial {
+		for _, violation := range s.chart.Validate(s.effective) {
 			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %s. Correct or remove it.",
 				s.chart, violation.Path, s.excerpt(violation.Message, 200)))
 		}
 	}
-	files, err := s.chart.Render(s.release, given)
+	files, err := s.chart.Render(s.ctx, s.release, s.layers.Around(s.customer))
 	if err != nil {
 		s.renderFailed(err)
 		return nil
@@ -48,9 +56,36 @@ func (s *subject) probe(given values.Tree) (map[string]string, error) {
 	if s.allowance <= 0 {
 		return nil, errNoAllowance
 	}
-	files, err := s.chart.Render(s.release, given)
+	files, err := s.chart.Render(s.ctx, s.release, given)
+	if s.outOfTime() {
+		return nil, errNoAllowance
+	}
+	if errors.As(err, new(helmchart.LimitError)) {
+		s.allowance -= stoppedRenderCost
+	}
 	s.allowance -= max(sizeOf(files), 32*len(s.written.entries))
 	return files, err
+}
+
+// outOfTime ends the check's renders, and says so, once its context has ended.
+func (s *subject) outOfTime() bool {
+	if s.ctx.Err() == nil {
+		return false
+	}
+	s.allowance = 0
+	s.add(s.atPath(nil).finding(Warning, Unchecked, "Chart %s takes too long to render, so these values were not fully checked. "+
+		"A check has %s; look for a large number or list that the chart loops over.", s.chart, MaxTime))
+	return true
+}
+
+// outputHas reports whether a text is in any of a chart's objects.
+func outputHas(files map[string]string, text string) bool {
+	for name, content := range files {
+		if helmchart.IsManifest(name) && strings.Contains(content, text) {
+			return true
+		}
+	}
+	return false
 }
 
 func sizeOf(files map[string]string) (size int) {
@@ -61,7 +96,7 @@ func sizeOf(files map[string]string) (size int) {
 }
 
 func (s *subject) renderFailed(err error) {
-	if s.partial {
+	if s.outOfTime() || s.partial {
 		return
 	}
 	path := s.blame(func(_ map[string]string, err error) bool { return err != nil })
@@ -70,37 +105,6 @@ func (s *subject) renderFailed(err error) {
 		fix = "Add or correct the value that it names in " + s.comp.Spec().ValuesVariable + "."
 	}
 	s.add(s.atPath(path).finding(Error, RenderFailed, "Chart %s does not render with these values: %s. %s", s.chart, s.excerpt(err.Error(), 400), fix))
-}
-
-// blame returns the deepest of the customer's paths without which a fault goes away, or nil.
-func (s *subject) blame(faulty func(map[string]string, error) bool) (path values.Path) {
-	for tree := s.customer; len(tree) > 0; {
-		keys := slices.Sorted(maps.Keys(tree))
-		// The culprit is the first key that brings the fault back when the keys are put in one by one.
-		unanswered := false
-		fixes := func(kept int) bool {
-			part := values.Tree{}
-			for _, key := range keys[:kept] {
-				part[key] = tree[key]
-			}
-			if path != nil {
-				part = path.With(s.customer, part)
-			}
-			files, err := s.probe(s.layers.Around(part))
-			unanswered = errors.Is(err, errNoAllowance)
-			return !unanswered && !faulty(files, err)
-		}
-		if !fixes(0) {
-			return path
-		}
-		culprit := sort.Search(len(keys)-1, func(i int) bool { return !fixes(i + 1) })
-		if unanswered {
-			return path
-		}
-		path = path.Child(keys[culprit])
-		tree, _ = tree[keys[culprit]].(values.Tree)
-	}
-	return path
 }
 
 // stepOnTheWay checks a chart that an upgrade would pass through. reported holds the paths that the target does not read either.

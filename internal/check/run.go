@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
@@ -22,14 +23,17 @@ type Values struct {
 
 // Run gives a run's values the checks of a save. Lines and columns are those of the YAML.
 // The tree is what Helm is to be given, and nil if the text does not parse or has more than one meaning.
-func Run(given Values) (tree values.Tree, findings []Finding) {
-	c := &checker{text: given.Text, counts: map[Code]int{}, allowance: renderAllowance, inRun: true}
+func Run(ctx context.Context, given Values) (tree values.Tree, findings []Finding) {
+	c, done := newChecker(ctx, given.Text)
+	defer done()
+	c.inRun = true
 	variable := shell.Variable{Name: given.Component.Spec().ValuesVariable, Value: shell.Literal(given.Text)}
 	written := &document{variable: variable, text: given.Text, generated: given.Live, byPath: map[string]int{}, limits: runLimits}
 	if !c.parse(written) {
 		return nil, c.sorted()
 	}
 	c.scalars(written, given.Charts[len(given.Charts)-1].Chart)
+	c.secrets(written)
 	c.checkCharts(given.Component, given.Release, given.Charts, written, false)
 	return written.tree, slices.DeleteFunc(c.sorted(), func(finding Finding) bool {
 		// What a save leaves to the run, the run's dry run is about to see.

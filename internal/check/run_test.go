@@ -54,7 +54,7 @@ func TestRunFindsWhatASaveFinds(t *testing.T) {
 				t.Parallel()
 				given, made := given, draft(t, aws, text)
 				given.Text, made.Targets = yaml, map[component.Name]check.Target{comp: made.Targets[comp]}
-				_, findings := check.Run(given)
+				_, findings := check.Run(t.Context(), given)
 				// Terraform rewrites only Pre Run.
 				saved := slices.DeleteFunc(check.Settings(made).Findings, func(found check.Finding) bool {
 					return found.Code == check.TerraformRewrite
@@ -92,7 +92,7 @@ func TestRunRefusesValuesWithMoreThanOneMeaning(t *testing.T) {
 			t.Parallel()
 			given := given
 			for _, given.Text = range []string{c.text, asFromWindows(c.text)} {
-				tree, findings := check.Run(given)
+				tree, findings := check.Run(t.Context(), given)
 				require.Nil(t, tree, "%q", given.Text)
 				expect(t, findings, expectation{Code: c.code, Line: c.line})
 			}
@@ -112,7 +112,7 @@ func TestRunReadsTextFromWindowsLikeCleanText(t *testing.T) {
 		"podAnnotations:\n  a: |\n    b\n    c\n": {"podAnnotations": values.Tree{"a": "b\nc\n"}},
 	} {
 		for _, given.Text = range []string{text, asFromWindows(text)} {
-			tree, findings := check.Run(given)
+			tree, findings := check.Run(t.Context(), given)
 			require.Empty(t, findings, "%q", given.Text)
 			require.Equal(t, want, tree, "%q", given.Text)
 		}
@@ -126,7 +126,7 @@ func TestRunTakesValuesThatAreTooLargeToSave(t *testing.T) {
 		"podAnnotations:\n" + numbered(9000, "  #: a\n") + "replica: 1",
 		"podAnnotations:\n  a: " + strings.Repeat("x", 200_000) + "\nreplica: 1",
 	} {
-		tree, findings := check.Run(given)
+		tree, findings := check.Run(t.Context(), given)
 		require.Contains(t, tree, "podAnnotations")
 		require.False(t, slices.ContainsFunc(findings, check.Finding.IsError), "%+v", findings)
 	}
@@ -135,19 +135,19 @@ func TestRunTakesValuesThatAreTooLargeToSave(t *testing.T) {
 func TestRunDoesNotBlameLiveValuesForTheConsolesLayers(t *testing.T) {
 	t.Parallel()
 	given := runValues(t, component.WA, "victoriaMetrics: {storageClass: fast}\nnodeAgent: {enable: false}\nreplica: 1")
-	_, findings := check.Run(given)
+	_, findings := check.Run(t.Context(), given)
 	expect(t, findings, expectation{Code: check.StorageClassInValues}, expectation{Code: check.Overridden}, expectation{Code: check.UnknownKey})
 	given.Live = true
-	_, findings = check.Run(given)
+	_, findings = check.Run(t.Context(), given)
 	expect(t, findings, expectation{Code: check.UnknownKey})
 }
 
 func TestRunTakesLiveValuesWhateverCharactersTheyHold(t *testing.T) {
 	t.Parallel()
 	given := runValues(t, component.NA, "podAnnotations:\n  \u00a0a: b\n")
-	tree, _ := check.Run(given)
+	tree, _ := check.Run(t.Context(), given)
 	require.Nil(t, tree)
 	given.Live = true
-	tree, _ = check.Run(given)
+	tree, _ = check.Run(t.Context(), given)
 	require.Equal(t, values.Tree{"podAnnotations": values.Tree{"\u00a0a": "b"}}, tree)
 }

@@ -2,6 +2,8 @@ package check
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -28,9 +30,15 @@ type SchedulingPaths struct{ NodeSelector, Tolerations values.Path }
 // SchedulingPaths finds the paths of each workload, by its name. It renders the chart once, with a marker in
 // every value that is named nodeSelector or tolerations, and looks where the markers arrive.
 func (c Chart) SchedulingPaths(release component.Release, given values.Tree) map[string]SchedulingPaths {
+	ctx, cancel := context.WithTimeout(context.Background(), MaxTime)
+	defer cancel()
+	return c.schedulingPaths(ctx, release, given)
+}
+
+func (c Chart) schedulingPaths(ctx context.Context, release component.Release, given values.Tree) map[string]SchedulingPaths {
 	const mark = "cloudpilot-console.invalid/path-"
 	var marked []values.Path
-	for known := range (knownKey{usual: c.Defaults, reads: c.Reads}).descendants() {
+	for known := range c.knownKeys() {
 		key := mark + strconv.Itoa(len(marked))
 		switch known.path[len(known.path)-1] {
 		case "nodeSelector":
@@ -39,7 +47,7 @@ func (c Chart) SchedulingPaths(release component.Release, given values.Tree) map
 			given, marked = known.path.With(given, []any{values.Tree{"key": key, "operator": "Exists"}}), append(marked, known.path)
 		}
 	}
-	files, _ := c.Render(release, given) // A chart that fails has no workloads.
+	files, _ := c.Render(ctx, release, given) // A chart that fails has no workloads.
 	objects, _ := readObjects(files, release.Namespace)
 	paths := map[string]SchedulingPaths{}
 	for _, object := range objects {
@@ -62,10 +70,11 @@ func (c Chart) SchedulingPaths(release component.Release, given values.Tree) map
 }
 
 func (s *subject) scheduling(workloads []placement.Workload) {
-	var misfits []placement.Fit
+	var misfits []placement.Workload
+	var reasons []string
 	for _, workload := range workloads {
-		if fit := placement.Check(workload, s.Nodes); s.Nodes != nil && !s.partial && !fit.OK() {
-			misfits = append(misfits, fit)
+		if why := s.whyMisfit(workload); why != "" {
+			misfits, reasons = append(misfits, workload), append(reasons, why)
 		}
 	}
 	tolerates := s.comp == component.WA && slices.ContainsFunc(s.written.entries, func(found entry) bool { return found.path[len(found.path)-1] == "tolerations" })
@@ -73,16 +82,30 @@ func (s *subject) scheduling(workloads []placement.Workload) {
 		return
 	}
 	// The other values have no say in this, and may be large.
-	paths := s.chart.SchedulingPaths(s.release, s.layers.Around(s.namingValues()))
-	for _, fit := range misfits {
-		own := paths[fit.Workload.Name]
-		s.add(s.atFirstWritten(own.NodeSelector, own.Tolerations).finding(Warning, NoEligibleNodes,
-			"By the nodes that the cluster last reported, %s Correct its selector or tolerations, or add nodes.", fit.Explain()))
+	paths := s.chart.schedulingPaths(s.ctx, s.release, s.layers.Around(s.namingValues()))
+	for i, workload := range misfits {
+		own := paths[workload.Name]
+		s.add(s.atFirstWritten(own.NodeSelector, own.Tolerations).finding(Warning, NoEligibleNodes, "%s", reasons[i]))
 	}
 	if tolerates {
 		s.partialTolerations(workloads, paths)
 		s.redundantTolerations(workloads, paths)
 	}
+}
+
+// whyMisfit says why a workload's pods would stay Pending, or "" if they may not.
+func (s *subject) whyMisfit(workload placement.Workload) string {
+	if s.partial {
+		return ""
+	}
+	if label := placement.ImpossibleLabel(workload.Pod); label != "" {
+		return fmt.Sprintf("No node can ever match the %s: its node affinity rules out what is asked of the label %.120s. "+
+			"Select nodes by another label, or change the affinity.", workload.Kind, label)
+	}
+	if fit := placement.Check(workload, s.Nodes); s.Nodes != nil && !fit.OK() {
+		return "By the nodes that the cluster last reported, " + fit.Explain() + " Correct its selector or tolerations, or add nodes."
+	}
+	return ""
 }
 
 // tolerateAlike reports that no finding about tolerations can be due, which spares the render that finds their paths.
@@ -118,11 +141,10 @@ func (s *subject) atFirstWritten(paths ...values.Path) place {
 
 // partialTolerations compares the controller, which is a Deployment, with the pods that it cannot do without.
 func (s *subject) partialTolerations(workloads []placement.Workload, paths map[string]SchedulingPaths) {
-	at := slices.IndexFunc(workloads, func(workload placement.Workload) bool { return workload.Kind == "Deployment" })
-	if at < 0 {
+	controller, found := controllerOf(workloads)
+	if !found {
 		return
 	}
-	controller := workloads[at]
 	lists := []values.Path{paths[controller.Name].Tolerations}
 	var taints, lacking []string
 	for _, workload := range workloads {

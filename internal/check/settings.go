@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -83,6 +84,8 @@ type Preview struct {
 // checker holds one check in progress.
 type checker struct {
 	Draft
+	// ctx ends the renders.
+	ctx context.Context
 	// text is Pre Run as a command carries it, and environment what it exports.
 	text        string
 	environment shell.Environment
@@ -94,9 +97,20 @@ type checker struct {
 	inRun bool
 }
 
+func newChecker(ctx context.Context, text string) (c *checker, done func()) {
+	ctx, done = context.WithTimeout(ctx, MaxTime)
+	return &checker{ctx: ctx, text: text, counts: map[Code]int{}, allowance: renderAllowance}, done
+}
+
 // Settings finds the mistakes in a draft, and previews what it would install.
-func Settings(draft Draft) Result {
-	c := &checker{Draft: draft, text: shell.Normalize(draft.PreRun), counts: map[Code]int{}, allowance: renderAllowance}
+func Settings(draft Draft) Result { return SettingsContext(context.Background(), draft) }
+
+// SettingsContext finds the mistakes in a draft, and previews what it would install.
+// If the context ends first, what is left is reported as unchecked.
+func SettingsContext(ctx context.Context, draft Draft) Result {
+	c, done := newChecker(ctx, shell.Normalize(draft.PreRun))
+	defer done()
+	c.Draft = draft
 	readable := c.readPreRun()
 	c.shell(PostRun, draft.PostRun)
 
@@ -105,6 +119,9 @@ func Settings(draft Draft) Result {
 		written, sure := c.customerValues(comp)
 		if target, ok := draft.Targets[comp]; ok {
 			result.Previews[comp] = c.checkCharts(comp, target.Release, c.layered(comp, target), written, !sure || !readable)
+		} else if len(written.tree) > 0 {
+			c.add(c.at(written.variable.Offset).finding(Warning, Unchecked, "The values in %s were not checked, since this cluster's channel or "+
+				"target release has no chart for them. Publish a release, or choose another channel.", written.variable.Name))
 		}
 	}
 	result.Findings = c.sorted()

@@ -22,13 +22,7 @@ func (s *subject) unknownKeys(files map[string]string) []values.Path {
 		}
 		value, _ := path.Lookup(s.customer)
 		for _, stray := range s.chart.strays(path, value) {
-			fix := " Remove it, or look it up in the chart's values.yaml."
-			if stray.meant != nil && stray.meant.String() == stray.path.String() {
-				fix = " Dots do not nest in a values file: give each key a level of its own."
-			} else if stray.meant != nil {
-				fix = ""
-			}
-			s.add(s.atPath(stray.path).finding(Warning, UnknownKey, "No template of chart %s reads %.120s, so it has no effect.%s", s.chart, stray.path, fix).suggesting(stray.meant.String()))
+			s.add(s.atPath(stray.path).finding(Warning, UnknownKey, "No template of chart %s reads %.120s, so it has no effect.%s", s.chart, stray.path, stray.advice()).suggesting(stray.meant.String()))
 		}
 	}
 	return unread
@@ -144,7 +138,7 @@ func findSuspects(at values.Path, own, defaults values.Tree, reads *helmchart.Re
 }
 
 func alteredAt(given values.Tree, paths []values.Path) values.Tree {
-	altered := values.MapStrings(given, func(text string) string { return text }).(values.Tree)
+	altered := values.Clone(given)
 	for _, path := range paths {
 		value, _ := path.Lookup(given)
 		path.Set(altered, alter(value, true))

@@ -44,6 +44,7 @@ func (c *checker) customerValues(comp component.Name) (written *document, sure b
 		return empty, false
 	}
 	c.scalars(written, c.Targets[comp].Chart)
+	c.secrets(written)
 	return written, true
 }
 

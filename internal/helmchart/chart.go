@@ -33,8 +33,10 @@ type Chart struct {
 	// Reads is what the templates read of the values.
 	Reads *Reads
 
-	files   []*archive.BufferedFile
+	files []*archive.BufferedFile
+	// loaded has the metered templates, and is only for the renders here.
 	loaded  *chartv2.Chart
+	metered meteredSources
 	schemas []schema
 }
 
@@ -44,7 +46,7 @@ func Load(content []byte) (*Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("unpack a chart: %w", err)
 	}
-	chart := &Chart{files: files, Reads: &Reads{}}
+	chart := &Chart{files: files, Reads: &Reads{}, metered: meteredSources{}}
 	if chart.loaded, err = loader.LoadFiles(files); err != nil {
 		return nil, fmt.Errorf("load a chart: %w", err)
 	}
@@ -54,13 +56,14 @@ func Load(content []byte) (*Chart, error) {
 		}
 	}
 	chart.Defaults = chart.study(chart.loaded, nil)
+	chart.metered.apply(chart.loaded)
 	return chart, nil
 }
 
 // study notes the schema and the reads of a chart whose values lie at a path, and returns its defaults.
 func (c *Chart) study(loaded *chartv2.Chart, at values.Path) values.Tree {
 	c.addSchema(loaded.Schema, at)
-	c.Reads.at(at).scan(loaded)
+	c.Reads.at(at).scan(loaded, c.metered.add)
 	defaults := loader.MergeMaps(nil, loaded.Values)
 	for _, dependency := range loaded.Metadata.Dependencies {
 		// Helm itself reads these.
@@ -100,14 +103,46 @@ func (c *Chart) forValues(given values.Tree) (*chartv2.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.metered.apply(loaded)
 	return loaded, chartutil.ProcessDependencies(loaded, given)
 }
 
 // Copy returns the chart in Helm's own form, for a caller that may change it, as Helm's actions do.
 func (c *Chart) Copy() (*chartv2.Chart, error) { return loader.LoadFiles(c.files) }
 
-// Effective lays values over the chart's defaults, as "helm get values --all" shows them.
+// Effective lays values over the chart's defaults, as "helm get values --all" shows them after an install.
 func (c *Chart) Effective(given values.Tree) (values.Tree, error) {
+	effective, err := c.coalesce(given)
+	dropNulls(effective, effective)
+	return effective, err
+}
+
+// ForHelm returns values without the nulls that remove no default. Helm would pass those on to the templates,
+// and so into the objects, where null means zero or is refused. Effective and Render leave them out by themselves.
+func (c *Chart) ForHelm(given values.Tree) values.Tree {
+	merged, err := c.coalesce(given)
+	if err != nil {
+		return given // Helm reports it.
+	}
+	given = values.Clone(given)
+	dropNulls(given, merged)
+	return given
+}
+
+// dropNulls deletes from a tree each key that is null both there and in merged.
+func dropNulls(tree, merged values.Tree) {
+	for key, value := range tree {
+		kept, found := merged[key]
+		if child, isMap := value.(values.Tree); isMap {
+			mergedChild, _ := kept.(values.Tree)
+			dropNulls(child, mergedChild)
+		} else if value == nil && found && kept == nil {
+			delete(tree, key)
+		}
+	}
+}
+
+func (c *Chart) coalesce(given values.Tree) (values.Tree, error) {
 	loaded, err := c.forValues(given)
 	if err != nil {
 		return nil, err
@@ -118,7 +153,8 @@ func (c *Chart) Effective(given values.Tree) (values.Tree, error) {
 // Render returns each file that a first install would render, by name. The same values always give the same result.
 // On the server no string in them may hold {{, since charts run values as templates.
 // The cluster is taken to have Kubernetes' own APIs, and any others that are named.
-func (c *Chart) Render(release component.Release, given values.Tree, apis ...string) (map[string]string, error) {
+// It fails with a LimitError past one of its limits, and with the context's error when that ends.
+func (c *Chart) Render(ctx context.Context, release component.Release, given values.Tree, apis ...string) (map[string]string, error) {
 	loaded, err := c.forValues(given)
 	if err != nil {
 		return nil, err
@@ -131,7 +167,11 @@ func (c *Chart) Render(release component.Release, given values.Tree, apis ...str
 	if err != nil {
 		return nil, err
 	}
-	return engine.Engine{CustomTemplateFuncs: functionsForOneRender()}.RenderWithContext(context.Background(), loaded, top)
+	effective, _ := top["Values"].(common.Values)
+	dropNulls(effective, effective)
+	meter := &meter{ctx: ctx}
+	files, err := engine.Engine{CustomTemplateFuncs: functionsForOneRender(meter)}.RenderWithContext(ctx, loaded, top)
+	return files, cmp.Or(meter.stopped, err)
 }
 
 var apiQuestion = regexp.MustCompile(`APIVersions\.Has\s+"([^"]+)"`)

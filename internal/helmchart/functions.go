@@ -14,16 +14,9 @@ import (
 	"go.yaml.in/yaml/v2"
 )
 
-// maxGenerated bounds what a chart may make from a number in the values, as with "until .Values.replicas".
-const maxGenerated = 10_000
-
-var errTooMany = fmt.Errorf("the chart would make more than %d of something from a number in the values", maxGenerated)
-
-// steadyFunctions replace those of Helm's that are random, slow or unbounded. Each result still depends on its
+// steadyFunctions replace those of Helm's that are random or slow. Each result still depends on its
 // arguments, so that a value which feeds only these is seen to be read.
 var steadyFunctions = func() template.FuncMap {
-	usual := sprig.TxtFuncMap()
-	untilStep := usual["untilStep"].(func(int, int, int) []int)
 	functions := template.FuncMap{
 		"now":     func() time.Time { return time.Unix(0, 0) },
 		"uuidv4":  func() string { return "00000000-0000-4000-8000-000000000000" },
@@ -35,21 +28,7 @@ var steadyFunctions = func() template.FuncMap {
 			}
 			return keys
 		},
-		"until": func(count int) ([]int, error) {
-			return bounded(count, func() []int { return usual["until"].(func(int) []int)(count) })
-		},
-		"untilStep": func(start, stop, step int) ([]int, error) {
-			return bounded(stop-start, func() []int { return untilStep(start, stop, step) })
-		},
-		"seq": func(limits ...int) (string, error) {
-			return bounded(slices.Max(append(limits, 0))-slices.Min(append(limits, 0)), func() string { return usual["seq"].(func(...int) string)(limits...) })
-		},
-		"repeat": repeated,
 	}
-	for _, name := range []string{"randAlpha", "randAlphaNum", "randAscii", "randBytes"} {
-		functions[name] = func(count int) (string, error) { return repeated(count, "a") }
-	}
-	functions["randNumeric"] = func(count int) (string, error) { return repeated(count, "1") }
 	for _, name := range []string{"genPrivateKey", "bcrypt", "htpasswd", "encryptAES", "derivePassword"} {
 		functions[name] = digest
 	}
@@ -61,9 +40,52 @@ var steadyFunctions = func() template.FuncMap {
 	return functions
 }()
 
+var usualFunctions = sprig.TxtFuncMap()
+
+// boundedFunctions are the meter's own, and those of Helm's that make something from a number.
+func boundedFunctions(m *meter) template.FuncMap {
+	repeat := func(count int, text string) (string, error) {
+		return bounded(m, count, count*len(text), func() string { return strings.Repeat(text, max(count, 0)) })
+	}
+	functions := template.FuncMap{
+		"meterStep": m.step, "meterPrinted": m.printed, "meterAssigned": m.assigned,
+		"until": func(count int) ([]int, error) {
+			return bounded(m, count, 0, func() []int { return usualFunctions["until"].(func(int) []int)(count) })
+		},
+		"untilStep": func(start, stop, step int) ([]int, error) {
+			untilStep := usualFunctions["untilStep"].(func(int, int, int) []int)
+			return bounded(m, stop-start, 0, func() []int { return untilStep(start, stop, step) })
+		},
+		"seq": func(limits ...int) (string, error) {
+			span := slices.Max(append(limits, 0)) - slices.Min(append(limits, 0))
+			return bounded(m, span, 0, func() string { return usualFunctions["seq"].(func(...int) string)(limits...) })
+		},
+		"repeat":      repeat,
+		"randNumeric": func(count int) (string, error) { return repeat(count, "1") },
+	}
+	for _, name := range []string{"randAlpha", "randAlphaNum", "randAscii", "randBytes"} {
+		functions[name] = func(count int) (string, error) { return repeat(count, "a") }
+	}
+	for _, name := range []string{"indent", "nindent"} {
+		functions[name] = func(spaces int, text string) (string, error) {
+			indent := usualFunctions[name].(func(int, string) string)
+			return bounded(m, spaces, spaces*strings.Count(text, "\n"), func() string { return indent(spaces, text) })
+		}
+	}
+	return functions
+}
+
+func bounded[T any](m *meter, items, bytes int, build func() T) (result T, err error) {
+	if err := m.afford(items, bytes); err != nil {
+		return result, err
+	}
+	return build(), nil
+}
+
 // functionsForOneRender adds a toYaml that remembers its results, since charts write the same labels into every object.
-func functionsForOneRender() template.FuncMap {
-	functions, written := maps.Clone(steadyFunctions), map[string]string{}
+func functionsForOneRender(m *meter) template.FuncMap {
+	functions, written := boundedFunctions(m), map[string]string{}
+	maps.Copy(functions, steadyFunctions)
 	functions["toYaml"] = func(value any) string {
 		// As in Helm's own, what cannot be written comes out empty.
 		encoded, err := json.Marshal(value)
@@ -88,17 +110,6 @@ func inYAML(encoded []byte) string {
 	}
 	text, _ := yaml.Marshal(ordered[0].Value)
 	return strings.TrimSuffix(string(text), "\n")
-}
-
-func bounded[T any](count int, build func() T) (result T, err error) {
-	if count > maxGenerated || count < -maxGenerated {
-		return result, errTooMany
-	}
-	return build(), nil
-}
-
-func repeated(count int, text string) (string, error) {
-	return bounded(count, func() string { return strings.Repeat(text, max(count, 0)) })
 }
 
 func digest(arguments ...any) string {

@@ -43,13 +43,15 @@ func (r *Reads) at(path values.Path) *Reads {
 }
 
 // scan notes what a chart's templates read. A library chart's are run with its parent's values.
-func (r *Reads) scan(loaded *chartv2.Chart) {
+// parsed is told of each template, since parsing them is most of the work of loading a chart.
+func (r *Reads) scan(loaded *chartv2.Chart, parsed func(source string, defined map[string]*parse.Tree)) {
 	all := &templates{bodies: map[string]*parse.ListNode{}, followed: map[call]bool{}, open: map[string]bool{}}
 	for _, file := range loaded.Templates {
 		tree, defined := parse.New(file.Name), map[string]*parse.Tree{}
 		tree.Mode = parse.SkipFuncCheck
 		// A template that does not parse fails the render, which reports it.
 		if _, err := tree.Parse(string(file.Data), "", "", defined); err == nil {
+			parsed(string(file.Data), defined)
 			for name, template := range defined {
 				all.bodies[name] = template.Root
 			}
@@ -60,7 +62,7 @@ func (r *Reads) scan(loaded *chartv2.Chart) {
 	}
 	for _, subchart := range loaded.Dependencies() {
 		if subchart.Metadata.Type == "library" {
-			r.scan(subchart)
+			r.scan(subchart, parsed)
 		}
 	}
 }

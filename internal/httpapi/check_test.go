@@ -13,6 +13,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart/charttest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/testtool"
 )
 
@@ -203,6 +205,40 @@ func TestForceOverridesErrorsAboutValuesOnly(t *testing.T) {
 		c.Call("PUT", path+"/setting/post-run?force=true", unfit).Expect(422, "Post Run")
 	}
 	require.True(t, before == dump(t, c))
+}
+
+func TestErrorInAStoredTextBlocksOnlyASaveThatChangesThatText(t *testing.T) {
+	t.Parallel()
+	c, id, path := startWithCluster(t)
+	broken := naValues("replicas: two")
+	c.Call("PUT", path+"/setting/pre-run?force=true", broken).Expect(200)
+
+	for _, draft := range []object{
+		{"autoUpgrade": true}, {"postRunCommand": "echo done"}, {"targetRelease": "0.9.0"},
+		{"storageClass": "fast", "preRunCommand": strings.ReplaceAll(broken, "\n", "\r\n")},
+	} {
+		require.Equal(t, "invalid-kubernetes", c.Save(id, draft).Findings[0].Code, "it is still reported")
+	}
+	c.Call("PUT", path+"/setting/pre-run", broken+"# edited\n").Expect(422)
+	c.Call("PUT", path+"/setting/post-run", "echo '").Expect(422, "Post Run")
+}
+
+func TestTargetThatBreaksAStoredTextIsRefused(t *testing.T) {
+	t.Parallel()
+	c, id, path := startWithCluster(t)
+	c.Save(id, object{"preRunCommand": naValues("logLevel: debug"), "targetRelease": "0.9.0"})
+	chart := charttest.Of(t, "aws-optimizer", "0.17.0", map[string]string{"templates/a.yaml": `{{ if .Values.logLevel }}{{ fail "logLevel is gone" }}{{ end }}`})
+	c.Call("PUT", "/releases/1.0.0", releaseOf(source(repotest.HTTP(t, "", "", chart)))).Expect(200)
+	c.Call("POST", path+"/setting", object{"targetRelease": "1.0.0"}).Expect(422, "logLevel is gone")
+}
+
+func TestReleaseThatWasPublishedEarlierGetsItsProfilesOptions(t *testing.T) {
+	t.Parallel()
+	c, id, _ := startWithCluster(t)
+	// A copy of the samples, as a version without options would have stored them under this profile.
+	execute(t, c, `INSERT INTO release (version, semver, channel, sample, charts, published_by)
+		SELECT '9.0.0', '9.0.0', channel, false, jsonb_set(charts, '{aws,profile}', '"karpenter"'), published_by FROM release WHERE version = '0.9.0'`)
+	require.Equal(t, "not-allowed", checkDraft(c, id, preRun(naValues("logLevel: verbose"))).Findings[0].Code)
 }
 
 func TestFloodOfChecksStopsNeitherSavesNorCommands(t *testing.T) {

@@ -1,9 +1,6 @@
 package httpapi_test
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +13,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart/charttest"
 )
 
 func TestWrongKeysAreLimitedAndRightOnesStillWork(t *testing.T) {
@@ -97,27 +95,29 @@ func TestFormPastItsLimitIsRefused(t *testing.T) {
 
 func TestChartThatUnpacksPastTheLimitIsRefused(t *testing.T) {
 	t.Parallel()
-	pack := func(name string, files map[string][]byte) []byte {
-		files["Chart.yaml"] = []byte("apiVersion: v2\nversion: 0.17.0\nname: " + name)
-		var packed bytes.Buffer
-		zipped, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-		archive := tar.NewWriter(zipped)
-		for path, content := range files {
-			require.NoError(t, archive.WriteHeader(&tar.Header{Name: name + "/" + path, Size: int64(len(content))}))
-			_, err := archive.Write(content)
-			require.NoError(t, err)
-		}
-		require.NoError(t, archive.Close())
-		require.NoError(t, zipped.Close())
-		return packed.Bytes()
-	}
-	subchart := func(name string) []byte { return pack(name, map[string][]byte{"filler": make([]byte, 17<<20)}) }
+	pack := func(name string, files map[string]string) []byte { return charttest.Of(t, name, "0.17.0", files) }
+	filler := func(size int) map[string]string { return map[string]string{"filler": strings.Repeat("a", size)} }
+	subchart := func(name string) string { return string(pack(name, filler(17<<20))) }
 	c := start(t)
-	publish := func(files map[string][]byte) apptest.Reply {
+	publish := func(files map[string]string) apptest.Reply {
 		return c.Call("PUT", "/releases/1.0.0", releaseOf(source(repotest.HTTP(t, "", "", pack("aws-optimizer", files)))))
 	}
 
-	publish(map[string][]byte{"filler": make([]byte, 32<<20)}).Expect(422, "32 MiB unpacked")
-	publish(map[string][]byte{"charts/a.tgz": subchart("a"), "charts/b.tgz": subchart("b")}).Expect(422, "32 MiB unpacked")
-	publish(map[string][]byte{"charts/a.tgz": subchart("a")}).Expect(200)
+	publish(filler(32<<20)).Expect(422, "32 MiB unpacked")
+	publish(map[string]string{"charts/a.tgz": subchart("a"), "charts/b.tgz": subchart("b")}).Expect(422, "32 MiB unpacked")
+	publish(map[string]string{"charts/a.tgz": subchart("a")}).Expect(200)
+}
+
+func TestChartWithNestedLoopsIsStoppedAtItsLimit(t *testing.T) {
+	t.Parallel()
+	c, _, path := startWithCluster(t)
+	chart := charttest.Of(t, "aws-optimizer", "0.17.0", map[string]string{
+		"values.yaml":          "replicas: 2",
+		"templates/loops.yaml": "{{ range until (int .Values.replicas) }}{{ range until (int $.Values.replicas) }}# {{ . }}\n{{ end }}{{ end }}",
+	})
+	c.Call("PUT", "/releases/1.0.0", releaseOf(source(repotest.HTTP(t, "", "", chart)))).Expect(200)
+
+	c.Call("PUT", path+"/setting/pre-run", naValues("replicas: 90")).Expect(200)
+	refused := firstFinding(t, c.Call("PUT", path+"/setting/pre-run", naValues("replicas: 9000")).Expect(422, "loops"))
+	require.Equal(t, "replicas", *refused.Path)
 }

@@ -25,6 +25,8 @@ import (
 type Object struct {
 	Kind, Name string
 	Problems   []Problem
+	Duplicates []Duplicate
+	WrongUnits []WrongUnit
 	// Workload is set if the object runs pods and has fields of the right types.
 	Workload *placement.Workload
 }
@@ -95,7 +97,7 @@ func read(tree values.Tree, encoded []byte, namespace string) Object {
 			}
 		}
 	}
-	object.Problems = found.problems
+	object.Problems, object.Duplicates, object.WrongUnits = found.problems, found.duplicates, found.wrongUnits
 	return object
 }
 

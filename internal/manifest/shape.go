@@ -22,8 +22,10 @@ import (
 const maxProblems = 20
 
 type findings struct {
-	root     values.Tree
-	problems []Problem
+	root       values.Tree
+	problems   []Problem
+	duplicates []Duplicate
+	wrongUnits []WrongUnit
 	// undecodable means that decoding the object could take very long.
 	undecodable bool
 }
@@ -59,6 +61,8 @@ func (f *findings) checkShape(at values.Path, value any, wanted reflect.Type) {
 		if wanted == quantity && isOutsized(encoded) || json.Unmarshal(encoded, reflect.New(wanted).Interface()) != nil {
 			f.add(at, "is not a valid %s", describeCustom(wanted))
 			f.undecodable = true
+		} else if wanted == quantity {
+			f.checkUnit(at, value)
 		}
 		return
 	}
@@ -85,7 +89,10 @@ func (f *findings) checkEntry(at values.Path, value any, parent reflect.Type) {
 	}
 	key, fields := at[len(at)-1], fieldsOf(parent)
 	if field, ok := fields[key]; ok {
-		f.checkShape(at, value, field)
+		f.checkShape(at, value, field.Type)
+		if list, isList := value.([]any); isList && len(list) > 1 {
+			f.checkKeys(at, list, field.Tag.Get("patchMergeKey"))
+		}
 	} else if !f.full() {
 		f.add(at, "is not a field of %s", parent.Name())
 		f.suggest(at, slices.Sorted(maps.Keys(fields)))
@@ -139,14 +146,14 @@ func describeCustom(wanted reflect.Type) string {
 var knownFields sync.Map
 
 // fieldsOf returns a struct's fields by their JSON names, with those of inlined structs.
-func fieldsOf(parent reflect.Type) map[string]reflect.Type {
+func fieldsOf(parent reflect.Type) map[string]reflect.StructField {
 	if known, ok := knownFields.Load(parent); ok {
-		return known.(map[string]reflect.Type)
+		return known.(map[string]reflect.StructField)
 	}
-	fields := map[string]reflect.Type{}
+	fields := map[string]reflect.StructField{}
 	for field := range parent.Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			fields[name] = field.Type
+			fields[name] = field
 		} else if field.Anonymous {
 			maps.Copy(fields, fieldsOf(field.Type))
 		}

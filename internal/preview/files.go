@@ -55,7 +55,7 @@ func (c *Checker) InstallValues(ctx context.Context, of cluster.Cluster, desired
 		return nil, refusal.Invalid.Errorf("%s has an error or is known only when Pre Run runs, so this file would not be what an install passes. "+
 			"Write the values in Pre Run itself, and fix any error.", unknown)
 	}
-	body, err := yaml.Marshal(preview.Layers.Around(preview.Customer))
+	body, err := yaml.Marshal(preview.Chart.ForHelm(preview.Layers.Around(preview.Customer)))
 	if err != nil {
 		return nil, fmt.Errorf("encode values: %w", err)
 	}

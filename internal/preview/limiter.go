@@ -3,7 +3,11 @@ package preview
 import (
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
@@ -12,6 +16,8 @@ const (
 	// maxRunningChecks bounds their memory on a machine with many cores.
 	maxRunningChecks = 4
 	maxWaitingChecks = 64
+	// quickTime is how long a check may keep others waiting. A usual one takes a twentieth of it.
+	quickTime = 250 * time.Millisecond
 )
 
 // Priority says whether a check may be refused for load.
@@ -26,43 +32,117 @@ const (
 
 var errBusy = refusal.Busy.Errorf("Too many checks are waiting. Try again in a moment.")
 
-// limiter lets checks use half of the cores at most, so that they cannot starve commands and runs.
+// limiter keeps checks from starving commands and runs, and one cluster's checks from holding up another's.
 type limiter struct {
-	running chan struct{}
+	// quick has places for half of the cores. A check that needs longer starts again in slow, which has as many.
+	quick, slow semaphore
 	// admitted holds the drafts that are running or are next. The others wait for it first, so a save never queues behind them.
-	admitted chan struct{}
+	admitted semaphore
 	waiting  atomic.Int32
+
+	mutex sync.Mutex
+	// queues lets each cluster have one draft and one save under way, however many it is sent.
+	queues map[queueKey]*queue
 }
 
-func newLimiter() *limiter {
-	size := min(max(runtime.GOMAXPROCS(0)/2, 1), maxRunningChecks)
-	return &limiter{running: make(chan struct{}, size), admitted: make(chan struct{}, size)}
+type queueKey struct {
+	cluster  uuid.UUID
+	priority Priority
 }
 
-func (l *limiter) acquire(ctx context.Context, priority Priority) (release func(), err error) {
-	if priority == Save {
-		if !enter(ctx, l.running) {
-			return nil, ctx.Err()
+type queue struct {
+	semaphore
+	members int
+}
+
+func newLimiter(size int) *limiter {
+	return &limiter{quick: make(semaphore, size), slow: make(semaphore, size), admitted: make(semaphore, size), queues: map[queueKey]*queue{}}
+}
+
+func usualSize() int { return min(max(runtime.GOMAXPROCS(0)/2, 1), maxRunningChecks) }
+
+// run calls check when there is room for it. If the context that it is given runs out, it is called once more, with the caller's own.
+func (l *limiter) run(ctx context.Context, cluster uuid.UUID, priority Priority, check func(context.Context) error) error {
+	own, leave := l.join(queueKey{cluster, priority})
+	defer leave()
+	if err := l.wait(ctx, priority, own); err != nil {
+		return err
+	}
+	defer own.release()
+	if finished, err := l.runQuick(ctx, priority, check); finished || err != nil {
+		return err
+	}
+	if err := l.wait(ctx, priority, l.slow); err != nil {
+		return err
+	}
+	defer l.slow.release()
+	if err := check(ctx); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (l *limiter) runQuick(ctx context.Context, priority Priority, check func(context.Context) error) (finished bool, err error) {
+	if priority == Draft {
+		if err := l.wait(ctx, priority, l.admitted); err != nil {
+			return false, err
 		}
-		return func() { <-l.running }, nil
+		defer l.admitted.release()
 	}
-	defer l.waiting.Add(-1)
-	if l.waiting.Add(1) > maxWaitingChecks || !enter(ctx, l.admitted) {
-		return nil, errBusy
+	if err := l.wait(ctx, priority, l.quick); err != nil {
+		return false, err
 	}
-	if !enter(ctx, l.running) {
-		<-l.admitted
-		return nil, errBusy
+	defer l.quick.release()
+	short, cancel := context.WithTimeout(ctx, quickTime)
+	defer cancel()
+	if err := check(short); err != nil {
+		return false, err
 	}
-	return func() { <-l.running; <-l.admitted }, nil
+	return short.Err() == nil, ctx.Err()
 }
 
-// enter waits for a place, and reports whether it got one before the context ended.
-func enter(ctx context.Context, places chan<- struct{}) bool {
+// wait takes a place. A draft gives up if too many are waiting.
+func (l *limiter) wait(ctx context.Context, priority Priority, places semaphore) error {
 	select {
 	case places <- struct{}{}:
-		return true
+		return nil
+	default:
+	}
+	if priority == Draft {
+		defer l.waiting.Add(-1)
+		if l.waiting.Add(1) > maxWaitingChecks {
+			return errBusy
+		}
+	}
+	select {
+	case places <- struct{}{}:
+		return nil
 	case <-ctx.Done():
-		return false
+		if priority == Draft {
+			return errBusy
+		}
+		return ctx.Err()
 	}
 }
+
+func (l *limiter) join(key queueKey) (own semaphore, leave func()) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.queues[key] == nil {
+		l.queues[key] = &queue{semaphore: make(semaphore, 1)}
+	}
+	joined := l.queues[key]
+	joined.members++
+	return joined.semaphore, func() {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		if joined.members--; joined.members == 0 {
+			delete(l.queues, key)
+		}
+	}
+}
+
+// semaphore holds one item for each place that is taken.
+type semaphore chan struct{}
+
+func (s semaphore) release() { <-s }

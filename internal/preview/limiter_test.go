@@ -7,56 +7,80 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
-func oneAtATime() *limiter {
-	return &limiter{running: make(chan struct{}, 1), admitted: make(chan struct{}, 1)}
+// taking is a check that needs some time, and stops when its context ends.
+func taking(needed time.Duration, finished func()) func(context.Context) error {
+	return func(ctx context.Context) error {
+		select {
+		case <-time.After(needed):
+			finished()
+		case <-ctx.Done():
+		}
+		return nil
+	}
 }
 
 func TestSaveGoesBeforeTheWaitingChecks(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		limiter := oneAtATime()
-		done, err := limiter.acquire(t.Context(), Draft)
-		require.NoError(t, err)
-		var order []Priority
-		for _, priority := range append(slices.Repeat([]Priority{Draft}, maxWaitingChecks), Save) {
+		limiter := newLimiter(1)
+		order := make(chan Priority, maxWaitingChecks+2)
+		for _, priority := range append(slices.Repeat([]Priority{Draft}, maxWaitingChecks+1), Save) {
 			go func() {
-				if done, err := limiter.acquire(t.Context(), priority); assert.NoError(t, err) {
-					order = append(order, priority)
-					done()
-				}
+				assert.NoError(t, limiter.run(t.Context(), uuid.New(), priority, taking(time.Millisecond, func() { order <- priority })))
 			}()
 			synctest.Wait()
 		}
-		_, err = limiter.acquire(t.Context(), Draft)
-		require.True(t, refusal.Busy.Is(err))
-		require.Empty(t, order)
+		require.True(t, refusal.Busy.Is(limiter.run(t.Context(), uuid.New(), Draft, nil)))
 
-		done()
-		synctest.Wait()
-		require.Len(t, order, maxWaitingChecks+1)
-		require.Equal(t, Save, order[0])
+		time.Sleep(time.Minute)
+		require.Len(t, order, maxWaitingChecks+2)
+		require.Equal(t, []Priority{Draft, Save}, []Priority{<-order, <-order})
 	})
 }
 
-func TestCheckThatWaitsTooLongIsBusyAndKeepsNoPlace(t *testing.T) {
+func TestSlowChecksOfOneClusterDoNotHoldUpAnothersSave(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		limiter := oneAtATime()
-		for _, running := range []Priority{Save, Draft, Draft} {
-			done, err := limiter.acquire(t.Context(), running)
-			require.NoError(t, err)
-			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-			_, err = limiter.acquire(ctx, Draft)
-			cancel()
-			require.True(t, refusal.Busy.Is(err))
-			require.Zero(t, limiter.waiting.Load())
-			done()
+		limiter, slow := newLimiter(1), uuid.New()
+		finished := make(chan bool, 40)
+		for _, priority := range slices.Repeat([]Priority{Draft, Save}, cap(finished)/2) {
+			go func() {
+				assert.NoError(t, limiter.run(t.Context(), slow, priority, taking(5*time.Second, func() { finished <- true })))
+			}()
+		}
+		for range 100 {
+			synctest.Wait()
+			began := time.Now() // The bubble's clock, which counts only waiting.
+			require.NoError(t, limiter.run(t.Context(), uuid.New(), Save, taking(0, func() {})))
+			require.LessOrEqual(t, time.Since(began), 2*quickTime)
+			time.Sleep(3 * time.Second)
+		}
+		require.Len(t, finished, cap(finished), "each slow check gets its time")
+	})
+}
+
+func TestCheckEndsWhenItsCallerLeavesAndKeepsNoPlace(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		limiter, cluster := newLimiter(1), uuid.New()
+		for _, patience := range []time.Duration{quickTime / 2, time.Minute} {
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			defer cancel()
+			errs := make(chan error)
+			for _, priority := range []Priority{Save, Save, Draft, Draft} {
+				go func() { errs <- limiter.run(ctx, cluster, priority, taking(time.Hour, t.Fail)) }()
+			}
+			for range 4 {
+				require.Error(t, <-errs)
+			}
+			require.Zero(t, int(limiter.waiting.Load())+len(limiter.quick)+len(limiter.slow)+len(limiter.admitted)+len(limiter.queues))
 		}
 	})
 }

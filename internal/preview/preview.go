@@ -25,38 +25,48 @@ type Checker struct {
 
 // NewChecker returns a checker that takes charts from the releases, and nodes from the clusters.
 func NewChecker(releases *store.Releases, clusters *cluster.Store) *Checker {
-	return &Checker{releases: releases, clusters: clusters, limiter: newLimiter(), metrics: newMetrics()}
+	return &Checker{releases: releases, clusters: clusters, limiter: newLimiter(usualSize()), metrics: newMetrics()}
 }
 
 // Check returns the findings of what a cluster should have, and previews a fresh install of it.
 func (c *Checker) Check(ctx context.Context, of cluster.Cluster, desired plan.Desired, priority Priority) (check.Result, error) {
-	release, err := c.limiter.acquire(ctx, priority)
+	var result check.Result
+	var began time.Time
+	err := c.limiter.run(ctx, of.ID, priority, func(renders context.Context) error {
+		began = time.Now()
+		draft, err := c.loadDraft(ctx, of, desired)
+		if err == nil {
+			result = check.SettingsContext(renders, draft)
+		}
+		return err
+	})
 	if err != nil {
 		return check.Result{}, err
 	}
-	defer release()
-	began := time.Now()
-	draft := check.Draft{
+	if _, ok := result.Previews[component.NA]; ok {
+		result.Findings = append(result.Findings, overlayWarnings(desired)...)
+	}
+	c.metrics.checked(began, result.Findings)
+	return result, nil
+}
+
+func (c *Checker) loadDraft(ctx context.Context, of cluster.Cluster, desired plan.Desired) (draft check.Draft, err error) {
+	draft = check.Draft{
 		PreRun: desired.PreRun, PostRun: desired.PostRun, Record: desired.Record,
 		EnableNodeAgent: desired.EnableNodeAgent, StorageClass: desired.StorageClass, Targets: map[component.Name]check.Target{},
 	}
 	if draft.Nodes, _, err = c.clusters.Nodes(ctx, of.ID); err != nil {
-		return check.Result{}, err
+		return check.Draft{}, err
 	}
 	for _, each := range desired.Components {
 		if each.Target == nil {
 			continue
 		}
 		if draft.Targets[each.Name], err = c.loadTarget(ctx, desired, each, of.Installed[each.Name].Version); err != nil {
-			return check.Result{}, err
+			return check.Draft{}, err
 		}
 	}
-	result := check.Settings(draft)
-	if _, ok := draft.Targets[component.NA]; ok {
-		result.Findings = append(result.Findings, overlayWarnings(desired)...)
-	}
-	c.metrics.checked(began, result.Findings)
-	return result, nil
+	return draft, nil
 }
 
 // loadTarget loads a component's target, and the charts between it and the installed version.

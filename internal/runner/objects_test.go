@@ -195,7 +195,7 @@ func TestPreflightJudgesTheSampleCharts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := sampleStep(t, c.of)
-			files, err := s.change.Chart.Render(s.Release, s.Layers.Around(tree(t, c.values)))
+			files, err := s.change.Chart.Render(t.Context(), s.Release, s.Layers.Around(tree(t, c.values)))
 			require.NoError(t, err)
 			for file, text := range files {
 				if helmchart.IsManifest(file) {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -13,14 +14,14 @@ import (
 
 // warnOfOmitted names the objects that the values ask for, and that the chart leaves out in silence because the
 // cluster lacks their API. One that the chart would add by itself where it can is nothing to warn of.
-func (r *runner) warnOfOmitted(s *step) {
+func (r *runner) warnOfOmitted(ctx context.Context, s *step) {
 	if len(s.customer) == 0 {
 		return
 	}
 	missing := slices.DeleteFunc(s.change.Chart.AskedAPIs(), s.release.HasAPI)
-	omitted := s.objectsOfAPIs(missing, s.change.Values)
+	omitted := s.objectsOfAPIs(ctx, missing, s.change.Values)
 	if len(omitted) > 0 && !s.KeepLiveValues {
-		unasked := byID(s.objectsOfAPIs(missing, s.Layers.Around(values.Tree{})))
+		unasked := byID(s.objectsOfAPIs(ctx, missing, s.Layers.Around(values.Tree{})))
 		omitted = slices.DeleteFunc(omitted, func(object *kube.Object) bool { return unasked[idOf(object)] != nil })
 	}
 	for _, object := range omitted {
@@ -30,12 +31,12 @@ func (r *runner) warnOfOmitted(s *step) {
 }
 
 // objectsOfAPIs returns the objects of some APIs that the chart would have if the cluster had those.
-func (s *step) objectsOfAPIs(apis []string, given values.Tree) (objects []*kube.Object) {
+func (s *step) objectsOfAPIs(ctx context.Context, apis []string, given values.Tree) (objects []*kube.Object) {
 	if len(apis) == 0 {
 		return nil
 	}
 	present := byID(s.objects)
-	files, _ := s.change.Chart.Render(s.Release, given, apis...) // It is only for a warning.
+	files, _ := s.change.Chart.Render(ctx, s.Release, given, apis...) // It is only for a warning.
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !helmchart.IsManifest(name) {
 			continue

@@ -83,13 +83,13 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 		return err
 	}
 	last := steps[len(steps)-1]
-	customer, findings := checkValues(text, steps)
+	customer, findings := checkValues(ctx, text, steps)
 	hide := last.redactorFor(orAsFarAsReadable(customer, text))
 	r.out.Hide(hide.inKeys)
 	crds := &crdCheck{cluster: r.cluster, out: r.out, definitions: map[string]*definition{}}
 	for _, s := range steps {
 		r.out.Step("Check %s", s.Title())
-		s.customer, s.redactor, s.change.Values = customer, hide, s.Layers.Around(customer)
+		s.customer, s.redactor, s.change.Values = customer, hide, s.valuesAround(customer)
 		err := r.try(ctx, s, crds)
 		if err != nil || s.Last {
 			r.printFindings(s, findings, errors.As(err, &rejection{}))
@@ -98,7 +98,7 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 			return r.refusal(ctx, s, err)
 		}
 	}
-	r.warnOfOmitted(last)
+	r.warnOfOmitted(ctx, last)
 	if err := r.previewChanges(ctx, steps); err != nil {
 		return err
 	}
@@ -178,7 +178,7 @@ func (r *runner) valuesAreTheCause(ctx context.Context, bare step, rejected reje
 	if len(bare.customer) == 0 {
 		return bare.customer == nil
 	}
-	bare.change.Values = bare.Layers.Around(values.Tree{})
+	bare.change.Values = bare.valuesAround(values.Tree{})
 	err := r.render(ctx, &bare)
 	if err == nil {
 		_, err = r.dryRun(ctx, &bare)

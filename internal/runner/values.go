@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -24,14 +25,19 @@ func (r *runner) valuesText(s *step) (string, error) {
 }
 
 // checkValues gives a component's values the checks of a save. The tree is nil if Helm must not be given them.
-func checkValues(text string, steps []*step) (values.Tree, []check.Finding) {
+func checkValues(ctx context.Context, text string, steps []*step) (values.Tree, []check.Finding) {
 	first := steps[0]
 	given := check.Values{Component: first.Component, Release: first.Release, Text: text, Live: first.KeepLiveValues}
 	for _, s := range steps {
 		chart := check.Chart{Chart: s.change.Chart, Name: s.Chart.Name, Version: s.Chart.Version, Recipe: s.Chart.Recipe}
 		given.Charts = append(given.Charts, check.Layered{Chart: chart, Layers: s.Layers})
 	}
-	return check.Run(given)
+	return check.Run(ctx, given)
+}
+
+// valuesAround returns what Helm is given for a step, with the customer's values in their place.
+func (s *step) valuesAround(customer values.Tree) values.Tree {
+	return s.change.Chart.ForHelm(s.Layers.Around(customer))
 }
 
 // longestReread keeps a text that was refused for its size from being parsed after all.

@@ -54,7 +54,7 @@ func sampleStep(t *testing.T, name component.Name) *step {
 func printed(s *step, text string, refused bool) (customer values.Tree, terminal string, journal protocol.Journal) {
 	var written bytes.Buffer
 	r := &runner{out: newOutput(&written, &written)}
-	customer, findings := checkValues(text, []*step{s})
+	customer, findings := checkValues(t.Context(), text, []*step{s})
 	s.redactor = s.redactorFor(orAsFarAsReadable(customer, text))
 	r.out.Hide(s.redactor.inKeys)
 	r.printFindings(s, findings, refused)

@@ -88,9 +88,8 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 	if err != nil {
 		return Saved{}, seen, err
 	}
-	blocks := func(finding check.Finding) bool { return finding.IsError() && (!change.force || !finding.Forceable()) }
-	if at := slices.IndexFunc(result.Findings, blocks); at >= 0 {
-		return Saved{}, seen, &RejectedError{First: result.Findings[at], Findings: result.Findings}
+	if err := s.rejection(ctx, seen, checked, result.Findings, change.force); err != nil {
+		return Saved{}, seen, err
 	}
 	saved.Findings = result.Findings
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
@@ -107,6 +106,39 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 		return err
 	})
 	return saved, current, err
+}
+
+// rejection returns a RejectedError if a finding stops a save. An error that the stored settings already have, in a text
+// that the save leaves alone, does not: it was forced in, or a release or a newer check has found it since.
+func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, findings []check.Finding, force bool) error {
+	var existing *check.Result
+	for _, finding := range findings {
+		if !finding.IsError() || force && finding.Forceable() {
+			continue
+		}
+		if stored.Settings.textOf(finding.Field) == next.textOf(finding.Field) {
+			if existing == nil {
+				result, err := s.check(ctx, stored, preview.Save)
+				if err != nil {
+					return err
+				}
+				existing = &result
+			}
+			if slices.ContainsFunc(existing.Findings, finding.SameAs) {
+				continue
+			}
+		}
+		return &RejectedError{First: finding, Findings: findings}
+	}
+	return nil
+}
+
+// textOf returns the text that a finding is about, as it runs. One about no text is about the values, and so Pre Run.
+func (s Settings) textOf(field check.Field) string {
+	if field == check.PostRun {
+		return s.PostRun()
+	}
+	return s.PreRun()
 }
 
 // checksLike reports whether two settings render the same charts with the same values.

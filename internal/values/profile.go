@@ -24,8 +24,9 @@ type Profile struct {
 	Extends string   `json:"extends"`
 	Without []string `json:"without"`
 
-	Rules  []Rule               `json:"rules"`
-	Charts map[Slot]ChartLayout `json:"charts"`
+	Rules   []Rule               `json:"rules"`
+	Charts  map[Slot]ChartLayout `json:"charts"`
+	Options []Option             `json:"options"`
 }
 
 // Rule puts some values in one layer. A ${field} in them is filled from the cluster's record.
@@ -141,6 +142,7 @@ func (p Profiles) fold(name string, extenders []string) (Profile, error) {
 		folded.remove(rule.Name)
 	}
 	folded.Rules = append(folded.Rules, own.Rules...)
+	folded.Options = append(folded.Options, own.Options...)
 	maps.Copy(folded.Charts, own.Charts)
 	return folded, nil
 }
@@ -155,6 +157,11 @@ func (p Profile) validate() error {
 	for i, rule := range p.Rules {
 		if err := rule.validate(); err != nil {
 			return fmt.Errorf("rule %d (%s): %w", i+1, rule.Name, err)
+		}
+	}
+	for i, option := range p.Options {
+		if err := option.validate(); err != nil {
+			return fmt.Errorf("option %d (%s): %w", i+1, option.Variable, err)
 		}
 	}
 	for slot, layout := range p.Charts {

@@ -2,6 +2,7 @@ package values_test
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -35,6 +36,17 @@ func TestOwnProfileReplacesARuleHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestOwnProfileReplacesAnOption(t *testing.T) {
+	t.Parallel()
+	profiles, err := readProfiles(t, fstest.MapFS{"ours.yaml": {Data: []byte("extends: karpenter\noptions: [{variable: LOG_LEVEL, charts: [aws], oneOf: [warn]}]")}})
+	require.NoError(t, err)
+	for slot, refused := range map[values.Slot]bool{"aws": false, "gcp": true} {
+		require.Equal(t, refused, slices.ContainsFunc(profiles["ours"].OptionsOf(slot), func(option values.Option) bool {
+			return option.Variable == "LOG_LEVEL" && option.Unmet("warn") != ""
+		}), slot)
+	}
+}
+
 func TestBadProfileIsRefusedWithItsCause(t *testing.T) {
 	t.Parallel()
 	for text, cause := range map[string]string{
@@ -50,8 +62,12 @@ func TestBadProfileIsRefusedWithItsCause(t *testing.T) {
 		"rules: [{name: a, charts: [eks], layer: explicit, values: {a: b}}]":         `chart "eks"`,
 		"rules: [{name: a, charts: [aws], layer: customer, values: {a: b}}]":         `layer "customer"`,
 		`rules: [{name: a, charts: [aws], layer: explicit, values: {a: "${name}"}}]`: `field "name"`,
-		"charts: {aws: {paths: {disk: a.b}}}":                                        `path "disk"`,
-		"charts: {aws: {paths: {tracefs: }}}":                                        "dotted path",
+		"options: [{variable: A}]":                                      "needs a variable and charts",
+		"options: [{variable: A, charts: [aws], pattern: a}]":           "pattern and wants",
+		"options: [{variable: A, charts: [aws], pattern: (, wants: a}]": "missing closing",
+		"options: [{variable: A, charts: [aws], minDuration: 1d}]":      "minDuration",
+		"charts: {aws: {paths: {disk: a.b}}}":                           `path "disk"`,
+		"charts: {aws: {paths: {tracefs: }}}":                           "dotted path",
 	} {
 		for _, saved := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
 			_, err := readProfiles(t, fstest.MapFS{"ours.yaml": {Data: []byte(saved)}})

@@ -13,6 +13,8 @@ type Recipe struct {
 	Rules  []Rule          `json:"rules,omitempty"`
 	Images []Image         `json:"images,omitempty"`
 	Paths  map[Choice]Path `json:"paths,omitempty"`
+	// Options only feed checks, so a release is given those of the profile as it is now.
+	Options []Option `json:"options,omitempty"`
 	// UnmatchedImages are the profile's image paths at which the chart has no default.
 	UnmatchedImages []string `json:"unmatchedImages,omitempty"`
 }
@@ -26,7 +28,7 @@ type Image struct {
 // Recipe fits the profile to the chart in a slot, whose values.yaml holds defaults.
 func (p Profile) Recipe(slot Slot, defaults Tree) Recipe {
 	layout := p.Charts[slot]
-	recipe := Recipe{Filled: Tree{}, Paths: map[Choice]Path{}}
+	recipe := Recipe{Filled: Tree{}, Paths: map[Choice]Path{}, Options: p.OptionsOf(slot)}
 	for _, rule := range p.Rules {
 		if slices.Contains(rule.Charts, slot) {
 			rule.Charts = nil
@@ -71,6 +73,19 @@ func (r Recipe) Fields(provider Provider) []Field {
 		}
 	}
 	return used
+}
+
+// RecordPaths returns the dotted paths that rules fill from the record, each with its field.
+func (r Recipe) RecordPaths() map[string]Field {
+	paths := map[string]Field{}
+	for _, rule := range r.Rules {
+		for path, value := range Leaves(rule.Values) {
+			if names := Placeholders(value); len(names) > 0 {
+				paths[path.String()] = Field(names[0])
+			}
+		}
+	}
+	return paths
 }
 
 func (r Rule) serves(provider Provider) bool {

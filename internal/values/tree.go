@@ -96,6 +96,9 @@ func MapStrings(value any, change func(string) string) any {
 	return value
 }
 
+// Clone returns a deep copy of a tree.
+func Clone(tree Tree) Tree { return MapStrings(tree, func(text string) string { return text }).(Tree) }
+
 // With returns a tree that has a value at the path. It copies only the maps on the way.
 func (p Path) With(tree Tree, value any) Tree {
 	changed := make(Tree, len(tree)+1)

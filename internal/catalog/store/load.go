@@ -34,7 +34,7 @@ func (s *Releases) Findings(ctx context.Context, release *catalog.Release) (find
 			if err != nil {
 				return nil, err
 			}
-			findings = append(findings, check.Profile(slot, loaded)...)
+			findings = append(findings, check.Profile(ctx, slot, loaded)...)
 		}
 	}
 	return findings, nil

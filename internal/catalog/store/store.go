@@ -61,12 +61,23 @@ func (s *Releases) CatalogOf(ctx context.Context, count int64) (catalog.Catalog,
 		if published[i], err = releaseOf(row); err != nil {
 			return nil, fmt.Errorf("read release %s: %w", row.Version, err)
 		}
+		s.updateOptions(published[i])
 	}
 	slices.SortFunc(published, func(a, b *catalog.Release) int {
 		return semver.MustParse(b.Version).Compare(semver.MustParse(a.Version))
 	})
 	s.published.Store(&published)
 	return published, nil
+}
+
+// updateOptions gives a release's charts what their profiles know now. That changes findings, and nothing that is installed.
+func (s *Releases) updateOptions(release *catalog.Release) {
+	for slot, chart := range release.Charts {
+		if profile, ok := s.profiles[chart.Profile]; ok {
+			chart.Recipe.Options = profile.OptionsOf(slot)
+			release.Charts[slot] = chart
+		}
+	}
 }
 
 func releaseOf(row db.Release) (*catalog.Release, error) {

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/manifest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// DuplicateListKey is two entries with one key in a list of a rendered object, such as a variable that is set twice.
+const DuplicateListKey Code = "duplicate-list-key"
+
+// mostCopiesNamed keeps a message short where an entry is repeated many times.
+const mostCopiesNamed = 4
+
+func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate) {
+	if s.full(DuplicateListKey) {
+		return
+	}
+	var own values.Path
+	var sources []string
+	unclaimed := s.listEntries(duplicate.Field, duplicate.Key)
+	// Charts put their own entries first, so of two equal copies the later one is the values'.
+	for _, copied := range slices.Backward(duplicate.Copies[:min(len(duplicate.Copies), mostCopiesNamed)]) {
+		source := "the chart's template"
+		isCopied := func(path values.Path) bool { return includes(copied, valueAt(path, s.effective)) }
+		if at := slices.IndexFunc(unclaimed, isCopied); at >= 0 {
+			entry := unclaimed[at]
+			unclaimed, source = slices.Delete(unclaimed, at, at+1), s.withLayer(entry[:len(entry)-1])
+			if own == nil && s.wrote(entry) {
+				own = entry
+			}
+		} else if path := s.sourceOf(duplicate.Key, copied["value"]); path != nil {
+			source += ", which fills it from " + s.withLayer(path)
+		}
+		sources = slices.Insert(sources, 0, "one from "+source)
+	}
+	if own == nil {
+		own = s.blameObject(object, func(again manifest.Object) bool {
+			return slices.ContainsFunc(again.Duplicates, func(other manifest.Duplicate) bool { return other.Key == duplicate.Key })
+		})
+	}
+	severity, fix := Error, "Keep one: remove your entry, and set the other's value if you want to change it."
+	if own == nil {
+		severity, fix = Warning, "Your values do not cause this; the release needs another chart or profile."
+	}
+	if own != nil || !s.partial {
+		s.add(s.atPath(own).finding(severity, DuplicateListKey, "Kubernetes would refuse a %s whose %s has several entries with the %s %.80s: %s. %s",
+			object.Kind, duplicate.List[len(duplicate.List)-1], duplicate.Field, duplicate.Key, strings.Join(sources, ", and "), fix))
+	}
+}
+
+// listEntries returns the path of each entry, in any list of the effective values, that has a key in a field. The last comes first.
+func (s *subject) listEntries(field, key string) (paths []values.Path) {
+	for path, value := range values.Leaves(s.effective) {
+		list, _ := value.([]any)
+		for i, item := range list {
+			if entry, _ := item.(values.Tree); entry[field] != nil && fmt.Sprint(entry[field]) == key {
+				paths = append(paths, path.Child(strconv.Itoa(i)))
+			}
+		}
+	}
+	slices.Reverse(paths)
+	return paths
+}
+
+func (s *subject) withLayer(path values.Path) string {
+	return fmt.Sprintf("%.120s in the %s layer", path, s.origins[path.String()])
+}
