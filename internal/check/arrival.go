@@ -3,9 +3,7 @@ package check
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/manifest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -40,14 +38,10 @@ func (s *subject) arrival(files map[string]string) {
 // isDropped reports whether the chart writes a value out, but takes this one for none at all.
 func (s *subject) isDropped(path values.Path, files map[string]string) bool {
 	marked, err := s.probe(s.layers.Around(path.With(s.customer, marker)))
-	if err != nil || !outputHas(marked, fmt.Sprint(marker)) || !s.rendersAlike(path, nil, files) {
-		return false
-	}
-	// A boolean field of Kubernetes refuses the marker. Such a field is false when it is left out.
-	objects, _ := readObjects(marked, s.release.Namespace)
-	return valueAt(path, s.customer) != false || !slices.ContainsFunc(objects, func(object manifest.Object) bool {
-		return slices.ContainsFunc(object.Problems, func(problem manifest.Problem) bool { return problem.Value == marker })
-	})
+	written := fmt.Sprint(marker)
+	// A boolean that is a field of an object, and not text for the controller, is false when it is left out.
+	isField := valueAt(path, s.customer) == false && outputHas(marked, ": "+written+"\n")
+	return err == nil && outputHas(marked, written) && !isField && s.rendersAlike(path, nil, files)
 }
 
 // missingFrom lists the strings that someone counts on, and that the output lacks: those from the cluster's record, and

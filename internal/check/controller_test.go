@@ -95,6 +95,8 @@ var verdicts = map[values.Provider][]verdict{
 		finds(check.NeverRendered, "settings: {‸vmMemoryOverheadPercent: 0}", "drops"),
 		finds(check.NeverRendered, "‸terminationGracePeriodSeconds: 0", "drops"),
 		finds(check.NeverRendered, "serviceAccount: {‸create: false, name: made-elsewhere}", "identity is not applied"),
+		finds(check.UnknownKey, "settings: {featureGates: {‸NodeRepair: false}}", "No template", "settings.featureGates.nodeRepair?"),
+		passes("settings: {featureGates: {NodeRepair: true}}"),
 		passes("{shareProcesses: false, hostNetwork: false, settings: {featureGates: {nodeRepair: false}}}"),
 
 		finds(check.NoEligibleNodes, "‸nodeSelector: {karpenter.sh/nodepool: default}", "No node can ever match", "karpenter.sh/nodepool"),

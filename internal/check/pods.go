@@ -116,7 +116,8 @@ func (s *subject) emptyOutputs(object manifest.Object) {
 // settingFor names the value that a template reads for a gap, if one is spelt like it.
 func (s *subject) settingFor(found gap) string {
 	for known := range s.chart.knownKeys() {
-		if found.name != "" && letters(known.path[len(known.path)-1]) == letters(found.name) && !truthy(valueAt(known.path, s.effective)) {
+		value := valueAt(known.path, s.effective)
+		if known.reads != nil && letters(known.path[len(known.path)-1]) == letters(found.name) && (value == nil || value == "") {
 			return ": set " + known.path.String()
 		}
 	}

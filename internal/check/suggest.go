@@ -96,6 +96,9 @@ func (c Chart) strays(path values.Path, value any) []stray {
 func explain(known []knownKey, written values.Path, value any, orphan bool) stray {
 	found, least, sections := stray{path: written}, 0, workloadSections(known)
 	for _, candidate := range known {
+		if slices.Equal(candidate.path, written) {
+			continue
+		}
 		if candidate.path.String() == written.String() {
 			return stray{written, []values.Path{candidate.path}, candidate.path}
 		}

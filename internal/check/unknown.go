@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
@@ -28,7 +29,7 @@ func (s *subject) unknownKeys(files map[string]string) []values.Path {
 	return unread
 }
 
-// suspect is a key that is neither among the defaults nor named by a template.
+// suspect is a key that no template names. If it has a default, which a chart may have misspelt or outgrown, it differs from that.
 type suspect struct {
 	path values.Path
 	// handed means that a map around it is passed to something that may read it unseen.
@@ -128,7 +129,7 @@ func findSuspects(at values.Path, own, defaults values.Tree, reads *helmchart.Re
 		ownMap, _ := own[key].(values.Tree)
 		usualMap, usuallyMap := usual.(values.Tree)
 		switch {
-		case !isDefault && reads.Child(key) == nil:
+		case reads.Child(key) == nil && (!isDefault || !usuallyMap && !reflect.DeepEqual(own[key], usual)):
 			suspects = append(suspects, suspect{at.Child(key), handed})
 		case usuallyMap || usual == nil:
 			suspects = append(suspects, findSuspects(at.Child(key), ownMap, usualMap, reads.Child(key), handed)...)

@@ -34,4 +34,4 @@ settings:
   vmMemoryOverheadPercent: 0.075
   reservedENIs: "0"
   ignoreDRARequests: true
-  featureGates: {nodeOverlay: false, nodeRepair: true}
+  featureGates: {nodeOverlay: false, nodeRepair: true, NodeRepair: true}
