@@ -129,11 +129,22 @@ func TestBadValuesFromTheTerminalChangeNothingAndAreNeverEchoed(t *testing.T) {
 			{"dnsPolicy: " + secret, "[value of dnsPolicy]"},
 			{"podLabels: {spot: true}\nlogLevel: " + secret, "spot"},
 			{"tolerations: [{key: a, efect: NoSchedule}]\nlogLevel: " + secret, "efect"},
+			{"controller: {env: [{name: LOG_LEVEL, value: " + secret + "}]}", "name LOG_LEVEL: one from the chart's template"},
 		} {
 			s.run(installNA, "CLOUDPILOT_NA_HELM_VALUES="+bad.values).fails(bad.cause, "Nothing was changed").omits(secret)
 		}
 	})
 	require.NotContains(t, s.console.Call(http.MethodGet, "/clusters/"+s.id+"/runs", nil).Body, secret)
+}
+
+func TestNullRemovesAValueThatOnlyTheProfileSets(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.save(object{"preRunCommand": naValues("controller: {resources: {requests: {cpu: null}}}")})
+
+	s.run(installNA).succeeds().omits("warning")
+
+	require.Equal(t, object{"memory": "1Gi"}, dig(s.values(naRelease, "--all"), "controller", "resources", "requests"))
 }
 
 func TestFaultInALaterStepStopsTheWholeUpgrade(t *testing.T) {
