@@ -21,6 +21,7 @@ spec:
   capacity: {example.com/device: 2000000}
   weight: 10
 `
+	u.piping(manifest+"\nweight: 10\n").run(1, "overlays import prod", "weight is outside spec")
 	refused := u.piping(strings.Replace(manifest, "-25%", "25%", 1)).run(1, "overlays import prod", "nothing was saved")
 	require.Regexp(t, `^error: NodeOverlay spot: spec.priceAdjustment `, refused)
 	u.write("overlays.yaml", manifest)

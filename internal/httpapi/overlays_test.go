@@ -80,6 +80,8 @@ func TestARefusedOverlayStoresNothing(t *testing.T) {
 	c.Call("PUT", overlays+"/A", overlayWith(nil)).Expect(422, "lower-case")
 	c.Call("PUT", overlays+"/a", with(overlayWith(nil), object{"name": "b"})).Expect(422, "rename")
 	c.Call("POST", overlays, overlayDocument("a", "")+overlayDocument("b", "weight: 0")).Expect(422, "NodeOverlay b: spec.weight")
+	c.Call("POST", overlays, overlayDocument("a", "")+"weight: 10\n").Expect(422, "NodeOverlay a: weight is outside spec")
+	c.Call("PUT", overlays+"/a", with(overlayWith(nil), object{"weight": 10})).Expect(400, "weight")
 	c.Call("POST", overlays, tooMany.String()).Expect(422, "200 NodeOverlays")
 	c.Call("PUT", universal+"/a", overlayWith(nil)).Expect(422, "Node Autoscaler")
 	c.Call("GET", universal, nil).Expect(422, "Node Autoscaler")

@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -18,27 +19,48 @@ var offeringKeys = []string{capacityTypeKey, "topology.kubernetes.io/zone", "top
 
 // Conflicts warns of each pair of equal weight that could meet on an instance. With only set, it looks at that overlay's pairs alone.
 func (s Set) Conflicts(only string) (findings []check.Finding) {
-	names := s.Names()
-	for i, dropped := range names {
-		for _, kept := range names[i+1:] {
-			a, b := s[dropped], s[kept]
-			if len(findings) == maxConflicts || only != "" && only != dropped && only != kept || a.weight() != b.weight() {
-				continue
-			}
-			both, what := slices.Concat(a.Requirements, b.Requirements), ""
-			if a.prices() && b.prices() && satisfiable(both, nil) {
-				what = "the price"
-			} else if resource := sharedResource(a, b); resource != "" && satisfiable(both, offeringKeys) {
-				what = "the capacity " + resource
-			} else {
-				continue
-			}
-			findings = append(findings, check.Finding{Code: Conflict, Severity: check.Warning, Path: "spec.weight", Message: fmt.Sprintf(
-				"NodeOverlays %s and %s have the same weight, and can both set %s of one instance. Karpenter would then drop %[1]s whole, in every NodePool. Give them different weights.",
-				dropped, kept, what)})
+	for pair := range s.conflicts(only) {
+		findings = append(findings, check.Finding{Code: Conflict, Severity: check.Warning, Path: "spec.weight", Message: fmt.Sprintf(
+			"NodeOverlays %s and %s have the same weight, and can both set %s of one instance. Karpenter would then drop %[1]s whole, in every NodePool. Give them different weights.",
+			pair.dropped, pair.kept, pair.over)})
+		if len(findings) == maxConflicts {
+			break
 		}
 	}
 	return findings
+}
+
+// conflict is two overlays, and what they can both set.
+type conflict struct{ dropped, kept, over string }
+
+func (s Set) conflicts(only string) iter.Seq[conflict] {
+	return func(yield func(conflict) bool) {
+		names := s.Names()
+		for i, dropped := range names {
+			for _, kept := range names[i+1:] {
+				if only != "" && only != dropped && only != kept {
+					continue
+				}
+				if over := contested(s[dropped], s[kept]); over != "" && !yield(conflict{dropped, kept, over}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// contested returns what two overlays of equal weight can both set, or "".
+func contested(a, b Spec) string {
+	if a.weight() != b.weight() {
+		return ""
+	}
+	both := slices.Concat(a.Requirements, b.Requirements)
+	if a.prices() && b.prices() && satisfiable(both, nil) {
+		return "the price"
+	} else if resource := sharedResource(a, b); resource != "" && satisfiable(both, offeringKeys) {
+		return "the capacity " + resource
+	}
+	return ""
 }
 
 func sharedResource(a, b Spec) string {

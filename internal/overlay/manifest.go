@@ -3,7 +3,6 @@ package overlay
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -34,14 +33,6 @@ const (
 	Owner = "cloudpilot-console"
 )
 
-// written is an object of a manifest. What the API server adds, such as status, is passed over.
-type written struct {
-	Kind     string
-	Metadata struct{ Name string }
-	Spec     json.RawMessage
-	Items    []written
-}
-
 // Import reads the overlays in a manifest: one object, several documents, or the list that kubectl prints.
 func Import(manifest []byte) (Set, error) {
 	if len(manifest) > MaxBytes {
@@ -53,23 +44,17 @@ func Import(manifest []byte) (Set, error) {
 	set := Set{}
 	var convert converter
 	for number := 1; ; number++ {
-		var object *written
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err == nil {
 			document, err = convert.toJSON(document)
 		}
-		if err == nil && json.Unmarshal(document, &object) != nil {
-			err = errors.New("it is not a Kubernetes object")
-		}
 		if err != nil {
 			return nil, refusal.Invalid.Errorf("Document %d of the manifest cannot be read: %v", number, err)
 		}
-		if object != nil {
-			if err := set.add(*object); err != nil {
-				return nil, err
-			}
+		if err := set.add(document, fmt.Sprintf("Document %d of the manifest", number)); err != nil {
+			return nil, err
 		}
 	}
 	if len(set) == 0 {
@@ -117,30 +102,6 @@ func (c *converter) fits(node *yamltree.Node, depth int) bool {
 		return c.fits(node.Alias, depth+1)
 	}
 	return !slices.ContainsFunc(node.Content, func(child *yamltree.Node) bool { return !c.fits(child, depth+1) })
-}
-
-func (s Set) add(object written) error {
-	if strings.HasSuffix(object.Kind, "List") {
-		for _, item := range object.Items {
-			if err := s.add(item); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	name := object.Metadata.Name
-	if object.Kind != Kind {
-		return refusal.Invalid.Errorf("The manifest must hold only objects of kind NodeOverlay. It has one of kind %.40q, named %.80q.", object.Kind, name)
-	}
-	if _, repeated := s[name]; repeated {
-		return refusal.Invalid.Errorf("The manifest has two NodeOverlays named %.80q. Rename or remove one.", name)
-	}
-	spec, err := ParseSpec(object.Spec)
-	if err != nil {
-		return refusal.Invalid.Errorf("NodeOverlay %.80s: %v", name, err)
-	}
-	s[name] = spec
-	return nil
 }
 
 // Manifest writes the overlays as YAML documents. Only those that a run applies are marked as the console's.

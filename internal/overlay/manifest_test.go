@@ -72,11 +72,22 @@ func TestImportRefusals(t *testing.T) {
 		{"just words", "not a Kubernetes object"},
 		{"kind: NodeOverlay\nmetadata: {name: a}", "spec is needed"},
 		{document("a", "price: 1"), "NodeOverlay a: spec.price"},
+		{one + "weight: 10\n", "NodeOverlay a: weight is outside spec"},
+		{one + "status: {weight: 10}\n", "NodeOverlay a: status.weight is outside spec"},
+		{one + "items: []\n", "items is not a field"},
+		{strings.Replace(one, "name: a", "name: a\n  weight: 10", 1), "NodeOverlay a: metadata.weight is outside spec"},
+		{strings.Replace(one, "\nspec", "\n  spec", 1), "metadata.spec is not a field"},
+		{strings.Replace(one, "spec", "Spec", 1), "Spec is not a field. Did you mean spec?"},
+		{strings.Replace(one, "name: a", "name: 1", 1), "Document 1 of the manifest needs metadata.name"},
+		{"requirements: []", "has no kind"},
+		{"kind: List\nitems:\n- {kind: NodeOverlay, metadata: {name: a}, spec: {requirements: []}, weight: 10}", "weight is outside spec"},
+		{"kind: List\nitems: []\nweight: 10", "weight is outside spec"},
+		{"kind: List\nitems: {kind: NodeOverlay}", "items must be a list"},
 		{one + strings.Repeat("#", overlay.MaxBytes), "over the limit"},
 		{one + multiplied("a", 12), "aliases expanded"},
 		{one + multiplied(strings.Repeat("a", 100_000), 2), "aliases expanded"},
 		{one + "loop: &loop [*loop]", "aliases expanded"},
-		{strings.Repeat("---\nkind: List\n"+multiplied(strings.Repeat("a", 1000), 2), 10), "aliases expanded"},
+		{strings.Repeat("---\nkind: List\nmetadata:\n "+strings.ReplaceAll(multiplied(strings.Repeat("a", 1000), 2), "\n", "\n ")+"\n", 10), "aliases expanded"},
 	} {
 		_, err := overlay.Import([]byte(c.manifest))
 		require.ErrorContains(t, err, c.want, "case %d", i)

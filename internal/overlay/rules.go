@@ -19,6 +19,7 @@ import (
 const (
 	Invalid     check.Code = "invalid-overlay"
 	Conflict    check.Code = "overlay-conflict"
+	Shadowed    check.Code = "overlay-shadowed"
 	Unsupported check.Code = "overlay-unsupported"
 )
 

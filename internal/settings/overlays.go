@@ -69,29 +69,37 @@ func (o Overlays) Export() ([]byte, error) {
 func (o Overlays) Preview(labels map[string]string, price float64) (overlay.Outcome, error) {
 	outcome := o.Resolve(labels, price, o.crd)
 	if price < 0 || math.IsNaN(outcome.Price) || math.IsInf(outcome.Price, 0) {
-		return overlay.Outcome{}, refusal.Invalid.Errorf("price must be a number of 0 or more, which the overlays leave finite.")
+		return overlay.Outcome{}, refusal.Invalid.Errorf("The price must be a number of 0 or more, which the overlays leave finite.")
 	}
 	return outcome, nil
+}
+
+// With returns the overlays with some added or replaced, and the findings of those. It refuses what cannot be saved.
+func (o Overlays) With(put overlay.Set) (Overlays, []check.Finding, error) {
+	all := overlay.Set{}
+	maps.Copy(all, o.Set)
+	maps.Copy(all, put)
+	if encoded, _ := json.Marshal(all); len(all) > overlay.MaxCount || len(encoded) > overlay.MaxBytes {
+		return Overlays{}, nil, refusal.Invalid.Errorf("A cluster may have %d NodeOverlays, of %d KiB in all.", overlay.MaxCount, overlay.MaxBytes>>10)
+	}
+	o.Set, o.desired.Overlays = all, all
+	findings := o.Findings(put.Names()...)
+	if at := slices.IndexFunc(findings, check.Finding.IsError); at >= 0 {
+		return Overlays{}, nil, &RejectedError{First: findings[at], Findings: findings}
+	}
+	return o, findings, nil
 }
 
 // PutOverlays adds or replaces overlays, all or none, as one revision.
 func (s *Store) PutOverlays(ctx context.Context, actor auth.Actor, id uuid.UUID, put overlay.Set, baseRevision *int64) (Saved, error) {
 	return s.update(ctx, actor, id, baseRevision, func(of Stored, settings *Settings, published catalog.Catalog) ([]check.Finding, error) {
-		settings.NodeOverlays = overlay.Set{}
-		maps.Copy(settings.NodeOverlays, of.Settings.NodeOverlays)
-		maps.Copy(settings.NodeOverlays, put)
-		if encoded, _ := json.Marshal(settings.NodeOverlays); len(settings.NodeOverlays) > overlay.MaxCount || len(encoded) > overlay.MaxBytes {
-			return nil, refusal.Invalid.Errorf("A cluster may have %d NodeOverlays, of %d KiB in all.", overlay.MaxCount, overlay.MaxBytes>>10)
-		}
-		overlays, err := overlaysOf(of.with(*settings).Resolve(published))
+		overlays, err := overlaysOf(of.Resolve(published))
 		if err != nil {
 			return nil, err
 		}
-		findings := overlays.Findings(put.Names()...)
-		if at := slices.IndexFunc(findings, check.Finding.IsError); at >= 0 {
-			return nil, &RejectedError{First: findings[at], Findings: findings}
-		}
-		return findings, nil
+		overlays, findings, err := overlays.With(put)
+		settings.NodeOverlays = overlays.Set
+		return findings, err
 	})
 }
 

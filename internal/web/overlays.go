@@ -1,8 +1,9 @@
 package web
 
 import (
-	"cmp"
 	"errors"
+	"net/http"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -11,127 +12,204 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
-const exampleSpec = `requirements:
-  - key: karpenter.sh/capacity-type
-    operator: In
-    values: [spot]
-priceAdjustment: "-10%"
-weight: 10
-`
-
 type overlaysView struct {
 	settings.Overlays
 	// Specs holds each overlay's spec as YAML.
 	Specs map[string]string
 	// Warnings are about what is saved, and Refusals about what was just posted.
 	Warnings, Refusals []findingView
-	// Name and Spec fill the editor. Editing is the name of the overlay that it was opened on, if any.
-	Name, Spec, Editing string
-	Manifest            string
-	Outcome             *overlay.Outcome
+	Form               overlayForm
+	Saved              bool
+	// Deleting names the overlay whose deletion has to be confirmed.
+	Deleting string
+	Priced   *pricedInstance
 }
 
-func overlaysPage(v *visit) error { return v.renderOverlays(nil) }
+// pricedInstance is a preview. Drafts names the overlays in it that are typed and not saved.
+type pricedInstance struct {
+	overlay.Outcome
+	Drafts   []string
+	Warnings []findingView
+}
 
-// renderOverlays shows the page, with the form that was refused as it was typed.
-func (v *visit) renderOverlays(refusals []findingView) error {
-	overlays, err := v.Settings.Overlays(v.ctx, v.Actor, v.Cluster.ID)
+// overlaysView returns the page as it was posted, or as an address asks for it.
+func (v *visit) overlaysView() (*overlaysView, error) {
+	view := &overlaysView{Saved: v.r.URL.Query().Has("saved")}
+	if err := v.loadOverlays(view); err != nil {
+		return nil, err
+	}
+	view.Form = overlayForm{BaseRevision: view.Revision, Labels: v.Field("labels"), Price: v.Field("price")}
+	if v.r.Method == http.MethodPost {
+		view.Form = v.postedOverlayForm()
+	} else {
+		view.Form.open(v.Field("edit"), view.Specs)
+	}
+	return view, nil
+}
+
+func (v *visit) loadOverlays(view *overlaysView) (err error) {
+	if view.Overlays, err = v.Settings.Overlays(v.ctx, v.Actor, v.Cluster.ID); err != nil {
+		return err
+	}
+	view.Specs, view.Warnings = map[string]string{}, viewsOf("", view.Findings(view.Names()...))
+	for name, spec := range view.Set {
+		view.Specs[name] = asYAML(spec) + "\n"
+	}
+	return nil
+}
+
+// onOverlays does what a button asks, and shows the page with all that was typed, whether or not that is refused.
+func (v *visit) onOverlays(act func(*overlaysView) error) error {
+	view, err := v.overlaysView()
 	if err != nil {
 		return err
 	}
-	view := overlaysView{Overlays: overlays, Specs: map[string]string{}, Warnings: viewsOf("", overlays.Findings(overlays.Names()...)), Refusals: refusals}
-	for name, spec := range overlays.Set {
-		view.Specs[name] = asYAML(spec) + "\n"
-	}
-	if _, exists := overlays.Set[v.Field("edit")]; exists {
-		view.Editing = v.Field("edit")
-	}
-	view.Name, view.Spec = cmp.Or(v.Field("name"), view.Editing), cmp.Or(v.r.PostForm.Get("spec"), view.Specs[view.Editing], exampleSpec)
-	view.Manifest = v.r.PostForm.Get("manifest")
-	if v.r.Form.Has("price") {
-		if view.Outcome, err = v.previewOverlays(overlays); err != nil && !v.refused(err) {
+	err = act(view)
+	if errors.Is(err, settings.ErrStaleRevision) {
+		err = errSavedMeanwhile
+		if err := v.loadOverlays(view); err != nil {
 			return err
 		}
+		view.Form.BaseRevision = view.Revision
+	}
+	if err != nil && !v.refused(err) {
+		return err
+	}
+	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
+		v.Problem, view.Refusals = "", viewsOf("", rejected.Findings)
+	}
+	// Only a page that has nothing to keep can be left for one that is safe to reload.
+	if view.Saved && v.r.Method == http.MethodPost && view.Form.isBlank() {
+		return v.redirect(v.ClusterPath() + "/overlays?saved=yes")
 	}
 	return v.render("overlays", view)
 }
 
-func (v *visit) previewOverlays(overlays settings.Overlays) (*overlay.Outcome, error) {
-	price, err := strconv.ParseFloat(v.Field("price"), 64)
-	if err != nil {
-		return nil, refusal.Invalid.Errorf("The price must be a number such as 0.096, with a point and no currency.")
-	}
-	labels := map[string]string{}
-	for label := range strings.FieldsSeq(strings.ReplaceAll(v.Field("labels"), ",", " ")) {
-		key, value, ok := strings.Cut(label, "=")
-		if !ok {
-			return nil, refusal.Invalid.Errorf("Write each label as key=value, with no space around the sign.")
+var errSavedMeanwhile = refusal.Conflict.Errorf(
+	"Someone has saved since you opened this page, so nothing was changed. What you typed is kept: look at what is stored now, and try again.")
+
+func overlaysPage(v *visit) error {
+	return v.onOverlays(func(view *overlaysView) error {
+		if !v.r.Form.Has("price") {
+			return nil
 		}
-		labels[key] = value
-	}
-	outcome, err := overlays.Preview(labels, price)
-	if err != nil {
-		return nil, err
-	}
-	return &outcome, nil
+		return view.price()
+	})
 }
 
-// postedRevision is the revision that the form was shown with. One that cannot be read matches none.
-func (v *visit) postedRevision() *int64 {
-	revision, err := strconv.ParseInt(v.Field("baseRevision"), 10, 64)
-	if err != nil {
-		revision = -1
-	}
-	return &revision
-}
-
-func saveOverlay(v *visit) error { return v.afterOverlayChange(v.putOverlay()) }
-
-func (v *visit) putOverlay() error {
-	name := v.Field("name")
-	if _, exists := v.Cluster.Settings.NodeOverlays[name]; exists && name != v.Field("edit") {
-		return refusal.Conflict.Errorf("There is an overlay of that name already. Edit it, or choose another name.")
-	}
-	converted, err := overlay.ToJSON([]byte(v.r.PostForm.Get("spec")))
-	if err != nil {
+// saveOverlay also answers the page's buttons that change nothing.
+func saveOverlay(v *visit) error {
+	return v.onOverlays(func(view *overlaysView) error {
+		switch posted := v.r.PostForm; {
+		case posted.Has("preview"):
+			return view.price()
+		case posted.Has("keep"):
+			return nil
+		case posted.Has("open") && view.Form.hasDraft(view.Specs):
+			return refusal.Conflict.Errorf("The editor holds an overlay that is not saved. Press Save the overlay or Discard first.")
+		case posted.Has("open"), posted.Has("discard"):
+			view.Form.open(v.Field("open"), view.Specs)
+			view.Form.BaseRevision = view.Revision
+			return nil
+		}
+		draft, err := view.Form.draft(view.Set)
+		if err == nil {
+			err = v.putOverlays(view, draft)
+		}
+		if err == nil {
+			view.Form.open("", nil)
+		}
 		return err
-	}
-	spec, err := overlay.ParseSpec(converted)
-	if err == nil {
-		_, err = v.Settings.PutOverlays(v.ctx, v.Actor, v.Cluster.ID, overlay.Set{name: spec}, v.postedRevision())
-	}
-	return err
+	})
 }
 
 func importOverlays(v *visit) error {
-	imported, err := overlay.Import([]byte(v.r.PostForm.Get("manifest")))
-	if err == nil {
-		_, err = v.Settings.PutOverlays(v.ctx, v.Actor, v.Cluster.ID, imported, v.postedRevision())
-	}
-	return v.afterOverlayChange(err)
+	return v.onOverlays(func(view *overlaysView) error {
+		imported, err := overlay.Import([]byte(view.Form.Manifest))
+		if err == nil {
+			err = v.putOverlays(view, imported)
+		}
+		if err == nil {
+			view.Form.Manifest = ""
+		}
+		return err
+	})
 }
+
+func (v *visit) putOverlays(view *overlaysView, put overlay.Set) error {
+	for name, spec := range put {
+		if stored, exists := view.Set[name]; !exists || !reflect.DeepEqual(stored, spec) {
+			saved, err := v.Settings.PutOverlays(v.ctx, v.Actor, v.Cluster.ID, put, &view.Form.BaseRevision)
+			return v.afterOverlayChange(view, saved, err)
+		}
+	}
+	// They are stored already, as after a double click.
+	view.Saved = true
+	return nil
+}
+
+func (v *visit) afterOverlayChange(view *overlaysView, saved settings.Saved, err error) error {
+	if err != nil {
+		return err
+	}
+	view.Saved, view.Form.BaseRevision = true, saved.Revision
+	return v.loadOverlays(view)
+}
+
+func confirmDeleteOverlay(v *visit) error {
+	return v.onOverlays(func(view *overlaysView) error {
+		if _, exists := view.Set[v.Field("overlay")]; !exists {
+			return errOverlayGone
+		}
+		view.Deleting = v.Field("overlay")
+		return nil
+	})
+}
+
+var errOverlayGone = refusal.Conflict.Errorf("That overlay has been deleted already.")
 
 func deleteOverlay(v *visit) error {
-	_, err := v.Settings.DeleteOverlay(v.ctx, v.Actor, v.Cluster.ID, v.Field("overlay"), v.postedRevision())
-	return v.afterOverlayChange(err)
+	name := v.Field("confirmed")
+	if name == "" {
+		return confirmDeleteOverlay(v)
+	}
+	return v.onOverlays(func(view *overlaysView) error {
+		if _, exists := view.Set[name]; !exists {
+			view.Saved = true
+			return nil
+		}
+		saved, err := v.Settings.DeleteOverlay(v.ctx, v.Actor, v.Cluster.ID, name, &view.Form.BaseRevision)
+		return v.afterOverlayChange(view, saved, err)
+	})
 }
 
-var errSavedMeanwhile = refusal.Conflict.Errorf("Someone has saved since you opened this page, so this was not saved. What you typed is kept: look at what is stored now, and save again.")
-
-func (v *visit) afterOverlayChange(err error) error {
-	if errors.Is(err, settings.ErrStaleRevision) {
-		err = errSavedMeanwhile
+// price previews the form's instance, with the typed overlays laid over the saved ones.
+func (view *overlaysView) price() error {
+	price, err := strconv.ParseFloat(view.Form.Price, 64)
+	if err != nil {
+		return refusal.Invalid.Errorf("The provider's price must be a number such as 0.096, with a point and no currency.")
 	}
-	switch rejected, isRejected := errors.AsType[*settings.RejectedError](err); {
-	case err == nil:
-		return v.redirect(v.ClusterPath() + "/overlays?saved=yes")
-	case !v.refused(err):
+	labels := map[string]string{}
+	for label := range strings.FieldsSeq(strings.ReplaceAll(view.Form.Labels, ",", " ")) {
+		key, value, ok := strings.Cut(label, "=")
+		if !ok {
+			return refusal.Invalid.Errorf("Write each label as key=value, with no space around the sign.")
+		}
+		labels[key] = value
+	}
+	typed, err := view.Form.typed(view.Set, view.Specs)
+	if err != nil {
 		return err
-	case isRejected:
-		v.Problem = ""
-		return v.renderOverlays(viewsOf("", rejected.Findings))
 	}
-	return overlaysPage(v)
+	overlays, findings, err := view.With(typed)
+	if err != nil {
+		return err
+	}
+	outcome, err := overlays.Preview(labels, price)
+	if err == nil {
+		view.Priced = &pricedInstance{Outcome: outcome, Drafts: typed.Names(), Warnings: viewsOf("", findings)}
+	}
+	return err
 }
 
 func exportOverlays(v *visit) error {
@@ -142,5 +220,3 @@ func exportOverlays(v *visit) error {
 	manifest, err := overlays.Export()
 	return v.download("node-overlays.yaml", yamlType, manifest, err)
 }
-
-func confirmDeleteOverlay(v *visit) error { return overlaysPage(v) }

@@ -29,7 +29,7 @@ scenario("overlays are added, refused, imported, previewed, edited and deleted",
   await page.locator("summary", { hasText: "flat" }).click();
   await inspect(page, "overlays");
 
-  await follow(link(page, "Edit flat"));
+  await follow(button(page, "Edit flat"));
   await spec.fill((await spec.inputValue()).replace("weight: 10", "weight: 20"));
   await follow(button(page, "Save the overlay"));
   assert.deepEqual(await stored(), ["flat 20", "spot 10"]);
@@ -39,5 +39,6 @@ scenario("overlays are added, refused, imported, previewed, edited and deleted",
 
   await page.locator("summary", { hasText: "flat" }).click();
   await follow(button(page, "Delete flat"));
+  await follow(button(page, "Delete the overlay"));
   assert.deepEqual(await stored(), ["spot 10"]);
 });
