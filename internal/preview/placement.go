@@ -4,14 +4,16 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/autofix"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -22,6 +24,9 @@ type PlacementRequest struct {
 	// NarrowAgents applies the labels to DaemonSets too, which then no longer cover every node.
 	NarrowAgents bool
 }
+
+// IsEmpty reports whether nothing has been chosen.
+func (r PlacementRequest) IsEmpty() bool { return len(r.Labels)+len(r.Taints) == 0 }
 
 func (r PlacementRequest) narrows(workload placement.Workload) bool {
 	return r.NarrowAgents || !workload.OnEveryNode()
@@ -37,53 +42,100 @@ func (r PlacementRequest) Misses(workload placement.Workload) bool {
 	return false
 }
 
-// PreRun returns the lines that export the request's values. plain is the check of an empty Pre Run.
-func (r PlacementRequest) PreRun(plain check.Result) (preRun string, err error) {
-	for _, name := range component.All {
-		preview, ok := plain.Previews[name]
-		if !ok {
-			continue
-		}
-		if tree := r.values(preview); len(tree) > 0 {
-			text, err := yaml.Marshal(tree)
-			if err != nil {
-				return "", fmt.Errorf("encode values: %w", err)
-			}
-			preRun += "export " + name.Spec().ValuesVariable + "=" + shell.Quote("\n"+string(text)) + "\n"
-		}
-	}
-	return preRun, nil
+// Placement is Pre Run with a request's values merged in.
+type Placement struct {
+	PreRun   string
+	Unmerged []Unmerged
 }
 
-func (r PlacementRequest) values(plain check.Preview) values.Tree {
+// Unmerged are values that the user has to add by hand.
+type Unmerged struct {
+	Component component.Name
+	// Reason is a sentence that says why.
+	Reason string
+	YAML   string
+}
+
+// Merge adds to a normalized Pre Run what the request needs and it lacks. saved is the check of that text.
+func (r PlacementRequest) Merge(preRun string, record values.Record, saved check.Result) (Placement, error) {
+	placed := Placement{PreRun: preRun}
+	for _, name := range component.All {
+		lacking := r.lacking(saved.Previews[name])
+		if len(lacking) == 0 {
+			continue
+		}
+		text, err := yaml.Marshal(lacking)
+		if err != nil {
+			return Placement{}, fmt.Errorf("encode values: %w", err)
+		}
+		if merged, err := autofix.MergeValues(placed.PreRun, record, name, string(text)); err != nil {
+			placed.Unmerged = append(placed.Unmerged, Unmerged{name, err.Error(), string(text)})
+		} else {
+			placed.PreRun = merged
+		}
+	}
+	return placed, nil
+}
+
+// lacking returns the values that a chart's workloads do not have yet.
+func (r PlacementRequest) lacking(saved check.Preview) values.Tree {
 	tree := values.Tree{}
-	paths := plain.Chart.SchedulingPaths(plain.Release, plain.Layers.Around(nil))
-	for _, workload := range plain.Workloads {
+	if len(saved.Workloads) == 0 || r.IsEmpty() {
+		return tree
+	}
+	paths := saved.Chart.SchedulingPaths(saved.Release, saved.Layers.Around(renderable(saved)))
+	for _, workload := range saved.Workloads {
 		own := paths[workload.Name]
 		for key, value := range r.Labels {
-			if own.NodeSelector != nil && r.narrows(workload) {
+			if selected, has := workload.Pod.NodeSelector[key]; own.NodeSelector != nil && r.narrows(workload) && (!has || selected != value) {
 				own.NodeSelector.Child(key).Set(tree, value)
 			}
 		}
-		if own.Tolerations != nil && len(r.Taints) > 0 {
-			// A list replaces the one below it, so that one's entries are repeated.
-			below, _ := own.Tolerations.Lookup(plain.Effective)
-			kept, _ := below.([]any)
-			own.Tolerations.Set(tree, r.tolerations(slices.Clip(kept)))
+		for _, taint := range r.Taints {
+			if own.Tolerations != nil && !tolerates(workload, taint) {
+				own.Tolerations.Set(tree, withToleration(listSoFar(own.Tolerations, tree, saved), taint))
+			}
 		}
 	}
 	return tree
 }
 
-func (r PlacementRequest) tolerations(list []any) []any {
-	for _, taint := range r.Taints {
-		toleration := values.Tree{"key": taint.Key, "operator": "Equal", "value": taint.Value, "effect": string(taint.Effect)}
-		if taint.Value == "" {
-			toleration = values.Tree{"key": taint.Key, "operator": "Exists", "effect": string(taint.Effect)}
-		}
-		if !slices.ContainsFunc(list, func(item any) bool { return reflect.DeepEqual(item, toleration) }) {
-			list = append(list, toleration)
+// renderable returns the customer's values, which may name the workloads, without those that only a run may render.
+func renderable(saved check.Preview) values.Tree {
+	tree := values.Tree{}
+	for path, value := range values.Leaves(saved.Customer) {
+		if !slices.ContainsFunc(saved.Runtime, func(left string) bool { return strings.HasPrefix(path.String()+".", left+".") }) {
+			tree = path.With(tree, value)
 		}
 	}
-	return list
+	return tree
+}
+
+// listSoFar returns the entries that a list starts with. The customer's own list is added to. A new one replaces the
+// list below it, so it repeats that one's entries.
+func listSoFar(path values.Path, tree values.Tree, saved check.Preview) []any {
+	found, begun := path.Lookup(tree)
+	if _, written := path.Lookup(saved.Customer); !begun && !written {
+		found, _ = path.Lookup(saved.Effective)
+	}
+	list, _ := found.([]any)
+	return slices.Clip(list)
+}
+
+// tolerates does not count a toleration with a time limit, after which the pod is evicted.
+func tolerates(workload placement.Workload, taint corev1.Taint) bool {
+	return slices.ContainsFunc(workload.Pod.Tolerations, func(own corev1.Toleration) bool {
+		return own.TolerationSeconds == nil && own.ToleratesTaint(logr.Discard(), &taint, true) && !workload.OnEveryNode()
+	})
+}
+
+func withToleration(list []any, taint corev1.Taint) []any {
+	toleration := values.Tree{"key": taint.Key, "operator": "Equal", "value": taint.Value, "effect": string(taint.Effect)}
+	if taint.Value == "" {
+		toleration = values.Tree{"key": taint.Key, "operator": "Exists", "effect": string(taint.Effect)}
+	}
+	if slices.ContainsFunc(list, func(item any) bool { return reflect.DeepEqual(item, toleration) }) {
+		return list
+	}
+	return append(list, toleration)
 }

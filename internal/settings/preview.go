@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/google/uuid"
-	"github.com/oapi-codegen/nullable"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
@@ -32,18 +31,34 @@ func (s *Store) check(ctx context.Context, stored Stored, priority preview.Prior
 	return s.checker.Check(ctx, stored.Cluster, stored.Resolve(published), priority)
 }
 
-// SuggestPlacement returns the Pre Run that puts a cluster's pods where a request asks, and the check of that text alone.
-func (s *Store) SuggestPlacement(ctx context.Context, actor auth.Actor, id uuid.UUID, request preview.PlacementRequest,
-) (preRun string, result check.Result, err error) {
-	plain, err := s.Check(ctx, actor, id, Draft{PreRunCommand: nullable.NewNullableWithValue("")})
-	if err != nil {
-		return "", check.Result{}, err
+// PlacementDraft is a revision's Pre Run with a request's values merged in.
+type PlacementDraft struct {
+	preview.Placement
+	// Base is what it was merged into, and Result the check of the merged text.
+	Base   Stored
+	Result check.Result
+}
+
+// Changes reports whether there is anything to save.
+func (d PlacementDraft) Changes() bool { return d.PreRun != d.Base.Settings.PreRun() }
+
+// DraftPlacement merges what puts a cluster's pods where a request asks into its saved values. It saves nothing.
+func (s *Store) DraftPlacement(ctx context.Context, actor auth.Actor, id uuid.UUID, request preview.PlacementRequest,
+) (draft PlacementDraft, err error) {
+	if draft.Base, err = s.Open(ctx, actor, id, auth.ReadShell); err != nil {
+		return PlacementDraft{}, err
 	}
-	if preRun, err = request.PreRun(plain); err != nil {
-		return "", check.Result{}, err
+	if draft.Result, err = s.check(ctx, draft.Base, preview.Draft); err != nil {
+		return PlacementDraft{}, err
 	}
-	result, err = s.Check(ctx, actor, id, Draft{PreRunCommand: nullable.NewNullableWithValue(preRun)})
-	return preRun, result, err
+	draft.Placement, err = request.Merge(draft.Base.Settings.PreRun(), draft.Base.Fields(), draft.Result)
+	if err != nil || !draft.Changes() {
+		return draft, err
+	}
+	merged := draft.Base.Settings
+	merged.PreRunCommand = &draft.PreRun
+	draft.Result, err = s.check(ctx, draft.Base.with(merged), preview.Draft)
+	return draft, err
 }
 
 // DefaultValues returns the values.yaml of a component's target chart, as it was written.

@@ -2,18 +2,21 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/oapi-codegen/nullable"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 const mostGroups = 12
@@ -23,8 +26,15 @@ type placementView struct {
 	ReportedAt time.Time
 	// OwnLabels are those that the cluster's owner or cloud added.
 	OwnLabels, BuiltInLabels, Taints []option
-	// PreRun is set once something has been chosen.
-	PreRun string
+	// Chosen means that a label or a taint is ticked. Address is then the page with those ticks.
+	Chosen  bool
+	Address string
+	Draft   settings.PlacementDraft
+	Diff    []diffLine
+	// Findings are those of the merged text.
+	Findings []findingView
+	// Unrendered names the components whose chart does not render with the saved values.
+	Unrendered []string
 	// Unreached names the workloads that the chosen labels do not reach, since their chart takes no node selector.
 	Unreached []string
 	// Unsure means that the saved values are not known here, and the grid is without them.
@@ -59,20 +69,25 @@ func placementPage(v *visit) error {
 	if !view.Reported {
 		return v.render("placement", view)
 	}
-	var result check.Result
 	request := v.readPlacement(nodes, &view)
-	if len(request.Labels)+len(request.Taints) > 0 {
-		view.PreRun, result, err = v.Settings.SuggestPlacement(v.ctx, v.Actor, v.Cluster.ID, request)
-	} else {
-		result, err = v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, settings.Draft{})
-	}
-	if err != nil {
+	if view.Draft, err = v.Settings.DraftPlacement(v.ctx, v.Actor, v.Cluster.ID, request); err != nil {
 		return err
 	}
+	view.Chosen, view.Address = !request.IsEmpty(), v.placementAddress()
+	if view.Draft.Changes() {
+		merged := view.Draft.Base.Settings
+		merged.PreRunCommand = &view.Draft.PreRun
+		view.Diff, view.Findings = diff(view.Draft.Base.Settings, merged), viewsOf("", view.Draft.Result.Findings)
+	}
+	result := view.Draft.Result
 	groups := placement.Groups(nodes)
 	view.Groups, view.HiddenGroups = groups[:min(len(groups), mostGroups)], max(0, len(groups)-mostGroups)
 	for _, comp := range v.Cluster.Provider.Components() {
 		view.Unsure = view.Unsure || result.Previews[comp].Unsure
+		if shown, has := result.Previews[comp]; has && len(shown.Workloads) == 0 {
+			view.Unrendered = append(view.Unrendered, comp.Spec().Title)
+		}
+		merged := !slices.ContainsFunc(view.Draft.Unmerged, func(left preview.Unmerged) bool { return left.Component == comp })
 		for _, workload := range result.Previews[comp].Workloads {
 			row := fitRow{Fit: placement.Check(workload, nodes)}
 			for _, group := range view.Groups {
@@ -80,7 +95,7 @@ func placementPage(v *visit) error {
 				row.Cells = append(row.Cells, fitCell{eligible, len(group.Nodes), obstacle})
 			}
 			view.Rows = append(view.Rows, row)
-			if request.Misses(workload) {
+			if merged && request.Misses(workload) {
 				view.Unreached = append(view.Unreached, workload.Name)
 			}
 		}
@@ -122,4 +137,32 @@ func (v *visit) readPlacement(nodes []placement.Node, view *placementView) previ
 	return request
 }
 
-func savePlacement(v *visit) error { return placementPage(v) }
+// placementAddress returns the page's address with the form's ticks.
+func (v *visit) placementAddress() string {
+	ticks := url.Values{"label": v.r.Form["label"], "taint": v.r.Form["taint"], "narrow": v.r.Form["narrow"]}
+	return v.ClusterPath() + "/placement?" + ticks.Encode()
+}
+
+// savePlacement saves the text whose diff was shown. If it is refused, the page merges into what is saved now.
+func savePlacement(v *visit) error {
+	if !v.r.PostForm.Has("preRunCommand") {
+		return refusal.Malformed.Errorf("The form has no text to save. Open Placement again.")
+	}
+	preRun := shell.Normalize(v.r.PostForm.Get("preRunCommand"))
+	var err error
+	// After a double click it is saved already.
+	if preRun != v.Cluster.Settings.PreRun() {
+		draft := settings.Draft{BaseRevision: v.postedRevision(), PreRunCommand: nullable.NewNullableWithValue(preRun)}
+		_, err = v.Settings.Save(v.ctx, v.Actor, v.Cluster.ID, draft)
+	}
+	if errors.Is(err, settings.ErrStaleRevision) {
+		err = refusal.Conflict.Errorf("Someone has saved since you opened this page, so nothing was changed. Look at the new diff, and save again.")
+	}
+	switch {
+	case err == nil:
+		return v.redirect(v.placementAddress() + "&saved=yes")
+	case v.refused(err):
+		return placementPage(v)
+	}
+	return err
+}
