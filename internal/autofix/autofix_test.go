@@ -53,7 +53,7 @@ func suggestions(t *testing.T, preRun string) []check.Finding {
 	t.Helper()
 	charts, err := targets()
 	require.NoError(t, err)
-	findings := check.Settings(check.Draft{PreRun: preRun, Record: record, Targets: charts}).Findings
+	findings := check.Settings(t.Context(), check.Draft{PreRun: preRun, Record: record, Targets: charts}).Findings
 	return slices.DeleteFunc(findings, func(finding check.Finding) bool { return finding.Suggestion == "" })
 }
 

@@ -100,7 +100,7 @@ func TestMergeValuesSaysWhyItCannot(t *testing.T) {
 // firstOverwritten returns that finding of a text.
 func firstOverwritten(t *testing.T, preRun string) check.Finding {
 	t.Helper()
-	findings := check.Settings(check.Draft{PreRun: preRun, Record: record}).Findings
+	findings := check.Settings(t.Context(), check.Draft{PreRun: preRun, Record: record}).Findings
 	at := slices.IndexFunc(findings, func(finding check.Finding) bool { return finding.Code == check.Overwritten })
 	require.GreaterOrEqual(t, at, 0, preRun)
 	return findings[at]

@@ -86,7 +86,7 @@ func TestATextWithNoFindingRunsAndExportsWhatWasRead(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		findings := check.Settings(check.Draft{PreRun: texts[i], Record: record}).Findings
+		findings := check.Settings(t.Context(), check.Draft{PreRun: texts[i], Record: record}).Findings
 		environment := check.ReadPreRun(script, record)
 		if exported == nil {
 			stopped++
@@ -131,7 +131,7 @@ func TestValuesWithNoFindingAreExportedAsPreviewed(t *testing.T) {
 	for i, exported := range exportedByBash(t, draft(t, aws, "").Record, texts, naName) {
 		made := draft(t, aws, texts[i])
 		delete(made.Targets, component.WA)
-		result := check.Settings(made)
+		result := check.Settings(t.Context(), made)
 		refused := slices.ContainsFunc(result.Findings, func(found check.Finding) bool {
 			return found.Code == check.StrayWords && found.IsError()
 		})

@@ -223,7 +223,7 @@ func TestFindsEachCauseInItsPlace(t *testing.T) {
 				t.Parallel()
 				before, after, marked := strings.Cut(c.text, here)
 				at := shell.PositionAt(before+after, len(before))
-				findings := check.Settings(draft(t, c.provider, before+after)).Findings
+				findings := check.Settings(t.Context(), draft(t, c.provider, before+after)).Findings
 				require.True(t, slices.ContainsFunc(findings, func(found check.Finding) bool {
 					return found.Code == code && (!marked || found.Line == at.Line && found.Column == at.Column) &&
 						(found.Suggestion == c.says || found.Suggestion == "" && (code != check.UnknownKey || c.says == "no effect") && strings.Contains(found.Message, c.says))
@@ -273,7 +273,7 @@ func TestPassesCleanSettings(t *testing.T) {
 			t.Run(fmt.Sprint(provider, i), func(t *testing.T) {
 				t.Parallel()
 				t.Log(text)
-				expect(t, check.Settings(draft(t, provider, text)).Findings)
+				expect(t, check.Settings(t.Context(), draft(t, provider, text)).Findings)
 			})
 		}
 	}
@@ -312,7 +312,7 @@ func TestHoldsWorkloadsToTheReportedNodes(t *testing.T) {
 			t.Parallel()
 			made := draft(t, c.provider, c.text)
 			made.Nodes = c.nodes
-			expect(t, check.Settings(made).Findings, c.expected...)
+			expect(t, check.Settings(t.Context(), made).Findings, c.expected...)
 		})
 	}
 }

@@ -53,7 +53,7 @@ func checkAgainst(t *testing.T, target check.Target, yaml string) []check.Findin
 	t.Helper()
 	made := draft(t, aws, na(yaml))
 	made.Targets = map[component.Name]check.Target{component.NA: target}
-	return check.Settings(made).Findings
+	return check.Settings(t.Context(), made).Findings
 }
 
 func TestAsksAChartThatItHasNeverSeen(t *testing.T) {
@@ -100,7 +100,7 @@ func TestRefusesAliasesThatAValueBringsIntoAnObject(t *testing.T) {
 func TestFindsAnUnknownKeyAfterManyLabels(t *testing.T) {
 	t.Parallel()
 	text := na("podLabels: {" + numbered(100, "#: a,") + "}\nsettings: {batchMaxDuraton: 1s}")
-	expect(t, check.Settings(draft(t, aws, text)).Findings, expectation{Code: check.UnknownKey, Suggestion: "settings.batchMaxDuration"})
+	expect(t, check.Settings(t.Context(), draft(t, aws, text)).Findings, expectation{Code: check.UnknownKey, Suggestion: "settings.batchMaxDuration"})
 }
 
 func TestNeverRendersATemplateInAValue(t *testing.T) {
@@ -109,7 +109,7 @@ func TestNeverRendersATemplateInAValue(t *testing.T) {
 	for _, yaml := range []string{`options: {a: "{{ fail 1 }}"}`, `options: {a: ["\x7b\x7b fail 1 }}"]}`, `options: {"{{ fail 1 }}": a}`} {
 		made := draft(t, aws, na(yaml+"\nworker: 1"))
 		made.Targets = map[component.Name]check.Target{component.NA: target}
-		result := check.Settings(made)
+		result := check.Settings(t.Context(), made)
 		expect(t, result.Findings, expectation{Code: check.RuntimeValue, Line: 1}, expectation{Code: check.UnknownKey, Line: 2})
 		require.Len(t, result.Previews[component.NA].Workloads, 1, "the rest is rendered")
 	}
@@ -168,7 +168,7 @@ func TestPassesTheVendorsExamples(t *testing.T) {
 				expected = []expectation{{Code: check.TolerationsPartial}}
 			}
 			for _, provider := range providers {
-				expect(t, check.Settings(draft(t, provider, text)).Findings, expected...)
+				expect(t, check.Settings(t.Context(), draft(t, provider, text)).Findings, expected...)
 			}
 		}
 	}

@@ -134,7 +134,7 @@ func TestFindsWhatKubernetesAcceptsAndAControllerCannotUse(t *testing.T) {
 			t.Run(c.yaml, func(t *testing.T) {
 				t.Parallel()
 				before, after, marked := strings.Cut(na(c.yaml), here)
-				result := check.Settings(karpenterDraft(t, chart, provider, before+after))
+				result := check.Settings(t.Context(), karpenterDraft(t, chart, provider, before+after))
 				preview := result.Previews[component.NA]
 				_, inRun := check.Run(t.Context(), check.Values{
 					Component: component.NA, Release: preview.Release, Text: strings.ReplaceAll(c.yaml, here, ""),
@@ -160,7 +160,7 @@ func TestFindsWhatKubernetesAcceptsAndAControllerCannotUse(t *testing.T) {
 
 func TestAnnotationOfAnObjectThatIsTurnedOffNeverArrives(t *testing.T) {
 	t.Parallel()
-	expect(t, check.Settings(draft(t, aws, na("serviceAccount:\n  create: false\n  annotations: {role: some-role}"))).Findings,
+	expect(t, check.Settings(t.Context(), draft(t, aws, na("serviceAccount:\n  create: false\n  annotations: {role: some-role}"))).Findings,
 		expectation{Code: check.NeverRendered, Line: 3, Mentions: []string{"serviceAccount.create"}})
 }
 
@@ -170,8 +170,8 @@ func TestEmptyOutputOfAChartsOwnDefaultsIsFoundAtPublishAndOnASave(t *testing.T)
 		env: [{name: FEATURE_GATES, value: "A=true,StaticCapacity={{ .Values.gates.staticCapacity }}"}]}]}}}}`, "gates: {a: true}")
 	empty := expectation{Code: check.EmptyOutput, Mentions: []string{"FEATURE_GATES", "gates.staticCapacity"}}
 	expect(t, check.Profile(t.Context(), values.Slot(aws), chart), empty)
-	expect(t, check.Settings(karpenterDraft(t, chart, aws, "")).Findings, empty)
-	require.Empty(t, check.Settings(karpenterDraft(t, chart, aws, na("gates: {staticCapacity: false}"))).Findings)
+	expect(t, check.Settings(t.Context(), karpenterDraft(t, chart, aws, "")).Findings, empty)
+	require.Empty(t, check.Settings(t.Context(), karpenterDraft(t, chart, aws, na("gates: {staticCapacity: false}"))).Findings)
 }
 
 func TestSaysWhenValuesWereNotChecked(t *testing.T) {
@@ -179,12 +179,12 @@ func TestSaysWhenValuesWereNotChecked(t *testing.T) {
 	made := draft(t, aws, na("replicas: two"))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	expect(t, check.SettingsContext(ctx, made).Findings, expectation{Code: check.Unchecked, Mentions: []string{"too long"}})
+	expect(t, check.Settings(ctx, made).Findings, expectation{Code: check.Unchecked, Mentions: []string{"too long"}})
 
 	made.Targets = nil
-	expect(t, check.Settings(made).Findings, expectation{Code: check.Unchecked, Line: 1, Mentions: []string{"not checked", "no chart"}})
+	expect(t, check.Settings(t.Context(), made).Findings, expectation{Code: check.Unchecked, Line: 1, Mentions: []string{"not checked", "no chart"}})
 	made.PreRun = "echo hello"
-	require.Empty(t, check.Settings(made).Findings)
+	require.Empty(t, check.Settings(t.Context(), made).Findings)
 }
 
 func TestSuggestsNoMoveToAnotherWorkloadOrFeature(t *testing.T) {
@@ -200,7 +200,7 @@ func TestSuggestsNoMoveToAnotherWorkloadOrFeature(t *testing.T) {
 		wa("controller: {nodeSelector: {a: b}}"):   nil,
 		wa("nodeAgent: {priorityClassName: high}"): {"another workload"},
 	} {
-		findings := check.Settings(draft(t, aws, text)).Findings
+		findings := check.Settings(t.Context(), draft(t, aws, text)).Findings
 		expect(t, findings, expectation{Code: check.UnknownKey, Mentions: listed})
 		require.False(t, slices.ContainsFunc(findings, func(found check.Finding) bool {
 			return found.Suggestion != "" || strings.Contains(found.Message, "serviceMonitor")
@@ -211,6 +211,6 @@ func TestSuggestsNoMoveToAnotherWorkloadOrFeature(t *testing.T) {
 		na("aws: {interruptionQueue: a}"):    "settings.interruptionQueue",
 		wa("nodeAgent: {pullPolicy: Never}"): "image.nodeAgent.pullPolicy",
 	} {
-		expect(t, check.Settings(draft(t, aws, text)).Findings, expectation{Code: check.UnknownKey, Suggestion: meant})
+		expect(t, check.Settings(t.Context(), draft(t, aws, text)).Findings, expectation{Code: check.UnknownKey, Suggestion: meant})
 	}
 }

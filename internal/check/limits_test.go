@@ -97,7 +97,7 @@ func TestAnswersHostileInput(t *testing.T) {
 			t.Parallel()
 			require.LessOrEqual(t, len(c.text), shell.MaxBytes)
 			counts := map[check.Code]int{}
-			for _, finding := range check.Settings(hostileDraft(t, c.text)).Findings {
+			for _, finding := range check.Settings(t.Context(), hostileDraft(t, c.text)).Findings {
 				counts[finding.Code]++
 				require.LessOrEqual(t, counts[finding.Code], 25)
 				require.Less(t, len(finding.Message), 2000)
@@ -128,7 +128,7 @@ func benchmark(b *testing.B, made check.Draft) {
 	b.Helper()
 	b.ReportAllocs()
 	for b.Loop() {
-		check.Settings(made)
+		check.Settings(b.Context(), made)
 	}
 }
 
@@ -143,7 +143,7 @@ func FuzzSettings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, text := range []string{text, both(text)} {
 			lines := strings.Split(shell.Normalize(text), "\n")
-			for _, finding := range check.Settings(hostileDraft(t, text)).Findings {
+			for _, finding := range check.Settings(t.Context(), hostileDraft(t, text)).Findings {
 				require.NotEmpty(t, finding.Message)
 				require.LessOrEqual(t, finding.Line, len(lines))
 				if finding.Line > 0 {

@@ -74,7 +74,7 @@ func TestFindsShellThatCannotDoWhatItSays(t *testing.T) {
 			t.Parallel()
 			before, after, _ := strings.Cut(spelledOut.Replace(c.text), here)
 			at := shell.PositionAt(before+after, len(before))
-			found := problems(check.Settings(draft(t, aws, before+after)))
+			found := problems(check.Settings(t.Context(), draft(t, aws, before+after)))
 			require.Len(t, found, 1)
 			require.Contains(t, found[0].Message, c.says)
 			require.Equal(t, check.Finding{
@@ -96,7 +96,7 @@ func problems(result check.Result) (found []check.Finding) {
 
 func TestNamesAValuesFileThatIsNotEvenBash(t *testing.T) {
 	t.Parallel()
-	findings := check.Settings(draft(t, universal, "# Ours.\npodAnnotations:\n  owner: Ann's team\n")).Findings
+	findings := check.Settings(t.Context(), draft(t, universal, "# Ours.\npodAnnotations:\n  owner: Ann's team\n")).Findings
 	expect(t, findings,
 		expectation{Code: check.ShellSyntax}, expectation{Code: check.NotShell, Line: 2, Mentions: []string{waName}})
 }
@@ -106,7 +106,7 @@ func TestPassesShellThatDoesWhatItSays(t *testing.T) {
 	texts, err := os.ReadFile("testdata/good-pre-runs.txt")
 	require.NoError(t, err)
 	for text := range strings.SplitSeq(spelledOut.Replace(string(texts)), "\n----\n") {
-		assert.Empty(t, problems(check.Settings(draft(t, aws, text))), text)
+		assert.Empty(t, problems(check.Settings(t.Context(), draft(t, aws, text))), text)
 	}
 }
 
@@ -141,7 +141,7 @@ func TestPreviewsWhatTheClustersOwnRunExports(t *testing.T) {
 	for i, exported := range exportedByBash(t, record, texts, naName) {
 		made := draft(t, aws, texts[i])
 		made.Record = record
-		result := check.Settings(made)
+		result := check.Settings(t.Context(), made)
 		assert.Empty(t, problems(result), texts[i])
 		preview, want := result.Previews[component.NA], cases[i].want
 		if assert.Equal(t, want == unknown, preview.Unsure, texts[i]) && want != unknown {

@@ -85,13 +85,13 @@ func valueAt(path values.Path, tree values.Tree) any {
 }
 
 // HasOverlayGate reports whether the profile's path for the NodeOverlay gate does anything in the chart.
-func (c Chart) HasOverlayGate(provider values.Provider) bool {
+func (c Chart) HasOverlayGate(ctx context.Context, provider values.Provider) bool {
 	path, ok := c.Recipe.Paths[values.OverlayGate]
 	if !ok {
 		return false
 	}
 	given, release := c.Recipe.Layers(fullInstall(provider)).Around(nil), component.NA.Spec().DefaultRelease
-	ctx, cancel := context.WithTimeout(context.Background(), MaxTime)
+	ctx, cancel := context.WithTimeout(ctx, MaxTime)
 	defer cancel()
 	on, errOn := c.Render(ctx, release, path.With(given, true))
 	off, errOff := c.Render(ctx, release, path.With(given, false))

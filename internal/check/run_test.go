@@ -16,7 +16,7 @@ import (
 // runValues returns what a first install on AWS would pass.
 func runValues(t *testing.T, comp component.Name, text string) check.Values {
 	t.Helper()
-	preview := check.Settings(draft(t, aws, "")).Previews[comp]
+	preview := check.Settings(t.Context(), draft(t, aws, "")).Previews[comp]
 	return check.Values{
 		Component: comp, Release: preview.Release, Text: text, Charts: []check.Layered{{Chart: preview.Chart, Layers: preview.Layers}},
 	}
@@ -56,7 +56,7 @@ func TestRunFindsWhatASaveFinds(t *testing.T) {
 				given.Text, made.Targets = yaml, map[component.Name]check.Target{comp: made.Targets[comp]}
 				_, findings := check.Run(t.Context(), given)
 				// Terraform rewrites only Pre Run.
-				saved := slices.DeleteFunc(check.Settings(made).Findings, func(found check.Finding) bool {
+				saved := slices.DeleteFunc(check.Settings(t.Context(), made).Findings, func(found check.Finding) bool {
 					return found.Code == check.TerraformRewrite
 				})
 				require.Equal(t, briefly(saved), briefly(findings))

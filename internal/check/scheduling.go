@@ -29,13 +29,9 @@ type SchedulingPaths struct{ NodeSelector, Tolerations values.Path }
 
 // SchedulingPaths finds the paths of each workload, by its name. It renders the chart once, with a marker in
 // every value that is named nodeSelector or tolerations, and looks where the markers arrive.
-func (c Chart) SchedulingPaths(release component.Release, given values.Tree) map[string]SchedulingPaths {
-	ctx, cancel := context.WithTimeout(context.Background(), MaxTime)
+func (c Chart) SchedulingPaths(ctx context.Context, release component.Release, given values.Tree) map[string]SchedulingPaths {
+	ctx, cancel := context.WithTimeout(ctx, MaxTime)
 	defer cancel()
-	return c.schedulingPaths(ctx, release, given)
-}
-
-func (c Chart) schedulingPaths(ctx context.Context, release component.Release, given values.Tree) map[string]SchedulingPaths {
 	const mark = "cloudpilot-console.invalid/path-"
 	var marked []values.Path
 	for known := range c.knownKeys() {
@@ -82,7 +78,7 @@ func (s *subject) scheduling(workloads []placement.Workload) {
 		return
 	}
 	// The other values have no say in this, and may be large.
-	paths := s.chart.schedulingPaths(s.ctx, s.release, s.layers.Around(s.namingValues()))
+	paths := s.chart.SchedulingPaths(s.ctx, s.release, s.layers.Around(s.namingValues()))
 	for i, workload := range misfits {
 		own := paths[workload.Name]
 		s.add(s.atFirstWritten(own.NodeSelector, own.Tolerations).finding(Warning, NoEligibleNodes, "%s", reasons[i]))

@@ -103,11 +103,8 @@ func newChecker(ctx context.Context, text string) (c *checker, done func()) {
 }
 
 // Settings finds the mistakes in a draft, and previews what it would install.
-func Settings(draft Draft) Result { return SettingsContext(context.Background(), draft) }
-
-// SettingsContext finds the mistakes in a draft, and previews what it would install.
 // If the context ends first, what is left is reported as unchecked.
-func SettingsContext(ctx context.Context, draft Draft) Result {
+func Settings(ctx context.Context, draft Draft) Result {
 	c, done := newChecker(ctx, shell.Normalize(draft.PreRun))
 	defer done()
 	c.Draft = draft

@@ -106,11 +106,11 @@ func TestFindsEachKindOfMistake(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte(line), &c))
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			findings := check.Settings(draft(t, c.Provider, c.PreRun)).Findings
+			findings := check.Settings(t.Context(), draft(t, c.Provider, c.PreRun)).Findings
 			t.Logf("%+v", findings)
 			expect(t, findings, c.Expect...)
 			windows := "\uFEFF" + strings.ReplaceAll(c.PreRun, "\n", "\r\n")
-			require.Equal(t, findings, check.Settings(draft(t, c.Provider, windows)).Findings, "with a BOM and CRLF")
+			require.Equal(t, findings, check.Settings(t.Context(), draft(t, c.Provider, windows)).Findings, "with a BOM and CRLF")
 		})
 	}
 }

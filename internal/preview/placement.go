@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/autofix"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -56,11 +58,20 @@ type Unmerged struct {
 	YAML   string
 }
 
-// Merge adds to a normalized Pre Run what the request needs and it lacks. saved is the check of that text.
-func (r PlacementRequest) Merge(preRun string, record values.Record, saved check.Result) (Placement, error) {
+// Place adds to a cluster's normalized Pre Run what a request needs and it lacks. saved is the check of that text.
+func (c *Checker) Place(ctx context.Context, of cluster.Cluster, preRun string, saved check.Result, request PlacementRequest,
+) (placed Placement, err error) {
+	err = c.limiter.run(ctx, of.ID, Draft, func(renders context.Context) (err error) {
+		placed, err = request.merge(renders, preRun, of.Fields(), saved)
+		return err
+	})
+	return placed, err
+}
+
+func (r PlacementRequest) merge(ctx context.Context, preRun string, record values.Record, saved check.Result) (Placement, error) {
 	placed := Placement{PreRun: preRun}
 	for _, name := range component.All {
-		lacking := r.lacking(saved.Previews[name])
+		lacking := r.lacking(ctx, saved.Previews[name])
 		if len(lacking) == 0 {
 			continue
 		}
@@ -78,12 +89,12 @@ func (r PlacementRequest) Merge(preRun string, record values.Record, saved check
 }
 
 // lacking returns the values that a chart's workloads do not have yet.
-func (r PlacementRequest) lacking(saved check.Preview) values.Tree {
+func (r PlacementRequest) lacking(ctx context.Context, saved check.Preview) values.Tree {
 	tree := values.Tree{}
 	if len(saved.Workloads) == 0 || r.IsEmpty() {
 		return tree
 	}
-	paths := saved.Chart.SchedulingPaths(saved.Release, saved.Layers.Around(renderable(saved)))
+	paths := saved.Chart.SchedulingPaths(ctx, saved.Release, saved.Layers.Around(renderable(saved)))
 	for _, workload := range saved.Workloads {
 		own := paths[workload.Name]
 		for key, value := range r.Labels {

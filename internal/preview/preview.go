@@ -36,7 +36,7 @@ func (c *Checker) Check(ctx context.Context, of cluster.Cluster, desired plan.De
 		began = time.Now()
 		draft, err := c.loadDraft(ctx, of, desired)
 		if err == nil {
-			result = check.SettingsContext(renders, draft)
+			result = check.Settings(renders, draft)
 		}
 		return err
 	})

@@ -51,7 +51,7 @@ func (s *Store) DraftPlacement(ctx context.Context, actor auth.Actor, id uuid.UU
 	if draft.Result, err = s.check(ctx, draft.Base, preview.Draft); err != nil {
 		return PlacementDraft{}, err
 	}
-	draft.Placement, err = request.Merge(draft.Base.Settings.PreRun(), draft.Base.Fields(), draft.Result)
+	draft.Placement, err = s.checker.Place(ctx, draft.Base.Cluster, draft.Base.Settings.PreRun(), draft.Result, request)
 	if err != nil || !draft.Changes() {
 		return draft, err
 	}

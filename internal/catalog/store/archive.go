@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -28,7 +29,7 @@ type unpacked struct {
 }
 
 // unpack reads an archive, and fits the profile to it. Its errors complete the sentence "The chart ...".
-func unpack(slot values.Slot, wanted catalog.Chart, profile values.Profile, archive []byte) (unpacked, error) {
+func unpack(ctx context.Context, slot values.Slot, wanted catalog.Chart, profile values.Profile, archive []byte) (unpacked, error) {
 	if err := checkUnpackedSize(archive); err != nil {
 		return unpacked{}, err
 	}
@@ -58,7 +59,7 @@ func unpack(slot values.Slot, wanted catalog.Chart, profile values.Profile, arch
 		if err != nil {
 			return unpacked{}, fmt.Errorf("cannot be read: %w", err)
 		}
-		result.OverlayGate = check.Chart{Chart: studied, Recipe: result.Recipe}.HasOverlayGate(values.Provider(slot))
+		result.OverlayGate = check.Chart{Chart: studied, Recipe: result.Recipe}.HasOverlayGate(ctx, values.Provider(slot))
 	}
 	return result, nil
 }

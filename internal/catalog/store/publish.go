@@ -112,7 +112,7 @@ func (s *Releases) download(ctx context.Context, actor auth.Actor, draft Draft) 
 		} else if err != nil {
 			return fmt.Errorf("download the %s chart: %w", slot, cmp.Or(context.Cause(ctx), err))
 		}
-		if charts[slot], err = unpack(slot, wanted, profile, archive); err != nil {
+		if charts[slot], err = unpack(ctx, slot, wanted, profile, archive); err != nil {
 			return refusal.Invalid.Errorf("charts.%s: The chart %s %s %v.", slot, wanted.Name, wanted.Version, err)
 		}
 	}

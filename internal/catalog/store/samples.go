@@ -31,7 +31,7 @@ func (s *Releases) PublishSamples(ctx context.Context) error {
 		for key, chart := range sample.Charts {
 			slot := values.Slot(key)
 			wanted := catalog.Chart{Repository: sampleRepository, Name: chart.Name, Version: chart.Version, Profile: values.DefaultProfile}
-			if charts[slot], err = unpack(slot, wanted, s.profiles[values.DefaultProfile], chart.Archive); err != nil {
+			if charts[slot], err = unpack(ctx, slot, wanted, s.profiles[values.DefaultProfile], chart.Archive); err != nil {
 				return fmt.Errorf("sample chart %s %w", chart.Name, err)
 			}
 		}
