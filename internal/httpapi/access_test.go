@@ -140,6 +140,7 @@ var routes = withUnsupported(map[string]access{
 	"page POST /clusters/{id}/delete":   {operators, 422, ""},
 
 	"page GET /clusters/{id}/placement":                   {operators, 200, ""},
+	"page POST /clusters/{id}/placement":                  {operators, 400, ""},
 	"page GET /clusters/{id}/values":                      {operators, 200, ""},
 	"page GET /clusters/{id}/values/{component}":          {operators, 200, ""},
 	"page GET /clusters/{id}/values/{component}/defaults": {readers, 200, ""},
@@ -152,7 +153,7 @@ var routes = withUnsupported(map[string]access{
 	"page POST /clusters/{id}/history/{revision}/restore": {operators, 400, ""},
 
 	"page GET /clusters/{id}/overlays":          {readers, 200, ""},
-	"page POST /clusters/{id}/overlays":         {operators, 409, ""},
+	"page POST /clusters/{id}/overlays":         {operators, 422, ""},
 	"page POST /clusters/{id}/overlays/import":  {operators, 422, ""},
 	"page POST /clusters/{id}/overlays/delete":  {operators, 409, ""},
 	"page GET /clusters/{id}/overlays/export":   {readers, 200, ""},

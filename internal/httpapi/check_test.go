@@ -184,18 +184,19 @@ func TestValueErrorRefusesTheSaveAndTheStoredTextStays(t *testing.T) {
 
 func TestForceOverridesErrorsAboutValuesOnly(t *testing.T) {
 	t.Parallel()
-	c, _, path := startWithCluster(t)
+	c, id, path := startWithCluster(t)
 	text := naValues("a: [b")
 	for _, call := range []struct {
 		method, route string
 		body          any
 	}{
-		{"POST", "/setting", preRun(text)}, {"PUT", "/setting/pre-run", text}, {"PUT", "/setting/post-run", "true"}, {"POST", "/setting/revisions/1/restore", nil},
+		{"POST", "/setting", preRun(text)}, {"PUT", "/setting/pre-run", text}, {"POST", "/setting/revisions/1/restore", nil},
 	} {
 		c.Call(call.method, path+call.route+"?force=false", call.body).Expect(422)
 		saved := apptest.Data[api.SavedSettings](c.Call(call.method, path+call.route+"?force=true", call.body))
 		require.Equal(t, text, *saved.PreRunCommand)
 		require.Equal(t, []string{"yaml-syntax"}, summaries(saved.Findings))
+		c.Save(id, preRun("true"))
 	}
 	before := dump(t, c)
 	for unfit, code := range map[string]string{

@@ -93,7 +93,6 @@ func (s *Site) mountCluster(router chi.Router) {
 	get("/overlays", auth.Read, overlaysPage)
 	post("/overlays", saveOverlay)
 	post("/overlays/import", importOverlays)
-	get("/overlays/delete", auth.Operate, confirmDeleteOverlay)
 	post("/overlays/delete", deleteOverlay)
 	get("/overlays/export", auth.Read, exportOverlays)
 	get("/autoscaler", auth.Read, autoscalerPage)
