@@ -170,11 +170,7 @@ func subtract(findings, old []check.Finding) []check.Finding {
 		}
 	}
 	for _, each := range reworded {
-		at := slices.IndexFunc(findings, func(finding check.Finding) bool {
-			finding.Message, finding.Suggestion = each.Message, each.Suggestion
-			return finding == each
-		})
-		if at >= 0 {
+		if at := slices.IndexFunc(findings, each.SameAs); at >= 0 {
 			findings = slices.Delete(findings, at, at+1)
 		}
 	}
