@@ -2,6 +2,7 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -174,7 +175,9 @@ func (c Stored) saveRevision(ctx context.Context, tx *db.Queries, actor auth.Act
 		return 0, fmt.Errorf("store revision %d of cluster %s: %w", revision, c.ID, err)
 	}
 	if restoredFrom != nil {
-		return revision, actor.Record(ctx, tx, audit.SettingsRestore, &c.ID, fmt.Sprintf("revision %d, from revision %d", revision, *restoredFrom))
+		restored := cmp.Or(strings.Join(changed, ", "), "nothing")
+		detail := fmt.Sprintf("revision %d, from revision %d: %s", revision, *restoredFrom, restored)
+		return revision, actor.Record(ctx, tx, audit.SettingsRestore, &c.ID, detail)
 	}
 	return revision, actor.Record(ctx, tx, audit.SettingsSave, &c.ID, fmt.Sprintf("revision %d: %s", revision, strings.Join(changed, ", ")))
 }

@@ -28,6 +28,7 @@ func TestHistoryShowsAndRestoresRevisions(t *testing.T) {
 	page = v.get(path+"/history/1/restore").submit("/restore", "preRunOnly", "true").expect(422, "Save anyway")
 	page.submit("/restore", "force", "true").expect(200, "Saved.")
 	require.Subset(t, v.stored(path), object{"preRunCommand": naValues("a: ["), "storageClass": "gp3"})
+	v.get("/audit").expect(200, "revision 7, from revision 1: Pre Run")
 }
 
 func TestARestoreThatIsSentTwiceIsOneAction(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
@@ -138,7 +139,7 @@ func subjectLabel(name string) string {
 
 // eventDetail returns an event's detail, with labels if it lists the fields that changed.
 func eventDetail(event audit.Event) string {
-	if event.Action != audit.SettingsSave && event.Action != audit.ClusterChange {
+	if !slices.Contains([]audit.Action{audit.SettingsSave, audit.SettingsRestore, audit.ClusterChange}, event.Action) {
 		return event.Detail
 	}
 	return listedField.ReplaceAllStringFunc(event.Detail, func(name string) string { return label(name) })
