@@ -51,7 +51,8 @@ func sampleStep(t *testing.T, name component.Name) *step {
 }
 
 // printed returns what a run prints and records of its values.
-func printed(s *step, text string, refused bool) (customer values.Tree, terminal string, journal protocol.Journal) {
+func printed(t *testing.T, s *step, text string, refused bool) (customer values.Tree, terminal string, journal protocol.Journal) {
+	t.Helper()
 	var written bytes.Buffer
 	r := &runner{out: newOutput(&written, &written)}
 	customer, findings := checkValues(t.Context(), text, []*step{s})
@@ -96,7 +97,7 @@ func TestFindingsNeverEchoAValue(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			customer, terminal, journal := printed(sampleStep(t, component.NA), strings.ReplaceAll(c.text, "SECRET", secret), true)
+			customer, terminal, journal := printed(t, sampleStep(t, component.NA), strings.ReplaceAll(c.text, "SECRET", secret), true)
 			require.Equal(t, c.unreadable, customer == nil)
 			require.Contains(t, terminal, c.says)
 			require.NotEmpty(t, journal.Events)
@@ -107,7 +108,7 @@ func TestFindingsNeverEchoAValue(t *testing.T) {
 
 func TestCoercedNumberIsNotShown(t *testing.T) {
 	t.Parallel()
-	_, terminal, journal := printed(sampleStep(t, component.NA), "settings: {interruptionQueue: 123456789012}", false)
+	_, terminal, journal := printed(t, sampleStep(t, component.NA), "settings: {interruptionQueue: 123456789012}", false)
 	require.Contains(t, terminal, "[yaml-coercion]")
 	require.NotContains(t, terminal+fmt.Sprint(journal), "23456789")
 }
@@ -115,7 +116,7 @@ func TestCoercedNumberIsNotShown(t *testing.T) {
 func TestErrorIsOnlyAWarningWhenTheClusterAcceptsTheStep(t *testing.T) {
 	t.Parallel()
 	for refused, kind := range map[bool]protocol.EventType{true: protocol.Failure, false: protocol.Warning} {
-		_, _, journal := printed(sampleStep(t, component.NA), "logLevel: info\nreplicas: -1", refused)
+		_, _, journal := printed(t, sampleStep(t, component.NA), "logLevel: info\nreplicas: -1", refused)
 		require.Len(t, journal.Events, 1)
 		require.Equal(t, kind, journal.Events[0].Type)
 		require.Equal(t, "CLOUDPILOT_NA_HELM_VALUES, line 2, column 1: [invalid-kubernetes] replicas", journal.Events[0].Text)
