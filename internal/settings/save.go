@@ -37,6 +37,8 @@ type RejectedError struct {
 	// First is the first finding that stops the save.
 	First    check.Finding
 	Findings []check.Finding
+	// Forceable means that the same save would pass if it were forced.
+	Forceable bool
 }
 
 func (e *RejectedError) Error() string {
@@ -113,6 +115,7 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 // that the save leaves alone, does not: it was forced in, or a release or a newer check has found it since.
 func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, findings []check.Finding, force bool) error {
 	var existing *check.Result
+	var blocking []check.Finding
 	for _, finding := range findings {
 		if !finding.IsError() || force && finding.Forceable() {
 			continue
@@ -129,9 +132,13 @@ func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, fin
 				continue
 			}
 		}
-		return &RejectedError{First: finding, Findings: findings}
+		blocking = append(blocking, finding)
 	}
-	return nil
+	if blocking == nil {
+		return nil
+	}
+	forceable := !slices.ContainsFunc(blocking, func(finding check.Finding) bool { return !finding.Forceable() })
+	return &RejectedError{First: blocking[0], Findings: findings, Forceable: forceable}
 }
 
 // textOf returns the text that a finding is about, as it runs. One about no text is about the values, and so Pre Run.

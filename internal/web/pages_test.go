@@ -217,3 +217,10 @@ func TestHistoryAndTheAuditLogNameFieldsByTheirLabels(t *testing.T) {
 		require.NotRegexp(t, "preRunCommand|providerClusterID", page.text())
 	}
 }
+
+func TestTheAddressThatAnOverlayWasPostedToOpensOverlays(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	v.get(path+"/overlays/import").expect(200, "Add an overlay")
+	v.get(path+"/overlays/delete").expect(200, "Add an overlay")
+}

@@ -10,11 +10,9 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -102,14 +100,10 @@ func (v *visit) fail(err error) {
 		page.Title = "Sign in again"
 	}
 	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
-		page.Title, page.Findings, page.Forceable = "Not saved", viewsOf("", rejected.Findings), forceable(rejected.Findings)
+		page.Title, page.Findings, page.Forceable = "Not saved", viewsOf("", rejected.Findings), rejected.Forceable
 	}
 	if err := v.render("error", page); err != nil {
 		status, message := httpapi.Explain(v.ctx, err)
 		http.Error(v.w, message, status)
 	}
-}
-
-func forceable(findings []check.Finding) bool {
-	return !slices.ContainsFunc(findings, func(finding check.Finding) bool { return !finding.Forceable() })
 }

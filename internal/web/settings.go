@@ -130,7 +130,7 @@ func saveSettings(v *visit) error {
 		view.Record, _ = v.postedRecord()
 		v.Problem = "Someone else has changed the record since you opened this page. Their value is shown under yours. Save again to replace it."
 	case isRejected:
-		view.Forceable = forceable(rejected.Findings)
+		view.Forceable = rejected.Forceable
 	}
 	return v.renderSettings(view)
 }

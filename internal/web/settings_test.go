@@ -113,6 +113,19 @@ func TestOnlyASaveRefusedForItsValuesCanBeForced(t *testing.T) {
 	require.Equal(t, naValues("a: ["), v.stored(path)["preRunCommand"])
 }
 
+func TestAStoredErrorThatCannotBeForcedDoesNotHideSaveAnyway(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	v.Save(id, object{"postRunCommand": "echo a"})
+	// No save takes this text, but a newer check may fault one that was taken.
+	for _, table := range []string{"cluster", "cluster_revision"} {
+		_, err := v.DB.Pool.Exec(t.Context(), "UPDATE "+table+" SET settings = $1", object{"postRunCommand": "echo 'a"})
+		require.NoError(t, err)
+	}
+	page := v.get(path+"/settings").save("storageClass", "gp3").expect(200, "Saved.", "Post Run, line 1")
+	page.save("preRunCommand", naValues("a: [")).expect(422, "Save anyway").save("force", "true").expect(200, "Saved.")
+}
+
 func TestRecordFieldsSaveOnlyTheirEdits(t *testing.T) {
 	t.Parallel()
 	v, _, path := start(t)

@@ -77,7 +77,10 @@ func (s *Site) mountCluster(router chi.Router) {
 	post := func(path string, serve func(*visit) error) {
 		router.Post("/clusters/{id}"+path, s.clusterPage(auth.Operate, serve))
 	}
-	get("", auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath() + "/settings") })
+	forward := func(from, to string) {
+		get(from, auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath() + to) })
+	}
+	forward("", "/settings")
 	get("/settings", auth.Read, settingsPage)
 	post("/settings", saveSettings)
 	post("/check", checkSettings)
@@ -94,6 +97,9 @@ func (s *Site) mountCluster(router chi.Router) {
 	post("/overlays", saveOverlay)
 	post("/overlays/import", importOverlays)
 	post("/overlays/delete", deleteOverlay)
+	// These two stay in the address bar, from where people open them again.
+	forward("/overlays/import", "/overlays")
+	forward("/overlays/delete", "/overlays")
 	get("/overlays/export", auth.Read, exportOverlays)
 	get("/autoscaler", auth.Read, autoscalerPage)
 	post("/autoscaler", saveAutoscaler)

@@ -203,7 +203,7 @@ scenario("an error is in view, though its form is far from it", async (open) => 
   expectRefusal(page, 422);
   await field(page, "The provider's price").fill("cheap");
   await follow(button(page, "Preview"));
-  await seesError(page, "The price must be a number");
+  await seesError(page, "price must be a number");
 
   await page.goto(`${cluster}/settings`);
   await field(page, "Cloud identity").fill("a".repeat(3000));

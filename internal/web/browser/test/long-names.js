@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { api, scenario, shoot, signIn } from "./harness.js";
+import { api, button, follow, scenario, shoot, signIn } from "./harness.js";
+import { reportNodes } from "./nodes.js";
 
 /** A name with nowhere to break. */
 const long = (start, length) => start.padEnd(length, "x");
@@ -20,17 +21,23 @@ function layoutFaults(tablesMayScroll) {
   return faults;
 }
 
+async function faultsOf(page, name) {
+  const faults = [];
+  for (const width of [360, 1200]) {
+    await page.setViewportSize({ width, height: 800 });
+    for (const fault of await page.evaluate(layoutFaults, width < 1200)) faults.push(`${name} at ${width} ${fault}`);
+    await shoot(page, `long-${name}.${width}`);
+  }
+  return faults;
+}
+
 async function checkLayouts(page, addresses) {
   const faults = [];
   for (const [name, address] of Object.entries(addresses)) {
     await page.goto(address);
-    for (const width of [360, 1200]) {
-      await page.setViewportSize({ width, height: 800 });
-      for (const fault of await page.evaluate(layoutFaults, width < 1200)) faults.push(`${name} at ${width} ${fault}`);
-      await shoot(page, `long-${name}.${width}`);
-    }
+    faults.push(...(await faultsOf(page, name)));
   }
-  assert.equal(faults.length, 0, faults.join("\n"));
+  assert.deepEqual(faults, []);
 }
 
 scenario("long names break no table, in a wide window or a narrow one", async (open) => {
@@ -49,14 +56,25 @@ scenario("long names break no table, in a wide window or a narrow one", async (o
     spec: { requirements: [], price: "5", capacity: { [`example.com/${long("gpu", 63)}`]: "1" } },
   });
 
-  const page = await signIn(await open(), "/", key);
+  const page = await open();
+  const [pool, taint] = [long("pool", 63), long("taint", 63)].map((name) => `${long("domain", 63)}.example.com/${name}`);
+  await reportNodes(page, cluster, pool, taint);
+  await signIn(page, "/", key);
+  const ticks = new URLSearchParams({ label: `${pool}=system`, taint: `${taint}=true:NoSchedule` });
   const addresses = {
     clusters: "/", keys: "/keys", audit: "/audit", settings: `${cluster}/settings`,
     values: `${cluster}/values?show=changed`,
-    overlays: `${cluster}/overlays?edit=${overlay}`, "delete-overlay": `${cluster}/overlays/delete?overlay=${overlay}`,
+    overlays: `${cluster}/overlays?edit=${overlay}`,
     history: `${cluster}/history`, restore: `${cluster}/history/1/restore`, delete: `${cluster}/delete`,
+    placement: `${cluster}/placement?${ticks}`, commands: `${cluster}/commands`, status: `${cluster}/status`,
+    connect: `/add-cluster?provider=aws&connect=${clusterName}`,
   };
   await checkLayouts(page, addresses);
+
+  await page.goto(`${cluster}/overlays`);
+  await page.locator("summary", { hasText: overlay }).click();
+  await follow(button(page, `Delete ${overlay}`));
+  assert.deepEqual(await faultsOf(page, "delete-overlay"), []);
 });
 
 scenario("a release's long version breaks no table", async (open) => {

@@ -1,28 +1,6 @@
 import assert from "node:assert/strict";
-import { addCluster, api, button, consoleURL, expectRefusal, follow, link, scenario, sees, signIn } from "./harness.js";
-
-/** Reports three tainted system nodes and one for apps, as a plan's runner would. */
-async function reportNodes(page, cluster) {
-  await signIn(page, `${cluster}/commands?kind=install-wa&plan=true`);
-  const command = await page.getByRole("region", { name: "Command", exact: true }).innerText();
-  const variables = Object.fromEntries([...command.matchAll(/^export (\w+)='?([^'\n]*)/gm)].map(([, name, value]) => [name, value]));
-  const post = async (route, token, body) => {
-    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-    const response = await fetch(`${consoleURL}/api/v1/installer/${route}`, { method: "POST", headers, body: JSON.stringify(body) });
-    const reply = await response.json();
-    assert.equal(response.status, 200, reply.message);
-    return reply.data ?? reply;
-  };
-  const { credential } = await post("start", variables.CLOUDPILOT_TOKEN, { version: 2, variables });
-  const labels = [["kubernetes.io/os", "linux"], ["pool", "system"], ["pool", "apps"]];
-  const nodes = ["system-1", "system-2", "system-3", "apps-1"].map((name) => {
-    const own = labels.push(["kubernetes.io/hostname", name], ["topology.kubernetes.io/zone", name]);
-    const taints = name === "apps-1" ? [] : [{ key: "dedicated", value: "true", effect: "NoSchedule" }];
-    return { name, taints, labels: [0, taints.length ? 1 : 2, own - 2, own - 1] };
-  });
-  await post("nodes", credential, { kubeSystemUID: crypto.randomUUID(), nodes: { labels, nodes } });
-  await follow(link(page, "Placement"));
-}
+import { addCluster, api, button, expectRefusal, follow, scenario, sees } from "./harness.js";
+import { reportNodes } from "./nodes.js";
 
 const tick = (page, name) => page.getByRole("checkbox", { name });
 const storedPreRun = async (cluster) => (await api("GET", `${cluster}/setting`)).preRunCommand;
