@@ -136,7 +136,7 @@ func listSoFar(path values.Path, tree values.Tree, saved check.Preview) []any {
 // tolerates does not count a toleration with a time limit, after which the pod is evicted.
 func tolerates(workload placement.Workload, taint corev1.Taint) bool {
 	return slices.ContainsFunc(workload.Pod.Tolerations, func(own corev1.Toleration) bool {
-		return own.TolerationSeconds == nil && own.ToleratesTaint(logr.Discard(), &taint, true) && !workload.OnEveryNode()
+		return own.TolerationSeconds == nil && own.ToleratesTaint(logr.Discard(), &taint, true)
 	})
 }
 

@@ -81,8 +81,8 @@ func TestPlacementWritesValuesThatFit(t *testing.T) {
 				Findings []object
 				Values   map[string]struct{ Effective object }
 			}](v.Call("POST", path+"/setting/check", object{"preRunCommand": preRun}))
-			for _, finding := range result.Findings {
-				assert.True(t, preRun == "" || finding["severity"] == "info", "%s: %v", provider, finding)
+			if preRun != "" {
+				assert.Empty(t, result.Findings, provider)
 			}
 			tolerations = map[string][]any{}
 			for comp, chart := range result.Values {
@@ -102,7 +102,10 @@ func TestPlacementWritesValuesThatFit(t *testing.T) {
 		require.Equal(t, provider == "azure", strings.Contains(snippet, "scalesetpriority"))
 		usual, _ := effective("")
 		chosen, selectors := effective(snippet)
-		require.Subset(t, slices.Collect(maps.Keys(chosen)), []string{"wa.tolerations", "wa.certGenerator.tolerations", "wa.victoriaMetrics.tolerations", "wa.nodeAgent.tolerations"})
+		require.Subset(t, slices.Collect(maps.Keys(chosen)), []string{"wa.tolerations", "wa.certGenerator.tolerations", "wa.victoriaMetrics.tolerations"})
+		const agent = "wa.nodeAgent.tolerations"
+		require.Equal(t, usual[agent], chosen[agent], "NodeAgent tolerates every taint already")
+		delete(chosen, agent)
 		for at, list := range chosen {
 			assert.Equal(t, append(usual[at],
 				object{"key": "dedicated", "operator": "Equal", "value": "true", "effect": "NoSchedule"}, object{"key": "ours", "operator": "Exists", "effect": "NoExecute"},

@@ -15,6 +15,7 @@ scenario("Placement merges into the saved values, and withholds them while the t
   await follow(button(page, "Write the values"));
   await page.locator(".diff .added", { hasText: "pool: system" }).waitFor();
   assert.equal(await page.locator(".diff .removed").count(), 0);
+  assert.deepEqual(await page.locator(".findings li").allInnerTexts(), [], "its own values raise no note");
 
   const offered = async () => [await button(page, "Save").isVisible(), await page.locator("#snippet").isVisible(), await page.locator("#withheld").isVisible()];
   await tick(page, "dedicated=true").uncheck();
