@@ -51,7 +51,7 @@ func (v *visit) loadOverlays(view *overlaysView) (err error) {
 	if view.Overlays, err = v.Settings.Overlays(v.ctx, v.Actor, v.Cluster.ID); err != nil {
 		return err
 	}
-	view.Specs, view.Warnings = map[string]string{}, viewsOf("", view.Findings(view.Names()...))
+	view.Specs, view.Warnings = map[string]string{}, viewsOf(view.Findings(view.Names()...))
 	for name, spec := range view.Set {
 		view.Specs[name] = asYAML(spec) + "\n"
 	}
@@ -76,7 +76,7 @@ func (v *visit) onOverlays(act func(*overlaysView) error) error {
 		return err
 	}
 	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
-		v.Problem, view.Refusals = "", viewsOf("", rejected.Findings)
+		v.Problem, view.Refusals = "", viewsOf(rejected.Findings)
 	}
 	// Only a page that has nothing to keep can be left for one that is safe to reload.
 	if view.Saved && v.r.Method == http.MethodPost && view.Form.isBlank() {
@@ -207,7 +207,7 @@ func (view *overlaysView) price() error {
 	}
 	outcome, err := overlays.Preview(labels, price)
 	if err == nil {
-		view.Priced = &pricedInstance{Outcome: outcome, Drafts: typed.Names(), Warnings: viewsOf("", findings)}
+		view.Priced = &pricedInstance{Outcome: outcome, Drafts: typed.Names(), Warnings: viewsOf(findings)}
 	}
 	return err
 }

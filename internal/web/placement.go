@@ -77,7 +77,7 @@ func placementPage(v *visit) error {
 	if view.Draft.Changes() {
 		merged := view.Draft.Base.Settings
 		merged.PreRunCommand = &view.Draft.PreRun
-		view.Diff, view.Findings = diff(view.Draft.Base.Settings, merged), viewsOf("", view.Draft.Result.Findings)
+		view.Diff, view.Findings = diff(view.Draft.Base.Settings, merged), viewsOf(view.Draft.Result.Findings)
 	}
 	result := view.Draft.Result
 	groups := placement.Groups(nodes)

@@ -91,7 +91,7 @@ func releasePage(v *visit) (err error) {
 	for i := range findings {
 		findings[i].Message = labelSubject(findings[i].Message)
 	}
-	view.Findings = viewsOf("", findings)
+	view.Findings = viewsOf(findings)
 	if v.CanReadShell() {
 		if view.Impact, err = v.Fleet.Impact(v.ctx, v.Actor, view.Version, v.pageRequest("cursor", 200)); err != nil {
 			return err

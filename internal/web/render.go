@@ -100,7 +100,7 @@ func (v *visit) fail(err error) {
 		page.Title = "Sign in again"
 	}
 	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
-		page.Title, page.Findings, page.Forceable = "Not saved", viewsOf("", rejected.Findings), rejected.Forceable
+		page.Title, page.Findings, page.Forceable = "Not saved", viewsOf(rejected.Findings), rejected.Forceable
 	}
 	if err := v.render("error", page); err != nil {
 		status, message := httpapi.Explain(v.ctx, err)

@@ -33,16 +33,10 @@ type findingView struct {
 	Fixed string
 }
 
-func viewsOf(preRun string, findings []check.Finding) []findingView {
+func viewsOf(findings []check.Finding) []findingView {
 	views := make([]findingView, len(findings))
 	for i, finding := range findings {
 		views[i].Finding = finding
-		if preRun == "" {
-			continue
-		}
-		if fixed, ok := autofix.Apply(preRun, nil, finding); ok {
-			views[i].Fixed = fixed
-		}
 	}
 	return views
 }
@@ -76,10 +70,14 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 func (v *visit) findingsOf(form settingsForm) ([]findingView, error) {
 	stored := formOf(v.Cluster.Settings)
 	if markers := form.unresolved(stored); markers != nil {
-		return viewsOf("", markers), nil
+		return viewsOf(markers), nil
 	}
 	result, err := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(stored))
-	return viewsOf(form.PreRun, result.Findings), err
+	views := viewsOf(result.Findings)
+	for i, finding := range result.Findings {
+		views[i].Fixed, _ = autofix.Apply(form.PreRun, v.Cluster.Fields(), finding)
+	}
+	return views, err
 }
 
 func saveSettings(v *visit) error {

@@ -175,6 +175,17 @@ func TestFixWorksWithoutJavaScriptAndSavesNothing(t *testing.T) {
 	require.Subset(t, v.stored(path), object{"preRunCommand": naValues("# Two.\nreplicas: 2"), "storageClass": "gp3"})
 }
 
+func TestFixKnowsWhichBranchTheClusterTakes(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	onDemo := func(yaml string) string { return "if [ $CLUSTER_NAME = demo ]; then\n" + naValues(yaml) + "\nfi" }
+	v.Save(id, object{"preRunCommand": onDemo("replica: 2")})
+	page := v.get(path + "/settings").expect(200)
+
+	page = page.save("fix", page.attribute(`name="fix"`, "value")).expect(200, "No problems found")
+	require.Equal(t, onDemo("replicas: 2"), page.typed("preRunCommand"))
+}
+
 func TestUnbindAndDeleteAskFirst(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
