@@ -118,7 +118,8 @@ func (w writer) condition() string {
 
 func (w writer) call() string {
 	call := fmt.Sprint("f", w.IntN(w.functions)) + w.pick("", " «short»", " «short» «short»")
-	if w.open {
+	// The reader does not follow such a call, and has a note for that only outside a subshell.
+	if w.open && w.depth == 0 {
 		call = w.pick("", "", "", "«=» ") + call
 	}
 	return w.fill(call)

@@ -170,7 +170,10 @@ func (r *reader) merge(a, b Variable) Variable {
 	merged.given = a.given && b.given
 	merged.absent = a.absent && b.absent
 	merged.FromSource = a.FromSource && b.FromSource
-	merged.Reach = mergeReach(a, b)
+	merged.Reach, merged.exportedAt = mergeReach(a, b), min(a.exportedAt, b.exportedAt)
+	if merged.Reach != Exported && min(a.setAt, b.setAt) < r.opaqueAt {
+		merged.Reach = MaybeExported
+	}
 	if merged.setAt = min(a.setAt, b.setAt); merged.setAt == 0 {
 		merged.setAt = max(a.setAt, b.setAt)
 	} else if a.absent == b.absent && r.same(a.Value, b.Value) {

@@ -151,7 +151,7 @@ func (r *reader) declareOne(d declaration, assignment *syntax.Assign, value Valu
 			variable.Reach = NotExported
 		}
 	case d.exports():
-		variable.Reach = Exported
+		variable.Reach, variable.exportedAt = Exported, r.clock
 	case assignment.Naked && r.allExport != no && variable.Reach != Exported:
 		variable.Reach = MaybeExported
 	}

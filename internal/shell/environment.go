@@ -35,9 +35,10 @@ type Variable struct {
 	// ReadOnly means that it is so on some path.
 	ReadOnly bool
 
-	// assigned means that the script has given it a value, and setAt is the reader's clock when it last changed.
+	// assigned means that the script has given it a value.
 	assigned bool
-	setAt    int
+	// These are the reader's clock when it last changed, and when it was last marked for export.
+	setAt, exportedAt int
 	// given marks a variable that still has the value that the script started with, and absent one that has none.
 	given, absent bool
 	// hasAttribute marks an array, or one with an attribute that changes what is assigned to it.

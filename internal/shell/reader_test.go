@@ -71,6 +71,9 @@ func TestKnowsWhatDoesNotReachTheInstaller(t *testing.T) {
 		"source ./settings.sh\nV=1":  shell.MaybeExported,
 		"a && set -a\nV=1":           shell.MaybeExported,
 		"V=1\neval 'export V'\necho": shell.MaybeExported,
+		"export V=1\n. ./a\nV=2":     shell.MaybeExported,
+		". ./a\nexport V\nV=2":       shell.Exported,
+		"V=1\n. ./a\nb && unset V":   shell.MaybeExported,
 	} {
 		variable, found := read(t, text).Lookup("V")
 		require.True(t, found, text)

@@ -92,8 +92,8 @@ func (r *reader) assign(name string, value Value, at syntax.Node) {
 	variable.Value, variable.Offset, variable.setAt = value, offset, r.clock
 	variable.assigned, variable.given, variable.absent = true, false, false
 	switch {
-	case r.allExport == yes, variable.Reach == Exported:
-		variable.Reach = Exported
+	case r.allExport == yes, variable.Reach == Exported && variable.exportedAt >= r.opaqueAt:
+		variable.Reach, variable.exportedAt = Exported, r.clock
 	case r.allExport == maybe, r.opaqueAt > 0, variable.Reach == MaybeExported:
 		variable.Reach = MaybeExported
 	default:
