@@ -21,8 +21,9 @@ type commandsView struct {
 	Command *shownCommand
 	// NodeAgent and TTL are the choices as the form has them, which are those that the command was made with.
 	NodeAgent, TTL string
-	DownloadPath   string
-	LatestRun      *run.Run
+	// Both paths name the kind, since the usual one changes when a run ends.
+	DownloadPath, PlanPath string
+	LatestRun              *run.Run
 }
 
 // shownCommand is a command with its text.
@@ -86,6 +87,8 @@ func commandsPage(v *visit) error {
 	query := v.r.URL.Query()
 	query.Set("kind", string(view.Kind))
 	view.DownloadPath = v.ClusterPath() + "/commands/download?" + query.Encode()
+	query.Set("plan", "true")
+	view.PlanPath = v.ClusterPath() + "/commands?" + query.Encode()
 	if view.LatestRun, err = v.latestRun(); err != nil {
 		return err
 	}

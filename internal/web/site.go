@@ -77,10 +77,7 @@ func (s *Site) mountCluster(router chi.Router) {
 	post := func(path string, serve func(*visit) error) {
 		router.Post("/clusters/{id}"+path, s.clusterPage(auth.Operate, serve))
 	}
-	forward := func(from, to string) {
-		get(from, auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath() + to) })
-	}
-	forward("", "/settings")
+	get("", auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath() + "/settings") })
 	get("/settings", auth.Read, settingsPage)
 	post("/settings", saveSettings)
 	post("/check", checkSettings)
@@ -97,9 +94,9 @@ func (s *Site) mountCluster(router chi.Router) {
 	post("/overlays", saveOverlay)
 	post("/overlays/import", importOverlays)
 	post("/overlays/delete", deleteOverlay)
-	// These two stay in the address bar, from where people open them again.
-	forward("/overlays/import", "/overlays")
-	forward("/overlays/delete", "/overlays")
+	// These two stay in the tab's history, so Back and Reload ask for them.
+	get("/overlays/import", auth.Read, overlaysPage)
+	get("/overlays/delete", auth.Read, overlaysPage)
 	get("/overlays/export", auth.Read, exportOverlays)
 	get("/autoscaler", auth.Read, autoscalerPage)
 	post("/autoscaler", saveAutoscaler)

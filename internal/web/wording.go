@@ -147,10 +147,14 @@ func eventDetail(event audit.Event) string {
 
 // explain sets the reply's status and the page's message for an error.
 func (v *visit) explain(err error) {
-	status, message := httpapi.Explain(v.ctx, err)
-	if _, isFinding := errors.AsType[*settings.RejectedError](err); isFinding {
-		v.status, v.Problem = status, reword(message)
-	} else {
-		v.status, v.Problem = status, rewordRefusal(message)
+	v.status, v.Problem = httpapi.Explain(v.ctx, err)
+	switch rejected, isFinding := errors.AsType[*settings.RejectedError](err); {
+	case !isFinding:
+		v.Problem = rewordRefusal(v.Problem)
+	case rejected.First.Line == 0:
+		v.Problem = reword(v.Problem)
+	default:
+		first := rejected.First
+		v.Problem = fmt.Sprintf("%s, line %d: %s", label(first.Field), first.Line, reword(first.Message))
 	}
 }

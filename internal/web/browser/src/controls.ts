@@ -17,7 +17,12 @@ export function isEdited(control: Control): boolean {
   return control.selectedIndex !== Math.max(0, [...control.options].findIndex((option) => option.defaultSelected));
 }
 
+/** Reports whether a form has more to fill in than a password. */
+export function hasFields(form: HTMLFormElement): boolean {
+  return controlsOf(form).some(({ type }) => type !== "hidden" && type !== "password");
+}
+
 /** Reports whether a form has more to lose than a click or a password. */
 export function holdsWork(form: HTMLFormElement): boolean {
-  return "unsaved" in form.dataset || controlsOf(form).some(({ type }) => type !== "hidden" && type !== "password");
+  return "unsaved" in form.dataset || hasFields(form);
 }

@@ -3,7 +3,7 @@
 // A browser does so only for some visible fields. Beside the hidden revision of a page that it has fetched again,
 // those would undo a colleague's save unnoticed. So a form is put back whole, with the revision that it was opened at.
 
-import { type Control, controlsOf, holdsWork, isTick } from "./controls";
+import { type Control, controlsOf, hasFields, isTick } from "./controls";
 import { makeNotice } from "./notices";
 
 /** The values that a form would send, under each name. */
@@ -42,7 +42,10 @@ function setValue(control: Control, value: string): void {
   control.closest("details")?.setAttribute("open", "");
 }
 
-/** Returns a name for this entry of the tab's history. */
+/**
+ * Returns a name for this entry of the tab's history. From then on, Back and Reload fetch the page and post nothing.
+ * The error page has no fields, so it is never named, and Reload there sends its form again.
+ */
 function historyEntry(): string {
   if (typeof history.state !== "string") history.replaceState(crypto.getRandomValues(new Uint32Array(2)).join("-"), "");
   return history.state as string;
@@ -58,7 +61,7 @@ function withStorage(use: (storage: Storage) => void): void {
 }
 
 export function keepDraft(form: HTMLFormElement, cameBack: boolean): void {
-  if (!holdsWork(form)) return;
+  if (!hasFields(form)) return;
   form.setAttribute("autocomplete", "off");
   const key = `${historyEntry()} ${form.id} ${form.getAttribute("action")}`;
   withStorage((storage) => {

@@ -52,6 +52,17 @@ scenario("Save after Back is in conflict with what a colleague saved meanwhile",
   assert.equal(await page.evaluate(() => sessionStorage.length), 0, "drafts end with the login");
 });
 
+scenario("Back to a form that was refused has what was typed", async (open) => {
+  const page = await signIn(await open(), `${await addCluster("retyped")}/overlays`);
+  await field(page, "Manifest").fill("kind: Other");
+  expectRefusal(page, 400, 422);
+  await follow(button(page, "Import"));
+  await field(page, "Manifest").fill("kind: NodeOverlay");
+  await follow(link(page, "History"));
+  await page.goBack();
+  assert.equal(await field(page, "Manifest").inputValue(), "kind: NodeOverlay");
+});
+
 scenario("Back shows what is stored, with JavaScript off", async (open) => {
   const cluster = await addCluster("returned-plain");
   const page = await signIn(await open({ javaScriptEnabled: false }), `${cluster}/settings`);

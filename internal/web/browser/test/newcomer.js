@@ -111,6 +111,8 @@ async function runAndWatch(page) {
   await latest.locator(".tag.succeeded").waitFor();
   await page.locator(".component-status dd").first().filter({ hasNotText: "Not installed" }).waitFor();
   await inspect(page, "commands");
+  await follow(link(page, "Plan"));
+  await sees(page, "Plan: Install Node Autoscaler");
 }
 
 async function place(page) {

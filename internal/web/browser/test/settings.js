@@ -47,6 +47,7 @@ scenario("values that are refused can be saved anyway", async (open) => {
   await append(page, "Pre Run", text);
   expectRefusal(page, 422);
   await follow(button(page, "Save"));
+  await sees(page, "Not saved. Pre Run, line 3:");
   await page.locator(".inline-finding.error").first().waitFor();
   assert.equal(await preRunOf(page), text);
   await inspect(page, "settings-refused");
@@ -64,6 +65,7 @@ scenario("a login that has ended loses no text", async (open) => {
   await append(page, "Pre Run", "\n# After.\n");
   await sees(page, "Your login has ended");
   await follow(button(page, "Save"));
+  await page.reload();
   await sees(page, "# After.");
   await inspect(page, "sign-in-again");
 
