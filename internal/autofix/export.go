@@ -22,7 +22,7 @@ func MergeValues(preRun string, record values.Record, comp component.Name, over 
 	name := comp.Spec().ValuesVariable
 	merged, err := mergeValues(preRun, record, name, over)
 	if err != nil {
-		return "", fmt.Errorf("%s %w.", name, err) //nolint:staticcheck // Pages show it as it is.
+		return "", fmt.Errorf("%s %w.", name, err) // Pages show it as it is.
 	}
 	return merged, nil
 }

@@ -73,7 +73,7 @@ var (
 		"! { «do» } || :",
 		"case «short» in «match») «do» ;; «match»|«match») «do» ;; esac",
 		"case «short» in «match») «do» ;; *) «do» ;; esac",
-		"for «S» in «short» «short»; do «do» done", "{ «do» } | cat", ": \"$( «do» )\"", "{ «do» } >/dev/null",
+		"for «S» in «short» «short»; do «do» done", ": \"$( «do» )\"", "{ «do» } >/dev/null",
 	}
 	openForms = []string{
 		"eval 'A=e'", ". ./library", "«S»=$(echo demo)", "printf -v «N» x", "«N»=$((1 + 2))", "declare -u «N»",
@@ -88,10 +88,10 @@ var (
 	meantFailures = []string{
 		"«if»", "«if» && «one»", "«if» || exit 1", "«if» && return 3", "«if» || return", "return", "exit", "set -u",
 		"unset «S»", `: "${«S»:?}"`, "export «N»=$(false)",
-		"«N»=$(exit 1)", "export «N»=$(exit 1)", "false | cat", "( exit 2 )",
+		"«N»=$(exit 1)", "export «N»=$(exit 1)", "false | cat", "( exit 2 )", "«if» && return 0",
 	}
 	mistakeForms = []string{
-		"exit 0", "exec cat", "return 0", "«if» && return 0", "local «=»", "readonly «=»", "declare -r «N»",
+		"exit 0", "exec cat", "return 0", "«if» && return 0; :", "local «=»", "readonly «=»", "declare -r «N»",
 		"export «N»='a: 'b c'\nd: e'", "export «N»='\n# don't do it, it's bad\n'", "export «N»=\"a: \"b c\"\"",
 		"«N»='a: 'b c'\n'",
 		"export «N»=a: 1", "export «N»=a b", "export «N» = a", "«N» = a", "«N»= 'a: 1'", "export «N»='a: 'b;c'\n'",
@@ -118,8 +118,7 @@ func (w writer) condition() string {
 
 func (w writer) call() string {
 	call := fmt.Sprint("f", w.IntN(w.functions)) + w.pick("", " «short»", " «short» «short»")
-	// The reader does not follow such a call, and has a note for that only outside a subshell.
-	if w.open && w.depth == 0 {
+	if w.open {
 		call = w.pick("", "", "", "«=» ") + call
 	}
 	return w.fill(call)
@@ -140,6 +139,9 @@ func (w writer) statement() string {
 		return w.fill(w.pick(openForms...))
 	case n < 11 && !w.open && w.depth < 3:
 		return w.fill(w.pick(meantFailures...))
+	// A pipeline's status is known only to a run, so no condition or loop is made of one.
+	case n < 16 && w.depth == 0:
+		return w.fill("{ «do» } | cat")
 	case n < 36 && w.depth < 3:
 		return w.fill(w.pick(nestedForms...))
 	case n >= 36 && n < 48 && w.functions > 0:

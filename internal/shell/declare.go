@@ -91,9 +91,7 @@ func (r *reader) declare(clause *syntax.DeclClause) {
 		return
 	}
 	if d.variant == "local" && len(r.frames) == 0 {
-		if r.fail() {
-			r.remark(LocalOutside, "", clause)
-		}
+		r.failBy(LocalOutside, clause)
 		return
 	}
 	if d.variant != "export" && d.has("n") {

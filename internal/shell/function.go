@@ -57,10 +57,14 @@ func (r *reader) define(declaration *syntax.FuncDecl) {
 
 // invoke reads a function's body in the place of a call.
 func (r *reader) invoke(body *syntax.Stmt, call *syntax.CallExpr) {
-	// Bash's versions differ on what becomes of an assignment before a function's name.
-	if body == nil || len(call.Assigns) > 0 || len(r.frames) >= maxFrameCount || !r.canReread(body, 1) {
+	if body == nil || len(r.frames) >= maxFrameCount || !r.canReread(body, 1) {
 		r.opaque(call)
 		return
+	}
+	// Bash's versions differ on what becomes of an assignment before a function's name.
+	if len(call.Assigns) > 0 {
+		r.opaque(call)
+		defer r.opaque(call)
 	}
 	arguments, _ := r.fields(call.Args)
 	own := r.newFrame(arguments)

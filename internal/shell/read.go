@@ -59,10 +59,7 @@ func (r *reader) read(arguments []string, call *syntax.CallExpr, redirects []*sy
 	_, fromProgram := redirects[0].Word.Parts[0].(*syntax.ProcSubst)
 	switch input := r.input(redirects); {
 	case asked.whole && !fromProgram && (isInline(redirects[0]) || redirects[0].Op == syntax.RdrIn):
-		if !r.handled && r.errExit != no {
-			r.remark(FailingRead, "", call)
-		}
-		r.fail()
+		r.failBy(FailingRead, call)
 	case input.Known() && asked.raw:
 		r.succeeded = truthOf(strings.Contains(input.String(), "\n"))
 	}

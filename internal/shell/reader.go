@@ -190,6 +190,14 @@ func (r *reader) fail() bool {
 	return false
 }
 
+// failBy notes a failure that cannot have been meant, with a remark unless the run is sure to get past it.
+func (r *reader) failBy(cause RemarkKind, at syntax.Node) {
+	if !r.handled && r.errExit != no {
+		r.remark(cause, "", at)
+	}
+	r.fail()
+}
+
 // abort notes an error at which bash drops the command that it is in. If the run goes on, it is not known from where.
 func (r *reader) abort(at syntax.Node) {
 	if r.handled || r.errExit != yes || r.subshells > 0 {
