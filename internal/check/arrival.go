@@ -25,7 +25,7 @@ func (s *subject) arrival(files map[string]string) {
 		}
 		if (value == false || value == 0.0) && s.isDropped(path, files) {
 			s.add(s.atPath(path).finding(Warning, NeverRendered, "Chart %s drops a false or zero value at %.120s, so it never reaches the pod, "+
-				"and the default of the controller or of Kubernetes applies. Put it in quotes, which the chart passes on.", s.chart, path))
+				"and the default of the controller or of Kubernetes applies. %s", s.chart, path, s.wayToPass(path)))
 			continue
 		}
 		if !searched {
@@ -42,6 +42,14 @@ func (s *subject) isDropped(path values.Path, files map[string]string) bool {
 	// A boolean that is a field of an object, and not text for the controller, is false when it is left out.
 	isField := valueAt(path, s.customer) == false && outputHas(marked, ": "+written+"\n")
 	return err == nil && outputHas(marked, written) && !isField && s.rendersAlike(path, nil, files)
+}
+
+func (s *subject) wayToPass(path values.Path) string {
+	inQuotes := path.With(s.effective, fmt.Sprint(valueAt(path, s.customer)))
+	if len(s.chart.Validate(inQuotes)) > len(s.chart.Validate(s.effective)) {
+		return "Its schema takes no text here either, so choose another value or remove this."
+	}
+	return "Put it in quotes, which the chart passes on."
 }
 
 // missingFrom lists the strings that someone counts on, and that the output lacks: those from the cluster's record, and

@@ -22,12 +22,18 @@ type subject struct {
 	written *document
 	// customer is the written values without those that cannot be rendered here.
 	customer values.Tree
-	// partial means that a run would have values that these renders lack, so a failure here proves nothing.
-	partial bool
+	// unsure means that the customer's values are not known, and templated lists the paths that are left out of them.
+	unsure    bool
+	templated []string
+	// stopped means that a render was not finished, for want of time or turns.
+	stopped bool
 	// effective holds the values that the chart sees, origins their layers, and below what they would be without the customer's.
 	effective, below values.Tree
 	origins          map[string]values.Origin
 }
+
+// partial reports whether a run would have values that these renders lack, so that a missing one proves nothing.
+func (s *subject) partial() bool { return s.unsure || len(s.templated) > 0 }
 
 // reported says whether there is a finding at a path already, which a second one would only repeat.
 func (s *subject) reported(path values.Path) bool {
@@ -62,9 +68,9 @@ func (c *checker) checkCharts(comp component.Name, release component.Release, ch
 	preview := Preview{Chart: target.Chart, Release: release, Layers: s.layers, Customer: written.tree, Unsure: unsure}
 	s.customer = written.tree
 	if !c.inRun {
-		s.customer, preview.Runtime = s.withoutTemplates()
+		s.customer, s.templated = s.withoutTemplates()
 	}
-	s.partial = unsure || len(preview.Runtime) > 0
+	s.unsure, preview.Runtime = unsure, slices.Clone(s.templated)
 
 	var err error
 	if preview.Effective, err = target.Effective(s.layers.Around(written.tree)); err != nil {

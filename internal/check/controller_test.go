@@ -10,6 +10,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart/charttest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -56,7 +58,10 @@ var verdicts = map[values.Provider][]verdict{
 		finds(check.DuplicateListKey, `controller: {env: [‸{name: LOG_LEVEL, value: info}]}`, "logLevel in the chart layer", "customer layer"),
 		finds(check.DuplicateListKey, "controller: {env: [{name: A, value: a}, ‸{name: A, value: b}]}", "customer layer, and one from controller.env"),
 		finds(check.DuplicateListKey, "controller: {sidecars: [‸{name: controller, image: a}]}", "containers", "the chart's template"),
-		finds(check.DuplicateListKey, "controller: {metrics: {‸port: 8081}}", "containerPort 8081"),
+		finds(check.DuplicateListKey, "controller: {metrics: {‸port: 8081}}",
+			"containerPort 8081", "controller.healthProbe.port in the chart layer", "controller.metrics.port in the customer layer"),
+		finds(check.DuplicateListKey, "controller: {sidecars: [{name: a, image: a, env: [{name: A, value: a}, ‸{name: A, value: b}]}]}",
+			"customer layer, and one from controller.sidecars.0.env in the customer layer"),
 		passes("controller: {sidecars: [{name: dns, image: a, ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]}]}"),
 
 		finds(check.WrongType, `‸hostNetwork: "false"`, "boolean", "counts as true"),
@@ -75,13 +80,19 @@ var verdicts = map[values.Provider][]verdict{
 		finds(check.WrongUnit, "controller: {resources: {requests: {‸memory: 2}}}", "2Gi"),
 		finds(check.WrongUnit, "controller: {resources: {requests: {‸cpu: 500}}}", "500m"),
 		finds(check.WrongUnit, "controller: {resources: {limits: {‸cpu: 1500M}}}", "1500m"),
+		finds(check.WrongUnit, "controller: {resources: {requests: {‸memory: 512Ki}}}", "512Mi"),
+		finds(check.WrongUnit, "controller: {resources: {limits: {‸cpu: 2Gi}}}", "Leave the unit out"),
 		passes("controller: {resources: {requests: {cpu: 0.5, memory: 512M}, limits: {cpu: 64, memory: 1073741824}}}"),
 
 		finds(check.NothingRuns, "‸replicas: 0", "nothing will run"),
 		finds(check.NothingRuns, "‸enabled: false", "nothing will run"),
 		finds(check.EmptyOutput, "settings: {featureGates: {‸nodeRepair: null}}", "FEATURE_GATES", "NodeRepair"),
 		finds(check.EmptyOutput, `controller: {image: {‸tag: ""}}`, "image"),
-		passes("controller: {env: [{name: BUNDLE, value: YWI=}]}"),
+		finds(check.EmptyOutput, "‸logLevel: null", "empty LOG_LEVEL"),
+		finds(check.MangledOutput, "settings: {‸queueDepth: 2500000}", "QUEUE_DEPTH", "in quotes"),
+		finds(check.MangledOutput, "controller: {image: {‸repository: example.com/nodes:1.2}}", "two tags"),
+		passes(`controller: {env: [{name: BUNDLE, value: YWI=}, {name: UNSET, value: ""}], image: {repository: example.com:5000/nodes}}`),
+		passes(`settings: {queueDepth: "2500000", tags: {team: ""}}`),
 
 		finds(check.NotAllowed, "settings: {‸interruptionQueue: arn:aws:sqs:us-west-2:111122223333:demo}", "name of an SQS queue"),
 		finds(check.NotAllowed, "‸logLevel: verbose", "debug, info, error"),
@@ -156,6 +167,53 @@ func TestFindsWhatKubernetesAcceptsAndAControllerCannotUse(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestEachWorkloadsWrongUnitIsFound(t *testing.T) {
+	t.Parallel()
+	const limits = "resources: {limits: {cpu: 200}}"
+	expect(t, check.Settings(t.Context(), draft(t, aws, wa(limits+"\nnodeAgent: {"+limits+"}"))).Findings,
+		expectation{Code: check.WrongUnit, Line: 1}, expectation{Code: check.WrongUnit, Line: 2})
+}
+
+func TestVolumeWithNoSizeIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, size := range []string{"null", "0"} {
+		expect(t, check.Settings(t.Context(), draft(t, aws, wa("victoriaMetrics: {storageSize: "+size+"}"))).Findings,
+			expectation{Code: check.InvalidKubernetes, Line: 1, Mentions: []string{"above zero"}})
+	}
+}
+
+func TestTemplateInOneValueHidesNoMistakeInAnother(t *testing.T) {
+	t.Parallel()
+	chart := ownChart(t, "nodes", aws, "karpenter")
+	for yaml, code := range map[string]check.Code{
+		"nodeSelector: {karpenter.sh/nodepool: default}": check.NoEligibleNodes, "serviceMonitor: true": check.RenderFailed,
+	} {
+		text := na("settings: {interruptionQueue: \"{{ .Release.Name }}\"}\n" + yaml)
+		findings := check.Settings(t.Context(), karpenterDraft(t, chart, aws, text)).Findings
+		expect(t, findings, expectation{Code: check.RuntimeValue, Line: 1}, expectation{Code: code, Line: 2})
+		require.False(t, findings[1].IsError(), "the run's own values may mend it")
+	}
+}
+
+func TestQuotesAreNotAdvisedWhereTheSchemaRefusesThem(t *testing.T) {
+	t.Parallel()
+	loaded, err := helmchart.Load(charttest.Of(t, "one", "1.0.0", map[string]string{
+		"templates/one.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: { {{ with .Values.share }}a: "{{ . }}"{{ end }} }}`,
+		"values.yaml":        "share: 0.5", "values.schema.json": `{"properties": {"share": {"type": "number"}}}`,
+	}))
+	require.NoError(t, err)
+	expect(t, check.Settings(t.Context(), karpenterDraft(t, check.Chart{Chart: loaded}, aws, na("share: 0"))).Findings,
+		expectation{Code: check.NeverRendered, Mentions: []string{"schema takes no text"}})
+}
+
+func TestRenderThatWasStoppedIsOnlyUnchecked(t *testing.T) {
+	t.Parallel()
+	chart := chartOf(t, `{{ tpl "{{ range int .Values.peers }}{{ range int $.Values.peers }}{{ end }}{{ end }}" . }}`, "peers: 2")
+	findings := check.Settings(t.Context(), karpenterDraft(t, chart, aws, na("peers: 9000"))).Findings
+	require.Len(t, findings, 1)
+	expect(t, findings, expectation{Code: check.Unchecked, Mentions: []string{"turns"}})
 }
 
 func TestAnnotationOfAnObjectThatIsTurnedOffNeverArrives(t *testing.T) {

@@ -23,6 +23,7 @@ func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate
 	var own values.Path
 	var sources []string
 	unclaimed := s.listEntries(duplicate.Field, duplicate.Key)
+	numbers := s.holdersOf(duplicate.Copies[0][duplicate.Field])
 	// Charts put their own entries first, so of two equal copies the later one is the values'.
 	for _, copied := range slices.Backward(duplicate.Copies[:min(len(duplicate.Copies), mostCopiesNamed)]) {
 		source := "the chart's template"
@@ -35,19 +36,22 @@ func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate
 			}
 		} else if path := s.sourceOf(duplicate.Key, copied["value"]); path != nil {
 			source += ", which fills it from " + s.withLayer(path)
+		} else if len(numbers) > 0 {
+			source, numbers = source+", which fills it from "+s.withLayer(numbers[0]), numbers[1:]
 		}
 		sources = slices.Insert(sources, 0, "one from "+source)
 	}
+	severity, fix := Error, "Keep one: remove your entry, and set the other's value if you want to change it."
 	if own == nil {
+		fix = "Make them differ."
 		own = s.blameObject(object, func(again manifest.Object) bool {
 			return slices.ContainsFunc(again.Duplicates, func(other manifest.Duplicate) bool { return other.Key == duplicate.Key })
 		})
 	}
-	severity, fix := Error, "Keep one: remove your entry, and set the other's value if you want to change it."
 	if own == nil {
 		severity, fix = Warning, "Your values do not cause this; the release needs another chart or profile."
 	}
-	if own != nil || !s.partial {
+	if own != nil || !s.partial() {
 		s.add(s.atPath(own).finding(severity, DuplicateListKey, "Kubernetes would refuse a %s whose %s has several entries with the %s %.80s: %s. %s",
 			object.Kind, duplicate.List[len(duplicate.List)-1], duplicate.Field, duplicate.Key, strings.Join(sources, ", and "), fix))
 	}
@@ -55,18 +59,40 @@ func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate
 
 // listEntries returns the path of each entry, in any list of the effective values, that has a key in a field. The last comes first.
 func (s *subject) listEntries(field, key string) (paths []values.Path) {
-	for path, value := range values.Leaves(s.effective) {
-		list, _ := value.([]any)
-		for i, item := range list {
-			if entry, _ := item.(values.Tree); entry[field] != nil && fmt.Sprint(entry[field]) == key {
-				paths = append(paths, path.Child(strconv.Itoa(i)))
+	var search func(at values.Path, tree values.Tree)
+	search = func(at values.Path, tree values.Tree) {
+		for path, value := range values.Leaves(tree) {
+			list, _ := value.([]any)
+			for i, item := range list {
+				entry, _ := item.(values.Tree)
+				own := slices.Concat(at, path).Child(strconv.Itoa(i))
+				if entry[field] != nil && fmt.Sprint(entry[field]) == key {
+					paths = append(paths, own)
+				}
+				search(own, entry)
 			}
 		}
 	}
+	search(nil, s.effective)
 	slices.Reverse(paths)
 	return paths
 }
 
+// holdersOf returns the effective values that have a key, if that is a number such as a port. A word may be a coincidence.
+func (s *subject) holdersOf(key any) (paths []values.Path) {
+	for path, value := range values.Leaves(s.effective) {
+		if _, isNumber := value.(float64); isNumber && fmt.Sprint(value) == fmt.Sprint(key) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// withLayer names a value and its layer. What is within a list has the list's.
 func (s *subject) withLayer(path values.Path) string {
-	return fmt.Sprintf("%.120s in the %s layer", path, s.origins[path.String()])
+	leaf := path
+	for len(leaf) > 0 && s.origins[leaf.String()] == "" {
+		leaf = leaf[:len(leaf)-1]
+	}
+	return fmt.Sprintf("%.120s in the %s layer", path, s.origins[leaf.String()])
 }

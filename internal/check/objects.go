@@ -53,13 +53,12 @@ func (s *subject) objects(files map[string]string) (workloads []placement.Worklo
 	}
 	objects, err := readObjects(files, s.release.Namespace)
 	if err != nil {
-		if !s.partial {
-			path := s.blame(func(files map[string]string, err error) bool {
-				_, unreadable := readObjects(files, s.release.Namespace)
-				return err != nil || unreadable != nil
-			})
-			s.add(s.atPath(path).finding(Error, RenderFailed, "In chart %s, %s. Check this value's type, and any quotes or colons in it.", s.chart, s.excerpt(err.Error(), 300)))
-		}
+		path := s.blame(func(files map[string]string, err error) bool {
+			_, unreadable := readObjects(files, s.release.Namespace)
+			return err != nil || unreadable != nil
+		})
+		s.failure(path, "In chart %s, %s. Check this value's type, and any quotes or colons in it.",
+			s.chart, s.excerpt(err.Error(), 300))
 		return nil
 	}
 	valid := true
@@ -74,13 +73,14 @@ func (s *subject) objects(files map[string]string) (workloads []placement.Worklo
 			s.wrongUnit(found)
 		}
 		if object.Workload != nil {
-			s.emptyOutputs(object)
+			s.flaws(object)
 			workloads = append(workloads, *object.Workload)
 		}
 	}
 	if !valid {
 		return nil
 	}
+	s.clearedVariables(objects)
 	if len(skipped) == 0 {
 		s.nothingRuns(objects)
 	}
@@ -111,7 +111,7 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	}
 	if path == nil {
 		// The chart may be for a Kubernetes that is newer or older than the console's idea of it.
-		if !s.partial {
+		if !s.partial() {
 			s.add(place{}.finding(Warning, InvalidKubernetes, "Whatever your values, chart %s renders %s %s with a field that Kubernetes may refuse: %.160s %s.",
 				s.chart, object.Kind, s.excerpt(object.Name, 80), problem.Path, problem.Cause))
 		}

@@ -64,8 +64,8 @@ func (s *subject) profile(slot values.Slot) {
 	s.effective = effective
 	objects, _ := readObjects(files, s.release.Namespace) // A save reports a file that cannot be read.
 	for _, object := range objects {
-		for _, found := range gapsIn(object, effective) {
-			s.add(report(EmptyOutput, nil, "%s with the defaults of chart %s, which the container is unlikely to start with. "+
+		for _, found := range flawsIn(object, effective) {
+			s.add(report(found.code, nil, "%s with the defaults of chart %s, which the container is unlikely to start with. "+
 				"Publish another version, or have each cluster's values supply it%s.", found, s.chart, s.settingFor(found)))
 		}
 	}

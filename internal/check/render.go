@@ -36,7 +36,7 @@ var errNoAllowance = errors.New("no more renders are allowed")
 
 // render returns the chart's files with the customer's values, or nil.
 func (s *subject) render() map[string]string {
-	if !s.partial {
+	if !s.unsure {
 		for _, violation := range s.chart.Validate(s.effective) {
 			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %s. Correct or remove it.",
 				s.chart, violation.Path, s.excerpt(violation.Message, 200)))
@@ -73,9 +73,14 @@ func (s *subject) outOfTime() bool {
 		return false
 	}
 	s.allowance = 0
-	s.add(s.atPath(nil).finding(Warning, Unchecked, "Chart %s takes too long to render, so these values were not fully checked. "+
-		"A check has %s; look for a large number or list that the chart loops over.", s.chart, MaxTime))
+	s.stop(nil, fmt.Sprintf("a check has %s", MaxTime))
 	return true
+}
+
+func (s *subject) stop(at values.Path, limit string) {
+	s.stopped = true
+	s.add(s.atPath(at).finding(Warning, Unchecked, "Chart %s takes too long to render, so these values were not "+
+		"fully checked: %s. Look for a large number or list that the chart loops over.", s.chart, limit))
 }
 
 // outputHas reports whether a text is in any of a chart's objects.
@@ -96,15 +101,29 @@ func sizeOf(files map[string]string) (size int) {
 }
 
 func (s *subject) renderFailed(err error) {
-	if s.outOfTime() || s.partial {
+	if s.outOfTime() {
 		return
 	}
 	path := s.blame(func(_ map[string]string, err error) bool { return err != nil })
+	if errors.Is(err, helmchart.ErrTooLong) {
+		s.stop(path, err.Error())
+		return
+	}
 	fix := "Correct or remove this value; the chart's values.yaml shows what it takes."
 	if path == nil {
 		fix = "Add or correct the value that it names in " + s.comp.Spec().ValuesVariable + "."
 	}
-	s.add(s.atPath(path).finding(Error, RenderFailed, "Chart %s does not render with these values: %s. %s", s.chart, s.excerpt(err.Error(), 400), fix))
+	s.failure(path, "Chart %s does not render with these values: %s. %s", s.chart, s.excerpt(err.Error(), 400), fix)
+}
+
+// failure reports a render that failed because of a path, if any. Values that only a run has may mend it.
+func (s *subject) failure(path values.Path, format string, args ...any) {
+	switch {
+	case !s.partial():
+		s.add(s.atPath(path).finding(Error, RenderFailed, format, args...))
+	case path != nil:
+		s.add(s.atPath(path).finding(Warning, RenderFailed, format+" The values that hold {{ were left out.", args...))
+	}
 }
 
 // stepOnTheWay checks a chart that an upgrade would pass through. reported holds the paths that the target does not read either.
@@ -113,7 +132,7 @@ func (s *subject) stepOnTheWay(reported []values.Path) {
 		return
 	}
 	files, err := s.probe(s.layers.Around(s.customer))
-	if err != nil && !errors.Is(err, errNoAllowance) && !s.partial && s.counts[RenderFailed] == 0 {
+	if err != nil && !errors.Is(err, errNoAllowance) && !s.partial() && s.counts[RenderFailed] == 0 {
 		s.add(s.atPath(nil).finding(Warning, RenderFailed, "An upgrade goes through chart %s, which does not render with these values: %s. Upgrade first, and then save them.",
 			s.chart, s.excerpt(err.Error(), 400)))
 	}

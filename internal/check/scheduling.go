@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,9 +90,12 @@ func (s *subject) scheduling(workloads []placement.Workload) {
 	}
 }
 
+// aboutScheduling matches the paths that may decide where pods run.
+var aboutScheduling = regexp.MustCompile(`(?i)selector|affinity|toleration|topology|replica`)
+
 // whyMisfit says why a workload's pods would stay Pending, or "" if they may not.
 func (s *subject) whyMisfit(workload placement.Workload) string {
-	if s.partial {
+	if s.unsure || slices.ContainsFunc(s.templated, aboutScheduling.MatchString) {
 		return ""
 	}
 	if label := placement.ImpossibleLabel(workload.Pod); label != "" {

@@ -70,20 +70,31 @@ var punctuation = strings.NewReplacer("_", "", "-", "", ".", "")
 // letters makes the spellings of one name alike, such as clusterName and CLUSTER_NAME.
 func letters(name string) string { return punctuation.Replace(strings.ToLower(name)) }
 
-// origin finds what the customer wrote that became a field of an object: the entry with the same value whose path ends most alike.
-// A field that is missing has a nil value, and is found by its path alone.
-func (d *document) origin(field values.Path, value any) (best values.Path) {
-	most := 0
+// origins finds what the customer wrote that may have become a field of an object: the entries with the same value
+// whose paths end most alike. A field that is missing has a nil value, and is found by its path alone.
+func (d *document) origins(field values.Path, value any) (best []values.Path) {
+	most := 1
 	for _, found := range d.entries {
 		alike := commonEnd(found.path, field)
-		if alike <= most {
+		if alike < most || alike == most && len(best) == maxPerCode {
 			continue
 		}
 		if own, _ := found.path.Lookup(d.tree); reflect.DeepEqual(own, value) || value == nil && alike > 1 {
-			best, most = found.path, alike
+			if alike > most {
+				best, most = nil, alike
+			}
+			best = append(best, found.path)
 		}
 	}
 	return best
+}
+
+// origin returns the first of origins, or nil.
+func (d *document) origin(field values.Path, value any) values.Path {
+	if best := d.origins(field, value); best != nil {
+		return best[0]
+	}
+	return nil
 }
 
 // holding returns the customer's one path that has a value, or nil.

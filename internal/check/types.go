@@ -115,16 +115,17 @@ func isScalar(value any) bool {
 }
 
 func (s *subject) wrongUnit(found manifest.WrongUnit) {
-	path := s.written.origin(found.Path, found.Value)
-	if path == nil {
-		path = s.written.holding(found.Value)
-	}
-	if path == nil {
-		return
+	paths := s.written.origins(found.Path, found.Value)
+	if only := s.written.holding(found.Value); paths == nil && only != nil {
+		paths = []values.Path{only}
 	}
 	meant := "Did you mean " + found.Number + found.Unit + "?"
-	if s.inRun {
+	if found.Unit == "" {
+		meant = "Leave the unit out."
+	} else if s.inRun {
 		meant = "Did you mean the unit " + found.Unit + "?" // A run's output shows no value.
 	}
-	s.add(s.atPath(path).finding(Warning, WrongUnit, "Kubernetes reads %.120s as %s. %s", path, found.Reading, meant))
+	for _, path := range paths {
+		s.add(s.atPath(path).finding(Warning, WrongUnit, "Kubernetes reads %.120s as %s. %s", path, found.Reading, meant))
+	}
 }

@@ -84,6 +84,9 @@ func (s *subject) unread(own values.Tree, files map[string]string) (unread []val
 	if suspects = outsideOpenMaps(suspects, changes); len(suspects) > 0 {
 		sift(suspects)
 	}
+	if s.stopped {
+		return nil // What made the render so long is read, though no template may name it.
+	}
 	return unread
 }
 

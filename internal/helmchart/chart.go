@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -171,7 +172,10 @@ func (c *Chart) Render(ctx context.Context, release component.Release, given val
 	dropNulls(effective, effective)
 	meter := &meter{ctx: ctx}
 	files, err := engine.Engine{CustomTemplateFuncs: functionsForOneRender(meter)}.RenderWithContext(ctx, loaded, top)
-	return files, cmp.Or(meter.stopped, err)
+	if err != nil && meter.stopped == nil {
+		return nil, errors.New(meterCalls.ReplaceAllString(err.Error(), ""))
+	}
+	return files, meter.stopped
 }
 
 var apiQuestion = regexp.MustCompile(`APIVersions\.Has\s+"([^"]+)"`)

@@ -3,6 +3,7 @@ package helmchart_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,7 +46,9 @@ func TestLimitsChangeNoOutput(t *testing.T) {
 		"{{/* {{ a */}} \n {{- define \"a\" }} x{{ . }} {{ end -}} \n {{ include \"a\" 1 }}{{ template \"a\" 2 }}{{ block \"b\" 3 }}{{ . }}{{ end }}",
 		`{{ define "shared" }} {{ end }}{{ include "shared" . }}`, "\uFEFF{{ with .Values.text }}\r\n{{ . }}{{ else with 1 }}b{{ end }}",
 		`{{ tpl "{{ include \"shared\" . }}" . }}{{ "a\nb" | indent 2 }}{{ "a" | nindent 2 }}{{ repeat 2 "a" }}{{ seq 2 }}{{ untilStep 0 4 2 }}`,
-		"{{ .Values.missing.key }}", "{{ range }}",
+		`{{ . | tpl "{{ 1 }}"}}{{ (tpl (print "{{" ` + "`\") |\"`" + ` "}}") $|fromYaml).a }}{{ if tpl $.Values.text . }}{{ tpl
+			"{{ tpl .Values.text . }}" . | upper }}{{ end }}{{ template "shared" tpl (tpl "a" .) . }}{{ . | tpl .Values.text -}}`,
+		"{{ .Values.missing.key }}", "{{ range }}", "{{ tpl .Values.missing . }}", `{{ tpl "{{" . }}`, `{{ tpl "{{ fail 1 }}" . }}`,
 	} {
 		chart := load(t, map[string]string{
 			"templates/a.yaml": template, "templates/z/_helpers.tpl": `{{ define "shared" }}kept{{ end }}`, "values.yaml": "{text: t, list: [1, 2, 3]}",
@@ -53,7 +56,10 @@ func TestLimitsChangeNoOutput(t *testing.T) {
 		want, wantErr := byHelm(t, chart, nil)
 		got, err := chart.Render(t.Context(), component.Release{}, nil)
 		require.Equal(t, wantErr == nil, err == nil, "%q: %v", template, err)
-		require.Equal(t, want, got, "%q", template)
+		require.NotContains(t, fmt.Sprint(err), "meter")
+		if err == nil {
+			require.Equal(t, want, got, "%q", template)
+		}
 	}
 }
 
@@ -62,6 +68,7 @@ func TestRenderStopsAtEachLimit(t *testing.T) {
 	const count = "(int $.Values.count)"
 	for template, cause := range map[string]string{
 		"{{ range until " + count + " }}{{ range until " + count + " }}{{ end }}{{ end }}":                                      "loops",
+		`{{ with tpl "{{ tpl .Values.loop . }}" . }}{{ end }}`:                                                                  "loops",
 		"{{ range mul 1000000 " + count + " }}{{ end }}":                                                                        "loops",
 		`{{ define "a" }}{{ if . }}{{ template "a" sub . 1 }}{{ template "a" sub . 1 }}{{ end }}{{ end }}{{ template "a" 60 }}`: "loops",
 		"{{ range until " + count + ` }}{{ repeat ` + count + ` "a" }}{{ end }}`:                                                "MiB",
@@ -75,7 +82,8 @@ func TestRenderStopsAtEachLimit(t *testing.T) {
 			{"Chart.yaml": "{apiVersion: v2, name: demo, version: 1.0.0, dependencies: [{name: sub}]}",
 				"charts/sub.tgz": string(charttest.Of(t, "sub", "1.0.0", map[string]string{"templates/a.yaml": template}))},
 		} {
-			_, err := load(t, files).Render(t.Context(), component.Release{}, values.Tree{"count": 9000.0, "sub": values.Tree{"count": 9000.0}})
+			given := values.Tree{"count": 9000.0, "loop": "{{ range 1000000000 }}{{ end }}"}
+			_, err := load(t, files).Render(t.Context(), component.Release{}, values.Path{"sub"}.With(given, given))
 			require.True(t, errors.As(err, new(helmchart.LimitError)), "%s: %v", template, err)
 			require.ErrorContains(t, err, cause, template)
 		}

@@ -48,7 +48,7 @@ func boundedFunctions(m *meter) template.FuncMap {
 		return bounded(m, count, count*len(text), func() string { return strings.Repeat(text, max(count, 0)) })
 	}
 	functions := template.FuncMap{
-		"meterStep": m.step, "meterPrinted": m.printed, "meterAssigned": m.assigned,
+		"meterStep": m.step, "meterPrinted": m.printed, "meterAssigned": m.assigned, "meterSource": meterSource,
 		"until": func(count int) ([]int, error) {
 			return bounded(m, count, 0, func() []int { return usualFunctions["until"].(func(int) []int)(count) })
 		},

@@ -32,8 +32,36 @@ type insertion struct {
 	text string
 }
 
-// add meters a template. defined holds what its source parses to.
+// parseTemplate returns a template's own body and its definitions, by name.
+func parseTemplate(name, source string) (defined map[string]*parse.Tree, err error) {
+	tree, defined := parse.New(name), map[string]*parse.Tree{}
+	tree.Mode = parse.SkipFuncCheck
+	_, err = tree.Parse(source, "", "", defined)
+	return defined, err
+}
+
 func (sources meteredSources) add(source string, defined map[string]*parse.Tree) {
+	sources[source] = withMeter(source, defined)
+}
+
+// meterSource meters the text that tpl is about to run. Anything that tpl will refuse is left for it to report.
+func meterSource(value any) any {
+	source, _ := value.(string)
+	if !strings.Contains(source, "{{") {
+		return value
+	}
+	defined, err := parseTemplate("tpl", source)
+	if err != nil {
+		return value
+	}
+	return string(withMeter(source, defined))
+}
+
+// meterCalls matches what withMeter inserts, which Helm's errors may quote.
+var meterCalls = regexp.MustCompile(`\{\{- meterStep \d+}}| \| meter(Printed|Assigned)|meterSource +`)
+
+// withMeter returns a template with the meter's calls in it. defined holds what its source parses to.
+func withMeter(source string, defined map[string]*parse.Tree) []byte {
 	var insertions []insertion
 	for _, tree := range defined {
 		insertions = meterBody(insertions, source, tree.Root)
@@ -44,7 +72,7 @@ func (sources meteredSources) add(source string, defined map[string]*parse.Tree)
 	for _, each := range insertions {
 		metered, from = append(append(metered, source[from:each.at]...), each.text...), each.at
 	}
-	sources[source] = append(metered, source[from:]...)
+	return append(metered, source[from:]...)
 }
 
 // meterBody meters a list that may be run many times.
@@ -61,8 +89,15 @@ func stepAt(body *parse.ListNode) insertion {
 	return insertion{body.Pos, fmt.Sprintf("{{- meterStep %d}}", textBytes(body))}
 }
 
-// pipelineText matches from the start of a pipeline to the end of its action. Quotes may hold braces.
-var pipelineText = regexp.MustCompile("^(?s)((?:\"(?:\\\\.|[^\"\\\\])*\"|`[^`]*`|'(?:\\\\.|[^'\\\\])*'|[^\"`'])*?)(?:\\s-)?}}")
+// quoted matches a string or a character, which may hold anything.
+const quoted = `"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`"
+
+var (
+	// pipelineText matches from the start of a pipeline to the end of its action.
+	pipelineText = regexp.MustCompile(`^(?s)((?:` + quoted + "|[^\"`'])*?)(?:\\s-)?}}")
+	// operandPart matches what may nest in an operand, or end it.
+	operandPart = regexp.MustCompile(quoted + `|[()|}\s]`)
+)
 
 func meterList(insertions []insertion, source string, list *parse.ListNode) []insertion {
 	if list == nil {
@@ -71,6 +106,7 @@ func meterList(insertions []insertion, source string, list *parse.ListNode) []in
 	for _, node := range list.Nodes {
 		switch node := node.(type) {
 		case *parse.ActionNode:
+			insertions = meterTpl(insertions, source, node.Pipe)
 			call := " | meterPrinted"
 			if len(node.Pipe.Decl) > 0 {
 				call = " | meterAssigned"
@@ -79,15 +115,61 @@ func meterList(insertions []insertion, source string, list *parse.ListNode) []in
 			if match := pipelineText.FindStringSubmatch(source[node.Pipe.Pos:]); match != nil && !strings.HasSuffix(strings.TrimSpace(match[1]), "|") {
 				insertions = append(insertions, insertion{node.Pipe.Pos + parse.Pos(len(match[1])), call})
 			}
+		case *parse.TemplateNode:
+			insertions = meterTpl(insertions, source, node.Pipe)
 		case *parse.RangeNode:
-			insertions = meterList(meterList(append(insertions, stepAt(node.List)), source, node.List), source, node.ElseList)
+			insertions = meterBranch(append(insertions, stepAt(node.List)), source, node.BranchNode)
 		case *parse.IfNode:
-			insertions = meterList(meterList(insertions, source, node.List), source, node.ElseList)
+			insertions = meterBranch(insertions, source, node.BranchNode)
 		case *parse.WithNode:
-			insertions = meterList(meterList(insertions, source, node.List), source, node.ElseList)
+			insertions = meterBranch(insertions, source, node.BranchNode)
 		}
 	}
 	return insertions
+}
+
+func meterBranch(insertions []insertion, source string, branch parse.BranchNode) []insertion {
+	insertions = meterTpl(insertions, source, branch.Pipe)
+	return meterList(meterList(insertions, source, branch.List), source, branch.ElseList)
+}
+
+// meterTpl turns each "tpl TEXT" within an operand into "tpl (meterSource TEXT)".
+func meterTpl(insertions []insertion, source string, operand parse.Node) []insertion {
+	if chain, ok := operand.(*parse.ChainNode); ok {
+		operand = chain.Node
+	}
+	pipe, _ := operand.(*parse.PipeNode)
+	if pipe == nil {
+		return insertions
+	}
+	for _, command := range pipe.Cmds {
+		if name, ok := command.Args[0].(*parse.IdentifierNode); ok && name.Ident == "tpl" && len(command.Args) > 1 {
+			after := name.Pos + parse.Pos(len(name.Ident))
+			end := after + parse.Pos(operandLength(source[after:]))
+			insertions = append(insertions, insertion{after, " (meterSource"}, insertion{end, ")"})
+		}
+		for _, argument := range command.Args {
+			insertions = meterTpl(insertions, source, argument)
+		}
+	}
+	return insertions
+}
+
+// operandLength measures the operand that a text starts with, and the space before it. The parser keeps no ends.
+func operandLength(text string) int {
+	length, depth := len(text)-len(strings.TrimLeft(text, " \t\r\n")), 0
+	for {
+		found := operandPart.FindStringIndex(text[length:])
+		switch part := text[length:][found[0]:found[1]]; {
+		case part == "(":
+			depth++
+		case depth == 0 && len(part) == 1:
+			return length + found[0]
+		case part == ")":
+			depth--
+		}
+		length += found[1]
+	}
 }
 
 // textBytes is the most of its own text that one run of a list writes, outside the loops in it.

@@ -20,9 +20,11 @@ type LimitError string
 
 func (e LimitError) Error() string { return string(e) }
 
+// ErrTooLong is the limit on loops. Helm may well finish such a render, unlike one past the other limits.
+var ErrTooLong = LimitError(fmt.Sprintf("the chart's loops would take more than %d turns", maxSteps))
+
 var (
 	errTooMany  = LimitError(fmt.Sprintf("the chart would make more than %d of something from a number in the values", maxGenerated))
-	errTooLong  = LimitError(fmt.Sprintf("the chart's loops would take more than %d turns", maxSteps))
 	errTooLarge = LimitError(fmt.Sprintf("the chart would write more than %d MiB", maxOutputBytes>>20))
 )
 
@@ -44,7 +46,7 @@ func (m *meter) stop(cause error) error {
 // step counts one turn of a loop or one call of a definition, which writes some bytes of the template's own text.
 func (m *meter) step(bytes int) (string, error) {
 	if m.steps++; m.steps > maxSteps {
-		return "", m.stop(errTooLong)
+		return "", m.stop(ErrTooLong)
 	}
 	return "", m.write(bytes)
 }

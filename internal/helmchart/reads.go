@@ -47,10 +47,8 @@ func (r *Reads) at(path values.Path) *Reads {
 func (r *Reads) scan(loaded *chartv2.Chart, parsed func(source string, defined map[string]*parse.Tree)) {
 	all := &templates{bodies: map[string]*parse.ListNode{}, followed: map[call]bool{}, open: map[string]bool{}}
 	for _, file := range loaded.Templates {
-		tree, defined := parse.New(file.Name), map[string]*parse.Tree{}
-		tree.Mode = parse.SkipFuncCheck
 		// A template that does not parse fails the render, which reports it.
-		if _, err := tree.Parse(string(file.Data), "", "", defined); err == nil {
+		if defined, err := parseTemplate(file.Name, string(file.Data)); err == nil {
 			parsed(string(file.Data), defined)
 			for name, template := range defined {
 				all.bodies[name] = template.Root

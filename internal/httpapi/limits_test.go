@@ -118,6 +118,6 @@ func TestChartWithNestedLoopsIsStoppedAtItsLimit(t *testing.T) {
 	c.Call("PUT", "/releases/1.0.0", releaseOf(source(repotest.HTTP(t, "", "", chart)))).Expect(200)
 
 	c.Call("PUT", path+"/setting/pre-run", naValues("replicas: 90")).Expect(200)
-	refused := firstFinding(t, c.Call("PUT", path+"/setting/pre-run", naValues("replicas: 9000")).Expect(422, "loops"))
-	require.Equal(t, "replicas", *refused.Path)
+	stopped := firstFinding(t, c.Call("PUT", path+"/setting/pre-run", naValues("replicas: 9000")).Expect(200))
+	require.Equal(t, []string{"unchecked", "replicas"}, []string{stopped.Code, *stopped.Path})
 }

@@ -48,11 +48,23 @@ func (f *findings) checkObject(object any, kind string) {
 		if strategy.Type == appsv1.RecreateDeploymentStrategyType && strategy.RollingUpdate != nil {
 			f.add(at.Child("type"), "is Recreate, which rules out rollingUpdate; set rollingUpdate: null beside it")
 		}
+	case *appsv1.StatefulSet:
+		for i, claim := range object.Spec.VolumeClaimTemplates {
+			f.checkClaim(path(nil, "spec", "volumeClaimTemplates", i, "spec"), claim.Spec)
+		}
+	case *corev1.PersistentVolumeClaim:
+		f.checkClaim(values.Path{"spec"}, object.Spec)
 	case *policyv1.PodDisruptionBudget:
 		if object.Spec.MinAvailable != nil && object.Spec.MaxUnavailable != nil {
 			f.add(values.Path{"spec", "minAvailable"}, "cannot stand beside maxUnavailable; set one of them to null")
 			f.alsoAt(values.Path{"spec", "maxUnavailable"})
 		}
+	}
+}
+
+func (f *findings) checkClaim(at values.Path, claim corev1.PersistentVolumeClaimSpec) {
+	if claim.Resources.Requests.Storage().Sign() <= 0 {
+		f.add(path(at, "resources", "requests", "storage"), "must be a size above zero, such as 10Gi")
 	}
 }
 

@@ -38,7 +38,9 @@ func (f *findings) checkUnit(at values.Path, value any) {
 	size, suffix := amount.AsApproximateFloat64(), text[len(found.Number):]
 	switch at[len(at)-1] {
 	case "cpu":
-		if size > mostCores || size > mostCoresRequested && at[len(at)-2] == "requests" {
+		if strings.HasSuffix(suffix, "i") && len(found.Number) == 1 {
+			found.Reading = "a number of cores, to which a unit of memory does not apply"
+		} else if size > mostCores || size > mostCoresRequested && at[len(at)-2] == "requests" {
 			found.Reading, found.Unit = "whole cores, more than a node is likely to have", "m"
 		}
 	case "memory", "storage", "ephemeral-storage", "sizeLimit":
@@ -46,13 +48,15 @@ func (f *findings) checkUnit(at values.Path, value any) {
 		case size >= fewestBytes:
 		case suffix == "m":
 			found.Reading, found.Unit = "thousandths of a byte", "Mi"
+		case at[len(at)-1] == "memory" && (suffix == "Ki" || suffix == "k"):
+			found.Reading, found.Unit = "less than a megabyte", "Mi"
 		case suffix == "" && (size <= mostGibibytes || at[len(at)-1] == "storage"):
 			found.Reading, found.Unit = "bytes", "Gi"
 		case suffix == "":
 			found.Reading, found.Unit = "bytes", "Mi"
 		}
 	}
-	if found.Unit != "" {
+	if found.Reading != "" {
 		f.wrongUnits = append(f.wrongUnits, found)
 	}
 }

@@ -156,6 +156,8 @@ func (r *review) capacity(resource string, written json.RawMessage) {
 		r.refuse(path, "is a resource that Karpenter sets itself. An overlay adds only extended resources, such as example.com/device.")
 	case len(validation.IsQualifiedName(resource)) > 0:
 		r.refuse(path, "is not a name that a pod could ask for. Write it like example.com/device.")
+	case slices.Contains(specFields, resource):
+		r.add(check.Warning, check.NoEffect, path, "adds a resource of that name. If you mean spec.%s, put it level with capacity.", resource)
 	case strings.HasPrefix(amount, "-"):
 		r.add(check.Warning, check.NoEffect, path, "is negative, so no pod that asks for it will fit. Capacity is set, and not subtracted.")
 	}

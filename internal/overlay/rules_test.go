@@ -115,6 +115,7 @@ func TestWhatHasNoEffectIsOnlyAWarning(t *testing.T) {
 	t.Parallel()
 	requireOne(t, overlay.Check("a", specOf(t, when("a", "Exists", "b")), values.AWS, nil), check.Warning, first+".values", "is ignored")
 	requireOne(t, overlay.Check("a", specOf(t, "capacity: {a: -1}"), values.AWS, nil), check.Warning, `spec.capacity["a"]`, "not subtracted")
+	requireOne(t, overlay.Check("a", specOf(t, "capacity: {weight: 1}"), values.AWS, nil), check.Warning, `spec.capacity["weight"]`, "spec.weight")
 }
 
 func TestNothingIsConvertedOrPassedOver(t *testing.T) {

@@ -92,9 +92,12 @@ func (l *limiter) runQuick(ctx context.Context, priority Priority, check func(co
 	if err := l.wait(ctx, priority, l.quick); err != nil {
 		return false, err
 	}
-	defer l.quick.release()
+	release := sync.OnceFunc(l.quick.release)
+	defer release()
 	short, cancel := context.WithTimeout(ctx, quickTime)
 	defer cancel()
+	// The place is free on time, even if one long call keeps the check from noticing.
+	context.AfterFunc(short, release)
 	if err := check(short); err != nil {
 		return false, err
 	}

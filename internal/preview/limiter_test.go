@@ -66,6 +66,21 @@ func TestSlowChecksOfOneClusterDoNotHoldUpAnothersSave(t *testing.T) {
 	})
 }
 
+func TestCheckThatCannotBeStoppedDoesNotHoldUpAnothersSave(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		limiter, began := newLimiter(1), time.Now()
+		go func() {
+			stuck := func(context.Context) error { time.Sleep(time.Minute); return nil }
+			assert.NoError(t, limiter.run(t.Context(), uuid.New(), Save, stuck))
+		}()
+		synctest.Wait()
+		require.NoError(t, limiter.run(t.Context(), uuid.New(), Save, taking(0, func() {})))
+		require.Equal(t, quickTime, time.Since(began))
+		time.Sleep(time.Hour)
+	})
+}
+
 func TestCheckEndsWhenItsCallerLeavesAndKeepsNoPlace(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

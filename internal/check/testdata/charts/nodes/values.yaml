@@ -34,4 +34,6 @@ settings:
   vmMemoryOverheadPercent: 0.075
   reservedENIs: "0"
   ignoreDRARequests: true
+  queueDepth: 100
+  tags: {}
   featureGates: {nodeOverlay: false, nodeRepair: true, NodeRepair: true}

@@ -51,9 +51,13 @@ spec:
             - {name: LOG_LEVEL, value: "{{ .Values.logLevel }}"}
             {{- with .Values.settings }}
             - {name: FEATURE_GATES, value: "NodeOverlay={{ .featureGates.nodeOverlay }},NodeRepair={{ .featureGates.nodeRepair }}"}
+            {{- range $key, $value := .tags }}
+            - {name: TAG_{{ $key }}, value: "{{ $key }}={{ $value }}"}
+            {{- end }}
             {{- range $name, $value := dict "CLUSTER_NAME" .clusterName "CLUSTER_ENDPOINT" .clusterEndpoint "INTERRUPTION_QUEUE" .interruptionQueue
               "BATCH_MAX_DURATION" .batchMaxDuration "AMI_REFRESH_INTERVAL" .amiRefreshInterval "RESERVED_ENIS" .reservedENIs
-              "VM_MEMORY_OVERHEAD_PERCENT" .vmMemoryOverheadPercent "IGNORE_DRA_REQUESTS" .ignoreDRARequests }}
+              "VM_MEMORY_OVERHEAD_PERCENT" .vmMemoryOverheadPercent "IGNORE_DRA_REQUESTS" .ignoreDRARequests
+              "QUEUE_DEPTH" .queueDepth }}
             {{- with $value }}
             - {name: {{ $name }}, value: "{{ . }}"}
             {{- end }}
