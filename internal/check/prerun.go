@@ -38,7 +38,10 @@ func (c *checker) shell(field Field, text string) shell.Environment {
 		c.terraformRewrites(field, script, text)
 	}
 	environment := ReadPreRun(script, c.Record)
-	c.strayText(field, text, environment.Remarks)
+	if !c.codeFence(field, text) {
+		c.strayText(field, text, environment.Remarks)
+	}
+	c.failures(field, text, environment.Remarks)
 	return environment
 }
 

@@ -46,7 +46,17 @@ var shellMistakes = []struct {
 	{check.NotExported, check.Warning, "export NA=‸<values.yaml", "redirects"},
 	{check.NotExported, check.Warning, "values() { export ‸NA='replicas: 3'; }", "never called"},
 	{check.NotExported, check.Warning, "values() { declare -x ‸NA='replicas: 3'; }\nvalues", "function's own"},
+	{check.NotExported, check.Warning, "set ‸NA='replicas: 3'", "only an argument"},
+	{check.NotExported, check.Warning, "env ‸NA='replicas: 3'", "only an argument"},
+	{check.NotExported, check.Warning, `bash -c ‸"export NA='replicas: 3'"`, "only an argument"},
+	{check.NotExported, check.Warning, "export ‸$NA='replicas: 3'", "dollar sign"},
+	{check.NotExported, check.Warning, "export ‸NA=(replicas: 3)", "array"},
 
+	{check.NotShell, check.Warning, "‸Export NA='replicas: 3'", "no such command"},
+	{check.NotShell, check.Warning, "‸exprot STORAGE_CLASS=fast", "no such command"},
+	{check.NotShell, check.Warning, "‸setenv STORAGE_CLASS fast", "no such command"},
+	{check.NotShell, check.Warning, `if ‸["$CLUSTER_NAME" = prod]; then echo prod; fi`, "a space after"},
+	{check.NotShell, check.Warning, "‸```bash\nexport NA='replicas: 3'\n```\n", "Markdown"},
 	{check.NotShell, check.Warning, "‸replicas: 3\ntolerations: []\n", "export " + naName + "='...'"},
 	{check.NotShell, check.Warning, "# Ours.\n‸---\ntolerations:\n- key: a\n", "values file"},
 	{check.NotShell, check.Warning, "export NA='replicas: 3'\n‸logLevel: debug\n", "values file"},
@@ -65,6 +75,22 @@ var shellMistakes = []struct {
 	{check.StopsRun, check.Warning, "readonly A=a\n‸A=b", "read-only"},
 	{check.StopsRun, check.Warning, "readonly ‸CLUSTER_NAME=demo", "read-only"},
 	{check.StopsRun, check.Warning, "A=\n: ‸${A:?}", "required"},
+}
+
+func TestFindsAnExportThatLacksItsSpace(t *testing.T) {
+	t.Parallel()
+	expect(t, check.Settings(t.Context(), draft(t, aws, "export"+naName+"='replicas: 3'")).Findings,
+		expectation{Code: check.MisspeltVariable, Suggestion: naName})
+}
+
+func TestFindsAFailureInPostRunButLetsItExit(t *testing.T) {
+	t.Parallel()
+	made := draft(t, aws, "")
+	made.PostRun = "echo done\nread -r -d '' NOTE <<EOF\na\nEOF\n"
+	expect(t, check.Settings(t.Context(), made).Findings,
+		expectation{Code: check.StopsRun, Line: 2, Mentions: []string{"stops Post Run"}})
+	made.PostRun = "local a=b\nkubectl apply -f pools.yaml || exit 1\nexit 0"
+	require.Empty(t, check.Settings(t.Context(), made).Findings)
 }
 
 func TestFindsShellThatCannotDoWhatItSays(t *testing.T) {

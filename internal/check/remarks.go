@@ -17,25 +17,39 @@ const (
 	IndentLost  Code = "indent-lost"
 )
 
-// stops words the places at which Pre Run ends before it should.
+// failures words the commands that are sure to fail, in either text.
+var failures = map[shell.RemarkKind]string{
+	shell.Fails: "This fails on every run for this cluster, and a failure stops %s. Correct it, or add " +
+		"`|| true` if it may fail.",
+	shell.FailingRead: "`read -d ''` fails at the end of its input, and a failure stops %s. Add `|| true` " +
+		"to this line.",
+	shell.FailingReturn: "This `return` passes on the failure before it, and a failure of %s stops the command. " +
+		"To go on, write `return 0`.",
+}
+
+// falseAssignments words what sets no variable for the installer, though it seems to.
+var falseAssignments = map[shell.RemarkKind]string{
+	shell.Uncalled: "%s is set in a function that is never called, so the installer never sees this value. " +
+		"Call the function.",
+	shell.Argument: "%s is only an argument of a command here, so the installer never sees it. " +
+		"Write `export %[1]s=` on a line of its own.",
+	shell.Expanded: "With its dollar sign, this stands for the value of %s and not for its name. Remove the sign.",
+	shell.Array:    "Brackets make %s an array, which bash does not export. Put the value in quotes.",
+}
+
+// stops words the other places at which Pre Run ends before it should.
 var stops = map[shell.RemarkKind]string{
 	shell.Exits: "This ends the shell that the installer runs in, so the command stops here and installs nothing. " +
 		"Remove it. To end Pre Run early and go on, write `return 0`.",
 	shell.Returns: "This `return` ends Pre Run on every run, so the lines below it never run. Remove " +
 		"it, or them.",
-	shell.Fails: "This fails on every run for this cluster, and a failure stops Pre Run. Correct it, or add " +
-		"`|| true` if it may fail.",
-	shell.FailingRead: "`read -d ''` fails at the end of its input, and a failure stops Pre Run. Add `|| true` " +
-		"to this line.",
-	shell.FailingReturn: "This `return` passes on the failure before it, and that stops the command. To go on, " +
-		"write `return 0`.",
 	shell.LocalOutside: "`local` fails outside a function, and a failure stops Pre Run. Remove the word, or " +
 		"write `export`.",
 	shell.EarlyCall: "This function is defined only further down, so bash does not find it and Pre Run stops. " +
 		"Move its definition up.",
 }
 
-// remark words what the reader has noticed in Pre Run. strayText has the remarks that hold for both texts.
+// remark words what the reader has noticed in Pre Run. The rest holds for both texts.
 func (c *checker) remark(remark shell.Remark) {
 	name := remark.Variable
 	isValues, isInput := slices.Contains(valuesVariables, name), slices.Contains(installerInputs, name)
@@ -56,9 +70,9 @@ func (c *checker) remark(remark shell.Remark) {
 	case kind == shell.LostIndent && isValues:
 		warn(IndentLost, "`read` strips the indentation of the first line of %s and not of the others. Write "+
 			"`IFS= read`.", name)
-	case kind == shell.Uncalled && isInput:
-		warn(NotExported, "%s is set in a function that is never called, so the installer never sees this value. "+
-			"Call the function.", name)
+	case falseAssignments[kind] != "" && (isValues || isInput && kind != shell.Argument):
+		// A program may well be given one of the other inputs, whose names are common.
+		warn(NotExported, falseAssignments[kind], name)
 	case kind == shell.Overwritten && isInput && !c.full(Overwritten):
 		fix := "Remove one of the two."
 		if isValues {
@@ -66,6 +80,29 @@ func (c *checker) remark(remark shell.Remark) {
 		}
 		warn(Overwritten, "Line %d sets %s again, so this value is lost. %s", c.at(remark.Later).at.Line, name, fix)
 	}
+}
+
+func (c *checker) failures(field Field, text string, remarks []shell.Remark) {
+	for _, remark := range remarks {
+		if format := failures[remark.Kind]; format != "" && !c.full(StopsRun) {
+			at := place{field: field, at: shell.PositionAt(text, remark.Offset)}
+			c.add(at.finding(Warning, StopsRun, format, field.title()))
+		}
+	}
+}
+
+// fence matches a text that starts as a block of code does in Markdown.
+var fence = regexp.MustCompile("\\A\\s*(```)")
+
+// codeFence reports such a start, and whether there is one.
+func (c *checker) codeFence(field Field, text string) bool {
+	match := fence.FindStringSubmatchIndex(text)
+	if match != nil {
+		c.add(place{field: field, at: shell.PositionAt(text, match[2])}.finding(Warning, NotShell,
+			"These backticks are Markdown's. Bash runs what is between them in a subshell, where no export lasts. "+
+				"Remove the first line and the last."))
+	}
+	return match != nil
 }
 
 // strayText reports data that bash takes for its own words. What follows a broken quote is not reported as commands,
@@ -93,6 +130,11 @@ func (c *checker) strayText(field Field, text string, remarks []shell.Remark) {
 				"finds none. "+
 				"Remove a prompt's sign or spaces around `=`, or end the line above with a backslash if this "+
 				"continues it."))
+		case kind == shell.NotExport && !explained:
+			c.add(at().finding(Warning, NotShell, "Bash has no such command, and stops here. Write `export NAME='value'`."))
+		case kind == shell.TightBracket && !explained:
+			c.add(at().finding(Warning, NotShell, "Bash takes this for the name of a command, and finds none. "+
+				"For a test, put a space after `[` and before `]`."))
 		default:
 			continue
 		}

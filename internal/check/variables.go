@@ -57,7 +57,7 @@ func (c *checker) setsValuesAfter(offset int) bool {
 }
 
 func meantInput(name string) string {
-	if meant := spelling.Nearest(name, installerInputs); meant != "" {
+	if meant := spelling.Nearest(strings.TrimPrefix(name, "export"), installerInputs); meant != "" {
 		return meant
 	}
 	// The right words in another order, or with one left out.

@@ -99,7 +99,8 @@ env: [{name: EMPTY, value: ""}]
 
 			s.run(installNA).succeeds("scale nothing", "after demo on "+c.provider).omits("example.com", "warning")
 			s.useHelm(c.waHelm)
-			s.run(installWA).succeeds("scale nothing").omits("after demo", "example.com", "warning")
+			s.run(installWA).succeeds("scale nothing", "[empty-output]", "[mangled-output]", "[no-effect]").
+				omits("after demo", "example.com", "234567")
 
 			require.Equal(t, []string{"platform-a", "platform-b"}, s.nodesOf("optimizer"))
 			require.Equal(t, []string{"spare-a", "spare-b"}, s.nodesOf("node-agent"))

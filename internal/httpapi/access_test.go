@@ -154,6 +154,8 @@ var routes = withUnsupported(map[string]access{
 
 	"page GET /clusters/{id}/overlays":          {readers, 200, ""},
 	"page POST /clusters/{id}/overlays":         {operators, 422, ""},
+	"page GET /clusters/{id}/overlays/import":   {readers, 200, ""},
+	"page GET /clusters/{id}/overlays/delete":   {readers, 200, ""},
 	"page POST /clusters/{id}/overlays/import":  {operators, 422, ""},
 	"page POST /clusters/{id}/overlays/delete":  {operators, 409, ""},
 	"page GET /clusters/{id}/overlays/export":   {readers, 200, ""},

@@ -45,14 +45,14 @@ func (s Set) everyInstance() instances {
 	all := instances{}
 	for _, spec := range s {
 		for _, requirement := range spec.Requirements {
-			found := append(all[requirement.Key], absent, unnamed)
+			found := []string{absent, unnamed}
 			for _, value := range requirement.Values {
 				found = append(found, value)
 				if number, err := strconv.ParseInt(value, 10, 64); err == nil {
 					found = append(found, strconv.FormatInt(number-1, 10), strconv.FormatInt(number+1, 10))
 				}
 			}
-			all[requirement.Key] = found
+			all[requirement.Key] = append(all[requirement.Key], found...)
 		}
 	}
 	for key, found := range all {

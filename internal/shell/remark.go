@@ -21,13 +21,22 @@ const (
 	Redirected
 	// Uncalled is an assignment in a function that nothing calls.
 	Uncalled
+	// Argument is an assignment that is only a word of a command, as in set X=1 or env X=1.
+	Argument
+	// Expanded is a dollar sign before the name that is to be exported, as in export $X=1.
+	Expanded
+	// Array is an array, which bash cannot export.
+	Array
 )
 
 // The remarks about where a script ends.
 const (
 	// YAMLLine is a line of YAML where bash expects a command, and NotACommand any other word that cannot be one.
-	YAMLLine RemarkKind = iota + Uncalled + 1
+	YAMLLine RemarkKind = iota + Array + 1
 	NotACommand
+	// NotExport is a word in the place of export, and TightBracket a [ with no space after it.
+	NotExport
+	TightBracket
 	// EarlyCall is a call of a function that is defined only further down.
 	EarlyCall
 	// Exits is an exit, an exec or the like, after which the shell does nothing more.

@@ -36,6 +36,7 @@ func (r *reader) findStrayText() {
 		commands: map[*syntax.CallExpr]bool{},
 	}
 	for node := range r.script.Nodes() {
+		r.findFalseAssignment(node)
 		statement, ok := node.(*syntax.Stmt)
 		if !ok {
 			continue
@@ -185,12 +186,17 @@ func (r *reader) findRedirected(assignments []*syntax.Assign, redirects []*synta
 // findNonCommand finds a first word that no program or function is called.
 func (r *reader) findNonCommand(call *syntax.CallExpr) {
 	name := Unquote(call.Args[0])
-	if _, isFunction := r.outline.functions[name]; isFunction || strings.Contains(name, Unknown) {
+	isTight := strings.HasPrefix(name, "[") && name != "["
+	if _, isFunction := r.outline.functions[name]; isFunction || strings.Contains(name, Unknown) && !isTight {
 		return
 	}
 	spacedAssignment := len(call.Args) > 1 && strings.HasPrefix(Unquote(call.Args[1]), "=") &&
 		syntax.ValidName(name) && name == strings.ToUpper(name)
 	switch {
+	case isTight:
+		r.remark(TightBracket, "", call.Args[0])
+	case standsForExport(name, call.Args[1:]):
+		r.remark(NotExport, "", call.Args[0])
 	case yamlStart.MatchString(name):
 		r.remark(YAMLLine, "", call.Args[0])
 	case notAName.MatchString(name), spacedAssignment:
