@@ -13,7 +13,8 @@ const NeverRendered Code = "never-rendered"
 // marker stands in for a value, to see whether the chart writes that out.
 const marker = 48611.0
 
-// arrival looks at each value with which the customer turns something off. Templates skip such a value, and all that depends on it.
+// arrival looks at each value with which the customer turns something off.
+// Templates skip such a value, and all that depends on it.
 func (s *subject) arrival(files map[string]string) {
 	var missing []values.Path
 	searched := false

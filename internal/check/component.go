@@ -27,7 +27,8 @@ type subject struct {
 	templated []string
 	// stopped means that a render was not finished, for want of time or turns.
 	stopped bool
-	// effective holds the values that the chart sees, origins their layers, and below what they would be without the customer's.
+	// effective holds the values that the chart sees, origins their layers, and below what they would be
+	// without the customer's.
 	effective, below values.Tree
 	origins          map[string]values.Origin
 }

@@ -146,7 +146,8 @@ func emptyVariables(objects []manifest.Object) (names []string) {
 	return names
 }
 
-// clearedVariables reports each default that the customer clears, and that the chart then passes on as an empty variable.
+// clearedVariables reports each default that the customer clears, and that the chart then passes on as an
+// empty variable.
 func (s *subject) clearedVariables(objects []manifest.Object) {
 	empty := emptyVariables(objects)
 	for path, value := range values.Leaves(s.customer) {

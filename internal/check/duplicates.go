@@ -57,7 +57,8 @@ func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate
 	}
 }
 
-// listEntries returns the path of each entry, in any list of the effective values, that has a key in a field. The last comes first.
+// listEntries returns the path of each entry, in any list of the effective values, that has a key in a field.
+// The last comes first.
 func (s *subject) listEntries(field, key string) (paths []values.Path) {
 	var search func(at values.Path, tree values.Tree)
 	search = func(at values.Path, tree values.Tree) {
@@ -78,7 +79,8 @@ func (s *subject) listEntries(field, key string) (paths []values.Path) {
 	return paths
 }
 
-// holdersOf returns the effective values that have a key, if that is a number such as a port. A word may be a coincidence.
+// holdersOf returns the effective values that have a key, if that is a number such as a port.
+// A word may be a coincidence.
 func (s *subject) holdersOf(key any) (paths []values.Path) {
 	for path, value := range values.Leaves(s.effective) {
 		if _, isNumber := value.(float64); isNumber && fmt.Sprint(value) == fmt.Sprint(key) {

@@ -54,7 +54,8 @@ func (s *subject) merging() {
 	}
 }
 
-// idleNulls reports each null that has nothing below it to remove. unknown holds the paths that the chart ignores anyway.
+// idleNulls reports each null that has nothing below it to remove.
+// unknown holds the paths that the chart ignores anyway.
 func (s *subject) idleNulls(unknown []values.Path) {
 	for path, value := range values.Leaves(s.customer) {
 		if value != nil || s.written.generated || s.full(NoEffect) || s.chart.hasDefault(path) {
@@ -131,7 +132,8 @@ func (s *subject) listReplaced(path values.Path, lower []any, value any) {
 	}
 }
 
-// termReplaced is for a list of alternatives, where repeating the default as an entry of its own would let pods onto more nodes.
+// termReplaced is for a list of alternatives, where repeating the default as an entry of its own would let
+// pods onto more nodes.
 func (s *subject) termReplaced(path values.Path, lower any, terms []any) {
 	if slices.ContainsFunc(terms, func(own any) bool { return !includes(own, lower) }) {
 		s.add(s.atPath(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. A node has to match only one term, "+

@@ -78,7 +78,8 @@ func (c Chart) strays(path values.Path, value any) []stray {
 	if whole := explain(known, path, value, false); whole.fits != nil {
 		return []stray{whole}
 	}
-	// What is under the chart's own name or "controller" is the controller's. Any other unknown parent may be a feature or a workload that is gone.
+	// What is under the chart's own name or "controller" is the controller's.
+	// Any other unknown parent may be a feature or a workload that is gone.
 	key := letters(path[len(path)-1])
 	orphans := key != controllerKey && key != letters(c.Name)
 	var inner []stray

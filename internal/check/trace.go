@@ -54,8 +54,8 @@ func (s *subject) blameObject(object manifest.Object, faulty func(manifest.Objec
 	})
 }
 
-// sourceOf finds the effective value that a chart fills a variable from, by its text and its name: controller.healthProbe.port
-// for HEALTH_PROBE_PORT. It is nil if none fits.
+// sourceOf finds the effective value that a chart fills a variable from, by its text and its name:
+// controller.healthProbe.port for HEALTH_PROBE_PORT. It is nil if none fits.
 func (s *subject) sourceOf(variable string, text any) values.Path {
 	for path, value := range values.Leaves(s.effective) {
 		if strings.HasSuffix(letters(path.String()), letters(variable)) && fmt.Sprint(value) == fmt.Sprint(text) {
@@ -111,7 +111,8 @@ func (d *document) holding(value any) (only values.Path) {
 	return only
 }
 
-// commonEnd counts the keys that two paths end in alike. Any index is like any other, since charts add entries of their own, but counts for nothing.
+// commonEnd counts the keys that two paths end in alike.
+// Any index is like any other, since charts add entries of their own, but counts for nothing.
 func commonEnd(a, b values.Path) (alike int) {
 	for i, j := len(a)-1, len(b)-1; i >= 0 && j >= 0; i, j = i-1, j-1 {
 		if isIndex(a[i]) && isIndex(b[j]) {

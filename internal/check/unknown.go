@@ -29,7 +29,8 @@ func (s *subject) unknownKeys(files map[string]string) []values.Path {
 	return unread
 }
 
-// suspect is a key that no template names. If it has a default, which a chart may have misspelt or outgrown, it differs from that.
+// suspect is a key that no template names.
+// If it has a default, which a chart may have misspelt or outgrown, it differs from that.
 type suspect struct {
 	path values.Path
 	// handed means that a map around it is passed to something that may read it unseen.

@@ -61,7 +61,8 @@ func newLimiter(size int) *limiter {
 
 func usualSize() int { return min(max(runtime.GOMAXPROCS(0)/2, 1), maxRunningChecks) }
 
-// run calls check when there is room for it. If the context that it is given runs out, it is called once more, with the caller's own.
+// run calls check when there is room for it.
+// If the context that it is given runs out, it is called once more, with the caller's own.
 func (l *limiter) run(ctx context.Context, cluster uuid.UUID, priority Priority, check func(context.Context) error) error {
 	own, leave := l.join(queueKey{cluster, priority})
 	defer leave()

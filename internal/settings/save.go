@@ -111,8 +111,9 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 	return saved, current, err
 }
 
-// rejection returns a RejectedError if a finding stops a save. An error that the stored settings already have, in a text
-// that the save leaves alone, does not: it was forced in, or a release or a newer check has found it since.
+// rejection returns a RejectedError if a finding stops a save. An error that the stored settings already
+// have, in a text that the save leaves alone, does not: it was forced in, or a release or a newer check has
+// found it since.
 func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, findings []check.Finding, force bool) error {
 	var existing *check.Result
 	var blocking []check.Finding

@@ -19,7 +19,8 @@ const MaxArchiveBytes = 16 << 20
 const (
 	// fetchTimeout bounds a whole download, with its retries.
 	fetchTimeout = 2 * time.Minute
-	// answerTimeout gives up on a server that sends nothing, before a proxy in front of the console would give up on it.
+	// answerTimeout gives up on a server that sends nothing, before a proxy in front of the console would
+	// give up on it.
 	answerTimeout = 30 * time.Second
 )
 

@@ -70,7 +70,8 @@ func (s *Releases) CatalogOf(ctx context.Context, count int64) (catalog.Catalog,
 	return published, nil
 }
 
-// updateOptions gives a release's charts what their profiles know now. That changes findings, and nothing that is installed.
+// updateOptions gives a release's charts what their profiles know now.
+// That changes findings, and nothing that is installed.
 func (s *Releases) updateOptions(release *catalog.Release) {
 	for slot, chart := range release.Charts {
 		if profile, ok := s.profiles[chart.Profile]; ok {
