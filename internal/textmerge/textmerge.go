@@ -26,7 +26,8 @@ type edit struct {
 }
 
 // Merge applies both edits of base. Where they change the same lines differently, the result has both versions
-// between markers, and conflicts counts those places. Lines that both add at one place are all kept, theirs first.
+// between markers, and conflicts counts those places. Lines that both add at one place are all kept, theirs first
+// unless that would indent yours under one of them.
 func Merge(base, theirs, yours string) (merged string, conflicts int) {
 	switch {
 	case theirs == base || theirs == yours:
@@ -43,7 +44,7 @@ func Merge(base, theirs, yours string) (merged string, conflicts int) {
 
 	var result strings.Builder
 	done := 0
-	for _, group := range overlapping(editsOf(base, theirs, yours)) {
+	for _, group := range overlapping(base, editsOf(base, theirs, yours)) {
 		start, end := span(group)
 		lines, ok := combine(base[start:end], apply(base, group, false), apply(base, group, true))
 		if !ok {
@@ -88,11 +89,13 @@ func editsOf(base, theirs, yours string) (edits []edit) {
 	return edits
 }
 
-// overlapping groups the edits that share a line of the base, or that add lines at the same place.
-func overlapping(edits []edit) (groups [][]edit) {
+// overlapping groups the edits that share a line of the base, that add lines at the same place, or of which one
+// would become the parent of the next.
+func overlapping(base string, edits []edit) (groups [][]edit) {
 	end := -1
-	for _, next := range edits {
-		if next.Start < end || next.End == end && next.Start == end && isInsertion(groups[len(groups)-1]) {
+	for i, next := range edits {
+		addsToo := next.End == end && next.Start == end && isInsertion(groups[len(groups)-1])
+		if next.Start < end || addsToo || next.Start == end && adopts(base, edits[i-1], next) {
 			groups[len(groups)-1] = append(groups[len(groups)-1], next)
 		} else {
 			groups = append(groups, []edit{next})
@@ -100,6 +103,12 @@ func overlapping(edits []edit) (groups [][]edit) {
 		end = max(end, next.End)
 	}
 	return groups
+}
+
+// adopts reports whether an edit leaves the block that it is in, while the other side's next edit goes on with it.
+func adopts(base string, first, next edit) bool {
+	return first.yours != next.yours && first.Start < first.End &&
+		!canFollow(first.New, base[first.Start:first.End]) && !canFollow(first.New, next.New)
 }
 
 func isInsertion(group []edit) bool {
@@ -133,12 +142,37 @@ func combine(base, theirs, yours string) (lines string, ok bool) {
 	case yours == base:
 		return theirs, true
 	case base != "":
-		return TheirsMarker + "\n" + theirs + YoursMarker + "\n" + yours + EndMarker + "\n", false
 	// One addition goes on from the other when someone edits again a form that they have saved.
 	case strings.HasPrefix(yours, theirs):
 		return yours, true
 	case strings.HasPrefix(theirs, yours):
 		return theirs, true
+	case canFollow(theirs, yours):
+		return theirs + yours, true
+	case canFollow(yours, theirs):
+		return yours + theirs, true
 	}
-	return theirs + yours, true
+	return TheirsMarker + "\n" + theirs + YoursMarker + "\n" + yours + EndMarker + "\n", false
+}
+
+// canFollow reports whether second keeps its parent when first is put before it: no line of first is less deep.
+func canFollow(first, second string) bool {
+	above, below := depths(first), depths(second)
+	return len(above) == 0 || len(below) == 0 || slices.Min(above) >= below[0]
+}
+
+// depths ranks the lines by their indentation, without blank lines and comments.
+// An entry of a YAML list is deeper than a key in the same column, which may be its parent.
+func depths(text string) (found []int) {
+	for line := range strings.Lines(text) {
+		content := strings.TrimLeft(line, " \t")
+		switch depth := 2 * (len(line) - len(content)); {
+		case content == "\n" || strings.HasPrefix(content, "#"):
+		case content == "-\n" || strings.HasPrefix(content, "- "):
+			found = append(found, depth+1)
+		default:
+			found = append(found, depth)
+		}
+	}
+	return found
 }

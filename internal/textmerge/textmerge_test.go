@@ -12,9 +12,9 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/textmerge"
 )
 
-// lines expands a short form, in which a space ends a line and < = > are the markers.
+// lines expands a short form, in which a space ends a line, _ is a space and < = > are the markers.
 var lines = strings.NewReplacer(
-	" ", "\n", "<", textmerge.TheirsMarker, "=", textmerge.YoursMarker, ">", textmerge.EndMarker,
+	" ", "\n", "_", " ", "<", textmerge.TheirsMarker, "=", textmerge.YoursMarker, ">", textmerge.EndMarker,
 ).Replace
 
 func TestMerge(t *testing.T) {
@@ -38,6 +38,13 @@ func TestMerge(t *testing.T) {
 		"an addition in a removed part": {"a b c d ", "a d ", "a b x c d ", "a < = b x c > d "},
 		"partly the same lines":         {"a b c ", "A B c ", "a x y ", "< A B c = a x y > "},
 		"an emptied text":               {"a b ", "", "a B ", "< = a B > "},
+		"their new parent":              {"p: _a ", "p: _a q: _x ", "p: _a _c ", "p: _a _c q: _x "},
+		"your new parent":               {"p: _a ", "p: _a _c ", "p: _a q: _x ", "p: _a _c q: _x "},
+		"a list in its key's column":    {"p: -_a ", "p: -_a q: -_x ", "p: -_a -_c ", "p: -_a -_c q: -_x "},
+		"a comment before a child":      {"p: _a ", "p: _a q: _x ", "p: _a # _c ", "p: _a # _c q: _x "},
+		"a child and a parent each":     {"p: _a ", "p: _a _b q: ", "p: _a _c r: ", "p: _a < _b q: = _c r: > "},
+		"a new parent after an edit":    {"p: _a ", "p: _A q: _x ", "p: _a _c ", "p: < _A q: _x = _a _c > "},
+		"a renamed parent":              {"p: _a ", "P: _a ", "p: _c _a ", "P: _c _a "},
 		"two conflicts":                 {"a b c ", "x b x ", "y b y ", "< x = y > b < x = y > "},
 	} {
 		merged, conflicts := textmerge.Merge(lines(c.base), lines(c.theirs), lines(c.yours))
