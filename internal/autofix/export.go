@@ -14,7 +14,11 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-var errNoPlace = errors.New("is built in a way that cannot be edited safely, such as from text that another export shares")
+var (
+	errNoPlace = errors.New(
+		"is built in a way that cannot be edited safely, such as from text that another export shares")
+	errEndsEarly = errors.New("is not set, and Pre Run may return or exit before an export at its end would run")
+)
 
 // MergeValues returns normalized Pre Run with some YAML merged into a component's values, as MergeYAML does it. Its
 // error is a sentence that says why that cannot be done.
@@ -58,6 +62,9 @@ func mergeValues(preRun string, record values.Record, name, over string) (string
 		if result, _ := after.environment.Lookup(name); result.Reach == shell.Exported && readsAs(result.Value, wanted) && before.exportsLike(after, name) {
 			return after.text, nil
 		}
+	}
+	if !isSet {
+		return "", errEndsEarly
 	}
 	return "", errNoPlace
 }
@@ -158,7 +165,7 @@ func (s source) bothMerged(name string, lost, later int) (string, bool) {
 	return merged, err == nil && first.Known() && second.Known()
 }
 
-// without returns what Pre Run might be without an assignment: with its statement gone, or only its value.
+// without returns what Pre Run might be without an assignment: with all of it gone, or only its value.
 func (s source) without(name string, index int) []string {
 	all := s.assignments(name)
 	if index >= len(all) {
@@ -175,13 +182,22 @@ func (s source) without(name string, index int) []string {
 				return []string{s.withoutStatement(statement)}
 			}
 		case *syntax.DeclClause:
-			// The later assignment may rely on this one's export.
-			bare := s.replaced(s.spanOf(all[index]), name)
-			if slices.Equal(command.Args, all[index:index+1]) {
-				return []string{s.withoutStatement(statement), bare}
-			} else if slices.Contains(command.Args, all[index]) {
-				return []string{bare}
+			if !slices.Contains(command.Args, all[index]) {
+				continue
 			}
+			own := s.spanOf(all[index])
+			// The later assignment may rely on this one's export.
+			bare := s.replaced(own, name)
+			namesAnother := func(arg *syntax.Assign) bool { return arg != all[index] && arg.Name != nil }
+			if !slices.ContainsFunc(command.Args, namesAnother) {
+				return []string{s.withoutStatement(statement), bare}
+			}
+			// It goes with the blanks and the continued lines that part it from the word before.
+			before := command.Variant.End()
+			if at := slices.Index(command.Args, all[index]); at > 0 {
+				before = command.Args[at-1].End()
+			}
+			return []string{s.replaced(span{s.script.Offset(before), own.end}, ""), bare}
 		}
 	}
 	return nil

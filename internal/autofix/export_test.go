@@ -89,7 +89,7 @@ func TestMergeValuesSaysWhyItCannot(t *testing.T) {
 		na("replicas: [2"):                              "is not one valid YAML mapping",
 		"echo 'open":                                    "has a shell error",
 		"BOTH='replicas: 2'\n" + exportNA + "$BOTH\n" + exportWA + "$BOTH": "text that another export shares",
-		"return 0": "cannot be edited safely",
+		"return 0": "is not set, and Pre Run may return or exit before",
 	} {
 		_, err := autofix.MergeValues(preRun, record, component.NA, "logLevel: debug\n")
 		assert.ErrorContains(t, err, variableNA+" ", preRun)
@@ -127,7 +127,9 @@ func TestFixMergesAnOverwrittenExport(t *testing.T) {
 		"later one relies on the export": {
 			exportNA + "'a: 1'\n" + variableNA + "='b: 2'", "export " + variableNA + "\n" + variableNA + "='a: 1\nb: 2'",
 		},
-		"beside another variable":       {"export A=1 " + variableNA + "='a: 1'\n" + exportNA + "'b: 2'", "export A=1 " + variableNA + "\n" + exportNA + "'a: 1\nb: 2'"},
+		"beside another variable":       {"export A=1 " + variableNA + "='a: 1'\n" + exportNA + "'b: 2'", "export A=1\n" + exportNA + "'a: 1\nb: 2'"},
+		"before another variable":       {exportNA + "'a: 1' X=1\n" + exportNA + "'b: 2'", "export X=1\n" + exportNA + "'a: 1\nb: 2'"},
+		"after an option":               {"declare -x " + variableNA + "='a: 1'\n" + exportNA + "'b: 2'", exportNA + "'a: 1\nb: 2'"},
 		"variable that changes between": {"N=2\n" + exportNA + "\"replicas: $N\"\nN=3\n" + exportNA + "'a: 1'", noFix},
 		"the cluster's name": {
 			exportNA + "\"a: $CLUSTER_NAME\"\n" + exportNA + `"b: 2"`, exportNA + "\"a: $CLUSTER_NAME\nb: 2\"",
