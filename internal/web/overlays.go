@@ -23,6 +23,13 @@ type overlaysView struct {
 	// Deleting names the overlay whose deletion has to be confirmed.
 	Deleting string
 	Priced   *pricedInstance
+	// Theirs is how a colleague has changed the overlays since the page was opened.
+	Theirs []diffLine
+}
+
+// Unsaved reports whether the editor or the manifest holds something that is not stored.
+func (view *overlaysView) Unsaved() bool {
+	return view.Form.hasDraft(view.Specs) || strings.TrimSpace(view.Form.Manifest) != ""
 }
 
 // pricedInstance is a preview. Drafts names the overlays in it that are typed and not saved.
@@ -66,11 +73,7 @@ func (v *visit) onOverlays(act func(*overlaysView) error) error {
 	}
 	err = act(view)
 	if errors.Is(err, settings.ErrStaleRevision) {
-		err = errSavedMeanwhile
-		if err := v.loadOverlays(view); err != nil {
-			return err
-		}
-		view.Form.BaseRevision = view.Revision
+		err = v.overlayConflict(view)
 	}
 	if err != nil && !v.refused(err) {
 		return err
@@ -83,6 +86,27 @@ func (v *visit) onOverlays(act func(*overlaysView) error) error {
 		return v.redirect(v.ClusterPath() + "/overlays?saved=yes")
 	}
 	return v.render("overlays", view)
+}
+
+// overlayConflict brings the page up to a colleague's save, and returns the refusal that tells of it.
+func (v *visit) overlayConflict(view *overlaysView) error {
+	if err := v.loadOverlays(view); err != nil {
+		return err
+	}
+	opened := view.Form.BaseRevision
+	view.Form.BaseRevision = view.Revision
+	base, err := v.Settings.At(v.ctx, v.Actor, v.Cluster.ID, opened)
+	if refusal.NotFound.Is(err) {
+		return errSavedMeanwhile
+	} else if err != nil {
+		return err
+	}
+	view.Theirs = diff(settings.Settings{NodeOverlays: base.NodeOverlays}, settings.Settings{NodeOverlays: view.Set})
+	if name := view.Form.Editing; !reflect.DeepEqual(base.NodeOverlays[name], view.Set[name]) {
+		return refusal.Conflict.Errorf("Someone has changed the overlay %q since you opened it, so nothing was saved. "+
+			"The editor has your version, and saving it replaces their change, which is shown below.", name)
+	}
+	return errSavedMeanwhile
 }
 
 var errSavedMeanwhile = refusal.Conflict.Errorf(

@@ -150,7 +150,7 @@ func TestCommandCarriesItsChoicesIntoTheDownload(t *testing.T) {
 	}
 	v.get(path+"/latest-run").expect(200, "running", "Install Workload Autoscaler")
 	require.Contains(t, v.get("/").row("demo"), "running")
-	require.NotContains(t, v.get(address+"&storageClass="+url.QueryEscape("$(id)")).expect(200, "STORAGE_CLASS").body, "CLOUDPILOT_TOKEN")
+	require.NotContains(t, v.get(address+"&storageClass="+url.QueryEscape("$(id)")).expect(200, "Storage class must be").body, "CLOUDPILOT_TOKEN")
 	for _, kind := range []plan.Kind{plan.InstallNA, plan.Upgrade, plan.Uninstall} {
 		require.NotContains(t, v.get(path+"/commands?kind="+string(kind)).copyable("command"), "export CLOUDPILOT_PLAN")
 	}

@@ -29,6 +29,9 @@ var labels = func() map[string]string {
 		"clusterName": "Cluster name", "cloudProvider": "Cloud provider", "region": "Region", "accountID": "Account",
 		"name": "Name", "role": "Role", "clusterID": "Cluster", "expiresAt": "Last day",
 		"caCertificate": "CA certificate", "plainHTTP": "Plain HTTP", "price": "The provider's price",
+
+		// A command's choices are checked as the variables that they become.
+		"STORAGE_CLASS": "Storage class",
 	}
 	for _, field := range recordFieldsOf(cluster.Record{}) {
 		all[string(field.Name)] = field.Label

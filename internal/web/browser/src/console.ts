@@ -1,8 +1,9 @@
 // What every page gains from JavaScript. None of it is needed to read or to save.
 
-import { forgetDrafts, keepDraft } from "./drafts";
+import { forgetDrafts, keepDraft, noteReply } from "./drafts";
 import { removeSaveBanners, showFirstError } from "./notices";
 import { guardSending } from "./send";
+import { guardUnsaved } from "./unsaved";
 import { withholdUntilUpdated } from "./withhold";
 
 const refreshMilliseconds = 1500;
@@ -66,10 +67,16 @@ if (location.hash === "#advanced") document.querySelector("#advanced")?.setAttri
 
 const [arrival] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
 const cameBack = arrival?.type === "back_forward";
+// A form that is saved is answered with a redirect, or with a page that says so. A typed address has no referrer.
+const looksSaved = Boolean(arrival?.redirectCount) || document.querySelector("[data-saved]") !== null;
+noteReply(looksSaved && !cameBack && document.referrer !== "");
 for (const form of document.querySelectorAll<HTMLFormElement>("form[method=post]")) {
   keepDraft(form, cameBack);
   guardSending(form);
 }
+document.querySelectorAll<HTMLFormElement>("form[data-ask-before-leaving]").forEach(guardUnsaved);
+// The browser may keep the whole page for Back.
+addEventListener("pagehide", () => document.querySelector("[data-shown-once]")?.remove());
 if (location.pathname === "/sign-in") forgetDrafts();
 if (cameBack) removeSaveBanners();
 document.addEventListener("input", removeSaveBanners);

@@ -2,9 +2,11 @@
 //
 // A browser does so only for some visible fields. Beside the hidden revision of a page that it has fetched again,
 // those would undo a colleague's save unnoticed. So a form is put back whole, with the revision that it was opened at.
+// A form that has been saved is not put back, since that revision is no longer the one to compare it with.
 
 import { type Control, controlsOf, hasFields, isTick } from "./controls";
 import { makeNotice } from "./notices";
+import { onSent } from "./send";
 
 /** The values that a form would send, under each name. */
 type Draft = Record<string, string[]>;
@@ -46,8 +48,12 @@ function setValue(control: Control, value: string): void {
  * Returns a name for this entry of the tab's history. From then on, Back and Reload fetch the page and post nothing.
  * The error page has no fields, so it is never named, and Reload there sends its form again.
  */
-function historyEntry(): string {
-  if (typeof history.state !== "string") history.replaceState(crypto.getRandomValues(new Uint32Array(2)).join("-"), "");
+function historyEntry(form: HTMLFormElement): string {
+  if (typeof history.state !== "string") {
+    // A form has an address of its own if the one that was posted to would show other fields.
+    const address = form.dataset.address && form.dataset.address + location.hash;
+    history.replaceState(crypto.getRandomValues(new Uint32Array(2)).join("-"), "", address);
+  }
   return history.state as string;
 }
 
@@ -60,18 +66,52 @@ function withStorage(use: (storage: Storage) => void): void {
   }
 }
 
+/** Storage holds the address that a form is on its way to, and a mark for each draft that has been sent or saved. */
+const sendingKey = "sending";
+const sentMark = "sent ";
+const savedMark = "saved ";
+
+function take(storage: Storage, key: string): string | null {
+  const value = storage.getItem(key);
+  storage.removeItem(key);
+  return value;
+}
+
 export function keepDraft(form: HTMLFormElement, cameBack: boolean): void {
+  const action = form.getAttribute("action") ?? "";
+  onSent(form, () => withStorage((storage) => storage.setItem(sendingKey, action)));
   if (!hasFields(form)) return;
   form.setAttribute("autocomplete", "off");
-  const key = `${historyEntry()} ${form.id} ${form.getAttribute("action")}`;
+  const key = `${historyEntry(form)} ${form.id} ${action}`;
   withStorage((storage) => {
-    const kept = cameBack && storage.getItem(key);
+    storage.removeItem(sentMark + key);
+    const kept = !take(storage, savedMark + key) && cameBack && storage.getItem(key);
     if (kept) restore(form, JSON.parse(kept) as Draft);
   });
+  onSent(form, () => withStorage((storage) => storage.setItem(sentMark + key, action)));
   const keep = (): void => withStorage((storage) => storage.setItem(key, JSON.stringify(draftOf(form))));
   addEventListener("pagehide", keep);
   // A tab in the background may be discarded with no further event.
   document.addEventListener("visibilitychange", keep);
+  // The browser may have kept the whole page.
+  addEventListener("pageshow", (event) => {
+    if (!event.persisted) return;
+    noteReply(false);
+    withStorage((storage) => storage.getItem(savedMark + key) && location.reload());
+  });
+}
+
+/** Records what came of the form that was sent last. A save also settles the refused tries that led up to it. */
+export function noteReply(saved: boolean): void {
+  withStorage((storage) => {
+    const address = take(storage, sendingKey);
+    if (!saved || !address) return;
+    for (const [mark, action] of Object.entries<string>(storage)) {
+      if (!mark.startsWith(sentMark) || !address.startsWith(action)) continue;
+      storage.removeItem(mark);
+      storage.setItem(savedMark + mark.slice(sentMark.length), action);
+    }
+  });
 }
 
 /** Drafts may hold secrets, so they do not outlast a login. */

@@ -1,4 +1,4 @@
-// The Settings form: checks as the user types, applies fixes, and guards what has not been saved.
+// The Settings form: checks as the user types, and applies fixes.
 
 import { isEdited } from "./controls";
 import { type Mark, ShellEditor } from "./shell-editor";
@@ -64,17 +64,6 @@ function applyFixes(list: HTMLElement, preRun: ShellEditor): void {
   });
 }
 
-function guardUnsaved(form: HTMLFormElement): void {
-  const atFirst = fieldsOf(form).toString();
-  let sending = false;
-  // On the window, this hears of a submit after the guard that may hold it back.
-  addEventListener("submit", (event) => (sending ||= event.target === form && !event.defaultPrevented));
-  form.addEventListener("input", () => (sending = false));
-  addEventListener("beforeunload", (event) => {
-    if (!sending && ("unsaved" in form.dataset || fieldsOf(form).toString() !== atFirst)) event.preventDefault();
-  });
-}
-
 function start(): void {
   const form = document.querySelector<HTMLFormElement>("#settings");
   const list = document.getElementById("findings");
@@ -82,7 +71,6 @@ function start(): void {
   const editors = [...form.querySelectorAll<HTMLTextAreaElement>("[data-editor]")].map((textarea) => new ShellEditor(textarea, form.dataset.nonce ?? ""));
   checkWhileTyping(form, editors, list);
   if (editors[0]) applyFixes(list, editors[0]);
-  guardUnsaved(form);
 }
 
 // The layout's script has run by now, and has put back what was typed before Back.

@@ -1,16 +1,19 @@
 // Sends a posted form once, and only when the console is there to take it.
 
-import { holdsWork } from "./controls";
+import { hasFields, holdsWork } from "./controls";
 import { bringIntoView, makeNotice } from "./notices";
 
 /** The console answers a request with this header at once, and does nothing else. */
 const probeHeader = "Console-Probe";
 const probeMilliseconds = 15_000;
 
+function addressOf(form: HTMLFormElement, submitter: HTMLElement | null): URL {
+  return new URL(submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", location.href);
+}
+
 /** Returns why a form cannot be sent just now, or "". */
 async function probe(form: HTMLFormElement, submitter: HTMLElement | null): Promise<string> {
-  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
-  const response = await fetch(address, {
+  const response = await fetch(addressOf(form, submitter), {
     method: "POST",
     headers: { [probeHeader]: "true" },
     body: new URLSearchParams(),
@@ -29,6 +32,16 @@ function sayNotSent(form: HTMLFormElement, submitter: HTMLElement | null, cause:
   bringIntoView(notice);
 }
 
+/** When a post to the page's own address fails, Chromium's error page takes the page's place in the history. */
+function keepHistoryEntry(address: URL): void {
+  if (address.href === location.href) history.replaceState(history.state, "", address.hash ? "#" : "#sent");
+}
+
+/** Calls back when a form really leaves. On the window, this hears of a submit after the guard that may hold it back. */
+export function onSent(form: HTMLFormElement, sent: () => void): void {
+  addEventListener("submit", (event) => event.target === form && !event.defaultPrevented && sent());
+}
+
 export function guardSending(form: HTMLFormElement): void {
   let state: "idle" | "probing" | "cleared" | "sent" = "idle";
   const enter = (next: typeof state): void => {
@@ -45,6 +58,7 @@ export function guardSending(form: HTMLFormElement): void {
       sayNotSent(form, submitter, cause);
     } else {
       enter("cleared");
+      if (hasFields(form)) keepHistoryEntry(addressOf(form, submitter));
       form.requestSubmit(submitter?.isConnected ? submitter : null);
     }
     if (state !== "sent") enter("idle");

@@ -1,7 +1,7 @@
 // What every form gains from the script: Back, a console that is away, double clicks, banners and errors.
 
 import assert from "node:assert/strict";
-import { addCluster, api, append, button, expectRefusal, field, follow, inspect, link, preRunOf, scenario, sees, signIn } from "./harness.js";
+import { addCluster, api, append, button, expectRefusal, field, follow, inspect, leaveUnsaved, link, preRunOf, rewrite, scenario, sees, signIn } from "./harness.js";
 import { startProxy } from "./proxy.js";
 
 const stored = (cluster) => api("GET", `${cluster}/setting`);
@@ -40,7 +40,8 @@ scenario("Save after Back is in conflict with what a colleague saved meanwhile",
   ]) {
     await page.goto(`${cluster}/${tab}`);
     await field(page, label).fill(typed);
-    await follow(link(page, "History"));
+    const leave = () => follow(link(page, "History"));
+    await (tab === "overlays" ? leaveUnsaved(page, leave) : leave());
     await api("POST", `${cluster}/setting`, { storageClass: tab });
     await page.goBack();
     await follow(button(page, save));
@@ -48,7 +49,7 @@ scenario("Save after Back is in conflict with what a colleague saved meanwhile",
     assert.equal(await field(page, label).inputValue(), typed);
   }
 
-  await follow(button(page, "Sign out"));
+  await leaveUnsaved(page, () => follow(button(page, "Sign out")));
   assert.equal(await page.evaluate(() => sessionStorage.length), 0, "drafts end with the login");
 });
 
@@ -58,9 +59,10 @@ scenario("Back to a form that was refused has what was typed", async (open) => {
   expectRefusal(page, 400, 422);
   await follow(button(page, "Import"));
   await field(page, "Manifest").fill("kind: NodeOverlay");
-  await follow(link(page, "History"));
+  await leaveUnsaved(page, () => follow(link(page, "History")));
   await page.goBack();
   assert.equal(await field(page, "Manifest").inputValue(), "kind: NodeOverlay");
+  await field(page, "Manifest").clear();
 });
 
 scenario("Back shows what is stored, with JavaScript off", async (open) => {
@@ -71,6 +73,12 @@ scenario("Back shows what is stored, with JavaScript off", async (open) => {
   await page.goBack();
   await follow(button(page, "Save"));
   await sees(page, "no new revision");
+
+  await follow(link(page, "Overlays"));
+  await field(page, "Manifest").fill("kind: NodeOverlay");
+  await follow(link(page, "History"));
+  await page.goBack();
+  assert.equal(await field(page, "Manifest").inputValue(), "", "it would be sent with a revision that was not seen");
 });
 
 scenario("a console that is away loses no text", async (open) => {
@@ -90,14 +98,24 @@ scenario("a console that is away loses no text", async (open) => {
   await inspect(page, "settings-unsent");
 
   // The console goes away between the probe and the form.
-  proxy.fails = (request) => !request.headers["console-probe"];
-  await follow(button(page, "Save"));
   proxy.fails = () => false;
+  proxy.drops = (request) => request.headers["sec-fetch-mode"] === "navigate";
+  await follow(button(page, "Save"));
+  proxy.drops = () => false;
   await page.goBack();
   assert.equal(await preRunOf(page), "# Before.\n# Typed.\n");
   await sees(page, "# Typed.");
+  await field(page, "Cloud identity").fill("typed-role");
   await follow(button(page, "Save"));
   assert.equal((await stored(cluster)).preRunCommand, "# Before.\n# Typed.\n");
+
+  // Once it is saved, Back starts from what is stored, so the edit can be undone.
+  await page.goBack();
+  await rewrite(page, "Pre Run", "# Before.\n");
+  await field(page, "Cloud identity").clear();
+  await follow(button(page, "Save"));
+  assert.equal((await stored(cluster)).preRunCommand, "# Before.\n");
+  assert.equal(await field(page, "Cloud identity").inputValue(), "");
 
   await follow(link(page, "Cluster autoscaler"));
   await field(page, "Unneeded time").fill("5m");
@@ -138,7 +156,7 @@ scenario("typing after a save removes the banner", async (open) => {
   const page = await signIn(await open(), "/");
   for (const [address, type] of [
     ["autoscaler?saved=yes", () => field(page, "Unneeded time").fill("5m")],
-    ["overlays?saved=yes", () => field(page, "Name").fill("spot")],
+    ["overlays?saved=yes", () => field(page, "Name").fill("spot").then(() => field(page, "Name").clear())],
     ["settings?saved=nothing", () => field(page, "Storage class").fill("fast").then(() => field(page, "Storage class").clear())],
     ["settings?saved=yes", () => append(page, "Pre Run", "# More.")],
   ]) {

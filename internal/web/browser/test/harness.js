@@ -80,6 +80,15 @@ export function expectRefusal(page, ...statuses) {
   expectedRefusals.set(page, statuses);
 }
 
+const leavingPages = new WeakSet();
+
+/** Leaves a page that has to ask first, and agrees. */
+export async function leaveUnsaved(page, leave) {
+  leavingPages.add(page);
+  await leave();
+  assert.equal(leavingPages.has(page), false, "the page was left without a question");
+}
+
 function watch(page, origins, faults) {
   page.on("pageerror", (error) => faults.push(`uncaught: ${error.message}`));
   page.on("console", (message) => {
@@ -91,7 +100,8 @@ function watch(page, origins, faults) {
     if (protocol !== "data:" && !origins.includes(origin)) faults.push(`requested: ${request.url()}`);
   });
   page.on("dialog", (dialog) => {
-    faults.push(`dialog: ${dialog.type()} ${dialog.message()}`);
+    const expected = dialog.type() === "beforeunload" && leavingPages.delete(page);
+    if (!expected) faults.push(`dialog: ${dialog.type()} ${dialog.message()}`);
     void dialog.accept();
   });
 }

@@ -10,6 +10,9 @@ scenario("a reload after making a key makes no second one", async (open) => {
   await field(page, "Name").fill("reloaded");
   await follow(button(page, "Make the key"));
   await secretOn(page);
+  // This is how a page is put away for Back, which the test's browser has turned off.
+  await page.evaluate(() => dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true })));
+  assert.equal(await page.locator("#new-key").count(), 0);
 
   await page.reload();
 

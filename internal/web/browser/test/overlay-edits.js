@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { addCluster, api, button, expectRefusal, field, follow, inspect, scenario, sees, signIn } from "./harness.js";
+import { addCluster, api, button, expectRefusal, field, follow, inspect, leaveUnsaved, link, scenario, sees, signIn } from "./harness.js";
 
 const manifestOf = (name, fields) => `kind: NodeOverlay\nmetadata: {name: ${name}}\nspec: {requirements: [], ${fields}}\n`;
 const storedIn = async (cluster) => (await api("GET", `${cluster}/node-overlays`)).items.map(({ name }) => name);
@@ -55,6 +55,17 @@ scenario("a typed overlay is priced, and no button loses it", async (open) => {
   await follow(button(page, "Save the overlay"));
   assert.deepEqual(await storedIn(cluster), ["half", "old"]);
   await sees(page, "NodeOverlay old never has an effect");
+
+  await pressIn(page, "old", "Edit");
+  await follow(link(page, "History"));
+  await put(cluster, "old", { price: "7" });
+  await page.goBack();
+  await page.getByRole("heading", { name: "Edit old" }).waitFor();
+  await spec.fill('requirements: []\nprice: "6"\n');
+  await follow(button(page, "Save the overlay"));
+  await sees(page, 'Someone has changed the overlay "old"');
+  assert.match(await page.locator(".conflict .diff").innerText(), /-.*price.*8.*\n+\+.*price.*7/);
+  await leaveUnsaved(page, () => page.reload());
 });
 
 scenario("deleting an overlay asks first, and the last one turns the gate off", async (open) => {

@@ -1,4 +1,4 @@
-// A proxy in front of the console, which a case can stop or have answer 502.
+// A proxy in front of the console, which a case can stop, or have answer 502 or drop a connection.
 
 import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
@@ -6,6 +6,7 @@ import { consoleURL } from "./harness.js";
 
 export async function startProxy() {
   const server = createServer((request, response) => {
+    if (proxy.drops(request)) return request.socket.destroy();
     if (proxy.fails(request)) return response.writeHead(502, { "Content-Type": "text/html" }).end('<link rel="icon" href="data:,">Bad Gateway');
     const { method, headers } = request;
     const onward = forward(consoleURL + request.url, { method, headers }, (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers)));
@@ -15,6 +16,7 @@ export async function startProxy() {
   let port = 0;
   const proxy = {
     fails: () => false,
+    drops: () => false,
     start: () => once(server.listen(port, "127.0.0.1"), "listening"),
     async stop() {
       const closed = once(server.close(), "close");

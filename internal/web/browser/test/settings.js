@@ -100,6 +100,12 @@ scenario("fixing and saving work with JavaScript off", async (open) => {
   await follow(button(page, "Change to nodeAgent.enable"));
   await follow(button(page, "Save"));
   assert.equal((await stored(cluster)).preRunCommand, text.replace("enabled", "enable"));
+
+  const exportOf = (values) => `export CLOUDPILOT_NA_HELM_VALUES='${values}'\n`;
+  await field(page, "Pre Run Command").fill(exportOf("logLevel: debug") + exportOf("replicas: 3"));
+  await follow(button(page, "Save"));
+  await follow(button(page, "Merge into the later export"));
+  assert.equal(await preRunOf(page), exportOf("logLevel: debug\nreplicas: 3"));
 });
 
 scenario("the keyboard alone reaches the editors, leaves them, and saves", async (open) => {
