@@ -35,6 +35,8 @@ var shellMistakes = []struct {
 	{check.StrayWords, check.Error, "export NA=replicas: ‸3", "space"},
 	{check.StrayWords, check.Error, "export STORAGE_CLASS ‸= fast", "spaces around"},
 	// A run may get past these.
+	{check.StrayWords, check.Warning, "export ‸ZONES=us-west-2{a,b}", "braces"},
+	{check.StrayWords, check.Warning, "NA='\na: ‸'$CLUSTER_NAME x'\nb: '$CLUSTER_NAME'\n'\nexport NA\n", "quote"},
 	{check.StrayWords, check.Warning, "export NA=logLevel: ‸debug", "space"},
 	{check.StrayWords, check.Warning, "export NA=replicas: ‸3 || true", "space"},
 	{check.StrayWords, check.Warning, "set +e\nexport NA=replicas: ‸3", "space"},

@@ -67,6 +67,9 @@ func (c *checker) remark(remark shell.Remark) {
 	case kind == shell.Missing:
 		warn(StopsRun, "%.80s is required here and has no value, so Pre Run stops. Set it first, or give it a "+
 			"default with `:-`.", name)
+	case kind == shell.Braces:
+		warn(StrayWords, "Bash makes several words of these braces, and each assigns %.80s again. "+
+			"Put the value in quotes.", name)
 	case kind == shell.LostIndent && isValues:
 		warn(IndentLost, "`read` strips the indentation of the first line of %s and not of the others. Write "+
 			"`IFS= read`.", name)

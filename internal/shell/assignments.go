@@ -29,6 +29,12 @@ func (r *reader) findFalseAssignment(node syntax.Node) {
 				r.remark(Argument, match[1], argument)
 			}
 		}
+	case *syntax.DeclClause:
+		for _, argument := range node.Args {
+			if argument.Name != nil && argument.Value != nil && expandsToSeveral(*argument.Value) {
+				r.remark(Braces, argument.Name.Value, argument)
+			}
+		}
 	case *syntax.Assign:
 		if node.Array != nil && node.Name != nil {
 			r.remark(Array, node.Name.Value, node)
@@ -36,6 +42,14 @@ func (r *reader) findFalseAssignment(node syntax.Node) {
 			r.remark(Expanded, name, node)
 		}
 	}
+}
+
+// expandsToSeveral reports whether a word has braces such as {a,b}. It takes a copy, which SplitBraces rewrites.
+func expandsToSeveral(word syntax.Word) bool {
+	return syntax.SplitBraces(&word) && slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		_, isBraces := part.(*syntax.BraceExp)
+		return isBraces
+	})
 }
 
 // expandedName returns X for a declaration's argument $X=value, and otherwise "".

@@ -25,6 +25,8 @@ const (
 	Argument
 	// Expanded is a dollar sign before the name that is to be exported, as in export $X=1.
 	Expanded
+	// Braces is a declaration's value that bash expands to several words, as in export X={a,b}.
+	Braces
 	// Array is an array, which bash cannot export.
 	Array
 )

@@ -51,6 +51,8 @@ func (r *reader) findStrayText() {
 				r.cut(command.Assigns[at], nil)
 			} else if len(command.Args) == 0 {
 				r.findRedirected(command.Assigns, statement.Redirs)
+			} else if cut := r.spilled(command); cut != nil {
+				r.cut(cut, nil)
 			} else {
 				r.findNonCommand(command)
 			}
@@ -144,6 +146,18 @@ func (r *reader) isBroken(assignment *syntax.Assign) bool {
 	return later > 0 && strings.IndexByte(" \t=($<", text[end+later-1]) < 0
 }
 
+// spilled returns the quoted assignment whose further lines bash takes for the name of a command, or nil.
+func (r *reader) spilled(call *syntax.CallExpr) *syntax.Assign {
+	if len(call.Assigns) == 0 || !strings.Contains(Unquote(call.Args[0]), "\n") {
+		return nil
+	}
+	last := call.Assigns[len(call.Assigns)-1]
+	if _, _, quoted := r.closingQuote(last); !quoted {
+		return nil
+	}
+	return last
+}
+
 // cut remarks on a value that ends too soon: at its inner quote if it has one, and otherwise at the stray word.
 func (r *reader) cut(assignment, stray *syntax.Assign) {
 	var remark Remark
@@ -186,15 +200,16 @@ func (r *reader) findRedirected(assignments []*syntax.Assign, redirects []*synta
 // findNonCommand finds a first word that no program or function is called.
 func (r *reader) findNonCommand(call *syntax.CallExpr) {
 	name := Unquote(call.Args[0])
-	isTight := strings.HasPrefix(name, "[") && name != "["
-	if _, isFunction := r.outline.functions[name]; isFunction || strings.Contains(name, Unknown) && !isTight {
+	if _, isFunction := r.outline.functions[name]; isFunction {
 		return
 	}
 	spacedAssignment := len(call.Args) > 1 && strings.HasPrefix(Unquote(call.Args[1]), "=") &&
 		syntax.ValidName(name) && name == strings.ToUpper(name)
 	switch {
-	case isTight:
+	case strings.HasPrefix(name, "[") && name != "[":
 		r.remark(TightBracket, "", call.Args[0])
+	case strings.Contains(name, Unknown):
+		return
 	case standsForExport(name, call.Args[1:]):
 		r.remark(NotExport, "", call.Args[0])
 	case yamlStart.MatchString(name):
