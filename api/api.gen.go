@@ -544,7 +544,7 @@ type Finding struct {
 	// Column In characters, from 1.
 	Column *int `json:"column,omitempty"`
 
-	// Field `preRunCommand` or `postRunCommand`.
+	// Field `preRunCommand`, `postRunCommand`, `naValues` or `waValues`.
 	Field *string `json:"field,omitempty"`
 
 	// Line In that text, from 1.
@@ -751,7 +751,7 @@ type Preview struct {
 	// Effective What `helm get values --all` would show.
 	Effective map[string]any `json:"effective"`
 
-	// Origins For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `customer` or `explicit`.
+	// Origins For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `cluster`, `customer` or `explicit`.
 	Origins map[string]string `json:"origins"`
 
 	// Runtime The paths that a run may decide otherwise.
@@ -844,6 +844,9 @@ type Revision struct {
 	// ManageCRDs False leaves the CRDs to someone else.
 	ManageCRDs *bool `json:"manageCRDs,omitempty"`
 
+	// NaValues The cluster's own Helm values for the Node Autoscaler, as YAML. Returned byte for byte, but not to viewers.
+	NaValues *string `json:"naValues,omitempty"`
+
 	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
 	OnDrift *string `json:"onDrift,omitempty"`
 
@@ -867,6 +870,9 @@ type Revision struct {
 
 	// UpgradeOnChange Whether the summary's `needUpgrade` is also true for pending changes.
 	UpgradeOnChange *bool `json:"upgradeOnChange,omitempty"`
+
+	// WaValues The same for the Workload Autoscaler.
+	WaValues *string `json:"waValues,omitempty"`
 }
 
 // RevisionPage defines model for RevisionPage.
@@ -885,7 +891,7 @@ type Run struct {
 	FinishedAt *time.Time `json:"finishedAt,omitempty"`
 	ID         int64      `json:"id"`
 
-	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status` or `autoscaler-config`.
+	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`.
 	Kind string `json:"kind"`
 
 	// Plan True for a plan, also for one that was refused.
@@ -979,6 +985,9 @@ type SavedSettings struct {
 	// ManageCRDs False leaves the CRDs to someone else.
 	ManageCRDs *bool `json:"manageCRDs,omitempty"`
 
+	// NaValues The cluster's own Helm values for the Node Autoscaler, as YAML. Returned byte for byte, but not to viewers.
+	NaValues *string `json:"naValues,omitempty"`
+
 	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
 	OnDrift *string `json:"onDrift,omitempty"`
 
@@ -999,6 +1008,9 @@ type SavedSettings struct {
 
 	// UpgradeOnChange Whether the summary's `needUpgrade` is also true for pending changes.
 	UpgradeOnChange *bool `json:"upgradeOnChange,omitempty"`
+
+	// WaValues The same for the Workload Autoscaler.
+	WaValues *string `json:"waValues,omitempty"`
 }
 
 // SettingChange defines model for SettingChange.
@@ -1045,6 +1057,9 @@ type Settings struct {
 	// ManageCRDs False leaves the CRDs to someone else.
 	ManageCRDs *bool `json:"manageCRDs,omitempty"`
 
+	// NaValues The cluster's own Helm values for the Node Autoscaler, as YAML. Returned byte for byte, but not to viewers.
+	NaValues *string `json:"naValues,omitempty"`
+
 	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
 	OnDrift *string `json:"onDrift,omitempty"`
 
@@ -1065,6 +1080,9 @@ type Settings struct {
 
 	// UpgradeOnChange Whether the summary's `needUpgrade` is also true for pending changes.
 	UpgradeOnChange *bool `json:"upgradeOnChange,omitempty"`
+
+	// WaValues The same for the Workload Autoscaler.
+	WaValues *string `json:"waValues,omitempty"`
 }
 
 // SettingsDraft Fields that are left out stay as they are. Null unsets one.
@@ -1083,12 +1101,14 @@ type SettingsDraft struct {
 	ImageSource                nullable.Nullable[string]  `json:"imageSource,omitempty"`
 	MaintenanceEnabled         nullable.Nullable[bool]    `json:"maintenanceEnabled,omitempty"`
 	ManageCRDs                 nullable.Nullable[bool]    `json:"manageCRDs,omitempty"`
+	NaValues                   nullable.Nullable[string]  `json:"naValues,omitempty"`
 	OnDrift                    nullable.Nullable[string]  `json:"onDrift,omitempty"`
 	PostRunCommand             nullable.Nullable[string]  `json:"postRunCommand,omitempty"`
 	PreRunCommand              nullable.Nullable[string]  `json:"preRunCommand,omitempty"`
 	StorageClass               nullable.Nullable[string]  `json:"storageClass,omitempty"`
 	TargetRelease              nullable.Nullable[string]  `json:"targetRelease,omitempty"`
 	UpgradeOnChange            nullable.Nullable[bool]    `json:"upgradeOnChange,omitempty"`
+	WaValues                   nullable.Nullable[string]  `json:"waValues,omitempty"`
 }
 
 // Summary defines model for Summary.
@@ -1419,6 +1439,15 @@ type ListClustersParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// GetAdoptCommandParams defines parameters for GetAdoptCommand.
+type GetAdoptCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
+	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
+}
+
 // GetAutoUpgradeCommandParams defines parameters for GetAutoUpgradeCommand.
 type GetAutoUpgradeCommandParams struct {
 	// Format `shell` gives the bare text.
@@ -1477,6 +1506,15 @@ type DeleteOverlayParams struct {
 type PutOverlayParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+}
+
+// GetRollbackCommandParams defines parameters for GetRollbackCommand.
+type GetRollbackCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
+	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
 }
 
 // ListRunsParams defines parameters for ListRuns.
@@ -1907,6 +1945,13 @@ type ClientInterface interface {
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeCluster(ctx context.Context, id ClusterID, body ChangeClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetAdoptCommand The command that brings existing Helm releases under the record
+	//
+	// It records where they are and stores their values, and changes nothing in the cluster.
+	//
+	// Corresponds with GET /clusters/{id}/adopt/sh (the `GetAdoptCommand` operationId).
+	GetAdoptCommand(ctx context.Context, id ClusterID, params *GetAdoptCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
 	//
 	// It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
@@ -2015,6 +2060,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
 	PutOverlay(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetRollbackCommand The command that returns to the charts and values from before the last run that changed them
+	//
+	// It leaves the CRDs alone.
+	//
+	// Corresponds with GET /clusters/{id}/rollback/sh (the `GetRollbackCommand` operationId).
+	GetRollbackCommand(ctx context.Context, id ClusterID, params *GetRollbackCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListRuns List a cluster's runs, newest first
 	//
@@ -2559,6 +2611,23 @@ func (c *Client) ChangeCluster(ctx context.Context, id ClusterID, body ChangeClu
 	return c.Client.Do(req)
 }
 
+// GetAdoptCommand The command that brings existing Helm releases under the record
+//
+// It records where they are and stores their values, and changes nothing in the cluster.
+//
+// Corresponds with GET /clusters/{id}/adopt/sh (the `GetAdoptCommand` operationId).
+func (c *Client) GetAdoptCommand(ctx context.Context, id ClusterID, params *GetAdoptCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAdoptCommandRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
 //
 // It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
@@ -2828,6 +2897,23 @@ func (c *Client) PutOverlayWithBody(ctx context.Context, id ClusterID, name stri
 // Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
 func (c *Client) PutOverlay(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewPutOverlayRequest(c.Server, id, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetRollbackCommand The command that returns to the charts and values from before the last run that changed them
+//
+// It leaves the CRDs alone.
+//
+// Corresponds with GET /clusters/{id}/rollback/sh (the `GetRollbackCommand` operationId).
+func (c *Client) GetRollbackCommand(ctx context.Context, id ClusterID, params *GetRollbackCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetRollbackCommandRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4234,6 +4320,79 @@ func NewChangeClusterRequestWithBody(server string, id ClusterID, contentType st
 	return req, nil
 }
 
+// NewGetAdoptCommandRequest constructs an http.Request for the GetAdoptCommand method
+func NewGetAdoptCommandRequest(server string, id ClusterID, params *GetAdoptCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/adopt/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TTL != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ttl", *params.TTL, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetAutoUpgradeCommandRequest constructs an http.Request for the GetAutoUpgradeCommand method
 func NewGetAutoUpgradeCommandRequest(server string, id ClusterID, params *GetAutoUpgradeCommandParams) (*http.Request, error) {
 	var err error
@@ -5032,6 +5191,79 @@ func NewPutOverlayRequestWithBody(server string, id ClusterID, name string, para
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetRollbackCommandRequest constructs an http.Request for the GetRollbackCommand method
+func NewGetRollbackCommandRequest(server string, id ClusterID, params *GetRollbackCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/rollback/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.TTL != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ttl", *params.TTL, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -7446,6 +7678,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeClusterWithResponse(ctx context.Context, id ClusterID, body ChangeClusterJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeClusterResponse, error)
 
+	// GetAdoptCommandWithResponse The command that brings existing Helm releases under the record
+	//
+	// It records where they are and stores their values, and changes nothing in the cluster.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/adopt/sh (the `GetAdoptCommand` operationId).
+	GetAdoptCommandWithResponse(ctx context.Context, id ClusterID, params *GetAdoptCommandParams, reqEditors ...RequestEditorFn) (*GetAdoptCommandResponse, error)
+
 	// GetAutoUpgradeCommandWithResponse The command that upgrades what is installed and keeps its live values
 	//
 	// It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
@@ -7574,6 +7815,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
 	PutOverlayWithResponse(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*PutOverlayResponse, error)
+
+	// GetRollbackCommandWithResponse The command that returns to the charts and values from before the last run that changed them
+	//
+	// It leaves the CRDs alone.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/rollback/sh (the `GetRollbackCommand` operationId).
+	GetRollbackCommandWithResponse(ctx context.Context, id ClusterID, params *GetRollbackCommandParams, reqEditors ...RequestEditorFn) (*GetRollbackCommandResponse, error)
 
 	// ListRunsWithResponse List a cluster's runs, newest first
 	//
@@ -8355,6 +8605,54 @@ func (r ChangeClusterResponse) ContentType() string {
 	return ""
 }
 
+type GetAdoptCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAdoptCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAdoptCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAdoptCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAdoptCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAdoptCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAdoptCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetAutoUpgradeCommandResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9021,6 +9319,54 @@ func (r PutOverlayResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r PutOverlayResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetRollbackCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetRollbackCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetRollbackCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetRollbackCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetRollbackCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetRollbackCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetRollbackCommandResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11183,6 +11529,21 @@ func (c *ClientWithResponses) ChangeClusterWithResponse(ctx context.Context, id 
 	return ParseChangeClusterResponse(rsp)
 }
 
+// GetAdoptCommandWithResponse The command that brings existing Helm releases under the record
+//
+// It records where they are and stores their values, and changes nothing in the cluster.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/adopt/sh (the `GetAdoptCommand` operationId).
+func (c *ClientWithResponses) GetAdoptCommandWithResponse(ctx context.Context, id ClusterID, params *GetAdoptCommandParams, reqEditors ...RequestEditorFn) (*GetAdoptCommandResponse, error) {
+	rsp, err := c.GetAdoptCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAdoptCommandResponse(rsp)
+}
+
 // GetAutoUpgradeCommandWithResponse The command that upgrades what is installed and keeps its live values
 //
 // It runs neither Pre Run nor Post Run. It is 422 unless `autoUpgrade` is set.
@@ -11412,6 +11773,21 @@ func (c *ClientWithResponses) PutOverlayWithResponse(ctx context.Context, id Clu
 		return nil, err
 	}
 	return ParsePutOverlayResponse(rsp)
+}
+
+// GetRollbackCommandWithResponse The command that returns to the charts and values from before the last run that changed them
+//
+// It leaves the CRDs alone.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/rollback/sh (the `GetRollbackCommand` operationId).
+func (c *ClientWithResponses) GetRollbackCommandWithResponse(ctx context.Context, id ClusterID, params *GetRollbackCommandParams, reqEditors ...RequestEditorFn) (*GetRollbackCommandResponse, error) {
+	rsp, err := c.GetRollbackCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetRollbackCommandResponse(rsp)
 }
 
 // ListRunsWithResponse List a cluster's runs, newest first
@@ -12445,6 +12821,42 @@ func ParseChangeClusterResponse(rsp *http.Response) (*ChangeClusterResponse, err
 	return response, nil
 }
 
+// ParseGetAdoptCommandResponse parses an HTTP response from a GetAdoptCommandWithResponse call
+func ParseGetAdoptCommandResponse(rsp *http.Response) (*GetAdoptCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAdoptCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
 // ParseGetAutoUpgradeCommandResponse parses an HTTP response from a GetAutoUpgradeCommandWithResponse call
 func ParseGetAutoUpgradeCommandResponse(rsp *http.Response) (*GetAutoUpgradeCommandResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -12907,6 +13319,42 @@ func ParsePutOverlayResponse(rsp *http.Response) (*PutOverlayResponse, error) {
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetRollbackCommandResponse parses an HTTP response from a GetRollbackCommandWithResponse call
+func ParseGetRollbackCommandResponse(rsp *http.Response) (*GetRollbackCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetRollbackCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -14356,6 +14804,9 @@ type ServerInterface interface {
 	// ChangeCluster Change a cluster's optional fields
 	// (PATCH /clusters/{id})
 	ChangeCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// GetAdoptCommand The command that brings existing Helm releases under the record
+	// (GET /clusters/{id}/adopt/sh)
+	GetAdoptCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAdoptCommandParams)
 	// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
 	// (GET /clusters/{id}/auto-upgrade/sh)
 	GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoUpgradeCommandParams)
@@ -14398,6 +14849,9 @@ type ServerInterface interface {
 	// PutOverlay Add or replace a NodeOverlay
 	// (PUT /clusters/{id}/node-overlays/{name})
 	PutOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params PutOverlayParams)
+	// GetRollbackCommand The command that returns to the charts and values from before the last run that changed them
+	// (GET /clusters/{id}/rollback/sh)
+	GetRollbackCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetRollbackCommandParams)
 	// ListRuns List a cluster's runs, newest first
 	// (GET /clusters/{id}/runs)
 	ListRuns(w http.ResponseWriter, r *http.Request, id ClusterID, params ListRunsParams)
@@ -14574,6 +15028,12 @@ func (_ Unimplemented) ChangeCluster(w http.ResponseWriter, r *http.Request, id 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetAdoptCommand The command that brings existing Helm releases under the record
+// (GET /clusters/{id}/adopt/sh)
+func (_ Unimplemented) GetAdoptCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAdoptCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
 // (GET /clusters/{id}/auto-upgrade/sh)
 func (_ Unimplemented) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoUpgradeCommandParams) {
@@ -14655,6 +15115,12 @@ func (_ Unimplemented) GetOverlay(w http.ResponseWriter, r *http.Request, id Clu
 // PutOverlay Add or replace a NodeOverlay
 // (PUT /clusters/{id}/node-overlays/{name})
 func (_ Unimplemented) PutOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params PutOverlayParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetRollbackCommand The command that returns to the charts and values from before the last run that changed them
+// (GET /clusters/{id}/rollback/sh)
+func (_ Unimplemented) GetRollbackCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetRollbackCommandParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -15233,6 +15699,61 @@ func (siw *ServerInterfaceWrapper) ChangeCluster(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// GetAdoptCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetAdoptCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetAdoptCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ttl" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ttl", r.URL.Query(), &params.TTL, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ttl"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ttl", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAdoptCommand(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetAutoUpgradeCommand operation middleware
 func (siw *ServerInterfaceWrapper) GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request) {
 
@@ -15795,6 +16316,61 @@ func (siw *ServerInterfaceWrapper) PutOverlay(w http.ResponseWriter, r *http.Req
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.PutOverlay(w, r, id, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetRollbackCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetRollbackCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetRollbackCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "ttl" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "ttl", r.URL.Query(), &params.TTL, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "ttl"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ttl", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetRollbackCommand(w, r, id, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -17578,6 +18154,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/status/sh", wrapper.GetStatusCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/adopt/sh", wrapper.GetAdoptCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/rollback/sh", wrapper.GetRollbackCommand)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/uninstall/sh", wrapper.GetUninstallCommand)

@@ -401,7 +401,7 @@ paths:
         - name: kind
           in: path
           required: true
-          description: "`connect`, `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `status`, `autoscaler-config` or `uninstall`."
+          description: "`connect`, `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `status`, `adopt`, `rollback`, `autoscaler-config` or `uninstall`."
           schema: {type: string}
         - {name: cluster_id, in: query, description: "For every kind but `connect`.", schema: {type: string}}
         - {name: provider, in: query, description: "For `connect`.", schema: {$ref: "#/components/schemas/Provider"}}
@@ -486,6 +486,32 @@ paths:
       operationId: getStatusCommand
       summary: The command that reports the live versions, readiness and drift
       description: It runs Pre Run, changes nothing, and exits 0 if it could look.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/adopt/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getAdoptCommand
+      summary: The command that brings existing Helm releases under the record
+      description: It records where they are and stores their values, and changes nothing in the cluster.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - $ref: "#/components/parameters/TTL"
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/rollback/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getRollbackCommand
+      summary: The command that returns to the charts and values from before the last run that changed them
+      description: It leaves the CRDs alone.
       parameters:
         - $ref: "#/components/parameters/Format"
         - $ref: "#/components/parameters/TTL"
@@ -1173,6 +1199,8 @@ components:
         baseRevision: {type: integer, format: int64, description: Answer 409 unless this is the current revision.}
         preRunCommand: {type: string, nullable: true}
         postRunCommand: {type: string, nullable: true}
+        naValues: {type: string, nullable: true}
+        waValues: {type: string, nullable: true}
         enableNodeAgent: {type: boolean, nullable: true}
         storageClass: {type: string, nullable: true}
         imageSource: {type: string, nullable: true}
@@ -1196,6 +1224,8 @@ components:
         revision: {type: integer, format: int64, description: 0 until the first save.}
         preRunCommand: {type: string, description: "Shell that runs before the installer. Returned byte for byte, but not to viewers."}
         postRunCommand: {type: string, description: "Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers."}
+        naValues: {type: string, description: "The cluster's own Helm values for the Node Autoscaler, as YAML. Returned byte for byte, but not to viewers."}
+        waValues: {type: string, description: "The same for the Workload Autoscaler."}
         enableNodeAgent: {type: boolean, description: "Whether the Workload Autoscaler runs its NodeAgent."}
         storageClass: {type: string, description: "The StorageClass of a new metrics volume."}
         imageSource: {type: string, description: "A registry prefix that replaces the registry host of every image."}
@@ -1252,7 +1282,7 @@ components:
         code: {type: string}
         severity: {type: string, enum: [error, warning, info]}
         message: {type: string, description: The cause and the fix.}
-        field: {type: string, description: "`preRunCommand` or `postRunCommand`."}
+        field: {type: string, description: "`preRunCommand`, `postRunCommand`, `naValues` or `waValues`."}
         line: {type: integer, description: "In that text, from 1."}
         column: {type: integer, description: "In characters, from 1."}
         path: {type: string, description: A dotted path in the Helm values.}
@@ -1277,7 +1307,7 @@ components:
         effective: {type: object, additionalProperties: true, description: "What `helm get values --all` would show."}
         origins:
           type: object
-          description: "For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `customer` or `explicit`."
+          description: "For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `cluster`, `customer` or `explicit`."
           additionalProperties: {type: string}
         runtime: {type: array, items: {type: string}, description: The paths that a run may decide otherwise.}
     Impact:
@@ -1304,7 +1334,7 @@ components:
       required: [id, kind, status, plan, revision, startedBy, startedAt, steps]
       properties:
         id: {type: integer, format: int64}
-        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status` or `autoscaler-config`."}
+        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`."}
         status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
         plan: {type: boolean, description: "True for a plan, also for one that was refused."}
         revision: {type: integer, format: int64}

@@ -19,10 +19,12 @@ type Code string
 // Field names the setting that a finding is about, as the API spells it.
 type Field string
 
-// The settings that hold shell text.
+// The settings that hold text: two of shell, and two of YAML.
 const (
-	PreRun  Field = "preRunCommand"
-	PostRun Field = "postRunCommand"
+	PreRun   Field = "preRunCommand"
+	PostRun  Field = "postRunCommand"
+	NAValues Field = "naValues"
+	WAValues Field = "waValues"
 )
 
 // Finding is one mistake. What is not known is left zero.

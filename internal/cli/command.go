@@ -14,6 +14,8 @@ type commandCommands struct {
 	AutoUpgrade      clusterCommand `cmd:"" help:"Upgrades what is installed, and keeps its live values."`
 	AutoscalerConfig clusterCommand `cmd:"" help:"Sends the cluster autoscaler's settings to Scaleway."`
 	Status           clusterCommand `cmd:"" help:"Reports the live versions, readiness and drift, and changes nothing."`
+	Adopt            clusterCommand `cmd:"" help:"Brings the autoscalers that run already under the record."`
+	Rollback         clusterCommand `cmd:"" help:"Returns to the charts and values from before the last run that changed them."`
 	Uninstall        clusterCommand `cmd:"" help:"Removes both autoscalers."`
 }
 
@@ -61,6 +63,10 @@ func (k clusterCommand) Run(c *Client) error {
 			return c.api.GetAutoscalerCommand(c.Context, id, &api.GetAutoscalerCommandParams{TTL: k.TTL})
 		case "status":
 			return c.api.GetStatusCommand(c.Context, id, &api.GetStatusCommandParams{TTL: k.TTL})
+		case "adopt":
+			return c.api.GetAdoptCommand(c.Context, id, &api.GetAdoptCommandParams{TTL: k.TTL})
+		case "rollback":
+			return c.api.GetRollbackCommand(c.Context, id, &api.GetRollbackCommandParams{TTL: k.TTL})
 		default:
 			return c.api.GetUninstallCommand(c.Context, id, &api.GetUninstallCommandParams{TTL: k.TTL})
 		}

@@ -21,6 +21,8 @@ type runKinds struct {
 	AutoUpgrade      runOnCluster `cmd:"" help:"Upgrades what is installed, and keeps its live values."`
 	AutoscalerConfig runOnCluster `cmd:"" help:"Sends the cluster autoscaler's settings to Scaleway."`
 	Status           runOnCluster `cmd:"" help:"Reports the live versions, readiness and drift, and changes nothing."`
+	Adopt            runOnCluster `cmd:"" help:"Brings the autoscalers that run already under the record."`
+	Rollback         runOnCluster `cmd:"" help:"Returns to the charts and values from before the last run that changed them."`
 	Uninstall        runOnCluster `cmd:"" help:"Removes both autoscalers."`
 }
 

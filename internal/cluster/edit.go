@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -30,7 +32,7 @@ func (s *Store) Add(ctx context.Context, actor auth.Actor, record Record) (uuid.
 			return err
 		}
 		for field, carried := range record.optional() {
-			if *carried != "" && *carried != stored.Fields()[field] {
+			if *carried != "" && *carried != stored.shown()[field] {
 				return refusal.Conflict.Errorf("Cluster %s exists, with another %s. Change that with PATCH /clusters/%[1]s.", id, field)
 			}
 		}
@@ -47,6 +49,8 @@ func insertAndLock(ctx context.Context, tx *db.Queries, actor auth.Actor, record
 	inserted, err := tx.ClusterInsert(ctx, db.ClusterInsertParams{
 		ID: id, Name: record.Name, Provider: string(record.Provider), Region: record.Region, AccountID: record.AccountID,
 		ProjectID: record.ProjectID, Location: record.Location, Identity: record.Identity, ProviderClusterID: record.ProviderClusterID,
+		NaRelease: record.NARelease.Name, NaNamespace: record.NARelease.Namespace,
+		WaRelease: record.WARelease.Name, WaNamespace: record.WARelease.Namespace,
 	})
 	if err != nil {
 		return Cluster{}, fmt.Errorf("add cluster %s: %w", id, err)
@@ -63,7 +67,18 @@ func (r *Record) optional() map[values.Field]*string {
 	return map[values.Field]*string{
 		values.ProjectID: &r.ProjectID, values.ClusterLocation: &r.Location,
 		values.Identity: &r.Identity, values.ProviderClusterID: &r.ProviderClusterID,
+		NameField(component.NA): &r.NARelease.Name, NamespaceField(component.NA): &r.NARelease.Namespace,
+		NameField(component.WA): &r.WARelease.Name, NamespaceField(component.WA): &r.WARelease.Namespace,
 	}
+}
+
+// shown returns every field, with its default where it has one.
+func (r Record) shown() values.Record {
+	fields := r.Fields()
+	for _, name := range component.All {
+		maps.Copy(fields, ReleaseFields(name, r.Release(name)))
+	}
+	return fields
 }
 
 // Patch changes some fields of a record.
@@ -86,42 +101,57 @@ func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patc
 		if err != nil {
 			return err
 		}
-		changes, err := stored.apply(patch)
-		if err != nil || len(changes) == 0 {
-			return err
-		}
-		if err := stored.storeEdit(ctx, tx, actor.Name, changes); err != nil {
-			return err
-		}
-		names := make([]string, len(changes))
-		for i, change := range changes {
-			names[i] = string(change.Field)
-		}
-		return actor.Record(ctx, tx, audit.ClusterChange, &id, strings.Join(names, ", "))
+		return stored.Change(ctx, tx, actor, patch)
 	})
 }
 
+// Change edits the record of a locked cluster.
+func (c *Cluster) Change(ctx context.Context, tx *db.Queries, actor auth.Actor, patch Patch) error {
+	before := c.Record
+	changes, err := c.apply(patch)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	if err := c.storeEdit(ctx, tx, actor.Name, changes); err != nil {
+		return err
+	}
+	c.RecordRevision++
+	for _, name := range c.moved(before) {
+		c.forgetRelease(name)
+		if err := c.StoreState(ctx, tx); err != nil {
+			return err
+		}
+	}
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = string(change.Field)
+	}
+	return actor.Record(ctx, tx, audit.ClusterChange, &c.ID, strings.Join(names, ", "))
+}
+
 // Admits returns the refusal that Change would give a patch.
-func (r Record) Admits(patch Patch) error {
-	_, err := r.apply(patch)
+func (c Cluster) Admits(patch Patch) error {
+	_, err := c.apply(patch)
 	return err
 }
 
 // ErrEditedMeanwhile is the refusal of a patch that would overwrite an edit which its author has not seen.
 var ErrEditedMeanwhile = refusal.Conflict.Errorf("Someone has edited the record since you read it. Read it again, and reapply your edit.")
 
-func (r *Record) apply(patch Patch) (changes []FieldChange, err error) {
-	if patch.BaseRevision != nil && *patch.BaseRevision != r.RecordRevision {
+func (c *Cluster) apply(patch Patch) (changes []FieldChange, err error) {
+	if patch.BaseRevision != nil && *patch.BaseRevision != c.RecordRevision {
 		return nil, ErrEditedMeanwhile
 	}
+	before := c.Record
 	for _, field := range slices.Sorted(maps.Keys(patch.Fields)) {
 		wanted := patch.Fields[field]
-		target, optional := r.optional()[field]
+		target, optional := c.optional()[field]
 		was, seen := patch.Was[field]
 		switch {
-		case !optional && wanted != r.Fields()[field]:
+		case !optional && wanted != c.Fields()[field]:
 			return nil, refusal.Invalid.Errorf("%s is part of the cluster's ID and cannot change. Add a new cluster instead.", field)
 		case !optional || *target == wanted:
+		case isReleaseField(field) && wanted == before.shown()[field]: // It names the default.
 		case seen && was != *target:
 			return nil, ErrEditedMeanwhile
 		default:
@@ -129,7 +159,7 @@ func (r *Record) apply(patch Patch) (changes []FieldChange, err error) {
 			*target = wanted
 		}
 	}
-	return changes, r.validate()
+	return changes, cmp.Or(c.validate(), c.checkMovable(before))
 }
 
 // Delete removes a record with its settings and runs, and revokes its keys and commands. What is installed stays.

@@ -83,6 +83,8 @@ func (c Cluster) storeEdit(ctx context.Context, tx *db.Queries, author string, c
 	err := tx.ClusterUpdateRecord(ctx, db.ClusterUpdateRecordParams{
 		ID: c.ID, RecordRevision: revision,
 		ProjectID: c.ProjectID, Location: c.Location, Identity: c.Identity, ProviderClusterID: c.ProviderClusterID,
+		NaRelease: c.NARelease.Name, NaNamespace: c.NARelease.Namespace,
+		WaRelease: c.WARelease.Name, WaNamespace: c.WARelease.Namespace,
 	})
 	if err != nil {
 		return fmt.Errorf("change cluster %s: %w", c.ID, err)

@@ -34,7 +34,10 @@ type Record struct {
 	Identity          string
 	ProviderClusterID string
 
-	// RecordRevision counts the edits of those four.
+	// NARelease and WARelease are empty wherever they have the default. Release gives the whole of one.
+	NARelease, WARelease component.Release
+
+	// RecordRevision counts the edits of all but the first four.
 	RecordRevision int64
 }
 
@@ -95,6 +98,7 @@ func (r Record) validate() error {
 		return refusal.Invalid.Errorf("projectID is needed on GCP.")
 	}
 	return cmp.Or(
+		r.validateReleases(),
 		validateReference(values.ProjectID, r.ProjectID), validateReference(values.ClusterLocation, r.Location),
 		validateReference(values.Identity, r.Identity), validateReference(values.ProviderClusterID, r.ProviderClusterID),
 	)

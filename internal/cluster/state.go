@@ -29,6 +29,9 @@ type State struct {
 	SeenAt time.Time `json:"seenAt,omitzero"`
 	SeenIn string    `json:"seenIn,omitempty"`
 
+	// Found are the installs of it that the cluster has, while the record's own release is not known to exist.
+	Found []plan.Controller `json:"found,omitempty"`
+
 	// AppliedRun is the last run that changed it successfully, and FailedRun a later one that failed.
 	AppliedRun int64 `json:"appliedRun,omitempty"`
 	FailedRun  int64 `json:"failedRun,omitempty"`
@@ -83,7 +86,9 @@ func (c Cluster) observe(name component.Name, seen plan.Observation, kubeSystemU
 	state := c.States[name]
 	state.Seen, state.SeenAt, state.SeenIn = seen, time.Now(), kubeSystemUID
 	if !seen.Exists() {
-		state = State{SeenAt: state.SeenAt, SeenIn: kubeSystemUID, FailedRun: state.FailedRun}
+		state = State{SeenAt: state.SeenAt, SeenIn: kubeSystemUID, FailedRun: state.FailedRun, Found: state.Found}
+	} else {
+		state.Found = nil
 	}
 	c.States[name] = state
 

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -61,6 +62,8 @@ func RecordOf(row db.Cluster) Record {
 	return Record{
 		Name: row.Name, Provider: values.Provider(row.Provider), Region: row.Region, AccountID: row.AccountID,
 		ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
+		NARelease:      component.Release{Name: row.NaRelease, Namespace: row.NaNamespace},
+		WARelease:      component.Release{Name: row.WaRelease, Namespace: row.WaNamespace},
 		RecordRevision: row.RecordRevision,
 	}
 }

@@ -24,7 +24,7 @@ func checkApplies(kind plan.Kind, desired plan.Desired) error {
 		return refusal.Invalid.Errorf("There is no Node Autoscaler for %s clusters, only for aws, azure and gcp.", desired.Provider)
 	case kind == plan.AutoUpgrade && !desired.AutoUpgrade:
 		return refusal.Invalid.Errorf("Unattended upgrades are off for this cluster. Set autoUpgrade to true in its settings.")
-	case kind == plan.Uninstall, kind == plan.Status:
+	case kind == plan.Uninstall, kind == plan.Status, kind == plan.Adopt, kind == plan.Rollback:
 		return nil
 	case slices.ContainsFunc(desired.TouchedBy(kind), func(each plan.Component) bool { return each.Target != nil }):
 		return nil
@@ -60,7 +60,7 @@ func describe(kind plan.Kind, desired plan.Desired, variant Variant) Command {
 	if kinds[kind].postRun {
 		command.PostRun = shell.Normalize(desired.PostRun)
 	}
-	if command.PreRun != "" && kind != plan.Uninstall {
+	if command.PreRun != "" && kind != plan.Uninstall && kind != plan.Rollback {
 		for _, each := range desired.TouchedBy(kind) {
 			if variable := each.Name.Spec().ValuesVariable; slices.Contains(desired.Guards, variable) {
 				command.Guards = append(command.Guards, variable)

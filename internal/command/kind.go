@@ -21,6 +21,8 @@ var kinds = map[plan.Kind]traits{
 	plan.AutoUpgrade:          {"Upgrades what is installed, and keeps its live values.", auth.UpgradeUnattended, false, false},
 	plan.Uninstall:            {"Removes both autoscalers.", auth.Operate, true, false},
 	plan.Status:               {"Reports the live versions, readiness and drift, and changes nothing.", auth.Operate, true, false},
+	plan.Adopt:                {"Brings the autoscalers that run already under this record, and changes nothing in the cluster.", auth.Operate, true, false},
+	plan.Rollback:             {"Returns to the charts and values from before the last run that changed them.", auth.Operate, true, false},
 	plan.SendAutoscalerConfig: {"Sends the cluster autoscaler's settings to Scaleway.", auth.Operate, true, false},
 	plan.Connect:              {"Registers the cluster of the current kube context.", auth.Operate, false, false},
 	plan.Exchange:             {"Installs the Workload Autoscaler on the cluster of the current kube context.", auth.Operate, false, false},

@@ -16,6 +16,8 @@ type Release struct {
 	Namespace string `json:"namespace"`
 }
 
+func (r Release) String() string { return r.Namespace + "/" + r.Name }
+
 // The annotations with which Helm marks an object as a release's.
 const (
 	NameAnnotation      = "meta.helm.sh/release-name"

@@ -95,6 +95,8 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/auto-upgrade/sh": {operators + " upgrader", 200, ""},
 	"GET /clusters/{id}/uninstall/sh":    {operators, 200, ""},
 	"GET /clusters/{id}/status/sh":       {operators, 200, ""},
+	"GET /clusters/{id}/adopt/sh":        {operators, 200, ""},
+	"GET /clusters/{id}/rollback/sh":     {operators, 200, ""},
 
 	"GET /releases":           {readers + " outsider", 200, ""},
 	"GET /releases/{version}": {readers + " outsider", 200, ""},

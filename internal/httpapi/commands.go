@@ -59,6 +59,16 @@ func (s *Server) GetStatusCommand(w http.ResponseWriter, r *http.Request, id str
 	s.clusterCommand(w, r, id, plan.Status, params.Format, params.TTL, nil)
 }
 
+// GetAdoptCommand serves GET /clusters/{id}/adopt/sh.
+func (s *Server) GetAdoptCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetAdoptCommandParams) {
+	s.clusterCommand(w, r, id, plan.Adopt, params.Format, params.TTL, nil)
+}
+
+// GetRollbackCommand serves GET /clusters/{id}/rollback/sh.
+func (s *Server) GetRollbackCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetRollbackCommandParams) {
+	s.clusterCommand(w, r, id, plan.Rollback, params.Format, params.TTL, nil)
+}
+
 // GetUninstallCommand serves GET /clusters/{id}/uninstall/sh.
 func (s *Server) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id string, params api.GetUninstallCommandParams) {
 	s.clusterCommand(w, r, id, plan.Uninstall, params.Format, params.TTL, params.Provider)

@@ -91,6 +91,7 @@ func (s *Server) ListRevisions(w http.ResponseWriter, r *http.Request, id string
 func draftOf(body api.SettingsDraft) settings.Draft {
 	return settings.Draft{
 		BaseRevision: body.BaseRevision, PreRunCommand: body.PreRunCommand, PostRunCommand: body.PostRunCommand,
+		NAValues: body.NaValues, WAValues: body.WaValues,
 		EnableNodeAgent: body.EnableNodeAgent, StorageClass: body.StorageClass, ImageSource: body.ImageSource,
 		Channel: body.Channel, TargetRelease: body.TargetRelease, AutoUpgrade: body.AutoUpgrade, UpgradeOnChange: body.UpgradeOnChange,
 		ManageCRDs: body.ManageCRDs, OnDrift: body.OnDrift,
@@ -102,6 +103,7 @@ func draftOf(body api.SettingsDraft) settings.Draft {
 func settingsOf(revision int64, settings settings.Settings) api.Settings {
 	return api.Settings{
 		Revision: revision, PreRunCommand: settings.PreRunCommand, PostRunCommand: settings.PostRunCommand,
+		NaValues: settings.NAValues, WaValues: settings.WAValues,
 		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClass, ImageSource: settings.ImageSource,
 		Channel: settings.Channel, TargetRelease: settings.TargetRelease, AutoUpgrade: settings.AutoUpgrade, UpgradeOnChange: settings.UpgradeOnChange,
 		ManageCRDs: settings.ManageCRDs, OnDrift: settings.OnDrift,

@@ -44,6 +44,10 @@ type Component struct {
 	Release component.Release
 	// Target is nil if no release has a chart for it.
 	Target *catalog.Pin
+	// Values is the cluster's own YAML for it, as it was saved.
+	Values string
+	// Adoption is nil unless its release was adopted.
+	Adoption *values.Adoption
 }
 
 // Component returns one of the components, if the cluster can run it.
@@ -87,9 +91,22 @@ func (d Desired) Path(live *semver.Version, target catalog.Pin) []catalog.Pin {
 	return d.Catalog.Path(live, target, d.Channel)
 }
 
+// LeavesCRDs reports whether someone else manages a component's CRDs. Where an adoption turned manageCRDs off, that
+// holds only for the component whose CRDs have a release of their own.
+func (d Desired) LeavesCRDs(name component.Name) bool {
+	hasOwner := func(each Component) bool { return each.Adoption != nil && each.Adoption.CRDOwner != "" }
+	own, _ := d.Component(name)
+	return d.LeaveCRDs && (hasOwner(own) || !slices.ContainsFunc(d.Components, hasOwner))
+}
+
 // Install returns what a chart's recipe is given, but for what a run chooses for the Workload Autoscaler.
 func (d Desired) Install(pin catalog.Pin) values.Install {
 	install := values.Install{Record: d.Record, ImageSource: pin.ImageSource(d.ImageSource), Chosen: map[values.Choice]any{}}
+	for _, each := range d.Components {
+		if d.Provider.Slot(each.Name) == pin.Slot {
+			install.Adoption, install.AsAdopted = each.Adoption, each.Adoption.Keeps(pin.Version)
+		}
+	}
 	if len(d.Overlays) > 0 && pin.OverlayProblem() == "" {
 		install.Chosen[values.OverlayGate] = true
 	}

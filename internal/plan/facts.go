@@ -36,12 +36,18 @@ type ClaimGroups struct {
 	Class string `json:"class,omitempty"`
 }
 
-// Controller is a Deployment.
+// Controller is the Deployment of an autoscaler, whoever installed it.
 type Controller struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	// Release is the Helm release that it belongs to, or zero.
 	Release component.Release `json:"release,omitzero"`
+	// Version is that of its chart, if a label gives it.
+	Version string `json:"version,omitempty"`
+	// ManagedBy names the Argo CD application or the Flux object that keeps it up to date, if one does.
+	ManagedBy string `json:"managedBy,omitempty"`
+	// Idle means that it is scaled to zero.
+	Idle bool `json:"idle,omitempty"`
 }
 
 // Namespace is what matters of a release's namespace.

@@ -21,6 +21,8 @@ type Revision struct {
 	// Status is Helm's word, such as deployed or pending-upgrade.
 	Status       string `json:"status"`
 	ChartVersion string `json:"chartVersion"`
+	// Chart is the chart's name. The shell installer and older runners send none.
+	Chart string `json:"chart,omitempty"`
 	// RollbackTo is the revision that this one is a rollback to, or 0.
 	RollbackTo int `json:"rollbackTo,omitempty"`
 }

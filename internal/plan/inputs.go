@@ -16,6 +16,8 @@ import (
 // among them. They are stored with what is installed, so that a later edit shows as pending.
 type Inputs struct {
 	PreRunSHA256    string        `json:"preRunSHA256,omitempty"`
+	ValuesSHA256    string        `json:"valuesSHA256,omitempty"`
+	Adopted         bool          `json:"adopted,omitempty"`
 	OverlaysSHA256  string        `json:"overlaysSHA256,omitempty"`
 	ImageSource     string        `json:"imageSource,omitempty"`
 	EnableNodeAgent *bool         `json:"enableNodeAgent,omitempty"`
@@ -29,6 +31,11 @@ func (d Desired) Inputs(name component.Name, pin catalog.Pin) Inputs {
 	if text := shell.Normalize(d.PreRun); text != "" {
 		saved.PreRunSHA256 = digest([]byte(text))
 	}
+	own, _ := d.Component(name)
+	if text := shell.Normalize(own.Values); text != "" {
+		saved.ValuesSHA256 = digest([]byte(text))
+	}
+	saved.Adopted = own.Adoption != nil
 	if name.Spec().TakesOverlays && len(d.Overlays) > 0 {
 		encoded, _ := json.Marshal(d.Overlays) // They are stored as JSON.
 		saved.OverlaysSHA256 = digest(encoded)

@@ -14,6 +14,10 @@ const (
 	Uninstall   Kind = "uninstall"
 	// Status looks and reports, and changes nothing.
 	Status Kind = "status"
+	// Adopt brings existing Helm releases under the record, and changes nothing in the cluster.
+	Adopt Kind = "adopt"
+	// Rollback returns to the charts and values from before the last run that changed them.
+	Rollback Kind = "rollback"
 	// SendAutoscalerConfig talks to Scaleway, and not to the cluster.
 	SendAutoscalerConfig Kind = "autoscaler-config"
 )
@@ -26,7 +30,7 @@ const (
 )
 
 // RunKinds lists the kinds that start a run.
-var RunKinds = []Kind{InstallNA, InstallWA, Upgrade, AutoUpgrade, Uninstall, Status, SendAutoscalerConfig}
+var RunKinds = []Kind{InstallNA, InstallWA, Upgrade, AutoUpgrade, Uninstall, Status, Adopt, Rollback, SendAutoscalerConfig}
 
 var installedBy = map[Kind]component.Name{InstallNA: component.NA, InstallWA: component.WA}
 
@@ -41,5 +45,5 @@ func (k Kind) Touches(name component.Name) bool {
 	if only, isInstall := k.Installs(); isInstall {
 		return name == only
 	}
-	return k == Upgrade || k == AutoUpgrade || k == Uninstall
+	return k == Upgrade || k == AutoUpgrade || k == Rollback || k == Uninstall
 }

@@ -22,6 +22,8 @@ type Observation struct {
 	// NodeAgent and StorageClass are the live choices of a component that has them.
 	NodeAgent    *bool  `json:"nodeAgent,omitempty"`
 	StorageClass string `json:"storageClass,omitempty"`
+	// ManagedBy names the Argo CD application or the Flux object that keeps the component up to date, if one does.
+	ManagedBy string `json:"managedBy,omitempty"`
 }
 
 // Drift is a field of a live object, or a value of a release, that differs from what was last applied.

@@ -44,6 +44,8 @@ type Step struct {
 	CRDs     CRDPolicy `json:"crdPolicy,omitempty"`
 	// StopOnDrift refuses the step if it would undo a hand edit.
 	StopOnDrift bool `json:"stopOnDrift,omitempty"`
+	// AsAdopted means that the release has the chart that it was adopted with, and that the step keeps it.
+	AsAdopted bool `json:"asAdopted,omitempty"`
 	// From is the chart version that the step starts from, or "".
 	From string `json:"from,omitempty"`
 }
@@ -61,6 +63,8 @@ const (
 	KeepNewerCRDs CRDPolicy = "keep-newer"
 	// LeaveCRDs applies none, since someone else manages them.
 	LeaveCRDs CRDPolicy = "leave"
+	// UntouchedCRDs applies none, and refuses none for being old: the chart has run with them before.
+	UntouchedCRDs CRDPolicy = "untouched"
 )
 
 // Chart is a published chart, as a run needs it.
@@ -99,7 +103,7 @@ func (p *planner) addChartSteps(of Component, from *semver.Version, path []catal
 		step := Step{
 			Component: of.Name, Release: of.Release, Action: action(of.Name, from, pin),
 			First: i == 0, Last: i == len(path)-1, FirstInstall: !deployed,
-			CRDs: p.crdPolicy(history, from, pin), StopOnDrift: p.Desired.StopOnDrift,
+			CRDs: p.crdPolicy(of, from, pin), StopOnDrift: p.Desired.StopOnDrift, AsAdopted: of.staysAsAdopted(from, pin),
 			Chart: Chart{
 				Name: pin.Name, Version: pin.Version, Recipe: pin.Recipe,
 				SHA256: pin.SHA256, CRDsSHA256: pin.CRDsSHA256, CRDs: pin.CRDs,
@@ -129,11 +133,18 @@ func (p *planner) addChartSteps(of Component, from *semver.Version, path []catal
 	return nil
 }
 
-func (p *planner) crdPolicy(history History, from *semver.Version, to catalog.Pin) CRDPolicy {
+func (c Component) staysAsAdopted(from *semver.Version, to catalog.Pin) bool {
+	return from != nil && c.Adoption.Keeps(from.Original()) && c.Adoption.Keeps(to.Version)
+}
+
+func (p *planner) crdPolicy(of Component, from *semver.Version, to catalog.Pin) CRDPolicy {
 	switch {
-	case p.Desired.LeaveCRDs:
+	// Helm never upgrades CRDs, so those of a release that was kept up by hand are often older than its chart.
+	case of.staysAsAdopted(from, to) && (len(p.Desired.Overlays) == 0 || !of.Name.Spec().TakesOverlays):
+		return UntouchedCRDs
+	case p.Desired.LeavesCRDs(of.Name):
 		return LeaveCRDs
-	case history.hadNewer(to.Chart):
+	case p.Facts.Histories[of.Name].hadNewer(to.Chart):
 		return KeepNewerCRDs
 	case from != nil && to.Ahead(from.Original()):
 		return UpgradeCRDs

@@ -19,8 +19,8 @@ import (
 )
 
 // Version is that of the messages below. A runner sends it, so that a console can tell what the runner can do.
-// From 2 on, a runner reports the live state and guards CRDs.
-const Version = 2
+// From 2 on, a runner reports the live state and guards CRDs. From 3 on, it adopts, rolls back and fills references.
+const Version = 3
 
 // The variables in which a command tells the runner where the console is, and who is asking.
 const (

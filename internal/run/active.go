@@ -28,6 +28,9 @@ type request struct {
 // seesLiveState reports whether the run can find drift and judge CRDs, which the shell installer cannot.
 func (r request) seesLiveState() bool { return r.Version >= 2 }
 
+// knowsAdoption reports whether the run can adopt, roll back and fill references.
+func (r request) knowsAdoption() bool { return r.Version >= 3 }
+
 // storedPlan is as much of a plan as the rest of the run needs. It holds no values.
 type storedPlan struct {
 	KubeSystemUID string       `json:"kubeSystemUID"`
@@ -108,8 +111,22 @@ func lockCluster(ctx context.Context, tx *db.Queries, caller command.Caller) (se
 	return target, err
 }
 
+// checkSameReleases refuses a command from before the record named other Helm releases. Nothing overrides that, since
+// what it saw and did would be recorded for the wrong ones.
+func checkSameReleases(ctx context.Context, tx *db.Queries, caller command.Caller, target settings.Stored) error {
+	then, err := target.RecordAt(ctx, tx, caller.RecordRevision)
+	if err == nil && !target.SameReleases(then) {
+		return refusal.Conflict.Errorf("This command is stale: the cluster's record has named other Helm releases " +
+			"since it was copied. Get a new command.")
+	}
+	return err
+}
+
 // desiredBy resolves what a command asked for: its revisions of the record and the settings, and the releases that it pinned.
 func desiredBy(ctx context.Context, tx *db.Queries, caller command.Caller, target settings.Stored, published catalog.Catalog) (plan.Desired, error) {
+	if err := checkSameReleases(ctx, tx, caller, target); err != nil {
+		return plan.Desired{}, err
+	}
 	desired, err := target.ResolveAt(ctx, tx, caller.RecordRevision, caller.Revision, published)
 	return desired.Pinned(caller.Releases), err
 }

@@ -42,6 +42,9 @@ func (s *Service) Approve(ctx context.Context, caller command.Caller, asked prot
 		if run.changesNothing() {
 			return nil
 		}
+		if err := checkSameReleases(ctx, run.tx, caller, run.cluster); err != nil {
+			return err
+		}
 		if err := run.takeLock(ctx); err != nil || run.refused != nil {
 			return err
 		}

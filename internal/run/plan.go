@@ -57,7 +57,7 @@ func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catal
 	if asked.Desired, err = desiredBy(ctx, a.tx, a.caller, a.cluster, published); err != nil {
 		return plan.Plan{}, err
 	}
-	for _, name := range a.components() {
+	for _, name := range a.cluster.Provider.Components() {
 		asked.Applied[name], asked.Unfinished[name] = a.cluster.Installed[name].Applied, a.cluster.States[name].UnfinishedRun != 0
 	}
 	made, a.refused = plan.Make(asked)

@@ -41,6 +41,10 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		if err != nil {
 			return err
 		}
+		// These apply no settings, so an older command does as well as a new one.
+		if caller.Kind == plan.Status || caller.Kind == plan.Adopt {
+			caller.Revision, caller.RecordRevision = target.Revision, target.RecordRevision
+		}
 		if err := checkFresh(caller, target.Resolve(published), options, &started.Messages); err != nil {
 			return err
 		}
@@ -69,12 +73,9 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 }
 
 // checkFresh refuses a command whose record or settings have changed since it was copied, unless that is allowed.
-// A status command applies neither.
 func checkFresh(caller command.Caller, current plan.Desired, options inputs.Options, messages *plan.Messages) error {
 	var cause string
 	switch {
-	case caller.Kind == plan.Status:
-		return nil
 	case current.Revision != caller.Revision:
 		cause = fmt.Sprintf("it has settings revision %d, and the settings have changed since (revision %d)", caller.Revision, current.Revision)
 	case current.RecordRevision != caller.RecordRevision:
@@ -89,25 +90,6 @@ func checkFresh(caller command.Caller, current plan.Desired, options inputs.Opti
 	}
 	messages.Warn("This command is stale: %s. It applies settings revision %d, and the record as it was.", cause, caller.Revision)
 	return nil
-}
-
-// checkAble refuses the shell installer for a run that needs what only the runner does.
-func checkAble(asked request, kind plan.Kind, desired plan.Desired) error {
-	var need string
-	switch {
-	case asked.seesLiveState() || kind == plan.Uninstall || kind == plan.SendAutoscalerConfig:
-		return nil
-	case kind == plan.Status:
-		need = "report the status"
-	case desired.LeaveCRDs:
-		need = "check CRDs that it must leave alone, as manageCRDs asks"
-	case desired.StopOnDrift:
-		need = "find hand edits, as onDrift asks"
-	default:
-		return nil
-	}
-	return refusal.Invalid.Errorf("The shell installer cannot %s. Nothing was changed. "+
-		"Get a new command, and run it on a machine that can start the runner.", need)
 }
 
 // checkUnedited refuses a command whose lines say something other than its token, which is what decides.

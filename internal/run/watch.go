@@ -27,7 +27,7 @@ func watched(desired plan.Desired, of cluster.Cluster) map[component.Name]protoc
 
 func watchBesideRelease(watch *protocol.Watched, desired plan.Desired, wanted plan.Component, installed cluster.Installed) {
 	target := *wanted.Target
-	if !desired.LeaveCRDs {
+	if !desired.LeavesCRDs(wanted.Name) {
 		for _, crd := range target.CRDs {
 			watch.CRDs = append(watch.CRDs, crd.Name)
 			if watch.Baseline != 0 && installed.Version == target.Version {

@@ -53,6 +53,9 @@ func (c *crdCheck) choose(ctx context.Context, s *step) error {
 
 // chooseFromFolder goes through the chart's crds folder, which may also hold other objects.
 func (c *crdCheck) chooseFromFolder(ctx context.Context, s *step) (faults []error) {
+	if s.CRDs == plan.UntouchedCRDs {
+		return nil
+	}
 	var kept []string
 	for _, object := range s.crds {
 		wanted, err := kube.TypedCRD(object)
@@ -152,7 +155,7 @@ func (r *runner) previewCRDs(ctx context.Context, steps []*step) (changes []chan
 
 // applyCRDs does what Helm leaves out of an upgrade. Nothing undoes it.
 func (r *runner) applyCRDs(ctx context.Context, s *step) error {
-	if len(s.crds) == 0 || s.CRDs == plan.LeaveCRDs {
+	if len(s.crds) == 0 || s.CRDs == plan.LeaveCRDs || s.CRDs == plan.UntouchedCRDs {
 		return nil
 	}
 	r.out.Step("Apply the CRDs of %s", s.Title())

@@ -11,6 +11,8 @@ type Draft struct {
 
 	PreRunCommand   nullable.Nullable[string]
 	PostRunCommand  nullable.Nullable[string]
+	NAValues        nullable.Nullable[string]
+	WAValues        nullable.Nullable[string]
 	EnableNodeAgent nullable.Nullable[bool]
 	StorageClass    nullable.Nullable[string]
 	ImageSource     nullable.Nullable[string]
@@ -33,6 +35,8 @@ type Draft struct {
 func (d Draft) ApplyTo(s Settings) Settings {
 	merge(&s.PreRunCommand, d.PreRunCommand)
 	merge(&s.PostRunCommand, d.PostRunCommand)
+	merge(&s.NAValues, d.NAValues)
+	merge(&s.WAValues, d.WAValues)
 	merge(&s.EnableNodeAgent, d.EnableNodeAgent)
 	merge(&s.StorageClass, d.StorageClass)
 	merge(&s.ImageSource, d.ImageSource)

@@ -41,7 +41,9 @@ func Resolve(record cluster.Record, current Current, published catalog.Catalog) 
 		Autoscaler:      settings.Autoscaler,
 	}
 	for _, name := range record.Provider.Components() {
-		desired.Components = append(desired.Components, plan.Component{Name: name, Release: name.Spec().DefaultRelease})
+		desired.Components = append(desired.Components, plan.Component{
+			Name: name, Release: record.Release(name), Values: settings.Values(name), Adoption: settings.Adopted[name],
+		})
 	}
 	return desired.WithTargets(func(_ component.Name, slot values.Slot) (catalog.Pin, bool) {
 		return published.Target(slot, desired.Channel, valueOf(settings.TargetRelease))

@@ -10,15 +10,19 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/clusterautoscaler"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Settings are what a revision holds. Nil is unset, which differs from "" and from false.
 type Settings struct {
 	PreRunCommand   *string `json:"preRunCommand,omitempty"`
 	PostRunCommand  *string `json:"postRunCommand,omitempty"`
+	NAValues        *string `json:"naValues,omitempty"`
+	WAValues        *string `json:"waValues,omitempty"`
 	EnableNodeAgent *bool   `json:"enableNodeAgent,omitempty"`
 	StorageClass    *string `json:"storageClass,omitempty"`
 	ImageSource     *string `json:"imageSource,omitempty"`
@@ -28,6 +32,9 @@ type Settings struct {
 	UpgradeOnChange *bool   `json:"upgradeOnChange,omitempty"`
 	ManageCRDs      *bool   `json:"manageCRDs,omitempty"`
 	OnDrift         *string `json:"onDrift,omitempty"`
+
+	// Adopted holds the components whose releases were adopted. Only the adopt command writes it.
+	Adopted map[component.Name]*values.Adoption `json:"adopted,omitempty"`
 
 	// These two have routes of their own, and are here so that they have revisions.
 	NodeOverlays overlay.Set              `json:"nodeOverlays,omitempty"`
@@ -57,6 +64,14 @@ func (s Settings) PreRun() string { return shell.Normalize(valueOf(s.PreRunComma
 // PostRun returns Post Run as a command carries it.
 func (s Settings) PostRun() string { return shell.Normalize(valueOf(s.PostRunCommand)) }
 
+// Values returns the stored YAML of a component, as it was saved.
+func (s Settings) Values(name component.Name) string {
+	if name == component.NA {
+		return valueOf(s.NAValues)
+	}
+	return valueOf(s.WAValues)
+}
+
 // AllowsAutoUpgrade reports whether the unattended upgrade may be handed out.
 func (s Settings) AllowsAutoUpgrade() bool { return valueOf(s.AutoUpgrade) }
 
@@ -68,10 +83,10 @@ func (s Settings) FollowedChannel() catalog.Channel {
 	return cmp.Or(catalog.Channel(valueOf(s.Channel)), catalog.Stable)
 }
 
-// ShownTo leaves out the two texts for an actor who may not read them.
+// ShownTo leaves out the texts for an actor who may not read them.
 func (s Settings) ShownTo(actor auth.Actor) Settings {
 	if !actor.Can(auth.ReadShell) {
-		s.PreRunCommand, s.PostRunCommand = nil, nil
+		s.PreRunCommand, s.PostRunCommand, s.NAValues, s.WAValues = nil, nil, nil, nil
 	}
 	return s
 }

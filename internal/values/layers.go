@@ -38,6 +38,9 @@ type Install struct {
 	ImageSource string
 	// Chosen holds a Helm value for each choice that was made.
 	Chosen map[Choice]any
+	// Adoption is nil unless the release was adopted. AsAdopted means that the chart is still the one that it had.
+	Adoption  *Adoption
+	AsAdopted bool
 }
 
 // Layers are the values files that an install passes around the customer's own.
@@ -52,8 +55,11 @@ type Layers struct {
 // Layers returns the values that the recipe gives an install.
 func (r Recipe) Layers(install Install) Layers {
 	layers := Layers{Generated: install.Record.fill(r.Filled), Cleared: Tree{}, Explicit: Tree{}}
+	if install.AsAdopted {
+		layers.Generated = Tree{}
+	}
 	for _, rule := range r.Rules {
-		if !rule.serves(Provider(install.Record[CloudProvider])) || rule.When != "" && install.Record[rule.When] == "" {
+		if !rule.appliesTo(install.Record) || !install.Adoption.allows(rule, install.Record) {
 			continue
 		}
 		layer := &layers.Explicit

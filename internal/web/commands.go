@@ -47,7 +47,9 @@ func (c commandsView) HasWorkloadChoices() bool {
 
 // chosenCommand reads the page's query. With no kind, it picks what the cluster needs next.
 func (v *visit) chosenCommand() (commandsView, error) {
-	view := commandsView{Kinds: []plan.Kind{plan.InstallNA, plan.InstallWA, plan.Upgrade, plan.Status, plan.Uninstall}, NodeAgent: v.Field("nodeAgent")}
+	view := commandsView{NodeAgent: v.Field("nodeAgent"), Kinds: []plan.Kind{
+		plan.InstallNA, plan.InstallWA, plan.Adopt, plan.Upgrade, plan.Rollback, plan.Status, plan.Uninstall,
+	}}
 	if !v.Cluster.Provider.HasNA() {
 		view.Kinds = view.Kinds[1:]
 	}

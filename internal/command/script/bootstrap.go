@@ -35,7 +35,9 @@ var fallbacks = map[plan.Kind]shellinstaller.Installer{
 	plan.InstallWA:            shellinstaller.Install,
 	plan.Upgrade:              shellinstaller.Install,
 	plan.AutoUpgrade:          shellinstaller.Install,
-	plan.Status:               shellinstaller.Install, // The console refuses it, and says why.
+	plan.Status:               shellinstaller.Install, // The console refuses these three, and says why.
+	plan.Adopt:                shellinstaller.Install,
+	plan.Rollback:             shellinstaller.Install,
 	plan.Uninstall:            shellinstaller.Uninstall,
 	plan.SendAutoscalerConfig: shellinstaller.Scaleway,
 	plan.Connect:              shellinstaller.Connect,

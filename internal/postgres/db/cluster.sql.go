@@ -37,7 +37,7 @@ func (q *Queries) ClusterDelete(ctx context.Context, id uuid.UUID) (string, erro
 }
 
 const clusterGet = `-- name: ClusterGet :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE id = $1
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE id = $1
 `
 
 func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -63,12 +63,16 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 		&i.Configuration,
 		&i.States,
 		&i.RecordRevision,
+		&i.NaRelease,
+		&i.NaNamespace,
+		&i.WaRelease,
+		&i.WaNamespace,
 	)
 	return i, err
 }
 
 const clusterGetByBinding = `-- name: ClusterGetByBinding :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE kube_system_uid = $1::text
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE kube_system_uid = $1::text
 `
 
 func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string) (Cluster, error) {
@@ -94,6 +98,10 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 		&i.Configuration,
 		&i.States,
 		&i.RecordRevision,
+		&i.NaRelease,
+		&i.NaNamespace,
+		&i.WaRelease,
+		&i.WaNamespace,
 	)
 	return i, err
 }
@@ -111,8 +119,10 @@ func (q *Queries) ClusterHold(ctx context.Context, id uuid.UUID) (uuid.UUID, err
 }
 
 const clusterInsert = `-- name: ClusterInsert :execrows
-INSERT INTO cluster (id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO cluster (id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id,
+    na_release, na_namespace, wa_release, wa_namespace)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
+    $10, $11, $12, $13)
 ON CONFLICT (id) DO NOTHING
 `
 
@@ -126,6 +136,10 @@ type ClusterInsertParams struct {
 	Location          string
 	Identity          string
 	ProviderClusterID string
+	NaRelease         string
+	NaNamespace       string
+	WaRelease         string
+	WaNamespace       string
 }
 
 func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (int64, error) {
@@ -139,6 +153,10 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 		arg.Location,
 		arg.Identity,
 		arg.ProviderClusterID,
+		arg.NaRelease,
+		arg.NaNamespace,
+		arg.WaRelease,
+		arg.WaNamespace,
 	)
 	if err != nil {
 		return 0, err
@@ -147,7 +165,7 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterList = `-- name: ClusterList :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND ($3::text = '' OR provider = $3)
   AND ($4::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower($4)) > 0)
 ORDER BY name, id LIMIT $5
@@ -196,6 +214,10 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 			&i.Configuration,
 			&i.States,
 			&i.RecordRevision,
+			&i.NaRelease,
+			&i.NaNamespace,
+			&i.WaRelease,
+			&i.WaNamespace,
 		); err != nil {
 			return nil, err
 		}
@@ -208,7 +230,7 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 }
 
 const clusterListByName = `-- name: ClusterListByName :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
 
 type ClusterListByNameParams struct {
@@ -245,6 +267,10 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.Configuration,
 			&i.States,
 			&i.RecordRevision,
+			&i.NaRelease,
+			&i.NaNamespace,
+			&i.WaRelease,
+			&i.WaNamespace,
 		); err != nil {
 			return nil, err
 		}
@@ -257,7 +283,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 }
 
 const clusterListByRisk = `-- name: ClusterListByRisk :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid)
   AND $3::int = CASE WHEN settings->'nodeOverlays' IS NOT NULL THEN 2 WHEN settings->>'preRunCommand' <> '' THEN 1 ELSE 0 END
   AND ($4::uuid IS NULL OR id = $4)
@@ -308,6 +334,10 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 			&i.Configuration,
 			&i.States,
 			&i.RecordRevision,
+			&i.NaRelease,
+			&i.NaNamespace,
+			&i.WaRelease,
+			&i.WaNamespace,
 		); err != nil {
 			return nil, err
 		}
@@ -320,7 +350,7 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 }
 
 const clusterListForCommands = `-- name: ClusterListForCommands :many
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
 FROM cluster, signing_key
 WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key)
 `
@@ -362,6 +392,10 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.Cluster.Configuration,
 			&i.Cluster.States,
 			&i.Cluster.RecordRevision,
+			&i.Cluster.NaRelease,
+			&i.Cluster.NaNamespace,
+			&i.Cluster.WaRelease,
+			&i.Cluster.WaNamespace,
 			&i.SigningKey.ID,
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
@@ -378,7 +412,7 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 }
 
 const clusterLock = `-- name: ClusterLock :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision FROM cluster WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -404,6 +438,10 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 		&i.Configuration,
 		&i.States,
 		&i.RecordRevision,
+		&i.NaRelease,
+		&i.NaNamespace,
+		&i.WaRelease,
+		&i.WaNamespace,
 	)
 	return i, err
 }
@@ -433,8 +471,9 @@ func (q *Queries) ClusterUpdateConfiguration(ctx context.Context, arg ClusterUpd
 
 const clusterUpdateRecord = `-- name: ClusterUpdateRecord :exec
 UPDATE cluster SET project_id = $1, location = $2, identity = $3, provider_cluster_id = $4,
-    record_revision = $5
-WHERE id = $6
+    na_release = $5, na_namespace = $6, wa_release = $7, wa_namespace = $8,
+    record_revision = $9
+WHERE id = $10
 `
 
 type ClusterUpdateRecordParams struct {
@@ -442,6 +481,10 @@ type ClusterUpdateRecordParams struct {
 	Location          string
 	Identity          string
 	ProviderClusterID string
+	NaRelease         string
+	NaNamespace       string
+	WaRelease         string
+	WaNamespace       string
 	RecordRevision    int64
 	ID                uuid.UUID
 }
@@ -452,6 +495,10 @@ func (q *Queries) ClusterUpdateRecord(ctx context.Context, arg ClusterUpdateReco
 		arg.Location,
 		arg.Identity,
 		arg.ProviderClusterID,
+		arg.NaRelease,
+		arg.NaNamespace,
+		arg.WaRelease,
+		arg.WaNamespace,
 		arg.RecordRevision,
 		arg.ID,
 	)

@@ -60,6 +60,10 @@ type Cluster struct {
 	Configuration     []byte
 	States            []byte
 	RecordRevision    int64
+	NaRelease         string
+	NaNamespace       string
+	WaRelease         string
+	WaNamespace       string
 }
 
 type ClusterEdit struct {

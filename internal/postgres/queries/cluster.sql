@@ -1,6 +1,8 @@
 -- name: ClusterInsert :execrows
-INSERT INTO cluster (id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id)
-VALUES (@id, @name, @provider, @region, @account_id, @project_id, @location, @identity, @provider_cluster_id)
+INSERT INTO cluster (id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id,
+    na_release, na_namespace, wa_release, wa_namespace)
+VALUES (@id, @name, @provider, @region, @account_id, @project_id, @location, @identity, @provider_cluster_id,
+    @na_release, @na_namespace, @wa_release, @wa_namespace)
 ON CONFLICT (id) DO NOTHING;
 
 -- name: ClusterGet :one
@@ -27,6 +29,7 @@ SELECT * FROM cluster WHERE name = @name AND provider = @provider ORDER BY id;
 
 -- name: ClusterUpdateRecord :exec
 UPDATE cluster SET project_id = @project_id, location = @location, identity = @identity, provider_cluster_id = @provider_cluster_id,
+    na_release = @na_release, na_namespace = @na_namespace, wa_release = @wa_release, wa_namespace = @wa_namespace,
     record_revision = @record_revision
 WHERE id = @id;
 

@@ -90,7 +90,7 @@ func revisionOf(release *releasev1.Release) Revision {
 		Manifests: manifestsOf(release),
 	}
 	if release.Chart != nil && release.Chart.Metadata != nil {
-		revision.ChartVersion = release.Chart.Metadata.Version
+		revision.Chart, revision.ChartVersion = release.Chart.Metadata.Name, release.Chart.Metadata.Version
 	}
 	return revision
 }
