@@ -1532,6 +1532,18 @@ type SaveSettingsParams struct {
 	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
+// SaveNAValuesTextBody defines body for SaveNAValues for text/plain ContentType.
+type SaveNAValuesTextBody = string
+
+// SaveNAValuesParams defines parameters for SaveNAValues.
+type SaveNAValuesParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+}
+
 // SavePostRunTextBody defines body for SavePostRun for text/plain ContentType.
 type SavePostRunTextBody = string
 
@@ -1576,6 +1588,18 @@ type RestoreRevisionParams struct {
 
 // RestorePreRunParams defines parameters for RestorePreRun.
 type RestorePreRunParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+}
+
+// SaveWAValuesTextBody defines body for SaveWAValues for text/plain ContentType.
+type SaveWAValuesTextBody = string
+
+// SaveWAValuesParams defines parameters for SaveWAValues.
+type SaveWAValuesParams struct {
 	// BaseRevision Answer 409 unless this is the current revision.
 	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
 
@@ -1745,11 +1769,17 @@ type SaveSettingsJSONRequestBody = SettingsDraft
 // CheckSettingsJSONRequestBody defines body for CheckSettings for application/json ContentType.
 type CheckSettingsJSONRequestBody = SettingsDraft
 
+// SaveNAValuesTextRequestBody defines body for SaveNAValues for text/plain ContentType.
+type SaveNAValuesTextRequestBody = SaveNAValuesTextBody
+
 // SavePostRunTextRequestBody defines body for SavePostRun for text/plain ContentType.
 type SavePostRunTextRequestBody = SavePostRunTextBody
 
 // SavePreRunTextRequestBody defines body for SavePreRun for text/plain ContentType.
 type SavePreRunTextRequestBody = SavePreRunTextBody
+
+// SaveWAValuesTextRequestBody defines body for SaveWAValues for text/plain ContentType.
+type SaveWAValuesTextRequestBody = SaveWAValuesTextBody
 
 // ApproveRunJSONRequestBody defines body for ApproveRun for application/json ContentType.
 type ApproveRunJSONRequestBody = ApproveRunJSONBody
@@ -2114,6 +2144,25 @@ type ClientInterface interface {
 	// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
 	CheckSettings(ctx context.Context, id ClusterID, body CheckSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetNAValues Get the Node Autoscaler's stored values as raw text
+	//
+	// Corresponds with GET /clusters/{id}/setting/na-values (the `GetNAValues` operationId).
+	GetNAValues(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveNAValuesWithBody Save the request body as the Node Autoscaler's stored values, whatever its content type
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+	SaveNAValuesWithBody(ctx context.Context, id ClusterID, params *SaveNAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveNAValuesWithTextBody Save the request body as the Node Autoscaler's stored values, whatever its content type
+	//
+	// Takes a body of the `text/plain` content type.
+	//
+	// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+	SaveNAValuesWithTextBody(ctx context.Context, id ClusterID, params *SaveNAValuesParams, body SaveNAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetPostRun Get Post Run as raw text
 	//
 	// Corresponds with GET /clusters/{id}/setting/post-run (the `GetPostRun` operationId).
@@ -2173,6 +2222,25 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run (the `RestorePreRun` operationId).
 	RestorePreRun(ctx context.Context, id ClusterID, revision int64, params *RestorePreRunParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetWAValues Get the Workload Autoscaler's stored values as raw text
+	//
+	// Corresponds with GET /clusters/{id}/setting/wa-values (the `GetWAValues` operationId).
+	GetWAValues(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveWAValuesWithBody Save the request body as the Workload Autoscaler's stored values, whatever its content type
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+	SaveWAValuesWithBody(ctx context.Context, id ClusterID, params *SaveWAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveWAValuesWithTextBody Save the request body as the Workload Autoscaler's stored values, whatever its content type
+	//
+	// Takes a body of the `text/plain` content type.
+	//
+	// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+	SaveWAValuesWithTextBody(ctx context.Context, id ClusterID, params *SaveWAValuesParams, body SaveWAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetStatusCommand The command that reports the live versions, readiness and drift
 	//
@@ -3030,6 +3098,55 @@ func (c *Client) CheckSettings(ctx context.Context, id ClusterID, body CheckSett
 	return c.Client.Do(req)
 }
 
+// GetNAValues Get the Node Autoscaler's stored values as raw text
+//
+// Corresponds with GET /clusters/{id}/setting/na-values (the `GetNAValues` operationId).
+func (c *Client) GetNAValues(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetNAValuesRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveNAValuesWithBody Save the request body as the Node Autoscaler's stored values, whatever its content type
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+func (c *Client) SaveNAValuesWithBody(ctx context.Context, id ClusterID, params *SaveNAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveNAValuesRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveNAValuesWithTextBody Save the request body as the Node Autoscaler's stored values, whatever its content type
+//
+// Takes a body of the `text/plain` content type.
+//
+// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+func (c *Client) SaveNAValuesWithTextBody(ctx context.Context, id ClusterID, params *SaveNAValuesParams, body SaveNAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveNAValuesRequestWithTextBody(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetPostRun Get Post Run as raw text
 //
 // Corresponds with GET /clusters/{id}/setting/post-run (the `GetPostRun` operationId).
@@ -3180,6 +3297,55 @@ func (c *Client) RestoreRevision(ctx context.Context, id ClusterID, revision int
 // Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run (the `RestorePreRun` operationId).
 func (c *Client) RestorePreRun(ctx context.Context, id ClusterID, revision int64, params *RestorePreRunParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewRestorePreRunRequest(c.Server, id, revision, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetWAValues Get the Workload Autoscaler's stored values as raw text
+//
+// Corresponds with GET /clusters/{id}/setting/wa-values (the `GetWAValues` operationId).
+func (c *Client) GetWAValues(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetWAValuesRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveWAValuesWithBody Save the request body as the Workload Autoscaler's stored values, whatever its content type
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+func (c *Client) SaveWAValuesWithBody(ctx context.Context, id ClusterID, params *SaveWAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveWAValuesRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveWAValuesWithTextBody Save the request body as the Workload Autoscaler's stored values, whatever its content type
+//
+// Takes a body of the `text/plain` content type.
+//
+// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+func (c *Client) SaveWAValuesWithTextBody(ctx context.Context, id ClusterID, params *SaveWAValuesParams, body SaveWAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveWAValuesRequestWithTextBody(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -5496,6 +5662,126 @@ func NewCheckSettingsRequestWithBody(server string, id ClusterID, contentType st
 	return req, nil
 }
 
+// NewGetNAValuesRequest constructs an http.Request for the GetNAValues method
+func NewGetNAValuesRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/setting/na-values"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSaveNAValuesRequestWithTextBody calls the generic SaveNAValues builder with text/plain body
+func NewSaveNAValuesRequestWithTextBody(server string, id ClusterID, params *SaveNAValuesParams, body SaveNAValuesTextRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	if stringer, ok := any(body).(fmt.Stringer); ok {
+		bodyReader = strings.NewReader(stringer.String())
+	} else {
+		bodyReader = strings.NewReader(fmt.Sprint(body))
+	}
+	return NewSaveNAValuesRequestWithBody(server, id, params, "text/plain", bodyReader)
+}
+
+// NewSaveNAValuesRequestWithBody constructs an http.Request for the SaveNAValues method, with any body, and a specified content type
+func NewSaveNAValuesRequestWithBody(server string, id ClusterID, params *SaveNAValuesParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/setting/na-values"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewGetPostRunRequest constructs an http.Request for the GetPostRun method
 func NewGetPostRunRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -6006,6 +6292,126 @@ func NewRestorePreRunRequest(server string, id ClusterID, revision int64, params
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewGetWAValuesRequest constructs an http.Request for the GetWAValues method
+func NewGetWAValuesRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/setting/wa-values"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSaveWAValuesRequestWithTextBody calls the generic SaveWAValues builder with text/plain body
+func NewSaveWAValuesRequestWithTextBody(server string, id ClusterID, params *SaveWAValuesParams, body SaveWAValuesTextRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	if stringer, ok := any(body).(fmt.Stringer); ok {
+		bodyReader = strings.NewReader(stringer.String())
+	} else {
+		bodyReader = strings.NewReader(fmt.Sprint(body))
+	}
+	return NewSaveWAValuesRequestWithBody(server, id, params, "text/plain", bodyReader)
+}
+
+// NewSaveWAValuesRequestWithBody constructs an http.Request for the SaveWAValues method, with any body, and a specified content type
+func NewSaveWAValuesRequestWithBody(server string, id ClusterID, params *SaveWAValuesParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/setting/wa-values"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -7875,6 +8281,27 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /clusters/{id}/setting/check (the `CheckSettings` operationId).
 	CheckSettingsWithResponse(ctx context.Context, id ClusterID, body CheckSettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckSettingsResponse, error)
 
+	// GetNAValuesWithResponse Get the Node Autoscaler's stored values as raw text
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/setting/na-values (the `GetNAValues` operationId).
+	GetNAValuesWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetNAValuesResponse, error)
+
+	// SaveNAValuesWithBodyWithResponse Save the request body as the Node Autoscaler's stored values, whatever its content type
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+	SaveNAValuesWithBodyWithResponse(ctx context.Context, id ClusterID, params *SaveNAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveNAValuesResponse, error)
+
+	// SaveNAValuesWithTextBodyWithResponse Save the request body as the Node Autoscaler's stored values, whatever its content type
+	//
+	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+	SaveNAValuesWithTextBodyWithResponse(ctx context.Context, id ClusterID, params *SaveNAValuesParams, body SaveNAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*SaveNAValuesResponse, error)
+
 	// GetPostRunWithResponse Get Post Run as raw text
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -7946,6 +8373,27 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run (the `RestorePreRun` operationId).
 	RestorePreRunWithResponse(ctx context.Context, id ClusterID, revision int64, params *RestorePreRunParams, reqEditors ...RequestEditorFn) (*RestorePreRunResponse, error)
+
+	// GetWAValuesWithResponse Get the Workload Autoscaler's stored values as raw text
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/setting/wa-values (the `GetWAValues` operationId).
+	GetWAValuesWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetWAValuesResponse, error)
+
+	// SaveWAValuesWithBodyWithResponse Save the request body as the Workload Autoscaler's stored values, whatever its content type
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+	SaveWAValuesWithBodyWithResponse(ctx context.Context, id ClusterID, params *SaveWAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveWAValuesResponse, error)
+
+	// SaveWAValuesWithTextBodyWithResponse Save the request body as the Workload Autoscaler's stored values, whatever its content type
+	//
+	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+	SaveWAValuesWithTextBodyWithResponse(ctx context.Context, id ClusterID, params *SaveWAValuesParams, body SaveWAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*SaveWAValuesResponse, error)
 
 	// GetStatusCommandWithResponse The command that reports the live versions, readiness and drift
 	//
@@ -9565,6 +10013,95 @@ func (r CheckSettingsResponse) ContentType() string {
 	return ""
 }
 
+type GetNAValuesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetNAValuesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetNAValuesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetNAValuesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetNAValuesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetNAValuesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SaveNAValuesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedSettingsReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SaveNAValuesResponse) GetJSON200() *SavedSettingsReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r SaveNAValuesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SaveNAValuesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SaveNAValuesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SaveNAValuesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SaveNAValuesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetPostRunResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -9929,6 +10466,95 @@ func (r RestorePreRunResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r RestorePreRunResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetWAValuesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetWAValuesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetWAValuesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetWAValuesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetWAValuesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetWAValuesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SaveWAValuesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedSettingsReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SaveWAValuesResponse) GetJSON200() *SavedSettingsReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r SaveWAValuesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SaveWAValuesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SaveWAValuesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SaveWAValuesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SaveWAValuesResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11876,6 +12502,45 @@ func (c *ClientWithResponses) CheckSettingsWithResponse(ctx context.Context, id 
 	return ParseCheckSettingsResponse(rsp)
 }
 
+// GetNAValuesWithResponse Get the Node Autoscaler's stored values as raw text
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/setting/na-values (the `GetNAValues` operationId).
+func (c *ClientWithResponses) GetNAValuesWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetNAValuesResponse, error) {
+	rsp, err := c.GetNAValues(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetNAValuesResponse(rsp)
+}
+
+// SaveNAValuesWithBodyWithResponse Save the request body as the Node Autoscaler's stored values, whatever its content type
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+func (c *ClientWithResponses) SaveNAValuesWithBodyWithResponse(ctx context.Context, id ClusterID, params *SaveNAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveNAValuesResponse, error) {
+	rsp, err := c.SaveNAValuesWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveNAValuesResponse(rsp)
+}
+
+// SaveNAValuesWithTextBodyWithResponse Save the request body as the Node Autoscaler's stored values, whatever its content type
+//
+// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /clusters/{id}/setting/na-values (the `SaveNAValues` operationId).
+func (c *ClientWithResponses) SaveNAValuesWithTextBodyWithResponse(ctx context.Context, id ClusterID, params *SaveNAValuesParams, body SaveNAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*SaveNAValuesResponse, error) {
+	rsp, err := c.SaveNAValuesWithTextBody(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveNAValuesResponse(rsp)
+}
+
 // GetPostRunWithResponse Get Post Run as raw text
 //
 // Returns a wrapper object for the known response body format(s).
@@ -12006,6 +12671,45 @@ func (c *ClientWithResponses) RestorePreRunWithResponse(ctx context.Context, id 
 		return nil, err
 	}
 	return ParseRestorePreRunResponse(rsp)
+}
+
+// GetWAValuesWithResponse Get the Workload Autoscaler's stored values as raw text
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/setting/wa-values (the `GetWAValues` operationId).
+func (c *ClientWithResponses) GetWAValuesWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetWAValuesResponse, error) {
+	rsp, err := c.GetWAValues(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetWAValuesResponse(rsp)
+}
+
+// SaveWAValuesWithBodyWithResponse Save the request body as the Workload Autoscaler's stored values, whatever its content type
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+func (c *ClientWithResponses) SaveWAValuesWithBodyWithResponse(ctx context.Context, id ClusterID, params *SaveWAValuesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveWAValuesResponse, error) {
+	rsp, err := c.SaveWAValuesWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveWAValuesResponse(rsp)
+}
+
+// SaveWAValuesWithTextBodyWithResponse Save the request body as the Workload Autoscaler's stored values, whatever its content type
+//
+// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /clusters/{id}/setting/wa-values (the `SaveWAValues` operationId).
+func (c *ClientWithResponses) SaveWAValuesWithTextBodyWithResponse(ctx context.Context, id ClusterID, params *SaveWAValuesParams, body SaveWAValuesTextRequestBody, reqEditors ...RequestEditorFn) (*SaveWAValuesResponse, error) {
+	rsp, err := c.SaveWAValuesWithTextBody(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveWAValuesResponse(rsp)
 }
 
 // GetStatusCommandWithResponse The command that reports the live versions, readiness and drift
@@ -13493,6 +14197,65 @@ func ParseCheckSettingsResponse(rsp *http.Response) (*CheckSettingsResponse, err
 	return response, nil
 }
 
+// ParseGetNAValuesResponse parses an HTTP response from a GetNAValuesWithResponse call
+func ParseGetNAValuesResponse(rsp *http.Response) (*GetNAValuesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetNAValuesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSaveNAValuesResponse parses an HTTP response from a SaveNAValuesWithResponse call
+func ParseSaveNAValuesResponse(rsp *http.Response) (*SaveNAValuesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SaveNAValuesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedSettingsReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetPostRunResponse parses an HTTP response from a GetPostRunWithResponse call
 func ParseGetPostRunResponse(rsp *http.Response) (*GetPostRunResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -13719,6 +14482,65 @@ func ParseRestorePreRunResponse(rsp *http.Response) (*RestorePreRunResponse, err
 	}
 
 	response := &RestorePreRunResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedSettingsReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetWAValuesResponse parses an HTTP response from a GetWAValuesWithResponse call
+func ParseGetWAValuesResponse(rsp *http.Response) (*GetWAValuesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetWAValuesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSaveWAValuesResponse parses an HTTP response from a SaveWAValuesWithResponse call
+func ParseSaveWAValuesResponse(rsp *http.Response) (*SaveWAValuesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SaveWAValuesResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -14864,6 +15686,12 @@ type ServerInterface interface {
 	// CheckSettings Check a draft, and preview the values of a fresh install
 	// (POST /clusters/{id}/setting/check)
 	CheckSettings(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// GetNAValues Get the Node Autoscaler's stored values as raw text
+	// (GET /clusters/{id}/setting/na-values)
+	GetNAValues(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// SaveNAValues Save the request body as the Node Autoscaler's stored values, whatever its content type
+	// (PUT /clusters/{id}/setting/na-values)
+	SaveNAValues(w http.ResponseWriter, r *http.Request, id ClusterID, params SaveNAValuesParams)
 	// GetPostRun Get Post Run as raw text
 	// (GET /clusters/{id}/setting/post-run)
 	GetPostRun(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -14888,6 +15716,12 @@ type ServerInterface interface {
 	// RestorePreRun Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
 	// (POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run)
 	RestorePreRun(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestorePreRunParams)
+	// GetWAValues Get the Workload Autoscaler's stored values as raw text
+	// (GET /clusters/{id}/setting/wa-values)
+	GetWAValues(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// SaveWAValues Save the request body as the Workload Autoscaler's stored values, whatever its content type
+	// (PUT /clusters/{id}/setting/wa-values)
+	SaveWAValues(w http.ResponseWriter, r *http.Request, id ClusterID, params SaveWAValuesParams)
 	// GetStatusCommand The command that reports the live versions, readiness and drift
 	// (GET /clusters/{id}/status/sh)
 	GetStatusCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetStatusCommandParams)
@@ -15148,6 +15982,18 @@ func (_ Unimplemented) CheckSettings(w http.ResponseWriter, r *http.Request, id 
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetNAValues Get the Node Autoscaler's stored values as raw text
+// (GET /clusters/{id}/setting/na-values)
+func (_ Unimplemented) GetNAValues(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SaveNAValues Save the request body as the Node Autoscaler's stored values, whatever its content type
+// (PUT /clusters/{id}/setting/na-values)
+func (_ Unimplemented) SaveNAValues(w http.ResponseWriter, r *http.Request, id ClusterID, params SaveNAValuesParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetPostRun Get Post Run as raw text
 // (GET /clusters/{id}/setting/post-run)
 func (_ Unimplemented) GetPostRun(w http.ResponseWriter, r *http.Request, id ClusterID) {
@@ -15193,6 +16039,18 @@ func (_ Unimplemented) RestoreRevision(w http.ResponseWriter, r *http.Request, i
 // RestorePreRun Save an earlier revision's Pre Run as a new revision, and leave the rest as it is
 // (POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run)
 func (_ Unimplemented) RestorePreRun(w http.ResponseWriter, r *http.Request, id ClusterID, revision int64, params RestorePreRunParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetWAValues Get the Workload Autoscaler's stored values as raw text
+// (GET /clusters/{id}/setting/wa-values)
+func (_ Unimplemented) GetWAValues(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SaveWAValues Save the request body as the Workload Autoscaler's stored values, whatever its content type
+// (PUT /clusters/{id}/setting/wa-values)
+func (_ Unimplemented) SaveWAValues(w http.ResponseWriter, r *http.Request, id ClusterID, params SaveWAValuesParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -16529,6 +17387,87 @@ func (siw *ServerInterfaceWrapper) CheckSettings(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// GetNAValues operation middleware
+func (siw *ServerInterfaceWrapper) GetNAValues(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetNAValues(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SaveNAValues operation middleware
+func (siw *ServerInterfaceWrapper) SaveNAValues(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params SaveNAValuesParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SaveNAValues(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetPostRun operation middleware
 func (siw *ServerInterfaceWrapper) GetPostRun(w http.ResponseWriter, r *http.Request) {
 
@@ -16900,6 +17839,87 @@ func (siw *ServerInterfaceWrapper) RestorePreRun(w http.ResponseWriter, r *http.
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.RestorePreRun(w, r, id, revision, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetWAValues operation middleware
+func (siw *ServerInterfaceWrapper) GetWAValues(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetWAValues(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SaveWAValues operation middleware
+func (siw *ServerInterfaceWrapper) SaveWAValues(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params SaveWAValuesParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SaveWAValues(w, r, id, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -18076,6 +19096,18 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/values/{component}/defaults", wrapper.GetDefaultValues)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/setting/na-values", wrapper.GetNAValues)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/clusters/{id}/setting/na-values", wrapper.SaveNAValues)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/setting/wa-values", wrapper.GetWAValues)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/clusters/{id}/setting/wa-values", wrapper.SaveWAValues)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/setting/pre-run", wrapper.GetPreRun)

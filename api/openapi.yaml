@@ -177,6 +177,46 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/YAMLReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/na-values:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Settings]
+      operationId: getNAValues
+      summary: Get the Node Autoscaler's stored values as raw text
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Settings]
+      operationId: saveNAValues
+      summary: Save the request body as the Node Autoscaler's stored values, whatever its content type
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
+      requestBody: {$ref: "#/components/requestBodies/ValuesText"}
+      responses:
+        "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/setting/wa-values:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Settings]
+      operationId: getWAValues
+      summary: Get the Workload Autoscaler's stored values as raw text
+      responses:
+        "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Settings]
+      operationId: saveWAValues
+      summary: Save the request body as the Workload Autoscaler's stored values, whatever its content type
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
+      requestBody: {$ref: "#/components/requestBodies/ValuesText"}
+      responses:
+        "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/setting/pre-run:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
     get:
@@ -816,6 +856,10 @@ components:
     TTL: {name: ttl, in: query, description: "How long the command may wait to be started: 2h unless given, 168h at most.", schema: {type: string, example: 30m}}
 
   requestBodies:
+    ValuesText:
+      description: YAML, as UTF-8.
+      content:
+        text/plain: {schema: {type: string}}
     ShellText:
       content:
         text/plain: {schema: {type: string}}

@@ -31,7 +31,7 @@ type Permission string
 // The permissions.
 const (
 	Read              Permission = "read clusters and releases"
-	ReadShell         Permission = "read Pre Run, Post Run or what is made from them"
+	ReadShell         Permission = "read stored values, Pre Run, Post Run or what is made from them"
 	Operate           Permission = "change clusters or get their commands"
 	UpgradeUnattended Permission = "get the unattended upgrade command"
 	Administer        Permission = "manage releases and keys or read the audit log"

@@ -1,5 +1,5 @@
-// Package autofix edits Pre Run: it fixes a finding, or merges values in. It leaves comments and layout as they are,
-// and reads every result back. It does no I/O.
+// Package autofix edits Pre Run and stored values: it fixes a finding, or merges values in. It leaves comments and
+// layout as they are, and reads every result back. It does no I/O.
 package autofix
 
 import (
@@ -12,8 +12,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/spelling"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -22,27 +20,41 @@ const quotes = `\"'`
 
 var leadingName = regexp.MustCompile(`^[\w-]+`)
 
-// Apply returns normalized Pre Run with a finding fixed. It reports false if there is no fix, if it would replace
-// something else that was written, or if it cannot be sure of the result.
+// Apply returns the normalized text that a finding is about, with the finding fixed. It reports false if there is no
+// fix, if it would replace something else that was written, or if it cannot be sure of the result.
 func Apply(text string, record values.Record, finding check.Finding) (string, bool) {
-	if finding.Suggestion == "" && finding.Code != check.Overwritten || finding.Field != check.PreRun || finding.Line == 0 {
+	if finding.Suggestion == "" && finding.Code != check.Overwritten || finding.Line == 0 {
 		return "", false
 	}
+	offset := offsetOf(text, finding.Line, finding.Column)
+	switch finding.Field {
+	case check.NAValues, check.WAValues:
+		return fixValues(text, storedValuesIn, offset, finding)
+	case check.PreRun:
+		return fixPreRun(text, record, offset, finding)
+	}
+	return "", false
+}
+
+func fixPreRun(text string, record values.Record, offset int, finding check.Finding) (string, bool) {
 	before, err := readSource(text, record)
 	if err != nil {
 		return "", false
 	}
-	offset := offsetOf(text, finding.Line, finding.Column)
 	switch finding.Code {
 	case check.Overwritten:
 		return mergeExports(before, offset)
 	case check.MisspeltVariable:
 		return renameVariable(before, offset, finding.Suggestion)
-	case check.UnknownKey:
-		return moveKey(before, offset, finding)
-	default:
-		return renameField(before, offset, finding)
 	}
+	return fixValues(text, before.valuesIn, offset, finding)
+}
+
+func fixValues(text string, valuesIn valuesReader, offset int, finding check.Finding) (string, bool) {
+	if finding.Code == check.UnknownKey {
+		return moveKey(text, valuesIn, offset, finding)
+	}
+	return renameField(text, valuesIn, offset, finding)
 }
 
 func offsetOf(text string, line, column int) int {
@@ -50,29 +62,6 @@ func offsetOf(text string, line, column int) int {
 	line = min(line, len(lines))
 	characters := []rune(lines[line-1])
 	return len(strings.Join(lines[:line-1], "")) + len(string(characters[:min(max(column-1, 0), len(characters))]))
-}
-
-// written is one values variable as Pre Run has it.
-type written struct {
-	value shell.Value
-	// tree is nil unless the value is known, and is YAML with no duplicate key.
-	tree values.Tree
-}
-
-// valuesIn returns NA's and WA's values in a text for the same cluster.
-func (s source) valuesIn(text string) (both [2]written) {
-	read, err := s.with(text)
-	if err != nil {
-		return both
-	}
-	for i, comp := range []component.Name{component.NA, component.WA} {
-		variable, _ := read.environment.Lookup(comp.Spec().ValuesVariable)
-		both[i].value = variable.Value
-		if parsed, err := parse(variable.Value.String()); err == nil && variable.Value.Known() {
-			both[i].tree = parsed.tree
-		}
-	}
-	return both
 }
 
 // respell replaces the key at an offset, which may be that of its opening quote.
@@ -85,14 +74,13 @@ func respell(text string, offset int, key, meant string) string {
 }
 
 // renameField is for a misspelt field of a Kubernetes object, which stays where it is.
-func renameField(s source, offset int, finding check.Finding) (string, bool) {
-	text := s.text
+func renameField(text string, valuesIn valuesReader, offset int, finding check.Finding) (string, bool) {
 	key, meant := leadingName.FindString(strings.TrimLeft(text[offset:], quotes)), finding.Suggestion[strings.LastIndex(finding.Suggestion, ".")+1:]
 	if spelling.Nearest(key, []string{meant}) == "" {
 		return "", false // The field is not written here, but comes from a variable or an alias.
 	}
 	fixed := respell(text, offset, key, meant)
-	before, after := s.valuesIn(text), s.valuesIn(fixed)
+	before, after := valuesIn(text), valuesIn(fixed)
 	// Values that can no longer be read have got the field twice.
 	broken := before[0].tree != nil && after[0].tree == nil || before[1].tree != nil && after[1].tree == nil
 	if fixed == text || broken {
@@ -102,15 +90,13 @@ func renameField(s source, offset int, finding check.Finding) (string, bool) {
 }
 
 // moveKey tries each way of editing, gentlest first, and takes the first whose result reads as it should.
-func moveKey(s source, offset int, finding check.Finding) (string, bool) {
-	text := s.text
-	before := s.valuesIn(text)
+func moveKey(text string, valuesIn valuesReader, offset int, finding check.Finding) (string, bool) {
+	before := valuesIn(text)
 	for i, own := range before {
-		from := split(own.tree, finding.Path)
+		from, to := own.ends(finding)
 		if from == nil {
 			continue
 		}
-		to := destination(from, finding.Suggestion)
 		moves, free := movesOf(own.tree, from, to)
 		if !free {
 			continue
@@ -121,14 +107,14 @@ func moveKey(s source, offset int, finding check.Finding) (string, bool) {
 			wanted = step.to.With(withoutEmptied(wanted, step.from), value)
 		}
 		edits := []string{respell(text, offset, from[len(from)-1], to[len(to)-1])}
-		for _, around := range spansAround(text, offset, own.value) {
-			for _, edit := range rearranged(text[around.start:around.end], own.value.String(), moves, wanted) {
+		for _, around := range own.spansAround(offset) {
+			for _, edit := range rearranged(text[around.start:around.end], own.yaml, moves, wanted) {
 				edits = append(edits, text[:around.start]+edit+text[around.end:])
 			}
 		}
 		for _, fixed := range edits {
 			// Both variables may be made from one text, and the other's chart may read the key as it is.
-			if after := s.valuesIn(fixed); reflect.DeepEqual(after[i].tree, wanted) && after[1-i].value.String() == before[1-i].value.String() {
+			if after := valuesIn(fixed); reflect.DeepEqual(after[i].tree, wanted) && after[1-i].yaml == before[1-i].yaml {
 				return fixed, true
 			}
 		}
@@ -169,6 +155,9 @@ func movesOf(tree values.Tree, from, to values.Path) (moves []move, free bool) {
 		if _, isMap := parent.(values.Tree); parent != nil && !isMap {
 			return nil, false
 		}
+	}
+	if _, taken := otherForm(to).Lookup(rest); taken {
+		return nil, false
 	}
 	there, taken := to.Lookup(rest)
 	if !taken {

@@ -13,6 +13,8 @@ import (
 type Commands struct {
 	Clusters   clusterCommands    `cmd:"" group:"Client" help:"List, add, change, unbind and delete clusters."`
 	Settings   settingsCommands   `cmd:"" group:"Client" help:"Show, change and restore a cluster's settings."`
+	NAValues   valuesCommands     `cmd:"" group:"Client" name:"na-values" set:"text=the Node Autoscaler's values" help:"Get, check and save the Node Autoscaler's values."`
+	WAValues   valuesCommands     `cmd:"" group:"Client" name:"wa-values" set:"text=the Workload Autoscaler's values" help:"Get, check and save the Workload Autoscaler's values."`
 	PreRun     textCommands       `cmd:"" group:"Client" name:"pre-run" set:"text=Pre Run" help:"Get, check and save Pre Run."`
 	PostRun    textCommands       `cmd:"" group:"Client" name:"post-run" set:"text=Post Run" help:"Get, check and save Post Run."`
 	Overlays   overlayCommands    `cmd:"" group:"Client" help:"List, import, export, preview and delete NodeOverlays."`

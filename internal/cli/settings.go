@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -20,6 +21,7 @@ func (settingsCommands) Help() string {
 	return examples(
 		"settings set prod --storage-class gp3 --enable-node-agent=false",
 		"settings set prod --unset target-release",
+		"settings set prod --na-values na.yaml --wa-values wa.yaml",
 		"settings restore prod 3 --dry-run",
 		"settings restore prod 3 --pre-run-only")
 }
@@ -46,6 +48,8 @@ type setSettings struct {
 	UpgradeOnChange *bool    `help:"Tell Terraform to upgrade when there are pending changes."`
 	ManageCRDs      *bool    `name:"manage-crds" help:"Whether runs apply the charts' CRDs."`
 	OnDrift         *string  `enum:"overwrite,stop" help:"What a run does that would undo a hand edit. One of ${enum}."`
+	NAValues        *string  `name:"na-values" placeholder:"FILE" help:"A YAML file to store as the Node Autoscaler's values."`
+	WAValues        *string  `name:"wa-values" placeholder:"FILE" help:"The same for the Workload Autoscaler."`
 	Unset           []string `placeholder:"SETTING" help:"Settings to unset, by their flags' names, or pre-run or post-run."`
 	saveFlags
 }
@@ -56,10 +60,15 @@ func (s setSettings) Run(c *Client) error {
 		Channel: given(s.Channel), TargetRelease: given(s.TargetRelease), AutoUpgrade: given(s.AutoUpgrade), UpgradeOnChange: given(s.UpgradeOnChange),
 		ManageCRDs: given(s.ManageCRDs), OnDrift: given(s.OnDrift),
 	}
-	err := unset(s.Unset, map[string]unsettable{
+	files, err := s.readValues(c.Session, &draft)
+	if err != nil {
+		return err
+	}
+	err = unset(s.Unset, map[string]unsettable{
 		"enable-node-agent": &draft.EnableNodeAgent, "storage-class": &draft.StorageClass, "image-source": &draft.ImageSource, "channel": &draft.Channel,
 		"target-release": &draft.TargetRelease, "auto-upgrade": &draft.AutoUpgrade, "upgrade-on-change": &draft.UpgradeOnChange,
 		"manage-crds": &draft.ManageCRDs, "on-drift": &draft.OnDrift, "pre-run": &draft.PreRunCommand, "post-run": &draft.PostRunCommand,
+		"na-values": &draft.NaValues, "wa-values": &draft.WaValues,
 	})
 	if err != nil {
 		return err
@@ -67,7 +76,32 @@ func (s setSettings) Run(c *Client) error {
 	saved, err := onCluster[api.SavedSettings](c, s.Cluster, func(id string) (*http.Response, error) {
 		return c.api.SaveSettings(c.Context, id, &api.SaveSettingsParams{Force: &s.Force}, draft)
 	})
-	return c.reportSave(saved, err, nil)
+	return c.reportSave(saved, err, files)
+}
+
+// readValues puts the files of values in the draft, and returns their names by field.
+func (s setSettings) readValues(session *Session, draft *api.SettingsDraft) (map[string]string, error) {
+	files := map[string]string{}
+	for _, flag := range []struct {
+		name string
+		path *string
+	}{{"na-values", s.NAValues}, {"wa-values", s.WAValues}} {
+		if flag.path == nil {
+			continue
+		}
+		file, setting := fileArgument{*flag.path}, textSettings[flag.name]
+		text, err := file.read(session)
+		if err := cmp.Or(err, requireUTF8(file.name(), text)); err != nil {
+			return nil, err
+		}
+		if len(text) == 0 && file.File == "-" {
+			err := fmt.Errorf("standard input is empty; use --unset %s to clear the values", flag.name)
+			return nil, exitError{ExitUsage, err}
+		}
+		setting.in(draft).Set(string(text))
+		files[setting.field] = file.name()
+	}
+	return files, nil
 }
 
 type unsettable interface {

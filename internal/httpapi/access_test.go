@@ -64,6 +64,10 @@ var routes = withUnsupported(map[string]access{
 	"PUT /clusters/{id}/setting/pre-run":   {operators, 200, ""},
 	"GET /clusters/{id}/setting/post-run":  {operators, 200, ""},
 	"PUT /clusters/{id}/setting/post-run":  {operators, 200, ""},
+	"GET /clusters/{id}/setting/na-values": {operators, 200, ""},
+	"PUT /clusters/{id}/setting/na-values": {operators, 200, ""},
+	"GET /clusters/{id}/setting/wa-values": {operators, 200, ""},
+	"PUT /clusters/{id}/setting/wa-values": {operators, 200, ""},
 	"GET /clusters/{id}/setting/revisions": {readers, 200, ""},
 
 	"GET /clusters/{id}/setting/revisions/{revision}/restore":          {operators, 200, ""},

@@ -38,47 +38,6 @@ func (s *Server) SaveSettings(w http.ResponseWriter, r *http.Request, id string,
 	})
 }
 
-// GetPreRun serves GET /clusters/{id}/setting/pre-run.
-func (s *Server) GetPreRun(w http.ResponseWriter, r *http.Request, id string) {
-	s.getText(w, r, id, func(settings settings.Settings) *string { return settings.PreRunCommand })
-}
-
-// GetPostRun serves GET /clusters/{id}/setting/post-run.
-func (s *Server) GetPostRun(w http.ResponseWriter, r *http.Request, id string) {
-	s.getText(w, r, id, func(settings settings.Settings) *string { return settings.PostRunCommand })
-}
-
-func (s *Server) getText(w http.ResponseWriter, r *http.Request, id string, text func(settings.Settings) *string) {
-	serveCluster(w, r, id, auth.ReadShell, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		found, err := s.Settings.Open(ctx, actor, id, auth.ReadShell)
-		return bareText(valueOf(text(found.Settings))), err
-	})
-}
-
-// SavePreRun serves PUT /clusters/{id}/setting/pre-run.
-func (s *Server) SavePreRun(w http.ResponseWriter, r *http.Request, id string, params api.SavePreRunParams) {
-	draft := settings.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
-	s.saveText(w, r, id, &draft, draft.PreRunCommand.Set)
-}
-
-// SavePostRun serves PUT /clusters/{id}/setting/post-run.
-func (s *Server) SavePostRun(w http.ResponseWriter, r *http.Request, id string, params api.SavePostRunParams) {
-	draft := settings.Draft{BaseRevision: params.BaseRevision, Force: valueOf(params.Force)}
-	s.saveText(w, r, id, &draft, draft.PostRunCommand.Set)
-}
-
-// saveText saves the draft once put has placed the request's body in it.
-func (s *Server) saveText(w http.ResponseWriter, r *http.Request, id string, draft *settings.Draft, put func(string)) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		body, err := readBody(r)
-		if err != nil {
-			return nil, err
-		}
-		put(string(body))
-		return savedOf(s.Settings.Save(ctx, actor, id, *draft))
-	})
-}
-
 // ListRevisions serves GET /clusters/{id}/setting/revisions.
 func (s *Server) ListRevisions(w http.ResponseWriter, r *http.Request, id string, params api.ListRevisionsParams) {
 	serveCluster(w, r, id, auth.Read, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {

@@ -1,14 +1,18 @@
 package settings
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 	"sigs.k8s.io/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
@@ -30,6 +34,7 @@ func Diff(before, after Settings) (changes []Change) {
 	next, _ := json.Marshal(after)
 	names, _ := changedKeys(old, next)
 	oldTexts, nextTexts := textsOf(old), textsOf(next)
+	oldTexts["adopted"], nextTexts["adopted"] = adoptionsText(before), adoptionsText(after)
 	for _, name := range names {
 		changes = append(changes, Change{name, hunks(name, oldTexts[name], nextTexts[name])})
 	}
@@ -61,6 +66,30 @@ func textsOf(object []byte) map[string]string {
 		texts[name] = strings.TrimSuffix(shell.Normalize(text), "\n") + "\n"
 	}
 	return texts
+}
+
+// adoptionsText describes the adoptions in words, since no route shows their fields.
+func adoptionsText(s Settings) string {
+	var text strings.Builder
+	for _, name := range component.All {
+		adoption := s.Adopted[name]
+		if adoption == nil {
+			continue
+		}
+		fmt.Fprintf(&text, "%s: adopted at chart version %s\n", name.Spec().Title, adoption.Version)
+		fmt.Fprintf(&text, "  profile rules that it keeps: %s\n", cmp.Or(strings.Join(adoption.Rules, ", "), "none"))
+		if adoption.CRDOwner != "" {
+			fmt.Fprintf(&text, "  CRDs left to release %s\n", adoption.CRDOwner)
+		}
+		var record []string
+		for _, field := range slices.Sorted(maps.Keys(adoption.Record)) {
+			if value := adoption.Record[field]; value != "" {
+				record = append(record, fmt.Sprintf("%s=%s", field, value))
+			}
+		}
+		fmt.Fprintf(&text, "  the record then: %s\n", strings.Join(record, ", "))
+	}
+	return text.String()
 }
 
 func hunks(setting, before, after string) string {

@@ -32,26 +32,6 @@ type Saved struct {
 	Findings []check.Finding
 }
 
-// RejectedError is the refusal of settings that have a finding of severity error.
-type RejectedError struct {
-	// First is the first finding that stops the save.
-	First    check.Finding
-	Findings []check.Finding
-	// Forceable means that the same save would pass if it were forced.
-	Forceable bool
-}
-
-func (e *RejectedError) Error() string {
-	first := e.First
-	if first.Line == 0 {
-		return first.Message
-	}
-	return fmt.Sprintf("At line %d, column %d: %s", first.Line, first.Column, first.Message)
-}
-
-// Unwrap makes the error a refusal of kind Invalid.
-func (e *RejectedError) Unwrap() error { return refusal.Invalid.Errorf("%s", e.Error()) }
-
 // change is an edit of the settings, with the conditions for saving it.
 type change struct {
 	baseRevision *int64
@@ -109,45 +89,6 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 		return err
 	})
 	return saved, current, err
-}
-
-// rejection returns a RejectedError if a finding stops a save. An error that the stored settings already
-// have, in a text that the save leaves alone, does not: it was forced in, or a release or a newer check has
-// found it since.
-func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, findings []check.Finding, force bool) error {
-	var existing *check.Result
-	var blocking []check.Finding
-	for _, finding := range findings {
-		if !finding.IsError() || force && finding.Forceable() {
-			continue
-		}
-		if stored.Settings.textOf(finding.Field) == next.textOf(finding.Field) {
-			if existing == nil {
-				result, err := s.check(ctx, stored, preview.Save)
-				if err != nil {
-					return err
-				}
-				existing = &result
-			}
-			if slices.ContainsFunc(existing.Findings, finding.SameAs) {
-				continue
-			}
-		}
-		blocking = append(blocking, finding)
-	}
-	if blocking == nil {
-		return nil
-	}
-	forceable := !slices.ContainsFunc(blocking, func(finding check.Finding) bool { return !finding.Forceable() })
-	return &RejectedError{First: blocking[0], Findings: findings, Forceable: forceable}
-}
-
-// textOf returns the text that a finding is about, as it runs. One about no text is about the values, and so Pre Run.
-func (s Settings) textOf(field check.Field) string {
-	if field == check.PostRun {
-		return s.PostRun()
-	}
-	return s.PreRun()
 }
 
 // checksLike reports whether two settings render the same charts with the same values.

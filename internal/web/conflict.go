@@ -27,16 +27,14 @@ func (v *visit) renderConflict(view settingsView, base settings.Settings, draft 
 	}
 	current, yours := v.Cluster.Settings, draft.ApplyTo(base)
 	conflict := &conflictView{Author: newest.Items[0].Author, Theirs: diff(base, current), Yours: diff(base, yours)}
-	merge := func(field check.Field, text func(settings.Settings) string) string {
-		merged, conflicts := textmerge.Merge(text(base), text(current), text(yours))
+	view.Form = formOf(draft.ApplyTo(current))
+	for _, field := range settings.TextFields {
+		merged, conflicts := textmerge.Merge(base.Text(field), current.Text(field), yours.Text(field))
 		if conflicts > 0 {
 			conflict.Marked = append(conflict.Marked, label(field))
 		}
-		return merged
+		*view.Form.text(field) = merged
 	}
-	view.Form = formOf(draft.ApplyTo(current))
-	view.Form.PreRun = merge(check.PreRun, settings.Settings.PreRun)
-	view.Form.PostRun = merge(check.PostRun, settings.Settings.PostRun)
 	conflict.Merged = diff(current, view.Form.since(formOf(current)).ApplyTo(current))
 	conflict.Replaced = replaced(formOf(base), formOf(current), view.Form)
 	view.Conflict, view.BaseRevision, v.Problem = conflict, v.Cluster.Revision, ""
@@ -55,10 +53,10 @@ func replaced(base, theirs, form settingsForm) (labels []string) {
 }
 
 // unresolved returns an error for each text of the form that still has a conflict's marker.
-// The check cannot be left to find them: in a quoted string or a here-document, they are valid shell.
+// The check cannot be left to find them: in a quoted string, a here-document or a block, they are valid.
 func (f settingsForm) unresolved(stored settingsForm) (findings []check.Finding) {
-	add := func(field check.Field, line int) {
-		if line > 0 {
+	for _, field := range settings.TextFields {
+		if line := textmerge.FirstMarker(*f.text(field), *stored.text(field)); line > 0 {
 			findings = append(findings, check.Finding{
 				Severity: check.Error, Field: field, Line: line, Column: 1,
 				Message: "This line marks two versions of the same lines. " +
@@ -66,7 +64,5 @@ func (f settingsForm) unresolved(stored settingsForm) (findings []check.Finding)
 			})
 		}
 	}
-	add(check.PreRun, textmerge.FirstMarker(f.PreRun, stored.PreRun))
-	add(check.PostRun, textmerge.FirstMarker(f.PostRun, stored.PostRun))
 	return findings
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/oapi-codegen/nullable"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
@@ -14,7 +15,7 @@ import (
 // settingsForm is the settings as a form shows them. It cannot tell unset from "", nor CRLF from LF, so a save
 // carries only the fields whose shown value was changed. The rest keep the bytes that Terraform may have put there.
 type settingsForm struct {
-	PreRun, PostRun                                                    string
+	NAValues, WAValues, PreRun, PostRun                                string
 	EnableNodeAgent, StorageClass, ImageSource, Channel, TargetRelease string
 	ManageCRDs, OnDrift                                                string
 	AutoUpgrade, UpgradeOnChange                                       bool
@@ -22,7 +23,9 @@ type settingsForm struct {
 
 func formOf(settings settings.Settings) settingsForm {
 	form := settingsForm{
-		PreRun: settings.PreRun(), PostRun: settings.PostRun(), StorageClass: settings.StorageClassName(), Channel: string(settings.FollowedChannel()),
+		NAValues: settings.Text(check.NAValues), WAValues: settings.Text(check.WAValues),
+		PreRun: settings.PreRun(), PostRun: settings.PostRun(),
+		StorageClass: settings.StorageClassName(), Channel: string(settings.FollowedChannel()),
 		AutoUpgrade: settings.AllowsAutoUpgrade(), UpgradeOnChange: settings.UpgradeOnChange != nil && *settings.UpgradeOnChange,
 	}
 	if settings.EnableNodeAgent != nil {
@@ -54,9 +57,25 @@ func (f settingsForm) choices() []namedChoice {
 	}
 }
 
-func (v *visit) postedSettings() settingsForm {
+// text returns the place of one of settings.TextFields, or nil for any other field.
+func (f *settingsForm) text(field check.Field) *string {
+	return map[check.Field]*string{
+		check.NAValues: &f.NAValues, check.WAValues: &f.WAValues, check.PreRun: &f.PreRun, check.PostRun: &f.PostRun,
+	}[field]
+}
+
+// postedText returns a text of the form. If the form lacks it, as one from an older console may, it is as in base.
+func (v *visit) postedText(field check.Field, base settings.Settings) string {
+	if !v.r.PostForm.Has(string(field)) {
+		return base.Text(field)
+	}
+	return shell.Normalize(v.r.PostForm.Get(string(field)))
+}
+
+func (v *visit) postedSettings(base settings.Settings) settingsForm {
 	return settingsForm{
-		PreRun: shell.Normalize(v.r.PostForm.Get("preRunCommand")), PostRun: shell.Normalize(v.r.PostForm.Get("postRunCommand")),
+		NAValues: v.postedText(check.NAValues, base), WAValues: v.postedText(check.WAValues, base),
+		PreRun: v.postedText(check.PreRun, base), PostRun: v.postedText(check.PostRun, base),
 		EnableNodeAgent: v.Field("enableNodeAgent"), StorageClass: v.Field("storageClass"), ImageSource: v.Field("imageSource"),
 		Channel: v.Field("channel"), TargetRelease: v.Field("targetRelease"), ManageCRDs: v.Field("manageCRDs"), OnDrift: v.Field("onDrift"),
 		AutoUpgrade: v.Field("autoUpgrade") != "", UpgradeOnChange: v.Field("upgradeOnChange") != "",
@@ -66,6 +85,7 @@ func (v *visit) postedSettings() settingsForm {
 // since returns a draft of what was changed after the form showed base.
 func (f settingsForm) since(base settingsForm) settings.Draft {
 	return settings.Draft{
+		NAValues: changed(base.NAValues, f.NAValues), WAValues: changed(base.WAValues, f.WAValues),
 		PreRunCommand: changed(base.PreRun, f.PreRun), PostRunCommand: changed(base.PostRun, f.PostRun),
 		StorageClass: changedOrUnset(base.StorageClass, f.StorageClass), ImageSource: changedOrUnset(base.ImageSource, f.ImageSource),
 		Channel: changedOrUnset(base.Channel, f.Channel), TargetRelease: changedOrUnset(base.TargetRelease, f.TargetRelease),

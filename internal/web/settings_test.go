@@ -58,7 +58,7 @@ func TestConflictShowsBothAndKeepsTheColleaguesOtherFields(t *testing.T) {
 	require.Equal(t, "echo same\n<<<<<<< theirs\necho theirs\n======= yours\necho mine\n>>>>>>> end\n",
 		page.typed("preRunCommand"))
 	page = page.expect(409, "same lines of Pre Run").save("force", "true")
-	page.expect(422, "Pre Run still has a conflict's marker, on line 2")
+	page.expect(422, "marker is still in Pre Run, on line 2")
 	page = page.save("preRunCommand", "echo same\necho mine\n").expect(200, "Saved.")
 	require.Equal(t, "my-role", page.typed("identity"))
 	require.Subset(t, v.stored(path), object{"preRunCommand": "echo same\necho mine\n", "postRunCommand": "echo after\r\n", "storageClass": "gp3"})

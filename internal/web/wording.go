@@ -20,6 +20,7 @@ import (
 // labels holds what the pages call each field of the API.
 var labels = func() map[string]string {
 	all := map[string]string{
+		"naValues": "Node Autoscaler values", "waValues": "Workload Autoscaler values", "adopted": "Adoption",
 		"preRunCommand": "Pre Run", "postRunCommand": "Post Run", "channel": "Channel",
 		"targetRelease": "Target release", "nodeOverlays": "Overlays", "autoscalerConfig": "Cluster autoscaler",
 		"enableNodeAgent": "NodeAgent", "storageClass": "Storage class", "imageSource": "Image source",
@@ -154,8 +155,10 @@ func (v *visit) explain(err error) {
 	switch rejected, isFinding := errors.AsType[*settings.RejectedError](err); {
 	case !isFinding:
 		v.Problem = rewordRefusal(v.Problem)
-	case rejected.First.Line == 0:
+	case rejected.First.Field == "":
 		v.Problem = reword(v.Problem)
+	case rejected.First.Line == 0:
+		v.Problem = label(rejected.First.Field) + ": " + reword(rejected.First.Message)
 	default:
 		first := rejected.First
 		v.Problem = fmt.Sprintf("%s, line %d: %s", label(first.Field), first.Line, reword(first.Message))

@@ -1,15 +1,18 @@
-// The Settings form: checks as the user types, and applies fixes.
+// The Settings form: checks as the user types, applies fixes, and jumps to findings.
 
 import { isEdited } from "./controls";
-import { type Mark, ShellEditor } from "./shell-editor";
+import { type Mark, TextEditor } from "./text-editor";
 
 const pauseMilliseconds = 300;
 
-interface Checked {
+interface CheckedList {
   marks: Mark[];
   /** The list of findings, rendered and escaped by the server. */
   html: string;
 }
+
+/** The lists of findings, by the IDs of their places in the page. */
+type Checked = Record<string, CheckedList>;
 
 function fieldsOf(form: HTMLFormElement): URLSearchParams {
   return new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
@@ -31,46 +34,59 @@ function markOutdated(list: HTMLElement): void {
   for (const button of list.querySelectorAll("button")) button.disabled = true;
 }
 
-function checkWhileTyping(form: HTMLFormElement, editors: ShellEditor[], list: HTMLElement): void {
+/** Fills a list, and returns its marks, each with the button that fixes it. */
+function fill(list: HTMLElement, checked: Checked | string): Mark[] {
+  if (typeof checked === "string") {
+    list.textContent = checked;
+    return [];
+  }
+  const { marks = [], html = "" } = checked[list.id] ?? {};
+  list.innerHTML = html;
+  const items = list.querySelectorAll("li");
+  return marks.map((mark, i) => ({ ...mark, fix: items[i]?.querySelector("button") }));
+}
+
+function checkWhileTyping(form: HTMLFormElement, editors: TextEditor[], lists: HTMLElement[]): void {
   let edits = 0;
   let timer: number | undefined;
   const check = async (): Promise<void> => {
     const editsBefore = edits;
     const checked = await requestCheck(form);
     if (edits !== editsBefore) return;
-    if (typeof checked === "string") list.textContent = checked;
-    else list.innerHTML = checked.html;
-    const items = list.querySelectorAll("li");
-    const marks = typeof checked === "string" ? [] : checked.marks.map((mark, i) => ({ ...mark, fix: items[i]?.querySelector("button") }));
+    const marks = lists.flatMap((list) => fill(list, checked));
     for (const editor of editors) editor.show(marks);
   };
   form.addEventListener("input", () => {
     edits++;
-    markOutdated(list);
+    lists.forEach(markOutdated);
     clearTimeout(timer);
     timer = setTimeout(check, pauseMilliseconds);
   });
-  // After Back, the list is about the stored text.
-  if (editors.some(({ textarea }) => isEdited(textarea))) markOutdated(list);
+  // After Back, the lists are about the stored texts.
+  if (editors.some(({ textarea }) => isEdited(textarea))) lists.forEach(markOutdated);
   if (editors.some(({ textarea }) => textarea.value !== "" || textarea.defaultValue !== "")) void check();
 }
 
-function applyFixes(list: HTMLElement, preRun: ShellEditor): void {
+/** A finding's link jumps to its place, and its button fixes it. */
+function actOnFindings(list: HTMLElement, editors: TextEditor[]): void {
   list.addEventListener("click", (event) => {
-    const fixed = (event.target as HTMLElement).closest("button")?.dataset.fixed;
-    if (fixed === undefined) return;
+    const { field, fixed, line, column } = (event.target as Element).closest<HTMLElement>("[data-field]")?.dataset ?? {};
+    const editor = editors.find(({ textarea }) => textarea.name === field);
+    if (!editor) return;
     event.preventDefault();
-    preRun.replace(fixed);
+    if (fixed === undefined) editor.jumpTo(Number(line), Number(column));
+    else editor.replace(fixed);
   });
 }
 
 function start(): void {
   const form = document.querySelector<HTMLFormElement>("#settings");
-  const list = document.getElementById("findings");
-  if (!form || !list) return;
-  const editors = [...form.querySelectorAll<HTMLTextAreaElement>("[data-editor]")].map((textarea) => new ShellEditor(textarea, form.dataset.nonce ?? ""));
-  checkWhileTyping(form, editors, list);
-  if (editors[0]) applyFixes(list, editors[0]);
+  if (!form) return;
+  const lists = [...form.querySelectorAll<HTMLElement>("[data-findings]")];
+  const textareas = [...form.querySelectorAll<HTMLTextAreaElement>("[data-editor]")];
+  const editors = textareas.map((textarea) => new TextEditor(textarea, form.dataset.nonce ?? ""));
+  checkWhileTyping(form, editors, lists);
+  for (const list of lists) actOnFindings(list, editors);
 }
 
 // The layout's script has run by now, and has put back what was typed before Back.

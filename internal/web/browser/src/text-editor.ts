@@ -1,8 +1,9 @@
-// A shell editor that stands in for a textarea, and shows findings under their lines.
+// An editor of shell or YAML that stands in for a textarea, and shows findings under their lines.
 
 import { defaultKeymap, history, historyKeymap, insertNewlineKeepIndent } from "@codemirror/commands";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { shell } from "@codemirror/legacy-modes/mode/shell";
+import { yaml } from "@codemirror/legacy-modes/mode/yaml";
 import { type Range, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, highlightSpecialChars, keymap, lineNumbers, WidgetType } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
@@ -64,13 +65,13 @@ const findings = StateField.define<DecorationSet>({
 });
 
 const colours = HighlightStyle.define([
-  { tag: tags.comment, class: "shell-comment" },
-  { tag: [tags.keyword, tags.standard(tags.variableName)], class: "shell-keyword" },
-  { tag: [tags.string, tags.quote], class: "shell-string" },
-  { tag: tags.definition(tags.variableName), class: "shell-variable" },
+  { tag: tags.comment, class: "code-comment" },
+  { tag: [tags.keyword, tags.number, tags.standard(tags.variableName)], class: "code-keyword" },
+  { tag: [tags.string, tags.quote], class: "code-string" },
+  { tag: [tags.definition(tags.variableName), tags.atom], class: "code-key" },
 ]);
 
-export class ShellEditor {
+export class TextEditor {
   private readonly view: EditorView;
 
   /** The textarea stays in the form, and always holds the text. Tab is left to move the focus. */
@@ -91,7 +92,7 @@ export class ShellEditor {
         highlightSpecialChars({ addSpecialChars: /\u00a0/ }),
         history(),
         keymap.of([{ key: "Enter", run: insertNewlineKeepIndent }, ...defaultKeymap, ...historyKeymap]),
-        StreamLanguage.define(shell),
+        StreamLanguage.define(textarea.dataset.editor === "yaml" ? yaml : shell),
         syntaxHighlighting(colours),
         findings,
       ],
@@ -103,6 +104,15 @@ export class ShellEditor {
 
   show(marks: Mark[]): void {
     this.view.dispatch({ effects: setMarks.of(marks.filter((mark) => mark.field === this.textarea.name)) });
+  }
+
+  /** Puts the cursor at a finding's place, whose column counts characters and not UTF-16 units. */
+  jumpTo(line: number, column: number): void {
+    const { doc } = this.view.state;
+    const { from, text } = doc.line(Math.min(line, doc.lines));
+    const anchor = from + [...text].slice(0, Math.max(0, column - 1)).join("").length;
+    this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+    this.view.focus();
   }
 
   /** Replaces the text in one step, which can be undone. */
