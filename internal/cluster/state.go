@@ -39,6 +39,8 @@ type State struct {
 	UnfinishedRun int64 `json:"unfinishedRun,omitempty"`
 	// AppliedRevision is a revision of its Helm release that holds what was last applied, or 0.
 	AppliedRevision int `json:"appliedRevision,omitempty"`
+	// Past is what a rollback needs, and what one has taken back.
+	Past plan.Past `json:"past,omitzero"`
 }
 
 // Baseline returns the revision from which a later one would be a hand edit, or 0.
@@ -86,7 +88,7 @@ func (c Cluster) observe(name component.Name, seen plan.Observation, kubeSystemU
 	state := c.States[name]
 	state.Seen, state.SeenAt, state.SeenIn = seen, time.Now(), kubeSystemUID
 	if !seen.Exists() {
-		state = State{SeenAt: state.SeenAt, SeenIn: kubeSystemUID, FailedRun: state.FailedRun, Found: state.Found}
+		state = State{SeenAt: state.SeenAt, SeenIn: kubeSystemUID, FailedRun: state.FailedRun, Found: state.Found, Past: state.Past}
 	} else {
 		state.Found = nil
 	}
@@ -128,7 +130,7 @@ func (c Cluster) FinishChange(name component.Name, run int64, version string, in
 		delete(c.Installed, name)
 		return
 	}
-	state.Seen = plan.Observation{Status: "deployed", Version: version}
+	state.Seen, state.Past = plan.Observation{Status: "deployed", Version: version}, c.States[name].Past
 	if inputs != nil {
 		installed.Applied = *inputs
 	} else {
@@ -136,6 +138,16 @@ func (c Cluster) FinishChange(name component.Name, run int64, version string, in
 	}
 	c.States[name], c.Installed[name] = state, installed
 }
+
+// SetPast replaces what a rollback knows of a component.
+func (c Cluster) SetPast(name component.Name, past plan.Past) {
+	state := c.States[name]
+	state.Past = past
+	c.States[name] = state
+}
+
+// ForgetPast leaves a component with nothing to roll back, and no hold.
+func (c Cluster) ForgetPast(name component.Name) { c.SetPast(name, plan.Past{}) }
 
 // Fail notes a failed run, unless a later one has already changed the component.
 func (c Cluster) Fail(name component.Name, run int64) {

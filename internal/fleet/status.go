@@ -58,6 +58,8 @@ type Status struct {
 	Target *catalog.Pin
 	// Behind and Ahead compare the installed version with the target. Edited means that it may lack a saved change.
 	Behind, Ahead, Edited bool
+	// Held means that what an upgrade would apply has been rolled back, so that nothing unattended applies it.
+	Held bool
 }
 
 // Pending reports whether a manual upgrade has something to do for the component.
@@ -108,6 +110,7 @@ func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) S
 		live, err := semver.NewVersion(installed.Version)
 		status.Behind, status.Ahead = wanted.Target.Ahead(installed.Version), err == nil && wanted.Target.Downgrades(live)
 		status.Edited = status.UnfinishedRun != 0 || desired.EditedSince(installed.Applied, wanted)
+		status.Held = status.Past.Hold.Covers(desired, wanted, installed.Version, installed.Applied)
 	}
 	return status
 }

@@ -43,6 +43,10 @@ func (f *Fleet) Summarize(ctx context.Context, actor auth.Actor, id uuid.UUID) (
 		}
 		summary.NeedsUpgrade = summary.NeedsUpgrade || status.Behind || status.Edited && upgradeOnChange
 	}
+	// The provider's upgrade is for all components, so one that is held stops it.
+	if slices.ContainsFunc(overview.Components, func(status Status) bool { return status.Held }) {
+		summary.NeedsUpgrade = false
+	}
 	if summary.InstalledRelease == "" {
 		summary.InstalledRelease = summary.TargetRelease
 	}

@@ -27,6 +27,10 @@ func (p *planner) planCharts() error {
 			p.plan.Messages.Warn("The %s stays as it is: the target release has no chart for it.", each.Name.Spec().Title)
 			continue
 		}
+		if live, _ := p.Facts.Histories[each.Name].Deployed(); p.skipsHeld(each, live.ChartVersion) {
+			outcomes = append(outcomes, fmt.Sprintf("the %s stays at %s", each.Name.Spec().Title, live.ChartVersion))
+			continue
+		}
 		if err := p.planComponent(each); err != nil {
 			return Fault(err, each.Name)
 		}
@@ -85,7 +89,19 @@ func (p *planner) planComponent(of Component) (err error) {
 			return err
 		}
 	}
-	return p.addChartSteps(of, from, path, chosen)
+	if wasDeployed {
+		p.warnOfHeld(of, deployed.ChartVersion, path)
+	}
+	first := len(p.plan.Steps)
+	if err := p.addChartSteps(of, from, path, chosen); err != nil {
+		return err
+	}
+	steps := p.plan.Steps[first:]
+	change := p.changeOf(of, target.Version, steps[len(steps)-1].Inputs)
+	for i := range steps {
+		steps[i].Change, steps[i].KeptRevisions = change, p.Past[of.Name].keptRevisions(change)
+	}
+	return nil
 }
 
 // noteNothingToDo calls a component current only if it also works.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -25,6 +26,10 @@ type Revision struct {
 	Chart string `json:"chart,omitempty"`
 	// RollbackTo is the revision that this one is a rollback to, or 0.
 	RollbackTo int `json:"rollbackTo,omitempty"`
+	// Content is the number of the first revision with the same chart and values, and Installed is when the release was
+	// first installed. The shell installer and older runners send neither.
+	Content   int       `json:"content,omitempty"`
+	Installed time.Time `json:"installed,omitzero"`
 }
 
 // RollbackTarget reads RollbackTo from Helm's description, which is the only place where Helm 3 keeps it.
@@ -46,6 +51,16 @@ func (h History) Newest() Revision {
 		return Revision{}
 	}
 	return h[len(h)-1]
+}
+
+// revision is zero if the history has none with this number.
+func (h History) revision(number int) Revision {
+	for _, revision := range h {
+		if revision.Number == number {
+			return revision
+		}
+	}
+	return Revision{}
 }
 
 // exists reports whether the release is there in any state but removed or being removed.

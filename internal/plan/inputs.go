@@ -23,6 +23,9 @@ type Inputs struct {
 	EnableNodeAgent *bool         `json:"enableNodeAgent,omitempty"`
 	StorageClass    string        `json:"storageClass,omitempty"`
 	Record          values.Record `json:"record,omitempty"`
+	// Outdated means that the release has other values than these gave it, since a rollback went back to a hand edit or
+	// to an unfinished run.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Inputs returns what would reach a component, if this chart were installed.

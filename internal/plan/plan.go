@@ -22,6 +22,8 @@ type Request struct {
 	Applied map[component.Name]Inputs
 	// Unfinished holds the components that a run began to change, and neither finished nor rolled back.
 	Unfinished map[component.Name]bool
+	// Past holds what a rollback knows of each component.
+	Past map[component.Name]Past
 	// ForTerraform means that Terraform asked for the command.
 	ForTerraform bool
 	Now          time.Time
@@ -98,6 +100,8 @@ func Make(request Request) (Plan, error) {
 	switch request.Kind {
 	case Uninstall:
 		decide = p.planUninstall
+	case Rollback:
+		decide = p.planRollback
 	case Status:
 		decide = p.describeState
 	default:

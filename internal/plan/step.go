@@ -12,7 +12,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// Step is one change to one Helm release: a chart to install or upgrade to, or an uninstall.
+// Step is one change to one Helm release: a chart to install or upgrade to, a rollback, or an uninstall.
 type Step struct {
 	Component component.Name    `json:"component"`
 	Release   component.Release `json:"release"`
@@ -48,6 +48,14 @@ type Step struct {
 	AsAdopted bool `json:"asAdopted,omitempty"`
 	// From is the chart version that the step starts from, or "".
 	From string `json:"from,omitempty"`
+
+	// ReturnTo is the revision that a rollback's step goes back to. Its Chart then has only a name and a version.
+	ReturnTo int `json:"returnTo,omitempty"`
+	// KeptRevisions are those that a later rollback may need, and that are spared when Helm's history is pruned.
+	KeptRevisions []int `json:"keptRevisions,omitempty"`
+	// Change is what the run does to the release, and Hold what a rollback's step takes back. The console keeps both.
+	Change *Change `json:"-"`
+	Hold   *Hold   `json:"-"`
 }
 
 // CRDPolicy says what a step does with the CRDs that the cluster has already.
@@ -89,6 +97,9 @@ func (c Chart) CRDNames() string {
 
 // Removes reports whether the step uninstalls its release.
 func (s Step) Removes() bool { return s.Chart.Version == "" }
+
+// Returns reports whether the step is a rollback's.
+func (s Step) Returns() bool { return s.ReturnTo != 0 }
 
 // Title names the step's component and chart version.
 func (s Step) Title() string {

@@ -49,6 +49,9 @@ type storedStep struct {
 	// Inputs is nil if the step keeps the live values.
 	Inputs *plan.Inputs `json:"inputs,omitempty"`
 	Last   bool         `json:"last,omitempty"`
+	// Change and Hold are as in plan.Step.
+	Change *plan.Change `json:"change,omitempty"`
+	Hold   *plan.Hold   `json:"hold,omitempty"`
 }
 
 // outline returns the step without its chart's files and its values.

@@ -48,6 +48,9 @@ func (s *Service) Approve(ctx context.Context, caller command.Caller, asked prot
 		if err := run.takeLock(ctx); err != nil || run.refused != nil {
 			return err
 		}
-		return run.cluster.Bind(ctx, run.tx, caller.Actor, asked.KubeSystemUID)
+		if err := run.cluster.Bind(ctx, run.tx, caller.Actor, asked.KubeSystemUID); err != nil {
+			return err
+		}
+		return run.recordIntent(ctx)
 	})
 }

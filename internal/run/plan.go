@@ -52,13 +52,14 @@ func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Fa
 func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catalog.Catalog) (made plan.Plan, err error) {
 	asked := plan.Request{
 		Kind: a.caller.Kind, Options: a.request.Options, Facts: facts, ForTerraform: a.caller.ForTerraform, Now: time.Now(),
-		Applied: map[component.Name]plan.Inputs{}, Unfinished: map[component.Name]bool{},
+		Applied: map[component.Name]plan.Inputs{}, Unfinished: map[component.Name]bool{}, Past: map[component.Name]plan.Past{},
 	}
 	if asked.Desired, err = desiredBy(ctx, a.tx, a.caller, a.cluster, published); err != nil {
 		return plan.Plan{}, err
 	}
 	for _, name := range a.cluster.Provider.Components() {
 		asked.Applied[name], asked.Unfinished[name] = a.cluster.Installed[name].Applied, a.cluster.States[name].UnfinishedRun != 0
+		asked.Past[name] = a.past(name)
 	}
 	made, a.refused = plan.Make(asked)
 	if a.refused != nil {
@@ -80,6 +81,7 @@ func outlineOf(made plan.Plan, kubeSystemUID string) storedPlan {
 		files := slices.DeleteFunc([]string{step.Chart.SHA256, step.Chart.CRDsSHA256}, func(name string) bool { return name == "" })
 		stored.Steps = append(stored.Steps, storedStep{
 			Component: step.Component, Version: step.Chart.Version, Files: files, Inputs: step.Inputs, Last: step.Last,
+			Change: step.Change, Hold: step.Hold,
 		})
 	}
 	return stored

@@ -22,11 +22,15 @@ func (a *active) recordFacts(ctx context.Context, facts plan.Facts) error {
 		seen, wasSeen := facts.Seen[name]
 		switch {
 		case slices.Contains(busy, string(name)):
+			continue
 		case wasSeen:
 			a.cluster.Observe(name, bounded(seen), facts.KubeSystemUID)
 		case a.caller.Kind.Touches(name):
 			a.cluster.ObserveHistory(name, facts.Histories[name], facts.KubeSystemUID)
+		default:
+			continue
 		}
+		a.cluster.SetPast(name, a.past(name).Settled(facts.Histories[name]))
 	}
 	return a.cluster.StoreState(ctx, a.tx)
 }
@@ -55,6 +59,7 @@ func (a *active) recordChanges(ctx context.Context, events []protocol.Event) err
 	for _, event := range events {
 		if event.Type == protocol.Observed && event.Seen != nil && slices.Contains(a.components(), event.Component) {
 			a.cluster.Observe(event.Component, bounded(*event.Seen), a.plan.KubeSystemUID)
+			a.recordLeft(event.Component, *event.Seen)
 		}
 		if event.Number < 1 || event.Number > len(a.plan.Steps) {
 			continue
@@ -68,6 +73,7 @@ func (a *active) recordChanges(ctx context.Context, events []protocol.Event) err
 			if err := a.recordApplied(ctx, step); err != nil {
 				return err
 			}
+			a.recordInPast(step, event.Number == len(a.plan.Steps))
 		default:
 		}
 	}
@@ -91,6 +97,7 @@ func (a *active) recordEnd(status Status, atFault []component.Name) {
 	atFault = slices.Concat(atFault, a.plan.AtFault)
 	_, isInstall := a.caller.Kind.Installs()
 	for _, name := range a.components() {
+		a.cancelUntouched(name)
 		_, installed := a.cluster.Installed[name]
 		concerned := isInstall || installed || a.cluster.States[name].Seen.Exists()
 		switch {

@@ -15,17 +15,14 @@ func (r *runner) apply(ctx context.Context, s *step) error {
 	if err := r.beginChange(ctx, s.number, s.release); err != nil {
 		return err
 	}
+	s.release.Keep(s.KeptRevisions...)
 	if err := r.prepare(ctx, s); err != nil {
 		r.cancelChange(s.number, s.release)
 		return err
 	}
 
 	r.out.Step("%s", s.Action)
-	change := s.release.Upgrade
-	if s.release.newest == 0 {
-		change = s.release.Install
-	}
-	revision, err := change(ctx, s.change)
+	revision, err := s.callHelm(ctx)
 	if err != nil {
 		return r.abandon(ctx, s, "Helm failed.\n"+err.Error(), helm.IsBusy(err))
 	}
@@ -51,6 +48,16 @@ func (r *runner) apply(ctx context.Context, s *step) error {
 		s.release.result = &seen
 	}
 	return nil
+}
+
+func (s *step) callHelm(ctx context.Context) (helm.Revision, error) {
+	switch {
+	case s.Returns():
+		return s.release.Return(ctx, s.release.revision(s.ReturnTo), s.release.good, s.change.ClientSide)
+	case s.release.newest == 0:
+		return s.release.Install(ctx, s.change)
+	}
+	return s.release.Upgrade(ctx, s.change)
 }
 
 // prepare does what has to come before Helm. Either part may take long, so the run then asks again whether to go on.
@@ -80,7 +87,7 @@ func (r *runner) recoverRelease(ctx context.Context, s *step) error {
 		}
 	case plan.RollBack:
 		if errRollBack = s.release.RollBack(ctx, s.release.good.Number, s.change.ClientSide); errRollBack != nil && ctx.Err() == nil {
-			r.out.Warn("The rollback failed, so the upgrade goes on from the release as it is. %s", s.redactor.error(errRollBack))
+			r.out.Warn("The rollback failed, so the run goes on from the release as it is. %s", s.redactor.error(errRollBack))
 		}
 	default:
 	}

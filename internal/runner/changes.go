@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fields"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
@@ -54,7 +52,7 @@ func (r *runner) previewChanges(ctx context.Context, steps []*step) error {
 	next := helm.Revision{Revision: plan.Revision{ChartVersion: last.Chart.Version}, Values: last.change.Values}
 	last.ofRelease = change{id: releaseID(last.Release.Name), live: releaseContent(live), planned: releaseContent(next)}
 	last.ofRelease.undone = last.undoneOfRelease()
-	last.changes = slices.Concat(ofCRDs, ofObjects, previewHooks(live, last.objects), ofOverlays)
+	last.changes = slices.Concat(ofCRDs, ofObjects, last.previewHooks(live), ofOverlays)
 	last.changes = slices.DeleteFunc(last.changes, change.isNone)
 	for i, each := range last.changes {
 		if !each.hook {
@@ -72,7 +70,8 @@ func (s *step) undoneOfRelease() []edit {
 	}
 	applied, live := s.release.revision(s.release.watched.Baseline).Version(), s.release.revision(s.LiveRevision).Version()
 	// Going on from a version that was upgraded to by hand takes nothing back. Going on after a rollback does.
-	goesOn := applied != nil && live != nil && live.GreaterThan(applied) && !semver.MustParse(s.Chart.Version).LessThan(live)
+	next := plan.Revision{ChartVersion: s.Chart.Version}.Version()
+	goesOn := applied != nil && live != nil && next != nil && live.GreaterThan(applied) && !next.LessThan(live)
 	return slices.DeleteFunc(s.ofRelease.undoes(s.release.edits), func(each edit) bool { return goesOn && each.path[0] == "chart" })
 }
 
@@ -134,14 +133,18 @@ func (s *step) removed() []*kube.Object {
 	staying := byID(s.objects)
 	return slices.DeleteFunc(slices.Concat(s.release.applied, s.release.leftovers), func(manifest *kube.Object) bool {
 		live := s.release.live[idOf(manifest)]
-		return staying[idOf(manifest)] != nil || live == nil || helm.IsKept(live)
+		return staying[idOf(manifest)] != nil || live == nil || helm.IsKept(live) ||
+			s.Returns() && manifest.GetKind() == kube.CRDKind
 	})
 }
 
-func previewHooks(live helm.Revision, rendered []*kube.Object) (changes []change) {
+func (s *step) previewHooks(live helm.Revision) (changes []change) {
 	stored, _ := live.Objects() // They have been read before.
-	old, next := byID(stored), byID(rendered)
-	for _, object := range slices.Concat(rendered, stored) {
+	if s.Returns() {
+		stored = touchedByRollback(stored)
+	}
+	old, next := byID(stored), byID(s.objects)
+	for _, object := range slices.Concat(s.objects, stored) {
 		id := idOf(object)
 		if helm.HookEvents(object) != "" && !slices.ContainsFunc(changes, func(other change) bool { return other.id == id }) {
 			changes = append(changes, change{id: id, live: kube.Content(old[id]), planned: kube.Content(next[id]), hook: true})
@@ -174,9 +177,12 @@ func checkDrift(steps []*step) error {
 	for _, s := range steps {
 		undone := s.undone()
 		if len(undone) > 0 && s.StopOnDrift {
-			return plan.Fault(fmt.Errorf("This run would undo hand edits of the %s, and onDrift is stop. Nothing was changed.\n%s\n"+
-				"Put them into the values, undo them by hand, or set onDrift to overwrite.",
-				s.Component.Spec().Title, strings.Join(undone, "\n")), s.Component)
+			fix := "Put them into the values, undo them by hand, or set onDrift to overwrite."
+			if s.Returns() {
+				fix = "Undo them by hand, or set onDrift to overwrite."
+			}
+			return plan.Fault(fmt.Errorf("This run would undo hand edits of the %s, and onDrift is stop. Nothing was changed.\n%s\n%s",
+				s.Component.Spec().Title, strings.Join(undone, "\n"), fix), s.Component)
 		}
 	}
 	return nil

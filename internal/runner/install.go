@@ -37,7 +37,7 @@ type step struct {
 	ofRelease change
 }
 
-// install does an install or an upgrade. Every step is checked before the first one changes anything.
+// install does an install, an upgrade or a rollback. Every step is checked before the first one changes anything.
 func (r *runner) install(ctx context.Context) error {
 	if err := r.observe(ctx); err != nil {
 		return err
@@ -98,6 +98,11 @@ func whatStays(done []*step) (sentences []string) {
 			first = s
 		}
 		if i+1 < len(done) && !done[i+1].First {
+			continue
+		}
+		if s.Returns() {
+			sentences = append(sentences, fmt.Sprintf("The %s stays rolled back, at %s. Run the rollback again to finish it.",
+				s.Component.Spec().Title, s.Chart.Version))
 			continue
 		}
 		was := ""

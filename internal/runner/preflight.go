@@ -52,6 +52,9 @@ func (r *runner) judge(warnings plan.Messages, refusal error) error {
 
 // fetch downloads and reads a step's chart, CRDs and overlays.
 func (r *runner) fetch(ctx context.Context, s *step) error {
+	if s.Returns() {
+		return nil
+	}
 	archive, err := r.console.download(ctx, s.Step, s.Chart.SHA256)
 	if err != nil {
 		return err
@@ -78,6 +81,9 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 	if len(steps) == 0 {
 		return nil
 	}
+	if steps[0].Returns() {
+		return r.checkReturn(ctx, steps[0])
+	}
 	text, err := r.valuesText(steps[0])
 	if err != nil {
 		return err
@@ -99,6 +105,12 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 		}
 	}
 	r.warnOfOmitted(ctx, last)
+	return r.checkEffects(ctx, steps)
+}
+
+// checkEffects works out what one component's steps do to the live objects, and asks whether their pods are admitted.
+func (r *runner) checkEffects(ctx context.Context, steps []*step) error {
+	last := steps[len(steps)-1]
 	if err := r.previewChanges(ctx, steps); err != nil {
 		return err
 	}

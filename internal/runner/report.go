@@ -32,7 +32,7 @@ func reportOf(step plan.Step, objects []*kube.Object) (report plan.Report, workl
 			report.Provided = append(report.Provided, kube.Describe(object))
 		}
 		hook := helm.HookEvents(object)
-		runs := hook == "" || strings.Contains(hook, "install") || strings.Contains(hook, "upgrade")
+		runs := hook == "" || strings.Contains(hook, "install") || strings.Contains(hook, "upgrade") || step.Returns()
 		if !runs || !slices.Contains(workloadKinds, object.GetKind()) {
 			continue
 		}

@@ -76,8 +76,11 @@ func (r *Release) Upgrade(ctx context.Context, change Change) (Revision, error) 
 	if err != nil {
 		return Revision{}, err
 	}
+	if err := r.prune(); err != nil {
+		return Revision{}, err
+	}
 	upgrade := action.NewUpgrade(r.config)
-	upgrade.Namespace, upgrade.ResetValues, upgrade.MaxHistory = r.Namespace, true, r.maxHistory
+	upgrade.Namespace, upgrade.ResetValues = r.Namespace, true
 	upgrade.ServerSideApply, upgrade.ForceConflicts = strconv.FormatBool(!change.ClientSide), !change.ClientSide
 	upgrade.WaitStrategy, upgrade.WaitOptions, upgrade.Timeout = helmkube.HookOnlyStrategy, until(ctx), r.timeout
 	upgraded, err := upgrade.Run(r.Name, chart, change.Values)
@@ -89,15 +92,22 @@ func (r *Release) Upgrade(ctx context.Context, change Change) (Revision, error) 
 
 // RollBack makes a revision like an earlier one. If a server-side apply cannot get there, Helm's own merge is tried.
 func (r *Release) RollBack(ctx context.Context, revision int, clientSide bool) error {
-	rollback := action.NewRollback(r.config)
-	rollback.Version, rollback.MaxHistory = revision, r.maxHistory
-	rollback.ServerSideApply, rollback.ForceConflicts = strconv.FormatBool(!clientSide), !clientSide
-	rollback.WaitStrategy, rollback.WaitOptions, rollback.Timeout = helmkube.HookOnlyStrategy, until(ctx), r.timeout
-	err := rollback.Run(r.Name)
+	if err := r.prune(revision); err != nil {
+		return err
+	}
+	err := r.rollBack(ctx, revision, clientSide)
 	if err != nil && !clientSide && ctx.Err() == nil {
 		return r.RollBack(ctx, revision, true)
 	}
 	return err
+}
+
+func (r *Release) rollBack(ctx context.Context, revision int, clientSide bool) error {
+	rollback := action.NewRollback(r.config)
+	rollback.Version = revision
+	rollback.ServerSideApply, rollback.ForceConflicts = strconv.FormatBool(!clientSide), !clientSide
+	rollback.WaitStrategy, rollback.WaitOptions, rollback.Timeout = helmkube.HookOnlyStrategy, until(ctx), r.timeout
+	return rollback.Run(r.Name)
 }
 
 // Uninstall removes the release with its history, and waits until its objects are gone.

@@ -32,6 +32,8 @@ type Release struct {
 	client     *client
 	timeout    time.Duration
 	maxHistory int
+	// kept are the revisions that are never pruned.
+	kept []int
 }
 
 // Options are what all of a run's releases share.
@@ -80,6 +82,7 @@ func (r *Release) History() ([]Revision, error) {
 		revisions[i] = revisionOf(each.(*releasev1.Release))
 	}
 	slices.SortFunc(revisions, func(a, b Revision) int { return a.Number - b.Number })
+	numberContents(revisions)
 	return revisions, nil
 }
 
@@ -89,6 +92,7 @@ func revisionOf(release *releasev1.Release) Revision {
 		Values:    release.Config,
 		Manifests: manifestsOf(release),
 	}
+	revision.Installed = release.Info.FirstDeployed
 	if release.Chart != nil && release.Chart.Metadata != nil {
 		revision.Chart, revision.ChartVersion = release.Chart.Metadata.Name, release.Chart.Metadata.Version
 	}

@@ -1,0 +1,48 @@
+package helm
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	releasecommon "helm.sh/helm/v4/pkg/release/common"
+)
+
+// numberContents gives each revision the number of the first that has the same chart and values.
+func numberContents(revisions []Revision) {
+	for i, revision := range revisions {
+		first := slices.IndexFunc(revisions, func(other Revision) bool {
+			sameValues := len(other.Values)+len(revision.Values) == 0 || reflect.DeepEqual(other.Values, revision.Values)
+			return other.Chart == revision.Chart && other.ChartVersion == revision.ChartVersion && sameValues
+		})
+		revisions[i].Content = revisions[first].Number
+	}
+}
+
+// Keep spares some revisions when the history is pruned.
+func (r *Release) Keep(revisions ...int) { r.kept = append(r.kept, revisions...) }
+
+// prune makes room for one more revision. Helm's own pruning would spare only the one that is deployed.
+func (r *Release) prune(needed ...int) error {
+	if r.maxHistory <= 0 {
+		return nil
+	}
+	history, err := r.History()
+	if err != nil {
+		return err
+	}
+	excess := len(history) - r.maxHistory + 1
+	for i, revision := range history {
+		// Helm numbers the next revision after the last, and takes the objects to delete from it.
+		spared := i == len(history)-1 || revision.Status == releasecommon.StatusDeployed.String() ||
+			slices.Contains(r.kept, revision.Number) || slices.Contains(needed, revision.Number)
+		if excess <= 0 || spared {
+			continue
+		}
+		if _, err := r.config.Releases.Delete(r.Name, revision.Number); err != nil {
+			return fmt.Errorf("prune revision %d of release %s: %w", revision.Number, r.Name, err)
+		}
+		excess--
+	}
+	return nil
+}
