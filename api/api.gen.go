@@ -333,11 +333,12 @@ type Channel string
 
 // Chart defines model for Chart.
 type Chart struct {
-	Name       string `json:"name"`
-	Profile    string `json:"profile"`
-	Repository string `json:"repository"`
-	Sha256     string `json:"sha256"`
-	Version    string `json:"version"`
+	Name         string  `json:"name"`
+	Profile      string  `json:"profile"`
+	Repository   string  `json:"repository"`
+	Sha256       string  `json:"sha256"`
+	UpgradesFrom *string `json:"upgradesFrom,omitempty"`
+	Version      string  `json:"version"`
 }
 
 // ChartSource defines model for ChartSource.
@@ -355,6 +356,9 @@ type ChartSource struct {
 
 	// Repository An https://, http:// or oci:// address.
 	Repository string `json:"repository"`
+
+	// UpgradesFrom The oldest version that may go straight to this one, such as `1.7.0`, for a chart that skips minors.
+	UpgradesFrom *string `json:"upgradesFrom,omitempty"`
 
 	// Username For a private repository. Used once, and not stored.
 	Username *string `json:"username,omitempty"`
@@ -764,16 +768,20 @@ type Provider string
 
 // PublishedRelease defines model for PublishedRelease.
 type PublishedRelease struct {
-	Channel     Channel          `json:"channel"`
-	Charts      map[string]Chart `json:"charts"`
-	Findings    []Finding        `json:"findings"`
-	Impact      ImpactPage       `json:"impact"`
-	PublishedAt time.Time        `json:"publishedAt"`
-	PublishedBy string           `json:"publishedBy"`
+	Channel Channel          `json:"channel"`
+	Charts  map[string]Chart `json:"charts"`
+
+	// DryRun True if the release was only tried. The impact's `nextCursor` then only says that it is not whole.
+	DryRun      *bool      `json:"dryRun,omitempty"`
+	Findings    []Finding  `json:"findings"`
+	Impact      ImpactPage `json:"impact"`
+	PublishedAt time.Time  `json:"publishedAt"`
+	PublishedBy string     `json:"publishedBy"`
 
 	// Sample Sample charts scale nothing.
-	Sample  bool   `json:"sample"`
-	Version string `json:"version"`
+	Sample    bool   `json:"sample"`
+	Version   string `json:"version"`
+	Withdrawn bool   `json:"withdrawn"`
 }
 
 // Release defines model for Release.
@@ -784,8 +792,17 @@ type Release struct {
 	PublishedBy string           `json:"publishedBy"`
 
 	// Sample Sample charts scale nothing.
-	Sample  bool   `json:"sample"`
-	Version string `json:"version"`
+	Sample    bool   `json:"sample"`
+	Version   string `json:"version"`
+	Withdrawn bool   `json:"withdrawn"`
+}
+
+// ReleaseChange defines model for ReleaseChange.
+type ReleaseChange struct {
+	Channel *Channel `json:"channel,omitempty"`
+
+	// Withdrawn True stops it from being a channel's target or a step of an upgrade, and false undoes that.
+	Withdrawn *bool `json:"withdrawn,omitempty"`
 }
 
 // ReleasePage defines model for ReleasePage.
@@ -1832,6 +1849,9 @@ type CreateKeyJSONRequestBody = NewKey
 // SaveNodeConfigurationJSONRequestBody defines body for SaveNodeConfiguration for application/json ContentType.
 type SaveNodeConfigurationJSONRequestBody = NodeConfiguration
 
+// ChangeReleaseJSONRequestBody defines body for ChangeRelease for application/json ContentType.
+type ChangeReleaseJSONRequestBody = ReleaseChange
+
 // PublishReleaseJSONRequestBody defines body for PublishRelease for application/json ContentType.
 type PublishReleaseJSONRequestBody = NewRelease
 
@@ -2466,7 +2486,7 @@ type ClientInterface interface {
 	// Corresponds with GET /rebalance/clusters/{id}/sh (the `GetNodeAutoscalerCommand` operationId).
 	GetNodeAutoscalerCommand(ctx context.Context, id ClusterID, params *GetNodeAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListReleases List releases, highest version first
+	// ListReleases List releases, highest version first and samples last
 	//
 	// Corresponds with GET /releases (the `ListReleases` operationId).
 	ListReleases(ctx context.Context, params *ListReleasesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2475,6 +2495,20 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /releases/{version} (the `GetRelease` operationId).
 	GetRelease(ctx context.Context, version Version, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ChangeReleaseWithBody Promote or withdraw a release, or undo either
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+	ChangeReleaseWithBody(ctx context.Context, version Version, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ChangeRelease Promote or withdraw a release, or undo either
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+	ChangeRelease(ctx context.Context, version Version, body ChangeReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// PublishReleaseWithBody Download a release's charts and publish it
 	//
@@ -3920,7 +3954,7 @@ func (c *Client) GetNodeAutoscalerCommand(ctx context.Context, id ClusterID, par
 	return c.Client.Do(req)
 }
 
-// ListReleases List releases, highest version first
+// ListReleases List releases, highest version first and samples last
 //
 // Corresponds with GET /releases (the `ListReleases` operationId).
 func (c *Client) ListReleases(ctx context.Context, params *ListReleasesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3940,6 +3974,40 @@ func (c *Client) ListReleases(ctx context.Context, params *ListReleasesParams, r
 // Corresponds with GET /releases/{version} (the `GetRelease` operationId).
 func (c *Client) GetRelease(ctx context.Context, version Version, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetReleaseRequest(c.Server, version)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ChangeReleaseWithBody Promote or withdraw a release, or undo either
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+func (c *Client) ChangeReleaseWithBody(ctx context.Context, version Version, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewChangeReleaseRequestWithBody(c.Server, version, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ChangeRelease Promote or withdraw a release, or undo either
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+func (c *Client) ChangeRelease(ctx context.Context, version Version, body ChangeReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewChangeReleaseRequest(c.Server, version, body)
 	if err != nil {
 		return nil, err
 	}
@@ -7688,6 +7756,53 @@ func NewGetReleaseRequest(server string, version Version) (*http.Request, error)
 	return req, nil
 }
 
+// NewChangeReleaseRequest calls the generic ChangeRelease builder with application/json body
+func NewChangeReleaseRequest(server string, version Version, body ChangeReleaseJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewChangeReleaseRequestWithBody(server, version, "application/json", bodyReader)
+}
+
+// NewChangeReleaseRequestWithBody constructs an http.Request for the ChangeRelease method, with any body, and a specified content type
+func NewChangeReleaseRequestWithBody(server string, version Version, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "version", version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/releases/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewPublishReleaseRequest calls the generic PublishRelease builder with application/json body
 func NewPublishReleaseRequest(server string, version Version, body PublishReleaseJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -8647,7 +8762,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /rebalance/clusters/{id}/sh (the `GetNodeAutoscalerCommand` operationId).
 	GetNodeAutoscalerCommandWithResponse(ctx context.Context, id ClusterID, params *GetNodeAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*GetNodeAutoscalerCommandResponse, error)
 
-	// ListReleasesWithResponse List releases, highest version first
+	// ListReleasesWithResponse List releases, highest version first and samples last
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -8660,6 +8775,20 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /releases/{version} (the `GetRelease` operationId).
 	GetReleaseWithResponse(ctx context.Context, version Version, reqEditors ...RequestEditorFn) (*GetReleaseResponse, error)
+
+	// ChangeReleaseWithBodyWithResponse Promote or withdraw a release, or undo either
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+	ChangeReleaseWithBodyWithResponse(ctx context.Context, version Version, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeReleaseResponse, error)
+
+	// ChangeReleaseWithResponse Promote or withdraw a release, or undo either
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+	ChangeReleaseWithResponse(ctx context.Context, version Version, body ChangeReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeReleaseResponse, error)
 
 	// PublishReleaseWithBodyWithResponse Download a release's charts and publish it
 	//
@@ -11788,6 +11917,54 @@ func (r GetReleaseResponse) ContentType() string {
 	return ""
 }
 
+type ChangeReleaseResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ReleaseReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ChangeReleaseResponse) GetJSON200() *ReleaseReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ChangeReleaseResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ChangeReleaseResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ChangeReleaseResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ChangeReleaseResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ChangeReleaseResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type PublishReleaseResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -13168,7 +13345,7 @@ func (c *ClientWithResponses) GetNodeAutoscalerCommandWithResponse(ctx context.C
 	return ParseGetNodeAutoscalerCommandResponse(rsp)
 }
 
-// ListReleasesWithResponse List releases, highest version first
+// ListReleasesWithResponse List releases, highest version first and samples last
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -13192,6 +13369,32 @@ func (c *ClientWithResponses) GetReleaseWithResponse(ctx context.Context, versio
 		return nil, err
 	}
 	return ParseGetReleaseResponse(rsp)
+}
+
+// ChangeReleaseWithBodyWithResponse Promote or withdraw a release, or undo either
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+func (c *ClientWithResponses) ChangeReleaseWithBodyWithResponse(ctx context.Context, version Version, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeReleaseResponse, error) {
+	rsp, err := c.ChangeReleaseWithBody(ctx, version, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseChangeReleaseResponse(rsp)
+}
+
+// ChangeReleaseWithResponse Promote or withdraw a release, or undo either
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /releases/{version} (the `ChangeRelease` operationId).
+func (c *ClientWithResponses) ChangeReleaseWithResponse(ctx context.Context, version Version, body ChangeReleaseJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeReleaseResponse, error) {
+	rsp, err := c.ChangeRelease(ctx, version, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseChangeReleaseResponse(rsp)
 }
 
 // PublishReleaseWithBodyWithResponse Download a release's charts and publish it
@@ -15435,6 +15638,39 @@ func ParseGetReleaseResponse(rsp *http.Response) (*GetReleaseResponse, error) {
 	return response, nil
 }
 
+// ParseChangeReleaseResponse parses an HTTP response from a ChangeReleaseWithResponse call
+func ParseChangeReleaseResponse(rsp *http.Response) (*ChangeReleaseResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ChangeReleaseResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ReleaseReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParsePublishReleaseResponse parses an HTTP response from a PublishReleaseWithResponse call
 func ParsePublishReleaseResponse(rsp *http.Response) (*PublishReleaseResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -15794,12 +16030,15 @@ type ServerInterface interface {
 	// GetNodeAutoscalerCommand The command that installs the Node Autoscaler (AWS, Azure and GCP)
 	// (GET /rebalance/clusters/{id}/sh)
 	GetNodeAutoscalerCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetNodeAutoscalerCommandParams)
-	// ListReleases List releases, highest version first
+	// ListReleases List releases, highest version first and samples last
 	// (GET /releases)
 	ListReleases(w http.ResponseWriter, r *http.Request, params ListReleasesParams)
 	// GetRelease Get a release
 	// (GET /releases/{version})
 	GetRelease(w http.ResponseWriter, r *http.Request, version Version)
+	// ChangeRelease Promote or withdraw a release, or undo either
+	// (PATCH /releases/{version})
+	ChangeRelease(w http.ResponseWriter, r *http.Request, version Version)
 	// PublishRelease Download a release's charts and publish it
 	// (PUT /releases/{version})
 	PublishRelease(w http.ResponseWriter, r *http.Request, version Version)
@@ -16198,7 +16437,7 @@ func (_ Unimplemented) GetNodeAutoscalerCommand(w http.ResponseWriter, r *http.R
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ListReleases List releases, highest version first
+// ListReleases List releases, highest version first and samples last
 // (GET /releases)
 func (_ Unimplemented) ListReleases(w http.ResponseWriter, r *http.Request, params ListReleasesParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -16207,6 +16446,12 @@ func (_ Unimplemented) ListReleases(w http.ResponseWriter, r *http.Request, para
 // GetRelease Get a release
 // (GET /releases/{version})
 func (_ Unimplemented) GetRelease(w http.ResponseWriter, r *http.Request, version Version) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ChangeRelease Promote or withdraw a release, or undo either
+// (PATCH /releases/{version})
+func (_ Unimplemented) ChangeRelease(w http.ResponseWriter, r *http.Request, version Version) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -18752,6 +18997,32 @@ func (siw *ServerInterfaceWrapper) GetRelease(w http.ResponseWriter, r *http.Req
 	handler.ServeHTTP(w, r)
 }
 
+// ChangeRelease operation middleware
+func (siw *ServerInterfaceWrapper) ChangeRelease(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "version" -------------
+	var version Version
+
+	err = runtime.BindStyledParameterWithOptions("simple", "version", chi.URLParam(r, "version"), &version, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "version", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ChangeRelease(w, r, version)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // PublishRelease operation middleware
 func (siw *ServerInterfaceWrapper) PublishRelease(w http.ResponseWriter, r *http.Request) {
 
@@ -19059,6 +19330,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	}
 
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/agent/sh", wrapper.GetConnectCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/audit", wrapper.ListAuditEvents)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters", wrapper.ListClusters)
 	})
 	r.Group(func(r chi.Router) {
@@ -19074,64 +19351,34 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Patch(options.BaseURL+"/clusters/{id}", wrapper.ChangeCluster)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/edits", wrapper.ListClusterEdits)
+		r.Get(options.BaseURL+"/clusters/{id}/adopt/sh", wrapper.GetAdoptCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/auto-upgrade/sh", wrapper.GetAutoUpgradeCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config", wrapper.GetAutoscalerConfig)
+	})
+	r.Group(func(r chi.Router) {
+		r.Patch(options.BaseURL+"/clusters/{id}/autoscaler-config", wrapper.PatchAutoscalerConfig)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config/sh", wrapper.GetAutoscalerCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config/values", wrapper.GetAutoscalerValues)
 	})
 	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/clusters/{id}/binding", wrapper.UnbindCluster)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/runs", wrapper.ListRuns)
+		r.Get(options.BaseURL+"/clusters/{id}/edits", wrapper.ListClusterEdits)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/setting", wrapper.GetSettings)
+		r.Get(options.BaseURL+"/clusters/{id}/node-overlay-manifest", wrapper.ExportOverlays)
 	})
 	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/clusters/{id}/setting", wrapper.SaveSettings)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/clusters/{id}/setting/check", wrapper.CheckSettings)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/values/{component}", wrapper.GetInstallValues)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/values/{component}/defaults", wrapper.GetDefaultValues)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/setting/na-values", wrapper.GetNAValues)
-	})
-	r.Group(func(r chi.Router) {
-		r.Put(options.BaseURL+"/clusters/{id}/setting/na-values", wrapper.SaveNAValues)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/setting/wa-values", wrapper.GetWAValues)
-	})
-	r.Group(func(r chi.Router) {
-		r.Put(options.BaseURL+"/clusters/{id}/setting/wa-values", wrapper.SaveWAValues)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/setting/pre-run", wrapper.GetPreRun)
-	})
-	r.Group(func(r chi.Router) {
-		r.Put(options.BaseURL+"/clusters/{id}/setting/pre-run", wrapper.SavePreRun)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/setting/post-run", wrapper.GetPostRun)
-	})
-	r.Group(func(r chi.Router) {
-		r.Put(options.BaseURL+"/clusters/{id}/setting/post-run", wrapper.SavePostRun)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/setting/revisions", wrapper.ListRevisions)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore", wrapper.PreviewRestore)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore", wrapper.RestoreRevision)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore/pre-run", wrapper.RestorePreRun)
+		r.Post(options.BaseURL+"/clusters/{id}/node-overlay-preview", wrapper.PreviewOverlays)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/node-overlays", wrapper.ListOverlays)
@@ -19149,64 +19396,109 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Put(options.BaseURL+"/clusters/{id}/node-overlays/{name}", wrapper.PutOverlay)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/node-overlay-manifest", wrapper.ExportOverlays)
+		r.Get(options.BaseURL+"/clusters/{id}/rollback/sh", wrapper.GetRollbackCommand)
 	})
 	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/clusters/{id}/node-overlay-preview", wrapper.PreviewOverlays)
+		r.Get(options.BaseURL+"/clusters/{id}/runs", wrapper.ListRuns)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config", wrapper.GetAutoscalerConfig)
+		r.Get(options.BaseURL+"/clusters/{id}/setting", wrapper.GetSettings)
 	})
 	r.Group(func(r chi.Router) {
-		r.Patch(options.BaseURL+"/clusters/{id}/autoscaler-config", wrapper.PatchAutoscalerConfig)
+		r.Post(options.BaseURL+"/clusters/{id}/setting", wrapper.SaveSettings)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config/values", wrapper.GetAutoscalerValues)
+		r.Post(options.BaseURL+"/clusters/{id}/setting/check", wrapper.CheckSettings)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/autoscaler-config/sh", wrapper.GetAutoscalerCommand)
+		r.Get(options.BaseURL+"/clusters/{id}/setting/na-values", wrapper.GetNAValues)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/commands/{kind}", wrapper.GetCommandParts)
+		r.Put(options.BaseURL+"/clusters/{id}/setting/na-values", wrapper.SaveNAValues)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/agent/sh", wrapper.GetConnectCommand)
+		r.Get(options.BaseURL+"/clusters/{id}/setting/post-run", wrapper.GetPostRun)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/rebalance/clusters/{id}/sh", wrapper.GetNodeAutoscalerCommand)
+		r.Put(options.BaseURL+"/clusters/{id}/setting/post-run", wrapper.SavePostRun)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/workloadautoscaler/sh", wrapper.GetWorkloadAutoscalerCommand)
+		r.Get(options.BaseURL+"/clusters/{id}/setting/pre-run", wrapper.GetPreRun)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/upgrade/sh", wrapper.GetUpgradeCommand)
+		r.Put(options.BaseURL+"/clusters/{id}/setting/pre-run", wrapper.SavePreRun)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/auto-upgrade/sh", wrapper.GetAutoUpgradeCommand)
+		r.Get(options.BaseURL+"/clusters/{id}/setting/revisions", wrapper.ListRevisions)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore", wrapper.PreviewRestore)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore", wrapper.RestoreRevision)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/clusters/{id}/setting/revisions/{revision}/restore/pre-run", wrapper.RestorePreRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/setting/wa-values", wrapper.GetWAValues)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/clusters/{id}/setting/wa-values", wrapper.SaveWAValues)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/status/sh", wrapper.GetStatusCommand)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/adopt/sh", wrapper.GetAdoptCommand)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/clusters/{id}/rollback/sh", wrapper.GetRollbackCommand)
-	})
-	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/uninstall/sh", wrapper.GetUninstallCommand)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/releases", wrapper.ListReleases)
+		r.Get(options.BaseURL+"/clusters/{id}/upgrade/sh", wrapper.GetUpgradeCommand)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/releases/{version}", wrapper.GetRelease)
+		r.Get(options.BaseURL+"/clusters/{id}/values/{component}", wrapper.GetInstallValues)
 	})
 	r.Group(func(r chi.Router) {
-		r.Put(options.BaseURL+"/releases/{version}", wrapper.PublishRelease)
+		r.Get(options.BaseURL+"/clusters/{id}/values/{component}/defaults", wrapper.GetDefaultValues)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/releases/{version}/impact", wrapper.GetReleaseImpact)
+		r.Get(options.BaseURL+"/commands/{kind}", wrapper.GetCommandParts)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/costs/clusters/{id}/summary", wrapper.GetSummary)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/approve", wrapper.ApproveRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/connect", wrapper.ConnectCluster)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/exchange", wrapper.ExchangeCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/installer/files/{sha256}", wrapper.GetRunFile)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/nodes", wrapper.ReportNodes)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/plan", wrapper.PlanRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/pre-run-failed", wrapper.ReportPreRunFailure)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/progress", wrapper.ReportProgress)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/start", wrapper.StartRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/installers/runners/{sha256}", wrapper.GetRunner)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/installers/{sha256}", wrapper.GetInstaller)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/keys", wrapper.ListKeys)
@@ -19218,16 +19510,28 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Delete(options.BaseURL+"/keys/{id}", wrapper.RevokeKey)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/audit", wrapper.ListAuditEvents)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/costs/clusters/{id}/summary", wrapper.GetSummary)
-	})
-	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/rebalance/clusters/{id}/configuration", wrapper.GetNodeConfiguration)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/rebalance/clusters/{id}/configuration", wrapper.SaveNodeConfiguration)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/rebalance/clusters/{id}/sh", wrapper.GetNodeAutoscalerCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/releases", wrapper.ListReleases)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/releases/{version}", wrapper.GetRelease)
+	})
+	r.Group(func(r chi.Router) {
+		r.Patch(options.BaseURL+"/releases/{version}", wrapper.ChangeRelease)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/releases/{version}", wrapper.PublishRelease)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/releases/{version}/impact", wrapper.GetReleaseImpact)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/workloadautoscaler/clusters/{id}/configuration", wrapper.GetWorkloadConfiguration)
@@ -19236,37 +19540,7 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/workloadautoscaler/clusters/{id}/configuration", wrapper.SaveWorkloadConfiguration)
 	})
 	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/installers/{sha256}", wrapper.GetInstaller)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/installers/runners/{sha256}", wrapper.GetRunner)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/connect", wrapper.ConnectCluster)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/exchange", wrapper.ExchangeCommand)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/start", wrapper.StartRun)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/pre-run-failed", wrapper.ReportPreRunFailure)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/nodes", wrapper.ReportNodes)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/plan", wrapper.PlanRun)
-	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/installer/files/{sha256}", wrapper.GetRunFile)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/approve", wrapper.ApproveRun)
-	})
-	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/installer/progress", wrapper.ReportProgress)
+		r.Get(options.BaseURL+"/workloadautoscaler/sh", wrapper.GetWorkloadAutoscalerCommand)
 	})
 
 	return r

@@ -26,3 +26,11 @@ func NewConsoleClient(address, key string, options ...ClientOption) (*ClientWith
 	})
 	return NewClientWithResponses(strings.TrimRight(address, "/")+BasePath, append(options, signIn)...)
 }
+
+// DryRun is a request editor for PublishRelease. The reply has the findings and the impact, and nothing is published.
+func DryRun(_ context.Context, request *http.Request) error {
+	query := request.URL.Query()
+	query.Set("dryRun", "true")
+	request.URL.RawQuery = query.Encode()
+	return nil
+}

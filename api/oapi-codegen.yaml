@@ -8,4 +8,5 @@ compatibility:
   always-prefix-enum-values: true
 output-options:
   nullable-type: true
+  overlay: {path: api/overlay.yaml}
   name-normalizer: ToCamelCaseWithInitialisms

@@ -577,7 +577,7 @@ paths:
     get:
       tags: [Releases]
       operationId: listReleases
-      summary: List releases, highest version first
+      summary: List releases, highest version first and samples last
       parameters:
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
@@ -598,12 +598,28 @@ paths:
       operationId: publishRelease
       summary: Download a release's charts and publish it
       description: The same request again is 200 and downloads nothing. Other content for a published version is 409.
+      parameters:
+        - name: dryRun
+          in: query
+          description: Download the charts, return the findings and the impact, and publish nothing. In Go, pass `api.DryRun`.
+          schema: {type: boolean}
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/NewRelease"}}
       responses:
         "200": {$ref: "#/components/responses/PublishedReleaseReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    patch:
+      tags: [Releases]
+      operationId: changeRelease
+      summary: Promote or withdraw a release, or undo either
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/ReleaseChange"}}
+      responses:
+        "200": {$ref: "#/components/responses/ReleaseReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /releases/{version}/impact:
     parameters: [{$ref: "#/components/parameters/Version"}]
@@ -1558,12 +1574,20 @@ components:
         password: {type: string, format: password}
         caCertificate: {type: string, description: "PEM certificates to trust for this download, along with the system's."}
         plainHTTP: {type: boolean, description: Reach an OCI registry without TLS.}
+        upgradesFrom: {type: string, description: "The oldest version that may go straight to this one, such as `1.7.0`, for a chart that skips minors."}
+    ReleaseChange:
+      type: object
+      additionalProperties: false
+      properties:
+        channel: {$ref: "#/components/schemas/Channel"}
+        withdrawn: {type: boolean, description: "True stops it from being a channel's target or a step of an upgrade, and false undoes that."}
     Release:
       type: object
-      required: [version, channel, sample, charts, publishedBy, publishedAt]
+      required: [version, channel, withdrawn, sample, charts, publishedBy, publishedAt]
       properties:
         version: {type: string}
         channel: {$ref: "#/components/schemas/Channel"}
+        withdrawn: {type: boolean}
         sample: {type: boolean, description: Sample charts scale nothing.}
         charts: {type: object, additionalProperties: {$ref: "#/components/schemas/Chart"}}
         publishedBy: {type: string}
@@ -1576,6 +1600,7 @@ components:
           required: [impact]
           properties:
             impact: {$ref: "#/components/schemas/ImpactPage"}
+            dryRun: {type: boolean, description: "True if the release was only tried. The impact's `nextCursor` then only says that it is not whole."}
     Chart:
       type: object
       required: [repository, name, version, profile, sha256]
@@ -1585,6 +1610,7 @@ components:
         version: {type: string}
         profile: {type: string}
         sha256: {type: string}
+        upgradesFrom: {type: string}
 
     NewKey:
       type: object

@@ -9,8 +9,30 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// Catalog is every published release, highest version first. Callers must not change it.
+// Catalog is every published release, in the order of rank: the real ones and then the samples, each with the
+// highest version first. Callers must not change it.
 type Catalog []*Release
+
+// New ranks releases, whose versions must be valid.
+func New(releases ...*Release) Catalog {
+	return slices.SortedFunc(slices.Values(releases), func(a, b *Release) int {
+		switch {
+		case a.Sample == b.Sample:
+			return semver.MustParse(b.Version).Compare(semver.MustParse(a.Version))
+		case a.Sample:
+			return 1
+		}
+		return -1
+	})
+}
+
+// With returns the catalog as it is, or would be, with a release in it.
+func (c Catalog) With(release *Release) Catalog {
+	if _, ok := c.Find(release.Version); ok {
+		return c
+	}
+	return New(append(slices.Clone(c), release)...)
+}
 
 // Find returns the release with a version, with or without its leading v.
 func (c Catalog) Find(version string) (*Release, bool) {
@@ -22,7 +44,7 @@ func (c Catalog) Find(version string) (*Release, bool) {
 }
 
 // Target returns the chart that a cluster should run in a slot: that of the wanted release or,
-// if none is wanted, of the channel's newest release that has one.
+// if none is wanted, of the channel's first release that has one and is not withdrawn.
 func (c Catalog) Target(slot values.Slot, channel Channel, wanted string) (Pin, bool) {
 	if wanted != "" {
 		if release, ok := c.Find(wanted); ok {
@@ -31,14 +53,14 @@ func (c Catalog) Target(slot values.Slot, channel Channel, wanted string) (Pin, 
 		return Pin{}, false
 	}
 	for _, release := range c {
-		if pin, ok := release.Pin(slot); ok && release.Channel == channel {
+		if pin, ok := release.Pin(slot); ok && release.offeredIn(channel) {
 			return pin, true
 		}
 	}
 	return Pin{}, false
 }
 
-// Before returns the releases whose versions are lower than one's.
+// Before returns the releases that rank below one.
 func (c Catalog) Before(release *Release) Catalog {
 	return c[slices.IndexFunc(c, func(other *Release) bool { return other.Version == release.Version })+1:]
 }

@@ -24,10 +24,13 @@ const (
 // Valid reports whether c is one of the channels.
 func (c Channel) Valid() bool { return c == Stable || c == Development }
 
-// Release is a set of charts that were published together. It never changes.
+// Release is a set of charts that were published together. Its charts never change.
 type Release struct {
 	Version string
-	Channel Channel
+	// Channel is where it is now, and FirstChannel where it was published.
+	Channel, FirstChannel Channel
+	// Withdrawn keeps it from being a channel's target, or a step of an upgrade.
+	Withdrawn bool
 	// Sample marks the stand-in charts, which scale nothing.
 	Sample      bool
 	Charts      map[values.Slot]Chart
@@ -41,6 +44,10 @@ type Chart struct {
 	Name       string `json:"name"`
 	Version    string `json:"version"`
 	Profile    string `json:"profile"`
+	// UpgradesFrom, if set, is the oldest version that may go straight to this one.
+	UpgradesFrom string `json:"upgradesFrom,omitempty"`
+	// Unstored is the archive of a chart that is only being tried.
+	Unstored []byte `json:"-"`
 	// SHA256 names the archive, and CRDsSHA256, if there are CRDs, one file with all of them.
 	SHA256     string        `json:"sha256"`
 	CRDsSHA256 string        `json:"crdsSHA256,omitempty"`
@@ -91,6 +98,12 @@ func (c Chart) OverlayProblem() string {
 	return fmt.Sprintf("The cluster has NodeOverlays, and chart %s %s %s. Delete the overlays, or choose a release that supports them.", c.Name, c.Version, lacks)
 }
 
+// SameSource reports whether two charts are one version from one place, under one profile.
+func (c Chart) SameSource(other Chart) bool {
+	return c.Repository == other.Repository && c.Name == other.Name && c.Profile == other.Profile &&
+		BareVersion(c.Version) == BareVersion(other.Version)
+}
+
 // Ahead reports whether the chart is newer than a version. Any chart is ahead of one that cannot be read.
 func (c Chart) Ahead(version string) bool {
 	other, err := semver.NewVersion(version)
@@ -99,6 +112,9 @@ func (c Chart) Ahead(version string) bool {
 
 // order cannot fail: Helm's loader has accepted the version.
 func (c Chart) order() *semver.Version { return semver.MustParse(c.Version) }
+
+// offeredIn reports whether the clusters that follow a channel may be given the release.
+func (r *Release) offeredIn(channel Channel) bool { return r.Channel == channel && !r.Withdrawn }
 
 // Is reports whether the release has this version, with or without its leading v.
 func (r *Release) Is(version string) bool { return BareVersion(r.Version) == BareVersion(version) }

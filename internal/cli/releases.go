@@ -1,51 +1,52 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
-	"net/url"
-	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 )
 
 type releaseCommands struct {
-	List    listReleases   `cmd:"" help:"List releases, highest version first."`
-	Get     getRelease     `cmd:"" help:"Show a release."`
-	Publish publishRelease `cmd:"" help:"Publish a release from a YAML or JSON file with channel and charts."`
-	Impact  releaseImpact  `cmd:"" help:"List the findings that clusters would gain under a release."`
+	List         listReleases    `cmd:"" help:"List releases, highest version first and samples last."`
+	Get          getRelease      `cmd:"" help:"Show a release."`
+	Publish      publishRelease  `cmd:"" help:"Publish a release from a YAML or JSON file with channel and charts."`
+	PublishRange publishRange    `cmd:"" help:"Publish the newest patch of each minor of one chart."`
+	Promote      promoteRelease  `cmd:"" help:"Move a release to the stable channel, or to another."`
+	Withdraw     withdrawRelease `cmd:"" help:"Stop a release from being a channel's target or a step of an upgrade."`
+	Impact       releaseImpact   `cmd:"" help:"List the findings that clusters would gain under a release."`
 }
 
 func (releaseCommands) Help() string {
-	return examples("releases list", "releases publish 1.20.0 release.yaml") + "\n\nwhere release.yaml is like:\n\n" +
+	return examples("releases list", "releases publish-range aws oci://public.ecr.aws/karpenter karpenter --from 1.7",
+		"releases publish 1.20.0 release.yaml --dry-run") + "\n\nwhere release.yaml is like:\n\n" +
 		"  charts:\n    aws: {repository: \"oci://registry.example.com/charts\", name: karpenter, version: 1.8.0, profile: karpenter}"
 }
 
 type listReleases struct{}
 
 func (listReleases) Run(c *Client) error {
-	found, err := collect[api.Release](0, func(cursor *string, size *int) (*http.Response, error) {
-		return c.api.ListReleases(c.Context, &api.ListReleasesParams{Cursor: cursor, Limit: size})
-	})
+	found, err := c.releases()
 	if err != nil {
 		return err
 	}
 	return table(c.Session, found, "VERSION CHANNEL AWS AZURE GCP WA NOTE", func(release api.Release) []any {
-		charts, note := release.Charts, ""
-		if release.Sample {
-			note = "sample: scales nothing"
+		var notes []string
+		if release.Withdrawn {
+			notes = append(notes, "withdrawn")
 		}
+		if release.Sample {
+			notes = append(notes, "sample: scales nothing")
+		}
+		charts, note := release.Charts, strings.Join(notes, ", ")
 		return []any{release.Version, release.Channel, charts["aws"].Version, charts["azure"].Version, charts["gcp"].Version, charts["workloadAutoscaler"].Version, note}
+	})
+}
+
+func (c *Client) releases() (list[api.Release], error) {
+	return collect[api.Release](0, func(cursor *string, size *int) (*http.Response, error) {
+		return c.api.ListReleases(c.Context, &api.ListReleasesParams{Cursor: cursor, Limit: size})
 	})
 }
 
@@ -59,130 +60,38 @@ func (g getRelease) Run(c *Client) error {
 	return c.describe(data[api.Release](c.api.GetRelease(c.Context, g.Release))) //nolint:bodyclose // The reply's reader closes it.
 }
 
-type publishRelease struct {
+type promoteRelease struct {
 	versionArgument
-	fileArgument
-	Username string `env:"CONSOLE_REPOSITORY_USERNAME" help:"For the charts that the file gives no user for, which must share a host."`
-	Password string `env:"CONSOLE_REPOSITORY_PASSWORD" help:"Its password. Prefer the variable."`
-	CAFile   string `name:"ca-file" env:"CONSOLE_REPOSITORY_CA_FILE" placeholder:"FILE" help:"PEM certificates to trust, for the charts that the file gives no caCertificate for."`
+	Channel api.Channel `default:"stable" help:"stable, or development to undo a promotion."`
 }
 
-func (p publishRelease) Run(c *Client) error {
-	text, err := p.read(c.Session)
+func (p promoteRelease) Run(c *Client) error {
+	return c.changeRelease(p.Release, api.ReleaseChange{Channel: &p.Channel})
+}
+
+type withdrawRelease struct {
+	versionArgument
+	Undo bool `help:"Offer the release again."`
+}
+
+func (w withdrawRelease) Run(c *Client) error {
+	return c.changeRelease(w.Release, api.ReleaseChange{Withdrawn: new(!w.Undo)})
+}
+
+func (c *Client) changeRelease(version string, change api.ReleaseChange) error {
+	changed, err := data[api.Release](c.api.ChangeRelease(c.Context, version, change)) //nolint:bodyclose // The reply's reader closes it.
 	if err != nil {
 		return err
 	}
-	wanted, err := parseRelease(text)
-	if err != nil {
-		return fmt.Errorf("%s is not a release: %w", p.name(), err)
-	}
-	if err := p.lendCredentials(wanted.Charts); err != nil {
-		return err
-	}
-	if err := p.lendAuthority(c.Session, wanted.Charts); err != nil {
-		return err
-	}
-	published, err := data[api.PublishedRelease](c.api.PublishRelease(c.Context, p.Release, wanted)) //nolint:bodyclose // The reply's reader closes it.
-	if err != nil {
-		return err
-	}
-	c.remark("Release %s is published.", published.Version)
-	if published.Impact.NextCursor != nil {
-		c.remark("Not every cluster was looked at; `releases impact %s` does that.", published.Version)
-	}
-	var lines strings.Builder
-	for _, finding := range published.Findings {
-		fmt.Fprintf(&lines, "%s: %s [%s]\n", finding.Severity, finding.Message, finding.Code)
-	}
-	return c.print(published, "%s%s", &lines, impactLines(published.Impact.Items))
+	c.remark("Release %s is %s.", changed.Version, placeOf(changed.Channel, changed.Withdrawn))
+	return c.print(changed, "")
 }
 
-// releaseFile has the fields of api.NewRelease. YAML is decoded straight into it, since on the way through JSON
-// the version 1.10 would become 1.1, and the password 0123 would become 83.
-type releaseFile struct {
-	Channel *api.Channel
-	Charts  map[string]chartEntry
-}
-
-// chartEntry converts to api.ChartSource, so the compiler keeps the two alike.
-type chartEntry struct {
-	CaCertificate *string `yaml:"caCertificate"`
-	Name          string
-	Password      *string
-	PlainHTTP     *bool `yaml:"plainHTTP"`
-	Profile       *string
-	Repository    string
-	Username      *string
-	Version       string
-}
-
-func parseRelease(text []byte) (api.NewRelease, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	var file releaseFile
-	if err := decoder.Decode(&file); errors.Is(err, io.EOF) {
-		return api.NewRelease{}, errors.New("it is empty")
-	} else if err != nil {
-		return api.NewRelease{}, err
+func placeOf(channel api.Channel, withdrawn bool) string {
+	if withdrawn {
+		return fmt.Sprintf("withdrawn from the %s channel", channel)
 	}
-	for {
-		var further any
-		if err := decoder.Decode(&further); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil || further != nil {
-			return api.NewRelease{}, cmp.Or(err, errors.New("it has a second document; put every chart in the first"))
-		}
-	}
-	release := api.NewRelease{Channel: file.Channel, Charts: map[string]api.ChartSource{}}
-	for slot, chart := range file.Charts {
-		release.Charts[slot] = api.ChartSource(chart)
-	}
-	return release, nil
-}
-
-// lendCredentials gives the flags' user to the charts that name none. They must share a host, or the password
-// of a private repository would go to a public one too.
-func (p publishRelease) lendCredentials(charts map[string]api.ChartSource) error {
-	hosts := map[string]bool{}
-	for slot, chart := range charts {
-		address, err := url.Parse(chart.Repository) // The console says what is wrong with a bad one.
-		if p.Username == "" || chart.Username != nil || err != nil || address.User != nil {
-			continue
-		}
-		chart.Username, chart.Password = &p.Username, &p.Password
-		charts[slot], hosts[address.Host] = chart, true
-	}
-	if len(hosts) > 1 {
-		return exitError{ExitUsage, fmt.Errorf(`the repository password would go to each of %s; write username: "" in the charts that need none`,
-			strings.Join(slices.Sorted(maps.Keys(hosts)), ", "))}
-	}
-	return nil
-}
-
-// lendAuthority gives the flag's certificates to the charts that have none.
-func (p publishRelease) lendAuthority(s *Session, charts map[string]api.ChartSource) error {
-	if p.CAFile == "" {
-		return nil
-	}
-	file := fileArgument{p.CAFile}
-	content, err := file.read(s)
-	if err != nil {
-		return err
-	}
-	if len(content) == 0 {
-		return exitError{ExitUsage, fmt.Errorf("%s is empty; it should hold PEM certificates", file.name())}
-	}
-	// PowerShell's > writes UTF-16.
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
-	if err != nil || !strings.Contains(text, "-----BEGIN CERTIFICATE-----") {
-		return exitError{ExitUsage, fmt.Errorf("%s holds no PEM certificate; `openssl x509 -inform der` converts a binary one",
-			file.name())}
-	}
-	for slot, chart := range charts {
-		chart.CaCertificate = cmp.Or(chart.CaCertificate, &text)
-		charts[slot] = chart
-	}
-	return nil
+	return fmt.Sprintf("in the %s channel", channel)
 }
 
 type releaseImpact struct{ versionArgument }

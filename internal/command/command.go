@@ -62,7 +62,7 @@ func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID
 	if err != nil {
 		return Command{}, err
 	}
-	published, err := s.releases.CatalogOf(ctx, row.Releases)
+	published, err := s.releases.CatalogOf(ctx, row.CatalogRevision)
 	if err != nil {
 		return Command{}, err
 	}

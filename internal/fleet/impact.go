@@ -47,20 +47,19 @@ type candidate struct {
 	settings.Stored
 }
 
-// Impact returns the clusters that a release would affect. It looks at every cluster, the likeliest first,
-// until the page is full or its time is up. Only a page with no NextCursor has seen the last.
-func (f *Fleet) Impact(ctx context.Context, actor auth.Actor, version string, request paging.Request) (paging.Page[Impact], error) {
+// Impact returns the clusters that a release would affect, published or not. It looks at every cluster, the likeliest
+// first, until the page is full or its time is up. Only a page with no NextCursor has seen the last.
+func (f *Fleet) Impact(
+	ctx context.Context, actor auth.Actor, next *catalog.Release, request paging.Request,
+) (paging.Page[Impact], error) {
 	if err := actor.Require(auth.ReadShell); err != nil {
-		return paging.Page[Impact]{}, err
-	}
-	next, err := f.releases.Get(ctx, actor, version)
-	if err != nil {
 		return paging.Page[Impact]{}, err
 	}
 	published, err := f.releases.Catalog(ctx)
 	if err != nil {
 		return paging.Page[Impact]{}, err
 	}
+	published = published.With(next)
 	start, err := paging.Start(request, impactKey{Risk: highestRisk})
 	if err != nil || start.Risk < 0 || start.Risk > highestRisk {
 		return paging.Page[Impact]{}, paging.ErrBadCursor
@@ -153,9 +152,10 @@ func sameTarget(a, b plan.Component) bool {
 	if a.Target == nil || b.Target == nil {
 		return a.Target == b.Target
 	}
-	one, other := a.Target.Release, b.Target.Release
-	return one.Channel == other.Channel && one.Sample == other.Sample &&
-		reflect.DeepEqual(a.Target.Chart, b.Target.Chart)
+	one, other := *a.Target, *b.Target
+	one.Unstored, other.Unstored = nil, nil
+	return one.Release.Channel == other.Release.Channel && one.Release.Sample == other.Release.Sample &&
+		reflect.DeepEqual(one.Chart, other.Chart)
 }
 
 // subtract removes one finding for each old one, so that a fault in one overlay cannot hide the same in another.

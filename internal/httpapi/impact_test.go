@@ -152,7 +152,10 @@ func TestImpactEndsItsPageBeforeTheRequestTimesOut(t *testing.T) {
 	releases := store.New(c.DB, nil)
 	checker := preview.NewChecker(releases, cluster.NewStore(c.DB))
 	clusters := fleet.New(c.DB, releases, settings.NewStore(c.DB, releases, checker), checker)
-	first, err := clusters.Impact(ctx, auth.Actor{Role: auth.Admin}, "1.1.0", paging.Request{})
+	admin := auth.Actor{Role: auth.Admin}
+	release, err := releases.Get(ctx, admin, "1.1.0")
+	require.NoError(t, err)
+	first, err := clusters.Impact(ctx, admin, release, paging.Request{})
 	require.NoError(t, err)
 	require.Len(t, first.Items, 1)
 	rest := get[api.ImpactPage](c, "/releases/1.1.0/impact?cursor="+first.NextCursor)

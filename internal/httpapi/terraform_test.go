@@ -131,8 +131,12 @@ func TestPublishingDoesNotMoveTheInstalledRelease(t *testing.T) {
 	t.Parallel()
 	c, id := startBound(t)
 	markInstalled(t, c, map[string]string{"na": "0.17.0"})
+	repository := repotest.HTTP(t, "", "", sample(t).Archive, repotest.Relabel(t, sample(t).Archive, "aws-optimizer", "0.20.0"))
+	c.Call("PUT", "/releases/2.0.0", releaseOf(with(source(repository), object{"version": "0.20.0"}))).Expect(200)
+	c.Call("PUT", "/releases/0.1.0", releaseOf(source(repository))).Expect(200)
 	before := get[api.Summary](c, at(summaryRoute, id))
-	c.Call("PUT", "/releases/0.7.5", releaseOf(source(repotest.HTTP(t, "", "", sample(t).Archive)))).Expect(200)
+	require.True(t, before.NeedUpgrade)
+	c.Call("PUT", "/releases/0.7.5", releaseOf(source(repository))).Expect(200)
 	require.Equal(t, before, get[api.Summary](c, at(summaryRoute, id)))
 }
 

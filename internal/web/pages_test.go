@@ -14,9 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
-	"github.com/cloudpilotconsole/cloudpilot-console/deploy/samples"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -168,19 +166,6 @@ func TestClustersCanBeAddedAndSearched(t *testing.T) {
 		require.Equal(t, wanted, []bool{strings.Contains(body, ">demo<"), strings.Contains(body, ">shop<")}, query)
 	}
 	require.NotContains(t, signedIn(t, v.Console, *v.NewKey("viewer", id).Key).get("/").expect(200, "demo").text(), "shop")
-}
-
-func TestPublishingShowsTheImpactAndKeepsNoPassword(t *testing.T) {
-	t.Parallel()
-	v, _, _ := start(t)
-	releases, err := samples.Releases()
-	require.NoError(t, err)
-	chart := releases[0].Charts["aws"]
-	page := v.get("/releases").submit("/releases", "version", "first", "username", "robot", "password", "hunter2",
-		"aws.repository", repotest.HTTP(t, "robot", "hunter2", chart.Archive), "aws.name", chart.Name, "aws.version", chart.Version).expect(422)
-	require.NotContains(t, page.body, "hunter2")
-	page.submit("/releases", "version", "1.0.0", "password", "hunter2").expect(200, "Release 1.0.0", chart.Name+" "+chart.Version, "Impact")
-	require.Contains(t, v.get("/audit").text(), "release.publish")
 }
 
 func TestNewKeyIsShownOnceAndLastsThroughItsLastDay(t *testing.T) {

@@ -52,6 +52,7 @@ func (s *Site) Mount(router *chi.Mux) {
 	router.Get("/releases", s.page(auth.Read, releasesPage))
 	router.Post("/releases", s.page(auth.Administer, publishRelease))
 	router.Get("/releases/{version}", s.page(auth.Read, releasePage))
+	router.Post("/releases/{version}", s.page(auth.Administer, changeRelease))
 	router.Get("/keys", s.page(auth.Administer, keysPage))
 	router.Post("/keys", s.page(auth.Administer, createKey))
 	router.Post("/keys/{key}/revoke", s.page(auth.Administer, revokeKey))

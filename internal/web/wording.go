@@ -30,6 +30,7 @@ var labels = func() map[string]string {
 		"clusterName": "Cluster name", "cloudProvider": "Cloud provider", "region": "Region", "accountID": "Account",
 		"name": "Name", "role": "Role", "clusterID": "Cluster", "expiresAt": "Last day",
 		"caCertificate": "CA certificate", "plainHTTP": "Plain HTTP", "price": "The provider's price",
+		"upgradesFrom": "Upgrades from",
 
 		// A command's choices are checked as the variables that they become.
 		"STORAGE_CLASS": "Storage class",
@@ -53,6 +54,7 @@ var phrases = compile([][2]string{
 	{`as @ asks`, "as the @ setting asks"},
 	{`so @ will not move it`, "so @ will not move it"},
 	{`a newer targetRelease`, "a newer Target release in Settings"},
+	{`as the targetRelease`, "as the Target release in Settings"},
 	{`set targetRelease and`, "choose a Target release in Settings and"},
 	{`set manageCRDs to false`, `set CRDs to "Leave them alone" in Settings`},
 	{`manageCRDs is false`, `CRDs is "Leave them alone" in Settings`},
@@ -72,6 +74,7 @@ var phrases = compile([][2]string{
 	{`set plainHTTP to true`, "tick Plain HTTP"},
 	{`leave plainHTTP out`, "untick Plain HTTP"},
 	{`username and password`, "Repository user and password"},
+	{`with upgradesFrom`, `with "Upgrades from"`},
 	{`as caCertificate`, "under CA certificate"},
 	{`^charts needs at least one of the keys .*`, "Fill in at least one chart."},
 })

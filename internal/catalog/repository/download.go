@@ -10,7 +10,7 @@ import (
 
 const userAgent = "cloudpilot-console"
 
-// download is one call of Fetch. The credentials of the address have been moved to Source.
+// download is one call of Fetch or Versions. The credentials of the address have been moved to Source.
 type download struct {
 	Source
 	address   *url.URL
@@ -48,4 +48,6 @@ func (d *download) hasCredentials() bool { return d.Username != "" || d.Password
 
 // repository and chart name the two in messages.
 func (d *download) repository() string { return redact(d.address) }
-func (d *download) chart() string      { return fmt.Sprintf("chart %q %s", d.Name, d.Version) }
+func (d *download) chart() string {
+	return strings.TrimSpace(fmt.Sprintf("chart %q %s", d.Name, d.Version))
+}

@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -87,17 +86,13 @@ func (d *download) readIndex(ctx context.Context) (index, error) {
 }
 
 func (d *download) findEntry(listing index) (indexEntry, error) {
-	entries, ok := listing.Entries[d.Name]
-	if !ok {
-		return indexEntry{}, d.unknownChart(slices.Collect(maps.Keys(listing.Entries)))
-	}
-	versions := make([]string, len(entries))
-	for i, entry := range entries {
-		versions[i] = entry.Version
+	versions, err := d.indexVersions(listing)
+	if err != nil {
+		return indexEntry{}, err
 	}
 	for _, version := range spellings(d.Version) {
 		if i := slices.Index(versions, version); i >= 0 {
-			return entries[i], nil
+			return listing.Entries[d.Name][i], nil
 		}
 	}
 	return indexEntry{}, d.unknownVersion(versions)

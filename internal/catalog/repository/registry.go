@@ -25,17 +25,26 @@ import (
 const (
 	maxManifestBytes = 4 << 20
 	maxRedirects     = 10
-	// maxTags ends a listing that only serves a message.
-	maxTags = 10_000
+	// maxSuggestedTags ends a listing that only serves a message.
+	maxSuggestedTags = 10_000
 )
 
 // chartLayerTypes has Helm's media type, and the one it used before 3.7.
 var chartLayerTypes = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
 
-func (d *download) fromRegistry(ctx context.Context) ([]byte, error) {
+func (d *download) fromRegistry(ctx context.Context) (archive []byte, err error) {
+	err = d.askRegistry(func(repo *remote.Repository) (err error) {
+		archive, err = d.pull(ctx, repo)
+		return err
+	})
+	return archive, err
+}
+
+// askRegistry calls ask with the chart's place in the registry, and explains its error.
+func (d *download) askRegistry(ask func(*remote.Repository) error) error {
 	reference := registry.Reference{Registry: d.address.Host, Repository: strings.TrimLeft(strings.TrimRight(d.address.Path, "/")+"/"+d.Name, "/")}
 	if reference.Validate() != nil {
-		return nil, refusal.Invalid.Errorf("The address %s and the name %q do not make an OCI reference. "+
+		return refusal.Invalid.Errorf("The address %s and the name %q do not make an OCI reference. "+
 			"Use lower-case letters, digits, dots, dashes and underscores, and leave the chart's name and version out of the address.", d.repository(), d.Name)
 	}
 	repo := &remote.Repository{
@@ -48,15 +57,15 @@ func (d *download) fromRegistry(ctx context.Context) ([]byte, error) {
 			Credential: auth.StaticCredential(reference.Registry, auth.Credential{Username: d.Username, Password: d.Password}),
 		},
 	}
-	archive, err := d.pull(ctx, repo)
+	err := ask(repo)
 	if lacksTLS(err) && loopback.Is(d.address) { // Nobody can listen in on loopback.
 		repo.PlainHTTP = true
-		archive, err = d.pull(ctx, repo)
+		err = ask(repo)
 	}
 	if err != nil {
-		return nil, d.explainPull(err)
+		return d.explainPull(err)
 	}
-	return archive, nil
+	return nil
 }
 
 // limitRedirects restores the client's usual limit, which is lost when oras adds a check of its own.
@@ -82,13 +91,18 @@ func (d *download) pull(ctx context.Context, repo *remote.Repository) ([]byte, e
 		// This reads no more than the layer's size, and verifies its digest.
 		return content.FetchAll(ctx, repo.Blobs(), layer)
 	}
-	if versions := listVersions(ctx, repo); len(versions) > 0 {
+	// A registry need not allow a listing.
+	if versions, _ := listVersions(ctx, repo, maxSuggestedTags); len(versions) > 0 {
 		return nil, d.unknownVersion(versions)
 	}
+	return nil, d.notInRegistry()
+}
+
+func (d *download) notInRegistry() error {
 	if path.Base(d.address.Path) == d.Name {
-		return nil, refusal.Invalid.Errorf("The registry has no chart at %s/%s. The name is added to the address, so remove it from the address.", d.repository(), d.Name)
+		return refusal.Invalid.Errorf("The registry has no chart at %s/%s. The name is added to the address, so remove it from the address.", d.repository(), d.Name)
 	}
-	return nil, refusal.Invalid.Errorf("The repository %s has no %s. Check the address, name and version; if the chart is private, pass username and password.",
+	return refusal.Invalid.Errorf("The repository %s has no %s. Check the address, name and version; if the chart is private, pass username and password.",
 		d.repository(), d.chart())
 }
 
@@ -123,19 +137,19 @@ func (d *download) chartLayer(ctx context.Context, repo *remote.Repository, tag 
 	return ocispec.Descriptor{}, notChart
 }
 
-// listVersions returns what it can, since a registry need not allow a listing.
-func listVersions(ctx context.Context, repo *remote.Repository) []string {
+// listVersions returns what it has read, also with an error. Past the limit, that is errTooLarge.
+func listVersions(ctx context.Context, repo *remote.Repository, limit int) ([]string, error) {
 	var versions []string
-	_ = repo.Tags(ctx, "", func(tags []string) error {
+	err := repo.Tags(ctx, "", func(tags []string) error {
 		for _, tag := range tags {
 			versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
 		}
-		if len(versions) >= maxTags {
+		if len(versions) > limit {
 			return errTooLarge
 		}
 		return nil
 	})
-	return versions
+	return versions, err
 }
 
 func (d *download) explainPull(err error) error {

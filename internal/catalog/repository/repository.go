@@ -1,4 +1,4 @@
-// Package repository downloads one chart archive from an HTTP or OCI Helm repository.
+// Package repository downloads a chart's archive, or lists its versions, from an HTTP or OCI Helm repository.
 // It never reads the machine's Helm or Docker configuration.
 package repository
 

@@ -14,7 +14,7 @@ import (
 func (s *Releases) Load(ctx context.Context, chart catalog.Chart) (check.Chart, error) {
 	loaded, ok := s.loaded.Get(chart.SHA256)
 	if !ok {
-		archive, err := s.File(ctx, chart.SHA256)
+		archive, err := s.archive(ctx, chart)
 		if err != nil {
 			return check.Chart{}, err
 		}
@@ -26,7 +26,14 @@ func (s *Releases) Load(ctx context.Context, chart catalog.Chart) (check.Chart, 
 	return check.Chart{Chart: loaded, Name: chart.Name, Version: chart.Version, Recipe: chart.Recipe}, nil
 }
 
-// Findings says where a release's charts and their profiles do not fit each other.
+func (s *Releases) archive(ctx context.Context, chart catalog.Chart) ([]byte, error) {
+	if chart.Unstored != nil {
+		return chart.Unstored, nil
+	}
+	return s.File(ctx, chart.SHA256)
+}
+
+// Findings says where a release's charts do not fit their slots or their profiles.
 func (s *Releases) Findings(ctx context.Context, release *catalog.Release) (findings []check.Finding, err error) {
 	for _, slot := range values.Slots {
 		if chart, ok := release.Charts[slot]; ok {
@@ -34,6 +41,7 @@ func (s *Releases) Findings(ctx context.Context, release *catalog.Release) (find
 			if err != nil {
 				return nil, err
 			}
+			findings = append(findings, chart.Misfits(slot)...)
 			findings = append(findings, check.Profile(ctx, slot, loaded)...)
 		}
 	}

@@ -27,7 +27,7 @@ func (s *Releases) PublishSamples(ctx context.Context) error {
 		if _, taken := published.Find(sample.Version); taken {
 			continue
 		}
-		charts := map[values.Slot]unpacked{}
+		charts := downloads{}
 		for key, chart := range sample.Charts {
 			slot := values.Slot(key)
 			wanted := catalog.Chart{Repository: sampleRepository, Name: chart.Name, Version: chart.Version, Profile: values.DefaultProfile}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/Masterminds/semver/v3"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
@@ -23,13 +22,21 @@ import (
 
 const loadedCharts = 32
 
+var errNoRelease = refusal.NotFound.Errorf("No release has that version.")
+
 // Releases keeps the published releases and their chart archives.
 type Releases struct {
 	db        *postgres.DB
 	profiles  values.Profiles
-	published atomic.Pointer[catalog.Catalog]
+	published atomic.Pointer[snapshot]
 	// loaded holds charts by their SHA-256.
 	loaded *lru.Cache[string, *helmchart.Chart]
+}
+
+// snapshot is the catalog at one revision: the sum of its releases' revisions, which rises with every change.
+type snapshot struct {
+	revision int64
+	releases catalog.Catalog
 }
 
 // New returns the releases in a database. New ones are published with one of the profiles.
@@ -38,36 +45,36 @@ func New(database *postgres.DB, profiles values.Profiles) *Releases {
 	return &Releases{db: database, profiles: profiles, loaded: loaded}
 }
 
-// Catalog returns every release. Releases are only ever added, so their number says whether the copy in memory is current.
+// Catalog returns every release, as it stands on all replicas.
 func (s *Releases) Catalog(ctx context.Context) (catalog.Catalog, error) {
-	count, err := s.db.ReleaseCount(ctx)
+	revision, err := s.db.ReleaseRevisionSum(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("count releases: %w", err)
+		return nil, fmt.Errorf("read the catalog's revision: %w", err)
 	}
-	return s.CatalogOf(ctx, count)
+	return s.CatalogOf(ctx, revision)
 }
 
-// CatalogOf is Catalog for a caller that has just counted the releases.
-func (s *Releases) CatalogOf(ctx context.Context, count int64) (catalog.Catalog, error) {
-	if known := s.published.Load(); known != nil && int64(len(*known)) >= count {
-		return *known, nil
+// CatalogOf is Catalog for a caller that has just read the catalog's revision.
+func (s *Releases) CatalogOf(ctx context.Context, revision int64) (catalog.Catalog, error) {
+	if known := s.published.Load(); known != nil && known.revision >= revision {
+		return known.releases, nil
 	}
 	rows, err := s.db.ReleaseList(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list releases: %w", err)
 	}
-	published := make(catalog.Catalog, len(rows))
+	var read snapshot
+	releases := make([]*catalog.Release, len(rows))
 	for i, row := range rows {
-		if published[i], err = releaseOf(row); err != nil {
+		if releases[i], err = releaseOf(row); err != nil {
 			return nil, fmt.Errorf("read release %s: %w", row.Version, err)
 		}
-		s.updateOptions(published[i])
+		s.updateOptions(releases[i])
+		read.revision += row.Revision
 	}
-	slices.SortFunc(published, func(a, b *catalog.Release) int {
-		return semver.MustParse(b.Version).Compare(semver.MustParse(a.Version))
-	})
-	s.published.Store(&published)
-	return published, nil
+	read.releases = catalog.New(releases...)
+	s.published.Store(&read)
+	return read.releases, nil
 }
 
 // updateOptions gives a release's charts what their profiles know now.
@@ -87,7 +94,11 @@ func releaseOf(row db.Release) (*catalog.Release, error) {
 	}
 	release := &catalog.Release{
 		Version: row.Version, Channel: catalog.Channel(row.Channel), Sample: row.Sample,
-		PublishedBy: row.PublishedBy, PublishedAt: row.PublishedAt,
+		PublishedBy: row.PublishedBy, PublishedAt: row.PublishedAt, Withdrawn: row.Withdrawn,
+	}
+	release.FirstChannel = release.Channel
+	if row.FirstChannel != nil {
+		release.FirstChannel = catalog.Channel(*row.FirstChannel)
 	}
 	return release, json.Unmarshal(row.Charts, &release.Charts)
 }
@@ -103,12 +114,12 @@ func (s *Releases) Get(ctx context.Context, actor auth.Actor, version string) (*
 	}
 	release, ok := published.Find(version)
 	if !ok {
-		return nil, refusal.NotFound.Errorf("No release has that version.")
+		return nil, errNoRelease
 	}
 	return release, nil
 }
 
-// List returns releases, highest version first.
+// List returns releases in the order of their rank.
 func (s *Releases) List(ctx context.Context, actor auth.Actor, request paging.Request) (paging.Page[*catalog.Release], error) {
 	if err := actor.Require(auth.Read); err != nil {
 		return paging.Page[*catalog.Release]{}, err

@@ -350,18 +350,19 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 }
 
 const clusterListForCommands = `-- name: ClusterListForCommands :many
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, signing_key.id, signing_key.secret, signing_key.created_at, (SELECT count(*) FROM release) AS releases
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, signing_key.id, signing_key.secret, signing_key.created_at,
+    (SELECT coalesce(sum(release.revision), 0) FROM release)::bigint AS catalog_revision
 FROM cluster, signing_key
 WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key)
 `
 
 type ClusterListForCommandsRow struct {
-	Cluster    Cluster
-	SigningKey SigningKey
-	Releases   int64
+	Cluster         Cluster
+	SigningKey      SigningKey
+	CatalogRevision int64
 }
 
-// Each cluster, with the key that signs its command and the count that says whether the catalog in memory is current.
+// Each cluster, with the key that signs its command and the sum that says whether the catalog in memory is current.
 // The subquery hides the array's length from the planner, which would otherwise plan each call anew.
 func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) ([]ClusterListForCommandsRow, error) {
 	rows, err := q.db.Query(ctx, clusterListForCommands, ids)
@@ -399,7 +400,7 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.SigningKey.ID,
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
-			&i.Releases,
+			&i.CatalogRevision,
 		); err != nil {
 			return nil, err
 		}

@@ -105,13 +105,16 @@ type Login struct {
 }
 
 type Release struct {
-	Semver      string
-	Version     string
-	Channel     string
-	Sample      bool
-	Charts      []byte
-	PublishedBy string
-	PublishedAt time.Time
+	Semver       string
+	Version      string
+	Channel      string
+	Sample       bool
+	Charts       []byte
+	PublishedBy  string
+	PublishedAt  time.Time
+	Revision     int64
+	Withdrawn    bool
+	FirstChannel *string
 }
 
 type Run struct {

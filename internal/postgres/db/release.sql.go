@@ -9,17 +9,6 @@ import (
 	"context"
 )
 
-const releaseCount = `-- name: ReleaseCount :one
-SELECT count(*) FROM release
-`
-
-func (q *Queries) ReleaseCount(ctx context.Context) (int64, error) {
-	row := q.db.QueryRow(ctx, releaseCount)
-	var count int64
-	err := row.Scan(&count)
-	return count, err
-}
-
 const releaseInsert = `-- name: ReleaseInsert :execrows
 INSERT INTO release (semver, version, channel, sample, charts, published_by)
 VALUES ($1, $2, $3, $4, $5, $6)
@@ -52,7 +41,7 @@ func (q *Queries) ReleaseInsert(ctx context.Context, arg ReleaseInsertParams) (i
 }
 
 const releaseList = `-- name: ReleaseList :many
-SELECT semver, version, channel, sample, charts, published_by, published_at FROM release
+SELECT semver, version, channel, sample, charts, published_by, published_at, revision, withdrawn, first_channel FROM release
 `
 
 func (q *Queries) ReleaseList(ctx context.Context) ([]Release, error) {
@@ -72,6 +61,9 @@ func (q *Queries) ReleaseList(ctx context.Context) ([]Release, error) {
 			&i.Charts,
 			&i.PublishedBy,
 			&i.PublishedAt,
+			&i.Revision,
+			&i.Withdrawn,
+			&i.FirstChannel,
 		); err != nil {
 			return nil, err
 		}
@@ -81,4 +73,51 @@ func (q *Queries) ReleaseList(ctx context.Context) ([]Release, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const releaseRevisionSum = `-- name: ReleaseRevisionSum :one
+SELECT coalesce(sum(revision), 0)::bigint FROM release
+`
+
+func (q *Queries) ReleaseRevisionSum(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, releaseRevisionSum)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const releaseUpdateChannel = `-- name: ReleaseUpdateChannel :execrows
+UPDATE release SET channel = $1, first_channel = coalesce(first_channel, channel), revision = revision + 1
+WHERE semver = $2 AND channel <> $1
+`
+
+type ReleaseUpdateChannelParams struct {
+	Channel string
+	Semver  string
+}
+
+func (q *Queries) ReleaseUpdateChannel(ctx context.Context, arg ReleaseUpdateChannelParams) (int64, error) {
+	result, err := q.db.Exec(ctx, releaseUpdateChannel, arg.Channel, arg.Semver)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const releaseUpdateWithdrawn = `-- name: ReleaseUpdateWithdrawn :execrows
+UPDATE release SET withdrawn = $1, revision = revision + 1
+WHERE semver = $2 AND withdrawn <> $1
+`
+
+type ReleaseUpdateWithdrawnParams struct {
+	Withdrawn bool
+	Semver    string
+}
+
+func (q *Queries) ReleaseUpdateWithdrawn(ctx context.Context, arg ReleaseUpdateWithdrawnParams) (int64, error) {
+	result, err := q.db.Exec(ctx, releaseUpdateWithdrawn, arg.Withdrawn, arg.Semver)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

@@ -60,8 +60,9 @@ ORDER BY name, id LIMIT @row_limit;
 UPDATE cluster SET configuration = @configuration WHERE id = @id;
 
 -- name: ClusterListForCommands :many
--- Each cluster, with the key that signs its command and the count that says whether the catalog in memory is current.
+-- Each cluster, with the key that signs its command and the sum that says whether the catalog in memory is current.
 -- The subquery hides the array's length from the planner, which would otherwise plan each call anew.
-SELECT sqlc.embed(cluster), sqlc.embed(signing_key), (SELECT count(*) FROM release) AS releases
+SELECT sqlc.embed(cluster), sqlc.embed(signing_key),
+    (SELECT coalesce(sum(release.revision), 0) FROM release)::bigint AS catalog_revision
 FROM cluster, signing_key
 WHERE cluster.id = ANY ((SELECT @ids::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key);

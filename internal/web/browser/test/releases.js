@@ -21,9 +21,15 @@ scenario("a release that breaks a cluster with an overlay and no Pre Run has it 
   const { clusterID } = await api("POST", "/clusters", record, address);
   await api("PUT", `/clusters/${clusterID}/node-overlays/all`, { spec: { requirements: [], weight: 1 } }, address);
   const page = await fillRelease(open, "1.0.0", repository);
-  await follow(button(page, "Publish"));
+  await follow(button(page, "Try before publishing"));
   await link(page, "overlaid").waitFor();
   await sees(page, "has no NodeOverlay CRD");
+  const { items } = await api("GET", "/releases", undefined, address);
+  assert.ok(!items.some((release) => release.version === "1.0.0"));
+  await inspect(page, "releases-trial");
+  await follow(button(page, "Publish"));
+  await page.getByRole("heading", { name: "Release 1.0.0", exact: true }).waitFor();
+  await link(page, "overlaid").waitFor();
   assert.doesNotMatch(await page.content(), /No cluster is affected/);
 });
 
@@ -31,7 +37,7 @@ scenario("publishing from a repository that hangs is a timeout, and keeps the fo
   const page = await fillRelease(open, "1.1.0", hangingRepository);
   await field(page, "CA certificate").fill(authority);
   expectRefusal(page, 422);
-  await follow(button(page, "Publish"));
+  await follow(button(page, "Try before publishing"));
   assert.match(await page.getByRole("alert").innerText(), /^AWS chart: The download from \S+ timed out/);
   assert.equal(await field(page, "Release version").inputValue(), "1.1.0");
   assert.equal(await chartField(page, /^Repository/).inputValue(), hangingRepository);
@@ -42,9 +48,27 @@ scenario("publishing from a repository that hangs is a timeout, and keeps the fo
 scenario("publishing takes a private authority", async (open) => {
   const page = await fillRelease(open, "1.2.0", privateRepository);
   expectRefusal(page, 422);
-  await follow(button(page, "Publish"));
+  await follow(button(page, "Try before publishing"));
   await sees(page, "in PEM, under CA certificate");
   await field(page, "CA certificate").fill(authority);
+  await follow(button(page, "Try before publishing"));
   await follow(button(page, "Publish"));
-  await page.getByRole("heading", { name: "Release 1.2.0" }).waitFor();
+  await page.getByRole("heading", { name: "Release 1.2.0", exact: true }).waitFor();
+});
+
+scenario("a release is promoted, withdrawn and offered again", async (open) => {
+  await api("PUT", "/releases/0.1.0", { channel: "development", charts: { gcp: { repository, name, version } } }, address);
+  const page = await signIn(await open({ hosts: [address] }), `${address}/releases/0.1.0`);
+  const stands = async (expected) => {
+    const { channel, withdrawn } = await api("GET", "/releases/0.1.0", undefined, address);
+    assert.deepEqual([channel, withdrawn], expected);
+  };
+  await sees(page, "looks like one for aws");
+  await follow(button(page, "Promote to stable"));
+  await follow(button(page, "Withdraw"));
+  await sees(page, "This release is withdrawn.");
+  await stands(["stable", true]);
+  await follow(button(page, "Offer it again"));
+  await follow(button(page, "Move to development"));
+  await stands(["development", false]);
 });
