@@ -19,7 +19,8 @@ type subject struct {
 	release component.Release
 	chart   Chart
 	layers  values.Layers
-	written *document
+	// written holds the stored values and Pre Run's. All that follows calls them the customer's.
+	written merged
 	// customer is the written values without those that cannot be rendered here.
 	customer values.Tree
 	// unsure means that the customer's values are not known, and templated lists the paths that are left out of them.
@@ -41,14 +42,27 @@ func (s *subject) reported(path values.Path) bool {
 	if !s.wrote(path) {
 		return false
 	}
-	at, value := s.atPath(path), s.atNode(s.written, s.written.entry(path), s.written.entry(path).value)
+	at, value := s.atPath(path), s.atNode(s.written.document, s.written.entry(path), s.written.entry(path).value)
 	return slices.ContainsFunc(s.findings, func(finding Finding) bool {
 		found := shell.Position{Line: finding.Line, Column: finding.Column}
-		return finding.Severity != Info && finding.Path == at.path && (found == at.at || found == value.at)
+		return finding.Severity != Info && finding.Field == at.field && finding.Path == at.path && (found == at.at || found == value.at)
 	})
 }
 
-func (s *subject) atPath(path values.Path) place { return s.checker.atPath(s.written, path) }
+func (s *subject) atPath(path values.Path) place { return s.written.atPath(path) }
+
+// isStored reports whether the value at a path was written in stored values.
+func (s *subject) isStored(path values.Path) bool {
+	return s.wrote(path) && s.written.entry(path).in.isStored()
+}
+
+// whereToWrite names the place for a new value: Pre Run's variable, if that is where this cluster's values are.
+func (s *subject) whereToWrite() string {
+	if len(s.written.each) == 1 && s.written.each[0].Origin == values.Customer {
+		return s.comp.Spec().ValuesVariable
+	}
+	return "the stored values"
+}
 
 // layered returns the target's charts with the layers that a fresh install would pass, the target's own last.
 func (c *checker) layered(comp component.Name, target Target) (charts []Layered) {
@@ -63,15 +77,16 @@ func (c *checker) layered(comp component.Name, target Target) (charts []Layered)
 }
 
 // checkCharts checks the written values against the last of the charts, and in less depth against those before it.
-func (c *checker) checkCharts(comp component.Name, release component.Release, charts []Layered, written *document, unsure bool) Preview {
+func (c *checker) checkCharts(comp component.Name, release component.Release, charts []Layered, written merged, unsure bool) Preview {
 	target := charts[len(charts)-1]
-	s := &subject{checker: c, comp: comp, release: release, chart: target.Chart, layers: target.Layers, written: written}
-	preview := Preview{Chart: target.Chart, Release: release, Layers: s.layers, Customer: written.tree, Unsure: unsure}
+	s := &subject{checker: c, comp: comp, release: release, chart: target.Chart, layers: written.around, written: written}
+	preview := Preview{Chart: target.Chart, Release: release, Layers: s.layers, Written: written.tree, Unsure: unsure}
+	preview.Stored = slices.DeleteFunc(slices.Clone(written.each), func(layer values.Layer) bool { return layer.Origin == values.Customer })
 	s.customer = written.tree
 	if !c.inRun {
 		s.customer, s.templated = s.withoutTemplates()
 	}
-	s.unsure, preview.Runtime = unsure, slices.Clone(s.templated)
+	s.unsure, preview.Runtime = unsure, slices.Concat(s.templated, written.unfilledPaths())
 
 	var err error
 	if preview.Effective, err = target.Effective(s.layers.Around(written.tree)); err != nil {
@@ -79,7 +94,7 @@ func (c *checker) checkCharts(comp component.Name, release component.Release, ch
 		preview.Effective = values.Tree{}
 		return preview
 	}
-	preview.Origins = s.layers.Origins(written.tree, preview.Effective)
+	preview.Origins = s.layers.Origins(written.each, preview.Effective)
 	for choice, path := range target.Recipe.Paths {
 		if choice != values.OverlayGate {
 			preview.Runtime = append(preview.Runtime, path.String())
@@ -94,6 +109,10 @@ func (c *checker) checkCharts(comp component.Name, release component.Release, ch
 	preview.Runtime = slices.Compact(preview.Runtime)
 
 	s.effective, s.origins = preview.Effective, preview.Origins
+	if len(written.unfilled) > 0 {
+		s.useStandIns()
+		s.effective, _ = target.Effective(s.layers.Around(s.written.tree)) // It has the same shape as before.
+	}
 	s.merging()
 	files := s.render()
 	unknown := s.unknownKeys(files)

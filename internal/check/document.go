@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -24,8 +25,12 @@ var (
 	runLimits = limits{entries: 200_000, nesting: 200, bytes: 8 << 20, pathBytes: 32 << 20}
 )
 
-// document is the customer's values for one chart, with the place of each in Pre Run.
+// document is one text of values for one chart, with the place of each in the setting that wrote it.
 type document struct {
+	layer values.Origin
+	// field is that setting, and within its text. Stored values are all of it, and their variable has no name.
+	field    Field
+	within   string
 	variable shell.Variable
 	text     string
 	tree     values.Tree
@@ -39,12 +44,33 @@ type document struct {
 	bytes, pathBytes int
 	// lines has the offset of each line of the text, once one has been asked for.
 	lines []int
+
+	// Only stored values have these: the paths of each key+, and the strings that are not known.
+	appends  []values.Path
+	unfilled []unfilled
+	// faulty means that a key+ or a placeholder is in error, so that no run may use the tree.
+	faulty bool
 }
+
+func (d *document) isStored() bool { return d.field != "" && d.variable.Name == "" }
+
+// name is what a message calls the text, and title the same at the start of a sentence.
+func (d *document) name() string  { return cmp.Or(d.variable.Name, "this text") }
+func (d *document) title() string { return cmp.Or(d.variable.Name, "This text") }
 
 type entry struct {
 	path values.Path
 	// key is nil for a list item.
 	key, value *yaml.Node
+	// in is the document whose text has it.
+	in *document
+}
+
+// place returns where the entry is written, for a finding about a path.
+func (e entry) place(path values.Path) place {
+	found := e.in.at(e.in.source(e.start()))
+	found.path = path.String()
+	return found
 }
 
 func (e entry) start() *yaml.Node {
@@ -69,7 +95,7 @@ func (d *document) index(at values.Path, node *yaml.Node, depth int) bool {
 		return d.index(at, node.Alias, depth+1)
 	case yaml.SequenceNode:
 		for i, item := range node.Content {
-			if !d.enter(entry{at.Child(strconv.Itoa(i)), nil, item}, depth) {
+			if !d.enter(entry{at.Child(strconv.Itoa(i)), nil, item, d}, depth) {
 				return false
 			}
 		}
@@ -87,7 +113,7 @@ func (d *document) index(at values.Path, node *yaml.Node, depth int) bool {
 func (d *document) indexPair(at values.Path, key, value *yaml.Node, depth int) bool {
 	if key.Tag != "!!merge" {
 		// A key may be an alias, or a whole map, as well.
-		return d.index(at.Child(""), key, depth+1) && d.enter(entry{at.Child(key.Value), key, value}, depth)
+		return d.index(at.Child(""), key, depth+1) && d.enter(entry{at.Child(key.Value), key, value, d}, depth)
 	}
 	merged := []*yaml.Node{value}
 	if value.Kind == yaml.SequenceNode {
@@ -140,19 +166,29 @@ func (d *document) source(node *yaml.Node) int {
 	return d.variable.Value.Source(d.offset(node.Line, node.Column))
 }
 
-// atPath returns the place of a path, or of the nearest ancestor that the customer wrote, or else of the variable.
-func (c *checker) atPath(d *document, path values.Path) place {
-	found := place{}
-	if d.variable.Name != "" {
-		found = c.at(d.variable.Offset)
+// at returns the place of an offset in the setting's text.
+func (d *document) at(offset int) place {
+	return place{field: d.field, at: shell.PositionAt(d.within, offset)}
+}
+
+// start returns the place of the whole text, or nowhere if nothing was written.
+func (d *document) start() place {
+	if d.field == "" {
+		return place{}
 	}
+	return d.at(d.variable.Offset)
+}
+
+// atPath returns the place of a path, or of the nearest ancestor that was written, or else of the whole text.
+func (d *document) atPath(path values.Path) place {
+	found := d.start()
 	for length := len(path); length > 0; length-- {
 		if at, ok := d.byPath[pathKey(path[:length])]; ok {
-			found = c.at(d.source(d.entries[at].start()))
+			found = d.entries[at].place(nil)
 			break
 		}
 	}
-	found.path = d.leafPath(path).String()
+	found.path, found.unknown = d.leafPath(path).String(), d.isUnfilled(path)
 	return found
 }
 

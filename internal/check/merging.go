@@ -62,7 +62,7 @@ func (s *subject) idleNulls(unknown []values.Path) {
 			continue
 		}
 		isUnknown := slices.ContainsFunc(unknown, func(other values.Path) bool { return other.Contains(path) })
-		if _, removes := path.Lookup(s.below); removes || isUnknown || s.reported(path) {
+		if _, removes := path.Lookup(s.below); removes || s.written.setBelow(path) || isUnknown || s.reported(path) {
 			continue
 		}
 		beside, _ := valueAt(path[:len(path)-1], s.below).(values.Tree)
@@ -127,9 +127,16 @@ func (s *subject) listReplaced(path values.Path, lower []any, value any) {
 			lost = append(lost, itemName(item))
 		}
 	}
-	if len(lost) > 0 {
-		s.add(s.atPath(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. Repeat in your list whatever you still want.", path, strings.Join(lost, ", ")))
+	if len(lost) == 0 {
+		return
 	}
+	finding := s.atPath(path).finding(Warning, ListReplaced,
+		"A list replaces the one below it, so %s loses %s. Repeat in your list whatever you still want.", path, strings.Join(lost, ", "))
+	if s.isStored(path) && len(list) > 0 {
+		finding.Message += " To add to that list, write " + path[len(path)-1] + values.AppendMark + " as the key."
+		finding.Suggestion = path.String() + values.AppendMark
+	}
+	s.add(finding)
 }
 
 // termReplaced is for a list of alternatives, where repeating the default as an entry of its own would let

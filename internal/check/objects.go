@@ -118,9 +118,12 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 		return true
 	}
 	at := s.atPath(path)
+	if at.unknown {
+		return true
+	}
 	// One value often reaches several objects.
 	if slices.ContainsFunc(s.findings, func(other Finding) bool {
-		return other.Code == InvalidKubernetes && other.Line == at.at.Line && other.Column == at.at.Column
+		return other.Code == InvalidKubernetes && other.Field == at.field && other.Line == at.at.Line && other.Column == at.at.Column
 	}) {
 		return false
 	}

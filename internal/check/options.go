@@ -52,7 +52,7 @@ func (s *subject) options(workloads []placement.Workload) {
 	if len(missing) > 0 && len(container.EnvFrom) == 0 && !s.partial() {
 		s.add(s.atPath(nil).finding(Warning, RequiredInput, "The controller cannot start without %s. "+
 			"Set each in %s: at its path if it has one, and otherwise as a variable of the container.",
-			strings.Join(missing, ", "), s.comp.Spec().ValuesVariable))
+			strings.Join(missing, ", "), s.whereToWrite()))
 	}
 }
 

@@ -19,7 +19,7 @@ func Profile(ctx context.Context, slot values.Slot, chart Chart) []Finding {
 	for _, provider := range providers {
 		s := &subject{
 			checker: c, comp: comp, release: comp.Spec().DefaultRelease,
-			chart: chart, written: &document{}, layers: chart.Recipe.Layers(fullInstall(provider)),
+			chart: chart, written: merged{document: &document{}}, layers: chart.Recipe.Layers(fullInstall(provider)),
 		}
 		s.profile(slot)
 	}

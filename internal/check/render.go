@@ -36,8 +36,12 @@ var errNoAllowance = errors.New("no more renders are allowed")
 
 // render returns the chart's files with the customer's values, or nil.
 func (s *subject) render() map[string]string {
-	if !s.unsure {
+	if !s.unsure || len(s.customer) > 0 {
 		for _, violation := range s.chart.Validate(s.effective) {
+			// Values that are not known may add what a map lacks.
+			if _, isMap := valueAt(violation.Path, s.effective).(values.Tree); s.unsure && (isMap || !s.isStored(violation.Path)) {
+				continue
+			}
 			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %s. Correct or remove it.",
 				s.chart, violation.Path, s.excerpt(violation.Message, 200)))
 		}
@@ -111,7 +115,7 @@ func (s *subject) renderFailed(err error) {
 	}
 	fix := "Correct or remove this value; the chart's values.yaml shows what it takes."
 	if path == nil {
-		fix = "Add or correct the value that it names in " + s.comp.Spec().ValuesVariable + "."
+		fix = "Add or correct the value that it names in " + s.whereToWrite() + "."
 	}
 	s.failure(path, "Chart %s does not render with these values: %s. %s", s.chart, s.excerpt(err.Error(), 400), fix)
 }
@@ -121,6 +125,8 @@ func (s *subject) failure(path values.Path, format string, args ...any) {
 	switch {
 	case !s.partial():
 		s.add(s.atPath(path).finding(Error, RenderFailed, format, args...))
+	case path != nil && s.unsure:
+		s.add(s.atPath(path).finding(Warning, RenderFailed, format+" The values that are not known here were left out.", args...))
 	case path != nil:
 		s.add(s.atPath(path).finding(Warning, RenderFailed, format+" The values that hold {{ were left out.", args...))
 	}

@@ -92,8 +92,8 @@ func TestRunRefusesValuesWithMoreThanOneMeaning(t *testing.T) {
 			t.Parallel()
 			given := given
 			for _, given.Text = range []string{c.text, asFromWindows(c.text)} {
-				tree, findings := check.Run(t.Context(), given)
-				require.Nil(t, tree, "%q", given.Text)
+				resolved, findings := check.Run(t.Context(), given)
+				require.Nil(t, resolved, "%q", given.Text)
 				expect(t, findings, expectation{Code: c.code, Line: c.line})
 			}
 		})
@@ -112,9 +112,9 @@ func TestRunReadsTextFromWindowsLikeCleanText(t *testing.T) {
 		"podAnnotations:\n  a: |\n    b\n    c\n": {"podAnnotations": values.Tree{"a": "b\nc\n"}},
 	} {
 		for _, given.Text = range []string{text, asFromWindows(text)} {
-			tree, findings := check.Run(t.Context(), given)
+			resolved, findings := check.Run(t.Context(), given)
 			require.Empty(t, findings, "%q", given.Text)
-			require.Equal(t, want, tree, "%q", given.Text)
+			require.Equal(t, want, resolved[0].Written, "%q", given.Text)
 		}
 	}
 }
@@ -126,8 +126,8 @@ func TestRunTakesValuesThatAreTooLargeToSave(t *testing.T) {
 		"podAnnotations:\n" + numbered(9000, "  #: a\n") + "replica: 1",
 		"podAnnotations:\n  a: " + strings.Repeat("x", 200_000) + "\nreplica: 1",
 	} {
-		tree, findings := check.Run(t.Context(), given)
-		require.Contains(t, tree, "podAnnotations")
+		resolved, findings := check.Run(t.Context(), given)
+		require.Contains(t, resolved[0].Written, "podAnnotations")
 		require.False(t, slices.ContainsFunc(findings, check.Finding.IsError), "%+v", findings)
 	}
 }
@@ -145,9 +145,9 @@ func TestRunDoesNotBlameLiveValuesForTheConsolesLayers(t *testing.T) {
 func TestRunTakesLiveValuesWhateverCharactersTheyHold(t *testing.T) {
 	t.Parallel()
 	given := runValues(t, component.NA, "podAnnotations:\n  \u00a0a: b\n")
-	tree, _ := check.Run(t.Context(), given)
-	require.Nil(t, tree)
+	resolved, _ := check.Run(t.Context(), given)
+	require.Nil(t, resolved)
 	given.Live = true
-	tree, _ = check.Run(t.Context(), given)
-	require.Equal(t, values.Tree{"podAnnotations": values.Tree{"\u00a0a": "b"}}, tree)
+	resolved, _ = check.Run(t.Context(), given)
+	require.Equal(t, values.Tree{"podAnnotations": values.Tree{"\u00a0a": "b"}}, resolved[0].Written)
 }

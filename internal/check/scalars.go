@@ -33,13 +33,17 @@ var (
 func (c *checker) scalars(d *document, target Chart) {
 	lostQuotes := map[int]bool{}
 	for _, remark := range c.environment.Remarks {
-		if remark.Kind == shell.LostQuotes {
+		if remark.Kind == shell.LostQuotes && !d.isStored() {
 			lostQuotes[remark.Offset] = true
 		}
 	}
 	for _, found := range d.entries {
 		if found.key != nil && found.key.Style == 0 {
 			c.plainKey(d, found)
+		}
+		if found.key != nil && d.isStored() && strings.Contains(found.key.Value, "${") && !c.full(PlaceholderLiteral) {
+			c.add(c.atNode(d, found, found.key).finding(Warning, PlaceholderLiteral,
+				"This key reaches the chart as it is written, since only values are filled. Write the key itself."))
 		}
 		if found.value.Kind != yaml.ScalarNode {
 			continue
@@ -54,7 +58,7 @@ func (c *checker) scalars(d *document, target Chart) {
 }
 
 func (c *checker) atNode(d *document, found entry, node *yaml.Node) place {
-	at := c.at(d.source(node))
+	at := found.in.at(found.in.source(node))
 	at.path = d.leafPath(found.path).String()
 	return at
 }
@@ -75,6 +79,9 @@ func (c *checker) curlyInYAML(d *document, found entry, node *yaml.Node) Finding
 func (c *checker) stringValue(d *document, found entry, text string) {
 	if found.value.Style == 0 && curlyStart.MatchString(text) && !c.full(CurlyQuote) {
 		c.add(c.curlyInYAML(d, found, found.value))
+	}
+	if d.isStored() {
+		return // Its placeholders are filled, or are errors.
 	}
 	// A container's own shell may be meant to expand it.
 	if !strings.Contains(text, "${") || c.full(PlaceholderLiteral) || slices.Contains(found.path, "command") || slices.Contains(found.path, "args") {

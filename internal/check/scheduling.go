@@ -95,7 +95,7 @@ var aboutScheduling = regexp.MustCompile(`(?i)selector|affinity|toleration|topol
 
 // whyMisfit says why a workload's pods would stay Pending, or "" if they may not.
 func (s *subject) whyMisfit(workload placement.Workload) string {
-	if s.unsure || slices.ContainsFunc(s.templated, aboutScheduling.MatchString) {
+	if s.unsure || slices.ContainsFunc(slices.Concat(s.templated, s.written.unfilledPaths()), aboutScheduling.MatchString) {
 		return ""
 	}
 	if label := placement.ImpossibleLabel(workload.Pod); label != "" {

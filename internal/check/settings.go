@@ -20,6 +20,8 @@ const maxPerCode = 25
 type Draft struct {
 	// PreRun and PostRun are as the user sent them.
 	PreRun, PostRun string
+	// Stored holds each component's stored values, lowest first.
+	Stored          map[component.Name][]values.Stored
 	Record          values.Record
 	EnableNodeAgent *bool
 	StorageClass    string
@@ -72,11 +74,16 @@ type Preview struct {
 	Effective values.Tree
 	Origins   map[string]values.Origin
 	// Runtime lists the dotted paths that a run may decide otherwise.
-	Runtime  []string
-	Layers   values.Layers
-	Customer values.Tree
-	// Unsure means that the customer's values could not be read, or are known only to a run. They are then left out.
+	Runtime []string
+	Layers  values.Layers
+	// Stored holds the stored values, lowest first, with placeholders filled and the whole list for a key+.
+	// Customer holds those of Pre Run, and Written both, merged.
+	Stored            []values.Layer
+	Customer, Written values.Tree
+	// Unsure means that some values could not be read, or are known only to a run. They are then left out.
 	Unsure bool
+	// StoredInError means that the stored values cannot be read or filled, so that a run would be refused.
+	StoredInError bool
 	// Workloads is empty if the chart did not render.
 	Workloads []placement.Workload
 }
@@ -113,22 +120,40 @@ func Settings(ctx context.Context, draft Draft) Result {
 
 	result := Result{Previews: map[component.Name]Preview{}}
 	for _, comp := range component.All {
+		target, hasTarget := draft.Targets[comp]
+		documents, storedRead := c.storedValues(comp, draft.Stored[comp], target.Chart)
 		written, sure := c.customerValues(comp)
-		if target, ok := draft.Targets[comp]; ok {
-			result.Previews[comp] = c.checkCharts(comp, target.Release, c.layered(comp, target), written, !sure || !readable)
-		} else if len(written.tree) > 0 {
-			c.add(c.at(written.variable.Offset).finding(Warning, Unchecked, "The values in %s were not checked, since this cluster's channel or "+
-				"target release has no chart for them. Publish a release, or choose another channel.", written.variable.Name))
+		if documents = append(documents, written); !hasTarget {
+			c.unchecked(documents)
+			continue
 		}
+		charts := c.layered(comp, target)
+		all := c.merge(charts[len(charts)-1], documents)
+		preview := c.checkCharts(comp, target.Release, charts, all, !sure || !readable || !storedRead)
+		preview.Customer, preview.StoredInError = written.tree, !storedRead || all.faulty
+		result.Previews[comp] = preview
 	}
 	result.Findings = c.sorted()
 	return result
 }
 
+// unchecked says of each text that there is no chart to check it against.
+func (c *checker) unchecked(documents []*document) {
+	for _, d := range documents {
+		if len(d.tree) > 0 {
+			c.add(d.start().finding(Warning, Unchecked, "The values in %s were not checked, since this cluster's channel or "+
+				"target release has no chart for them. Publish a release, or choose another channel.", d.name()))
+		}
+	}
+}
+
+var fieldOrder = []Field{PreRun, PostRun, NAValues, WAValues, ""}
+
 // sorted returns the findings in the order of the texts.
 func (c *checker) sorted() []Finding {
 	slices.SortStableFunc(c.findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Field, a.Field), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+		byField := slices.Index(fieldOrder, a.Field) - slices.Index(fieldOrder, b.Field)
+		return cmp.Or(byField, cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	return c.findings
 }
@@ -138,7 +163,7 @@ func (c *checker) provider() values.Provider { return values.Provider(c.Record[v
 func (c *checker) full(code Code) bool { return c.counts[code] >= maxPerCode }
 
 func (c *checker) add(finding Finding) {
-	if !c.full(finding.Code) && !slices.Contains(c.findings, finding) {
+	if finding.Code != "" && !c.full(finding.Code) && !slices.Contains(c.findings, finding) {
 		c.counts[finding.Code]++
 		c.findings = append(c.findings, finding)
 	}
@@ -149,13 +174,19 @@ type place struct {
 	field Field
 	at    shell.Position
 	path  string
+	// unknown means that the value there has a stand-in for a reference.
+	unknown bool
 }
 
 func (c *checker) at(offset int) place {
 	return place{field: PreRun, at: shell.PositionAt(c.text, offset)}
 }
 
+// finding returns the zero Finding, which add leaves out, for one that would be about a stand-in.
 func (p place) finding(severity Severity, code Code, format string, args ...any) Finding {
+	if p.unknown && !slices.Contains(aboutKeys, code) {
+		return Finding{}
+	}
 	return Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...), Field: p.field, Line: p.at.Line, Column: p.at.Column, Path: p.path}
 }
 

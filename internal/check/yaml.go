@@ -33,7 +33,7 @@ func (c *checker) customerValues(comp component.Name) (written *document, sure b
 		}
 		return empty, !arrives && (variable.Name != "" || c.environment.Opaque < 0)
 	}
-	written = &document{variable: variable, text: variable.Value.String(), byPath: map[string]int{}, limits: saveLimits}
+	written = c.inVariable(variable)
 	if comp == component.NA && !c.provider().HasNA() {
 		if strings.TrimSpace(written.text) != "" {
 			c.noNodeAutoscaler(variable)
@@ -46,6 +46,14 @@ func (c *checker) customerValues(comp component.Name) (written *document, sure b
 	c.scalars(written, c.Targets[comp].Chart)
 	c.secrets(written)
 	return written, true
+}
+
+// inVariable returns the document that a variable of Pre Run holds, before it is parsed.
+func (c *checker) inVariable(variable shell.Variable) *document {
+	return &document{
+		layer: values.Customer, field: PreRun, within: c.text, variable: variable,
+		text: variable.Value.String(), byPath: map[string]int{}, limits: saveLimits,
+	}
 }
 
 func (c *checker) noNodeAutoscaler(variable shell.Variable) {
@@ -62,8 +70,8 @@ func (c *checker) parse(d *document) bool {
 	}
 	for _, later := range roots[min(1, len(roots)):] {
 		if !isEmpty(later) {
-			c.add(c.at(d.source(later)).finding(Error, YAMLAmbiguous,
-				"%s has several YAML documents. Helm 3 would read only the first, and Helm 4 would merge them. Remove the `---`, and join them into one.", d.variable.Name))
+			c.add(d.at(d.source(later)).finding(Error, YAMLAmbiguous,
+				"%s has several YAML documents. Helm 3 would read only the first, and Helm 4 would merge them. Remove the `---`, and join them into one.", d.title()))
 			return false
 		}
 	}
@@ -74,20 +82,24 @@ func (c *checker) parse(d *document) bool {
 	root := roots[0]
 	if !d.index(nil, root, 0) {
 		fix := "Shorten it, or read it from a file."
-		if c.inRun {
+		if c.inRun || d.isStored() {
 			fix = "Shorten it."
 		}
-		c.add(c.at(d.variable.Offset).finding(Error, TooLarge,
+		c.add(d.start().finding(Error, TooLarge,
 			"%s is past the limit of %d keys and list items, %d levels, %d KiB of text or %d KiB of paths, with its aliases expanded. %s",
-			d.variable.Name, d.limits.entries, d.limits.nesting, d.limits.bytes>>10, d.limits.pathBytes>>10, fix))
+			d.title(), d.limits.entries, d.limits.nesting, d.limits.bytes>>10, d.limits.pathBytes>>10, fix))
 		return false
 	}
 	if !d.generated && c.invisibleSpaces(d, root) || c.duplicateKeys(d, root) {
 		return false
 	}
 	if root.Kind != yaml.MappingNode {
-		c.add(c.at(d.source(root)).finding(Error, YAMLSyntax, "%s must be a YAML mapping, and is a single value or a list. "+
-			"Write `key: value` with a space after the colon; for a file, write \"$(cat file)\".", d.variable.Name))
+		forFile := `; for a file, write "$(cat file)"`
+		if d.isStored() {
+			forFile = ", and no shell around it"
+		}
+		c.add(d.at(d.source(root)).finding(Error, YAMLSyntax, "%s must be a YAML mapping, and is a single value or a list. "+
+			"Write `key: value` with a space after the colon%s.", d.title(), forFile))
 		return false
 	}
 	if d.tree, err = loader.LoadValues(strings.NewReader(d.text)); err != nil {
@@ -127,17 +139,21 @@ func (c *checker) unparsable(d *document, err error, afterDocument bool) Finding
 	}))
 	line := lines[faulty]
 	indent := len(line) - len(strings.TrimLeft(line, " "))
-	at := c.at(d.variable.Value.Source(len(strings.Join(lines[:faulty], "")) + indent))
+	at := d.at(d.variable.Value.Source(len(strings.Join(lines[:faulty], "")) + indent))
 	cause, fix := causeOf(err), "Check the indentation there, and put a value that has `: `, `*` or `{` in quotes."
 	switch match := invisibleSpace.FindStringIndex(strings.TrimPrefix(d.text, "\uFEFF")); {
 	case match != nil:
 		return c.invisibleSpaceAt(d, d.variable.Value.Source(match[1]-len("\u00a0")))
 	case afterDocument && strings.Contains(cause, "<document start>"):
-		return at.finding(Error, YAMLAmbiguous, "The first line of %s is indented more than this one, so Helm would silently drop everything from here on. Line up the top-level keys.", d.variable.Name)
+		return at.finding(Error, YAMLAmbiguous, "The first line of %s is indented more than this one, so Helm would silently drop everything from here on. Line up the top-level keys.", d.name())
 	case strings.HasPrefix(line[indent:], "\t"):
 		cause, fix = "this line is indented with a tab", "Indent with spaces."
+	case d.isStored() && strings.HasPrefix(line, "export "):
+		fix = "Stored values are plain YAML: remove the export and its quotes."
+	case d.isStored() && strings.Contains(line, "${"):
+		fix = "Check the indentation there. Within [ ] or { }, put a value that has ${...} in quotes."
 	}
-	return at.finding(Error, YAMLSyntax, "%s is not valid YAML: %.120s. %s", d.variable.Name, cause, fix)
+	return at.finding(Error, YAMLSyntax, "%s is not valid YAML: %.120s. %s", d.title(), cause, fix)
 }
 
 // causeOf leaves out the text that the parser quotes: a password that starts with * is taken for an alias.
@@ -149,11 +165,11 @@ func causeOf(err error) string {
 func (c *checker) unloadable(d *document, err error) Finding {
 	for _, found := range d.entries {
 		if found.key != nil && found.key.Kind != yaml.ScalarNode {
-			return c.at(d.source(found.key)).finding(Error, YAMLSyntax, "%s has a map or a list in the place of a key. Put a value that starts with {{ in quotes.", d.variable.Name)
+			return d.at(d.source(found.key)).finding(Error, YAMLSyntax, "%s has a map or a list in the place of a key. Put a value that starts with {{ in quotes.", d.title())
 		}
 	}
-	return c.at(d.variable.Offset).finding(Error, YAMLSyntax, "Helm cannot read %s: %.160s. Put unusual keys and values in quotes.",
-		d.variable.Name, causeOf(err))
+	return d.start().finding(Error, YAMLSyntax, "Helm cannot read %s: %.160s. Put unusual keys and values in quotes.",
+		d.name(), causeOf(err))
 }
 
 func (c *checker) invisibleSpaces(d *document, root *yaml.Node) bool {
@@ -175,8 +191,8 @@ func (c *checker) invisibleSpaces(d *document, root *yaml.Node) bool {
 }
 
 func (c *checker) invisibleSpaceAt(d *document, offset int) Finding {
-	return c.at(offset).finding(Error, YAMLAmbiguous,
-		"%s has a no-break space or a byte order mark here, which Helm would take for part of a key or a value. Type plain spaces in its place.", d.variable.Name)
+	return d.at(offset).finding(Error, YAMLAmbiguous,
+		"%s has a no-break space or a byte order mark here, which Helm would take for part of a key or a value. Type plain spaces in its place.", d.title())
 }
 
 func (c *checker) duplicateKeys(d *document, root *yaml.Node) (found bool) {
@@ -188,11 +204,11 @@ func (c *checker) duplicateKeys(d *document, root *yaml.Node) (found bool) {
 		for i := 0; i < len(parent.value.Content) && !c.full(YAMLAmbiguous); i += 2 {
 			key := parent.value.Content[i]
 			if first, repeated := seen[key.Value]; repeated && key.Kind == yaml.ScalarNode && key.Tag != "!!merge" {
-				at := c.at(d.source(key))
+				at := d.at(d.source(key))
 				at.path, found = d.leafPath(parent.path.Child(key.Value)).String(), true
 				c.add(at.finding(Error, YAMLAmbiguous,
 					"The duplicate key %.80s on line %d repeats the one on line %d, and Helm would silently keep only the last. Join the two.",
-					key.Value, at.at.Line, c.at(d.source(first)).at.Line))
+					key.Value, at.at.Line, d.at(d.source(first)).at.Line))
 			}
 			seen[key.Value] = key
 		}

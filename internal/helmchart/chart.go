@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -39,6 +40,8 @@ type Chart struct {
 	loaded  *chartv2.Chart
 	metered meteredSources
 	schemas []schema
+	// annotations are added to those of Chart.yaml.
+	annotations map[string]string
 }
 
 // Load reads a chart archive.
@@ -109,7 +112,22 @@ func (c *Chart) forValues(given values.Tree) (*chartv2.Chart, error) {
 }
 
 // Copy returns the chart in Helm's own form, for a caller that may change it, as Helm's actions do.
-func (c *Chart) Copy() (*chartv2.Chart, error) { return loader.LoadFiles(c.files) }
+func (c *Chart) Copy() (*chartv2.Chart, error) {
+	loaded, err := loader.LoadFiles(c.files)
+	if err == nil && len(c.annotations) > 0 {
+		all := maps.Collect(maps.All(loaded.Metadata.Annotations))
+		maps.Copy(all, c.annotations)
+		loaded.Metadata.Annotations = all
+	}
+	return loaded, err
+}
+
+// WithAnnotation returns the chart with one more annotation, which Helm keeps with each revision that it installs.
+func (c *Chart) WithAnnotation(key, value string) *Chart {
+	annotated := *c
+	annotated.annotations = map[string]string{key: value}
+	return &annotated
+}
 
 // Effective lays values over the chart's defaults, as "helm get values --all" shows them after an install.
 func (c *Chart) Effective(given values.Tree) (values.Tree, error) {

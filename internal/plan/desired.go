@@ -25,6 +25,8 @@ type Desired struct {
 	Guards []string
 	// Components are those that the cluster can run, in the order of installing.
 	Components []Component
+	// UnusedValues are those stored for a Node Autoscaler that the provider does not have.
+	UnusedValues string
 
 	// Catalog and Channel give the charts between a live version and a target.
 	Catalog catalog.Catalog

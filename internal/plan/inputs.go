@@ -68,6 +68,9 @@ func (d Desired) EditedSince(applied Inputs, of Component) bool {
 			return true
 		}
 	}
+	if of.placeholdersEdited(applied.Record, wanted.Record) {
+		return true
+	}
 	applied.Record, wanted.Record = nil, nil
 	return !reflect.DeepEqual(applied, wanted)
 }

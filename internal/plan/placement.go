@@ -48,10 +48,10 @@ func (p *Preflight) checkPlacement(workload Workload, step Step) {
 		p.warnings.add("%s The run goes on, since Karpenter makes nodes on demand: a NodePool has to allow a larger one.", fit.Explain())
 	case bySize:
 		p.misfits.add("%s", fit.Explain())
-		p.fixes.add("Add larger nodes, or set lower requests in %s.", step.Component.Spec().ValuesVariable)
+		p.fixes.add("Add larger nodes, or set lower requests in %s.", step.WhereToWrite())
 	default:
 		p.misfits.add("%s", fit.Explain())
-		p.fixes.add("Add nodes, or set selectors and tolerations that match in %s.", step.Component.Spec().ValuesVariable)
+		p.fixes.add("Add nodes, or set selectors and tolerations that match in %s.", step.WhereToWrite())
 	}
 }
 

@@ -95,7 +95,7 @@ func (p *Preflight) verdict(reports []Report, check func(Report)) (warnings Mess
 func (p *Preflight) checkReport(report Report) {
 	if step := report.Step; step.Last && len(report.Dropped) > 0 {
 		p.warnings.add("These live overrides of release %s will be dropped: %s. To keep one, put it in %s.",
-			step.Release.Name, strings.Join(report.Dropped, ", "), step.Component.Spec().ValuesVariable)
+			step.Release.Name, strings.Join(report.Dropped, ", "), step.WhereToWrite())
 	}
 	p.takeAnswers(report)
 	for _, workload := range report.Workloads {

@@ -125,7 +125,7 @@ func TestOnlyTheLastStepWarnsOfDroppedValues(t *testing.T) {
 	warnings, err := plan.Preflight{Hint: "A hint."}.Check([]plan.Report{first, last})
 	require.NoError(t, err)
 	require.Equal(t, plan.Messages{{
-		Text:    "These live overrides of release cloudpilot will be dropped: logLevel, a.b. To keep one, put it in CLOUDPILOT_NA_HELM_VALUES.",
+		Text:    "These live overrides of release cloudpilot will be dropped: logLevel, a.b. To keep one, put it in the stored values or CLOUDPILOT_NA_HELM_VALUES.",
 		Warning: true,
 	}}, warnings)
 }

@@ -27,6 +27,10 @@ type Step struct {
 	ShowDiff bool `json:"showDiff,omitempty"`
 
 	Layers values.Layers `json:"layers"`
+	// Stored are the values that go between the generated layer and the customer's, and Record fills their placeholders.
+	// A step that keeps the live values has neither.
+	Stored []values.Stored `json:"stored,omitempty"`
+	Record values.Record   `json:"record,omitempty"`
 	// KeepLiveValues puts the release's own values in the place of the customer's.
 	KeepLiveValues bool `json:"keepLiveValues,omitempty"`
 	// Inputs are what to record once the step is applied. They are nil if it keeps the live values.
@@ -177,6 +181,9 @@ func (p *planner) applySettings(step *Step, pin catalog.Pin, chosen map[values.C
 	install := p.Desired.Install(pin)
 	maps.Copy(install.Chosen, chosen)
 	step.Layers, step.Inputs = pin.Recipe.Layers(install), new(p.Desired.Inputs(step.Component, pin))
+	if own, _ := p.Desired.Component(step.Component); own.Values != "" {
+		step.Stored, step.Record = own.Stored(), p.Desired.Record
+	}
 	step.Inputs.override(chosen, p.Options.StorageClass)
 	if !step.Last {
 		// The overlays are applied with the target, so until then they stay pending.

@@ -41,21 +41,28 @@ func (c *Checker) InstallValues(ctx context.Context, of cluster.Cluster, desired
 	if err != nil {
 		return nil, err
 	}
+	if wanted.HasReferences() {
+		return nil, refusal.Invalid.Errorf("The stored values have references, which only a run fills, " +
+			"so this file would not be what an install passes. Have the pods read those values from a Secret instead.")
+	}
 	desired.Components = []plan.Component{wanted}
 	result, err := c.Check(ctx, of, desired, Draft)
 	if err != nil {
 		return nil, err
 	}
 	preview := result.Previews[name]
+	if preview.StoredInError {
+		return nil, refusal.Invalid.Errorf("The stored values have an error, so an install would be refused. Fix it first.")
+	}
 	unknown := runtimeChoice(desired, name)
 	if preview.Unsure {
 		unknown = name.Spec().ValuesVariable
 	}
 	if unknown != "" {
 		return nil, refusal.Invalid.Errorf("%s has an error or is known only when Pre Run runs, so this file would not be what an install passes. "+
-			"Write the values in Pre Run itself, and fix any error.", unknown)
+			"Store the values or write them in Pre Run itself, and fix any error.", unknown)
 	}
-	body, err := yaml.Marshal(preview.Chart.ForHelm(preview.Layers.Around(preview.Customer)))
+	body, err := yaml.Marshal(preview.Chart.ForHelm(preview.Layers.Around(preview.Written)))
 	if err != nil {
 		return nil, fmt.Errorf("encode values: %w", err)
 	}

@@ -114,7 +114,7 @@ func (r PlacementRequest) lacking(ctx context.Context, saved check.Preview) valu
 // renderable returns the customer's values, which may name the workloads, without those that only a run may render.
 func renderable(saved check.Preview) values.Tree {
 	tree := values.Tree{}
-	for path, value := range values.Leaves(saved.Customer) {
+	for path, value := range values.Leaves(saved.Written) {
 		if !slices.ContainsFunc(saved.Runtime, func(left string) bool { return strings.HasPrefix(path.String()+".", left+".") }) {
 			tree = path.With(tree, value)
 		}

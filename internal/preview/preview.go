@@ -13,6 +13,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Checker runs checks, a few at a time.
@@ -54,12 +55,15 @@ func (c *Checker) loadDraft(ctx context.Context, of cluster.Cluster, desired pla
 	draft = check.Draft{
 		PreRun: desired.PreRun, PostRun: desired.PostRun, Record: desired.Record,
 		EnableNodeAgent: desired.EnableNodeAgent, StorageClass: desired.StorageClass, Targets: map[component.Name]check.Target{},
+		Stored: map[component.Name][]values.Stored{},
 	}
 	if draft.Nodes, _, err = c.clusters.Nodes(ctx, of.ID); err != nil {
 		return check.Draft{}, err
 	}
+	// A provider with no Node Autoscaler has no such component, and its stored values are still reported.
+	draft.Stored[component.NA] = plan.Component{Values: desired.UnusedValues}.Stored()
 	for _, each := range desired.Components {
-		if each.Target == nil {
+		if draft.Stored[each.Name] = each.Stored(); each.Target == nil {
 			continue
 		}
 		if draft.Targets[each.Name], err = c.loadTarget(ctx, desired, each, of.Installed[each.Name].Version); err != nil {

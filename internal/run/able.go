@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -39,6 +40,9 @@ func needsCurrentRunner(kind plan.Kind, desired plan.Desired) string {
 		if each.Adoption != nil {
 			return "keep an adopted release as it is"
 		}
+	}
+	if slices.ContainsFunc(desired.Components, plan.Component.HasReferences) && kind != plan.Status {
+		return "fill or mask the references in this cluster's stored values"
 	}
 	return ""
 }

@@ -31,7 +31,9 @@ func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Fa
 	if err != nil {
 		return planned, err
 	}
+	var takesStoredValues bool
 	err = s.withCluster(ctx, caller, facts, func(run *active, warnings plan.Messages) (err error) {
+		takesStoredValues = run.request.knowsAdoption()
 		if run.approved() {
 			return refusal.Conflict.Errorf("This run has passed its preflight, so its plan cannot change.")
 		}
@@ -46,6 +48,9 @@ func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Fa
 		planned.Plan.Messages = append(warnings, planned.Plan.Messages...)
 		return err
 	})
+	if err == nil && !takesStoredValues {
+		err = s.foldStoredValues(ctx, planned.Plan.Steps)
+	}
 	return planned, err
 }
 

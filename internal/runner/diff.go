@@ -36,7 +36,7 @@ func (r *runner) showChanges(s *step) {
 	}
 	switch {
 	case len(s.changes) > 0:
-		r.out.Say(diffOf(s.Release, s.changes))
+		r.out.Say(diffOf(s.Release, s.changes, r.out.Masked()))
 	case !s.ofRelease.isNone():
 		r.out.Note("The objects of the release stay as they are. Only its chart version or its values change.")
 	default:
@@ -53,12 +53,12 @@ func namesOf(objects []*kube.Object) (names []string) {
 }
 
 // diffOf returns a unified diff, with each Secret's data masked. A line that starts with ! marks a hand edit that is undone.
-func diffOf(release component.Release, changes []change) string {
+func diffOf(release component.Release, changes []change, hide mask) string {
 	var diff strings.Builder
 	fmt.Fprintf(&diff, "--- %s (live)\n+++ %[1]s (planned)\n", release.Name)
 	for _, each := range changes {
 		title := each.title(release)
-		live, planned := each.shown()
+		live, planned := hide.sides(each.shown())
 		// The first two lines are the heading. Each hunk is named after its object, as "diff -p" would.
 		for i, line := range slices.Collect(strings.Lines(udiff.Unified("", "", titled(title, live), titled(title, planned)))) {
 			if strings.HasPrefix(line, "@@") {
@@ -127,9 +127,9 @@ func masked(secret, earlier values.Tree) values.Tree {
 	for _, field := range []string{"data", "stringData"} {
 		data, _ := secret[field].(values.Tree)
 		for key, value := range data {
-			data[key] = "(masked)"
+			data[key] = maskedText
 			if old, had := (values.Path{field, key}).Lookup(earlier); had && !reflect.DeepEqual(old, value) {
-				data[key] = "(masked, changed)"
+				data[key] = maskedChanged
 			}
 		}
 	}

@@ -51,12 +51,15 @@ func (s state) drift() (drift []plan.Drift) {
 	if len(s.edits) == 0 {
 		return nil
 	}
-	hide := s.redactor()
+	hide, filled := s.redactor(), s.mask()
 	for _, each := range s.edits[:min(len(s.edits), plan.MostDrift)] {
-		drift = append(drift, plan.Drift{Object: each.object.String(), Path: hide.inKeys(each.path.String())})
+		drift = append(drift, plan.Drift{Object: filled.text(each.object.String()), Path: hide.inKeys(filled.text(each.path.String()))})
 	}
 	return drift
 }
+
+// mask hides what references were filled with in any revision.
+func (s state) mask() mask { return mask{}.with(filledIn(s.history)...) }
 
 // redactor hides the values of every revision.
 func (s state) redactor() redactor {
@@ -64,7 +67,11 @@ func (s state) redactor() redactor {
 	for _, revision := range s.history {
 		trees = append(trees, revision.Values)
 	}
-	return newRedactor(nil, trees...)
+	hide := newRedactor(nil, trees...)
+	for _, text := range filledIn(s.history) {
+		hide.add(text, maskedText)
+	}
+	return hide
 }
 
 // unknownChange is the path of a release's edit once Helm has forgotten the revision to compare it with.

@@ -64,7 +64,7 @@ func TestDiffShowsChangesAndMasksSecrets(t *testing.T) {
 				made.id, made.planned = idOf(object), kube.Content(object)
 			}
 			made.undone = made.undoes([]edit{{made.id, fields.Path{"data", "a"}}, {made.id, fields.Path{"data", "level"}}})
-			diff := diffOf(shop, []change{made})
+			diff := diffOf(shop, []change{made}, mask{})
 			for _, part := range c.shows {
 				require.Contains(t, diff, part)
 			}

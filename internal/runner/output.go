@@ -36,6 +36,7 @@ type output struct {
 	statusShown bool
 	// filters hide secrets in all that is printed or journalled.
 	filters []func(string) string
+	mask    mask
 	warned  []string
 }
 
@@ -71,8 +72,23 @@ func (o *output) Hide(filter func(string) string) {
 	o.filters = append(o.filters, filter)
 }
 
+// Mask has all later text hide what references were filled with.
+func (o *output) Mask(texts ...string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.mask = o.mask.with(texts...)
+}
+
+// Masked returns the mask so far.
+func (o *output) Masked() mask {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.mask
+}
+
 // filtered needs the lock.
 func (o *output) filtered(text string) string {
+	text = o.mask.text(text)
 	for _, filter := range o.filters {
 		text = filter(text)
 	}
@@ -173,7 +189,7 @@ func (o *output) showStatus(terminal *os.File, text string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// A line that wrapped could not be erased.
-	_, _ = fmt.Fprintf(terminal, "%s%.*s", eraseLine, cmp.Or(width, defaultWidth)-1, protocol.OneLine(text))
+	_, _ = fmt.Fprintf(terminal, "%s%.*s", eraseLine, cmp.Or(width, defaultWidth)-1, protocol.OneLine(o.filtered(text)))
 	o.statusShown = true
 }
 

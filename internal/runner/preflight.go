@@ -16,6 +16,9 @@ import (
 
 // preflight tries every step without changing anything.
 func (r *runner) preflight(ctx context.Context, planned plan.Plan) (steps []*step, err error) {
+	if err := r.readReferences(ctx, planned.Steps); err != nil {
+		return nil, err
+	}
 	steps = make([]*step, len(planned.Steps))
 	for i, each := range planned.Steps {
 		steps[i] = &step{Step: each, number: i + 1, release: r.releases[each.Component]}
@@ -89,13 +92,10 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 		return err
 	}
 	last := steps[len(steps)-1]
-	customer, findings := checkValues(ctx, text, steps)
-	hide := last.redactorFor(orAsFarAsReadable(customer, text))
-	r.out.Hide(hide.inKeys)
+	findings := r.checkValues(ctx, text, steps)
 	crds := &crdCheck{cluster: r.cluster, out: r.out, definitions: map[string]*definition{}}
 	for _, s := range steps {
 		r.out.Step("Check %s", s.Title())
-		s.customer, s.redactor, s.change.Values = customer, hide, s.valuesAround(customer)
 		err := r.try(ctx, s, crds)
 		if err != nil || s.Last {
 			r.printFindings(s, findings, errors.As(err, &rejection{}))
@@ -175,12 +175,8 @@ func (r *runner) refusal(ctx context.Context, s *step, err error) error {
 		return err
 	}
 	var with string
-	switch {
-	case !r.valuesAreTheCause(ctx, *s, rejected):
-	case s.KeepLiveValues:
-		with = " with the live values"
-	default:
-		with = " with the values in " + s.Component.Spec().ValuesVariable
+	if r.valuesAreTheCause(ctx, *s, rejected) {
+		with = " with " + r.valuesName(s)
 	}
 	return fmt.Errorf("%s refuses %s%s. Nothing was changed.\n%s", rejected.by, s.Title(), with, s.redactor.error(rejected.cause))
 }

@@ -60,6 +60,7 @@ type runner struct {
 	releases    map[component.Name]*release
 	facts       plan.Facts
 	nodes       nodeList
+	references  map[component.Name]referenceTexts
 	background  sync.WaitGroup
 	wouldChange bool
 

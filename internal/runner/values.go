@@ -24,20 +24,67 @@ func (r *runner) valuesText(s *step) (string, error) {
 	return string(text), nil
 }
 
-// checkValues gives a component's values the checks of a save. The tree is nil if Helm must not be given them.
-func checkValues(ctx context.Context, text string, steps []*step) (values.Tree, []check.Finding) {
+// checkValues gives a component's values the checks of a save, and each of its steps what Helm is to be given.
+// A step's customer stays nil if Helm must not be given them.
+func (r *runner) checkValues(ctx context.Context, text string, steps []*step) []check.Finding {
 	first := steps[0]
-	given := check.Values{Component: first.Component, Release: first.Release, Text: text, Live: first.KeepLiveValues}
+	given := check.Values{
+		Component: first.Component, Release: first.Release, Text: text, Live: first.KeepLiveValues,
+		Stored: first.Stored, Record: first.Record, References: r.references[first.Component],
+	}
 	for _, s := range steps {
 		chart := check.Chart{Chart: s.change.Chart, Name: s.Chart.Name, Version: s.Chart.Version, Recipe: s.Chart.Recipe}
 		given.Charts = append(given.Charts, check.Layered{Chart: chart, Layers: s.Layers})
 	}
-	return check.Run(ctx, given)
+	resolved, findings := check.Run(ctx, given)
+	for i, each := range resolved {
+		s := steps[i]
+		if s.KeepLiveValues {
+			each.Filled = stillFilled(s.release.history, each.Written)
+		}
+		for _, filled := range each.Filled {
+			r.out.Mask(filled.Texts(each.Written)...)
+		}
+		s.customer, s.Layers = each.Written, each.Layers
+		s.change.Values = s.valuesAround(s.customer)
+		s.change.NoteFilled(each.Filled)
+	}
+
+	last := steps[len(steps)-1]
+	hidden := []values.Tree{orAsFarAsReadable(last.customer, text)}
+	for _, stored := range first.Stored {
+		if last.customer == nil {
+			hidden = append(hidden, orAsFarAsReadable(nil, stored.Text))
+		}
+	}
+	hide := last.redactorFor(hidden...)
+	for _, text := range given.References {
+		hide.add(text, maskedText)
+	}
+	r.out.Hide(hide.inKeys)
+	for _, s := range steps {
+		s.redactor = hide
+	}
+	return findings
 }
 
 // valuesAround returns what Helm is given for a step, with the customer's values in their place.
 func (s *step) valuesAround(customer values.Tree) values.Tree {
 	return s.change.Chart.ForHelm(s.Layers.Around(customer))
+}
+
+// valuesName says where the values between the console's layers come from.
+func (r *runner) valuesName(s *step) string {
+	variable := s.Component.Spec().ValuesVariable
+	switch {
+	case s.KeepLiveValues:
+		return "the live values"
+	case len(s.Stored) == 0:
+		return "the values in " + variable
+	case r.getenv(variable) == "":
+		return "the stored values"
+	}
+	return "the stored values and those in " + variable
 }
 
 // longestReread keeps a text that was refused for its size from being parsed after all.
@@ -61,6 +108,9 @@ func (r *runner) printFindings(s *step, findings []check.Finding, refused bool) 
 			kind = protocol.Failure
 		}
 		where := s.Component.Spec().ValuesVariable
+		if finding.Field == check.StoredField(s.Component) {
+			where = "Stored values"
+		}
 		if s.KeepLiveValues {
 			where = "The live values"
 		} else if finding.Line > 0 {

@@ -55,11 +55,8 @@ func printed(t *testing.T, s *step, text string, refused bool) (customer values.
 	t.Helper()
 	var written bytes.Buffer
 	r := &runner{out: newOutput(&written, &written)}
-	customer, findings := checkValues(t.Context(), text, []*step{s})
-	s.redactor = s.redactorFor(orAsFarAsReadable(customer, text))
-	r.out.Hide(s.redactor.inKeys)
-	r.printFindings(s, findings, refused)
-	return customer, written.String(), r.out.Journal()
+	r.printFindings(s, r.checkValues(t.Context(), text, []*step{s}), refused)
+	return s.customer, written.String(), r.out.Journal()
 }
 
 func TestFindingsNeverEchoAValue(t *testing.T) {

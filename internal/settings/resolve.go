@@ -45,6 +45,9 @@ func Resolve(record cluster.Record, current Current, published catalog.Catalog) 
 			Name: name, Release: record.Release(name), Values: settings.Values(name), Adoption: settings.Adopted[name],
 		})
 	}
+	if !record.Provider.HasNA() {
+		desired.UnusedValues = settings.Values(component.NA)
+	}
 	return desired.WithTargets(func(_ component.Name, slot values.Slot) (catalog.Pin, bool) {
 		return published.Target(slot, desired.Channel, valueOf(settings.TargetRelease))
 	})

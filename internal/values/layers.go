@@ -1,6 +1,7 @@
 package values
 
 import (
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -9,13 +10,20 @@ import (
 // Origin names a layer.
 type Origin string
 
-// The four layers, from lowest to highest.
+// The layers, from lowest to highest.
 const (
 	Chart     Origin = "chart"
 	Generated Origin = "generated"
+	Cluster   Origin = "cluster"
 	Customer  Origin = "customer"
 	Explicit  Origin = "explicit"
 )
+
+// Layer is what one text has written.
+type Layer struct {
+	Origin Origin
+	Tree   Tree
+}
 
 // Choice is something that a run decides, and that a profile gives a path for.
 type Choice string
@@ -113,21 +121,22 @@ func (l Layers) Around(customer Tree) Tree {
 }
 
 // Origins says which layer each leaf of the effective values comes from, by its dotted path.
-func (l Layers) Origins(customer, effective Tree) map[string]Origin {
-	given, origins := l.Around(customer), map[string]Origin{}
-	has := func(path Path, layer Tree) bool {
-		_, found := path.Lookup(layer)
-		return found
+// written holds the layers between the generated and the explicit one, lowest first.
+func (l Layers) Origins(written []Layer, effective Tree) map[string]Origin {
+	all := slices.Concat([]Layer{{Generated, l.Generated}}, written, []Layer{{Explicit, l.Explicit}})
+	given, origins := Tree{}, map[string]Origin{}
+	for _, layer := range written {
+		given = loader.MergeMaps(given, layer.Tree)
 	}
+	given = l.Around(given)
 	for path := range Leaves(effective) {
-		origin := Generated
-		switch {
-		case !has(path, given):
-			origin = Chart
-		case has(path, l.Explicit):
-			origin = Explicit
-		case has(path, customer):
-			origin = Customer
+		origin := Chart
+		if _, isGiven := path.Lookup(given); isGiven {
+			for _, layer := range all {
+				if _, found := path.Lookup(layer.Tree); found {
+					origin = layer.Origin
+				}
+			}
 		}
 		origins[path.String()] = origin
 	}

@@ -121,3 +121,42 @@ func (p Path) Without(tree Tree) Tree {
 	}
 	return changed
 }
+
+// Strings yields, in order of key, every string of a tree, also those within lists.
+func Strings(tree Tree) iter.Seq2[Path, string] {
+	return func(yield func(Path, string) bool) { walkStrings(nil, tree, yield) }
+}
+
+func walkStrings(at Path, value any, yield func(Path, string) bool) bool {
+	switch value := value.(type) {
+	case string:
+		return yield(at, value)
+	case []any:
+		for i, item := range value {
+			if !walkStrings(at.Child(strconv.Itoa(i)), item, yield) {
+				return false
+			}
+		}
+	case Tree:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if !walkStrings(at.Child(key), value[key], yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Replace changes a value that the tree has. Unlike Set, it reaches into lists.
+func (p Path) Replace(tree Tree, value any) {
+	if _, found := p.Lookup(tree); !found {
+		return
+	}
+	switch parent, _ := p[:len(p)-1].Lookup(tree); parent := parent.(type) {
+	case Tree:
+		parent[p[len(p)-1]] = value
+	case []any:
+		index, _ := strconv.Atoi(p[len(p)-1]) // Lookup has read it.
+		parent[index] = value
+	}
+}

@@ -66,6 +66,8 @@ type Revision struct {
 	plan.Revision
 	// Values are those that it was given, without the chart's defaults.
 	Values values.Tree
+	// Filled says where in them a run has filled references.
+	Filled []values.Filled
 	Manifests
 }
 
@@ -95,6 +97,7 @@ func revisionOf(release *releasev1.Release) Revision {
 	revision.Installed = release.Info.FirstDeployed
 	if release.Chart != nil && release.Chart.Metadata != nil {
 		revision.Chart, revision.ChartVersion = release.Chart.Metadata.Name, release.Chart.Metadata.Version
+		revision.Filled = filledOf(release.Chart.Metadata)
 	}
 	return revision
 }
