@@ -51,9 +51,15 @@ var targets = sync.OnceValues(func() (map[component.Name]check.Target, error) {
 // suggestions returns the findings that have one, on an AWS cluster with the newest samples.
 func suggestions(t *testing.T, preRun string) []check.Finding {
 	t.Helper()
+	return suggestionsFor(t, check.Draft{PreRun: preRun})
+}
+
+func suggestionsFor(t *testing.T, draft check.Draft) []check.Finding {
+	t.Helper()
 	charts, err := targets()
 	require.NoError(t, err)
-	findings := check.Settings(t.Context(), check.Draft{PreRun: preRun, Record: record, Targets: charts}).Findings
+	draft.Record, draft.Targets = record, charts
+	findings := check.Settings(t.Context(), draft).Findings
 	return slices.DeleteFunc(findings, func(finding check.Finding) bool { return finding.Suggestion == "" })
 }
 

@@ -9,9 +9,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// appendMark ends a key of stored values whose list is added to the one below.
-const appendMark = "+"
-
 // written is one component's values as a text has them.
 type written struct {
 	yaml string
@@ -51,7 +48,7 @@ func (w written) ends(finding check.Finding) (from, to values.Path) {
 	if from = split(w.tree, finding.Path); from != nil {
 		return from, destination(from, finding.Suggestion)
 	}
-	if from = split(w.tree, finding.Path+appendMark); from != nil {
+	if from = split(w.tree, finding.Path+values.AppendMark); from != nil {
 		return from, otherForm(destination(otherForm(from), finding.Suggestion))
 	}
 	return nil, nil
@@ -59,9 +56,9 @@ func (w written) ends(finding check.Finding) (from, to values.Path) {
 
 // otherForm returns a path with the mark added to its last key, or taken from it. Values may have only one of the two.
 func otherForm(path values.Path) values.Path {
-	key, marked := strings.CutSuffix(path[len(path)-1], appendMark)
+	key, marked := strings.CutSuffix(path[len(path)-1], values.AppendMark)
 	if !marked {
-		key += appendMark
+		key += values.AppendMark
 	}
 	return append(slices.Clone(path[:len(path)-1]), key)
 }

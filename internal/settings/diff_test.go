@@ -5,8 +5,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 func TestDiffShowsEachSettingThatDiffers(t *testing.T) {
@@ -28,6 +30,16 @@ func TestDiffShowsEachSettingThatDiffers(t *testing.T) {
 		"false is not unset": {
 			settings.Settings{}, settings.Settings{ManageCRDs: new(false)},
 			[]settings.Change{{Setting: "manageCRDs", Diff: "@@ -0,0 +1 @@\n+false\n"}},
+		},
+		"an adoption, in words": {
+			settings.Settings{},
+			settings.Settings{Adopted: map[component.Name]*values.Adoption{component.NA: {
+				Version: "1.5.0", Rules: []string{"a", "b"}, CRDOwner: "kube-system/karpenter-crd",
+				Record: values.Record{values.Region: "us-west-2", values.ClusterName: "prod", values.Identity: ""},
+			}}},
+			[]settings.Change{{Setting: "adopted", Diff: "@@ -0,0 +1,4 @@\n+Node Autoscaler: adopted at chart version 1.5.0\n" +
+				"+  profile rules that it keeps: a, b\n+  CRDs left to release kube-system/karpenter-crd\n" +
+				"+  the record then: clusterName=prod, region=us-west-2\n"}},
 		},
 		"an overlay, whole and alone": {weighted(1), weighted(2), []settings.Change{{
 			Setting: "nodeOverlays",

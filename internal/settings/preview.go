@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"maps"
 
 	"github.com/google/uuid"
 
@@ -31,16 +32,32 @@ func (s *Store) check(ctx context.Context, stored Stored, priority preview.Prior
 	return s.checker.Check(ctx, stored.Cluster, stored.Resolve(published), priority)
 }
 
-// PlacementDraft is a revision's Pre Run with a request's values merged in.
+// PlacementDraft is a revision's texts with a request's values merged in.
 type PlacementDraft struct {
 	preview.Placement
-	// Base is what it was merged into, and Result the check of the merged text.
+	// Base is what it was merged into, and Result the check of the merged texts.
 	Base   Stored
 	Result check.Result
 }
 
-// Changes reports whether there is anything to save.
-func (d PlacementDraft) Changes() bool { return d.PreRun != d.Base.Settings.PreRun() }
+// Changed returns the texts that the merge has changed. It is empty if there is nothing to save.
+func (d PlacementDraft) Changed() map[check.Field]string {
+	texts := map[check.Field]string{check.PreRun: d.PreRun}
+	for name, text := range d.Stored {
+		texts[check.StoredField(name)] = text
+	}
+	maps.DeleteFunc(texts, func(field check.Field, text string) bool { return text == d.Base.Settings.Text(field) })
+	return texts
+}
+
+// Merged returns the settings as saving the draft would leave them.
+func (d PlacementDraft) Merged() Settings {
+	var draft Draft
+	for field, text := range d.Changed() {
+		draft.SetText(field, text)
+	}
+	return draft.ApplyTo(d.Base.Settings)
+}
 
 // DraftPlacement merges what puts a cluster's pods where a request asks into its saved values. It saves nothing.
 func (s *Store) DraftPlacement(ctx context.Context, actor auth.Actor, id uuid.UUID, request preview.PlacementRequest,
@@ -51,13 +68,15 @@ func (s *Store) DraftPlacement(ctx context.Context, actor auth.Actor, id uuid.UU
 	if draft.Result, err = s.check(ctx, draft.Base, preview.Draft); err != nil {
 		return PlacementDraft{}, err
 	}
-	draft.Placement, err = s.checker.Place(ctx, draft.Base.Cluster, draft.Base.Settings.PreRun(), draft.Result, request)
-	if err != nil || !draft.Changes() {
+	texts := preview.Texts{Stored: map[component.Name]string{}, PreRun: draft.Base.Settings.PreRun()}
+	for _, name := range component.All {
+		texts.Stored[name] = draft.Base.Settings.Text(check.StoredField(name))
+	}
+	draft.Placement, err = s.checker.Place(ctx, draft.Base.Cluster, texts, draft.Result, request)
+	if err != nil || len(draft.Changed()) == 0 {
 		return draft, err
 	}
-	merged := draft.Base.Settings
-	merged.PreRunCommand = &draft.PreRun
-	draft.Result, err = s.check(ctx, draft.Base.with(merged), preview.Draft)
+	draft.Result, err = s.check(ctx, draft.Base.with(draft.Merged()), preview.Draft)
 	return draft, err
 }
 

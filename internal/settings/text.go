@@ -4,20 +4,11 @@ import (
 	"github.com/oapi-codegen/nullable"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 // TextFields are the settings that people write as text. All of them may hold secrets.
 var TextFields = []check.Field{check.NAValues, check.WAValues, check.PreRun, check.PostRun}
-
-// ValuesField returns the setting that holds a component's stored values.
-func ValuesField(name component.Name) check.Field {
-	if name == component.NA {
-		return check.NAValues
-	}
-	return check.WAValues
-}
 
 // RawText returns one of TextFields as it was saved.
 func (s Settings) RawText(field check.Field) string {

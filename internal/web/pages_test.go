@@ -37,21 +37,25 @@ func TestViewerSeesNothingThatMayHoldASecret(t *testing.T) {
 	t.Parallel()
 	admin, id, path := start(t)
 	admin.reportNodes(id)
-	admin.Save(id, object{"preRunCommand": "echo hush-earlier"})
+	admin.Save(id, object{"preRunCommand": "echo hush-earlier", "naValues": "hush-na-earlier: 1"})
+	admin.Save(id, object{"naValues": "podLabels: {a: hush-na-value}", "waValues": "hush-wa-finding: 1"})
 	admin.Save(id, object{"preRunCommand": naValues("hush-finding: 1\nnodeSelector: {a: hush-value}"), "postRunCommand": "echo hush-post"})
 	admin.startRun(admin.get(path + "/commands?kind=" + string(plan.InstallWA)).copyable("command")).Expect(200)
 	admin.execute("UPDATE run SET steps = $1", []run.Step{{Name: "Preflight", Status: run.StepFailed, Message: "hush-message"}})
 	everything := func(v visitor) (seen string) {
 		require.NoError(t, chi.Walk(v.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 			if method == "GET" && !strings.HasPrefix(pattern, api.BasePath) && !strings.HasPrefix(pattern, "/reference") && pattern != "/metrics" {
-				seen += v.get(strings.NewReplacer("{id}", id, "{component}", "na", "{version}", "0.9.0").Replace(pattern)).body
+				seen += v.get(strings.NewReplacer("{id}", id, "{component}", "na", "{version}", "0.9.0", "{revision}", "1").Replace(pattern)).body
 			}
 			return nil
 		}))
 		return seen
 	}
 	full, limited := everything(admin), everything(signedIn(t, admin.Console, *admin.NewKey("viewer", "").Key))
-	for _, secret := range []string{"hush-earlier", "hush-finding", "unknown-key", "hush-value", "hush-post", "hush-message", "CLOUDPILOT_TOKEN"} {
+	for _, secret := range []string{
+		"hush-earlier", "hush-finding", "unknown-key", "hush-value", "hush-post", "hush-message", "CLOUDPILOT_TOKEN",
+		"hush-na-earlier", "hush-na-value", "hush-wa-finding",
+	} {
 		assert.True(t, strings.Contains(full, secret), "an admin sees %s", secret)
 		assert.False(t, strings.Contains(limited, secret), "a viewer does not see %s", secret)
 	}
@@ -61,7 +65,8 @@ func TestViewerSeesNothingThatMayHoldASecret(t *testing.T) {
 func TestPlacementWritesValuesThatFit(t *testing.T) {
 	t.Parallel()
 	v, _, _ := start(t)
-	choice := fields("label", "pool=system", "label", "not=reported", "taint", "dedicated=true:NoSchedule", "taint", "ours:NoExecute")
+	choice := fields("label", "pool=system", "label", "not=reported", "taint", "dedicated=true:NoSchedule", "taint", "ours:NoExecute",
+		"in", "pre-run")
 	for _, provider := range []string{"aws", "azure", "gcp", "universal"} {
 		id := v.AddCluster(provider, "placed")
 		path := "/clusters/" + id
@@ -118,9 +123,13 @@ func TestPlacementWritesValuesThatFit(t *testing.T) {
 func TestValuesNameTheirOriginAndWhatTheyOverrode(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
+	v.Save(id, object{"naValues": "replicas: 5\nlogLevel: ${clusterName}\ntolerations+: [{key: ours}]\nnodeSelector: null"})
 	v.Save(id, object{"preRunCommand": naValues("replicas: 7\nsettings: {clusterName: mine}\ncontroller: {resources: {requests: {memory: 3Gi, cpu: null}}}")})
 	page := v.get(path + "/values").expect(200)
-	require.Regexp(t, `^replicas 7 .*customer chart \d`, page.row("replicas"))
+	require.Regexp(t, `^replicas 7 .*customer chart \d.* cluster 5$`, page.row("replicas"))
+	require.Regexp(t, `^logLevel demo cluster chart `, page.row("logLevel"))
+	require.Regexp(t, `CriticalAddonsOnly.* key: ours cluster`, page.row("tolerations"))
+	require.Regexp(t, `^nodeSelector Removed cluster`, page.row("nodeSelector"))
 	require.Regexp(t, `3Gi .*customer .*generated 1Gi`, page.row("controller.resources.requests.memory"))
 	require.Regexp(t, `(Removed|null) .*customer .*generated "1"`, page.row("controller.resources.requests.cpu"))
 	require.Regexp(t, `demo .*explicit .*customer mine`, page.row("settings.clusterName"))

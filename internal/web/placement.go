@@ -9,14 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/oapi-codegen/nullable"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
 
 const mostGroups = 12
@@ -31,7 +30,7 @@ type placementView struct {
 	Address string
 	Draft   settings.PlacementDraft
 	Diff    []diffLine
-	// Findings are those of the merged text.
+	// Findings are those of the merged texts.
 	Findings []findingView
 	// Unrendered names the components whose chart does not render with the saved values.
 	Unrendered []string
@@ -74,10 +73,9 @@ func placementPage(v *visit) error {
 		return err
 	}
 	view.Chosen, view.Address = !request.IsEmpty(), v.placementAddress()
-	if view.Draft.Changes() {
-		merged := view.Draft.Base.Settings
-		merged.PreRunCommand = &view.Draft.PreRun
-		view.Diff, view.Findings = diff(view.Draft.Base.Settings, merged), viewsOf(view.Draft.Result.Findings)
+	if len(view.Draft.Changed()) > 0 {
+		view.Diff = diff(view.Draft.Base.Settings, view.Draft.Merged())
+		view.Findings = viewsOf(view.Draft.Result.Findings)
 	}
 	result := view.Draft.Result
 	groups := placement.Groups(nodes)
@@ -105,7 +103,9 @@ func placementPage(v *visit) error {
 
 // readPlacement lists what can be chosen, and returns what has been. Only what the nodes really have counts.
 func (v *visit) readPlacement(nodes []placement.Node, view *placementView) preview.PlacementRequest {
-	request := preview.PlacementRequest{Labels: map[string]string{}, NarrowAgents: v.Field("narrow") != ""}
+	request := preview.PlacementRequest{
+		Labels: map[string]string{}, NarrowAgents: v.Field("narrow") != "", InPreRun: v.Field("in") == "pre-run",
+	}
 	labels := placement.SharedLabels(nodes)
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
 		key, value, _ := strings.Cut(label, "=")
@@ -139,20 +139,30 @@ func (v *visit) readPlacement(nodes []placement.Node, view *placementView) previ
 
 // placementAddress returns the page's address with the form's ticks.
 func (v *visit) placementAddress() string {
-	ticks := url.Values{"label": v.r.Form["label"], "taint": v.r.Form["taint"], "narrow": v.r.Form["narrow"]}
+	ticks := url.Values{}
+	for _, name := range []string{"label", "taint", "narrow", "in"} {
+		ticks[name] = v.r.Form[name]
+	}
 	return v.ClusterPath() + "/placement?" + ticks.Encode()
 }
 
-// savePlacement saves the text whose diff was shown. If it is refused, the page merges into what is saved now.
+// savePlacement saves the texts whose diff was shown. If it is refused, the page merges into what is saved now.
 func savePlacement(v *visit) error {
-	if !v.r.PostForm.Has("preRunCommand") {
+	draft := settings.Draft{BaseRevision: v.postedRevision()}
+	var posted, differs bool
+	for _, field := range []check.Field{check.NAValues, check.WAValues, check.PreRun} {
+		if v.r.PostForm.Has(string(field)) {
+			text := v.postedText(field, v.Cluster.Settings)
+			draft.SetText(field, text)
+			posted, differs = true, differs || text != v.Cluster.Settings.Text(field)
+		}
+	}
+	if !posted {
 		return refusal.Malformed.Errorf("The form has no text to save. Open Placement again.")
 	}
-	preRun := shell.Normalize(v.r.PostForm.Get("preRunCommand"))
 	var err error
 	// After a double click it is saved already.
-	if preRun != v.Cluster.Settings.PreRun() {
-		draft := settings.Draft{BaseRevision: v.postedRevision(), PreRunCommand: nullable.NewNullableWithValue(preRun)}
+	if differs {
 		_, err = v.Settings.Save(v.ctx, v.Actor, v.Cluster.ID, draft)
 	}
 	if errors.Is(err, settings.ErrStaleRevision) {

@@ -16,6 +16,8 @@ type restoreView struct {
 	Revision, BaseRevision int64
 	// Rest is the diff of everything but Pre Run.
 	PreRun, Rest []diffLine
+	// Unadopts means that the revision is from before an adoption.
+	Unadopts bool
 }
 
 func confirmRestore(v *visit) error {
@@ -27,7 +29,12 @@ func confirmRestore(v *visit) error {
 	if err != nil {
 		return err
 	}
+	earlier, err := v.Settings.At(v.ctx, v.Actor, v.Cluster.ID, number)
+	if err != nil {
+		return err
+	}
 	view := restoreView{Revision: number, BaseRevision: preview.BaseRevision}
+	view.Unadopts = len(earlier.Adopted) < len(v.Cluster.Settings.Adopted)
 	for _, change := range preview.Changes {
 		if change.Setting == string(check.PreRun) {
 			view.PreRun = linesOf(change)

@@ -38,7 +38,7 @@ type valuesEditor struct {
 // valuesEditors has one for each component that the cluster can run, and for any other whose values are not empty.
 func (v *visit) valuesEditors(form settingsForm) (editors []valuesEditor) {
 	for _, name := range component.All {
-		field, stored := settings.ValuesField(name), v.Cluster.Settings
+		field, stored := check.StoredField(name), v.Cluster.Settings
 		text := *form.text(field)
 		if slices.Contains(v.Cluster.Provider.Components(), name) || text != "" || stored.Text(field) != "" {
 			editors = append(editors, valuesEditor{field, name.Spec().Title, text, stored.Adopted[name] != nil})

@@ -19,6 +19,8 @@ type valuesView struct {
 	Component component.Name
 	check.Preview
 	Rows []valueRow
+	// HasFile means that all of its values are known here, so that they can be downloaded.
+	HasFile bool
 }
 
 type valueRow struct {
@@ -47,24 +49,28 @@ func valuesPage(v *visit) error {
 			if v.Field("show") == "changed" {
 				rows = slices.DeleteFunc(rows, func(row valueRow) bool { return row.Origin == values.Chart })
 			}
-			views = append(views, valuesView{comp, preview, rows})
+			known := !preview.Unsure && !preview.StoredInError && !values.HasReferences(v.Cluster.Settings.Values(comp))
+			views = append(views, valuesView{comp, preview, rows, known})
 		}
 	}
 	return v.render("values", views)
 }
 
 func rowsOf(preview check.Preview) (rows []valueRow) {
-	type layer struct {
-		origin values.Origin
-		tree   values.Tree
-	}
-	layers := []layer{{values.Chart, preview.Chart.Defaults}, {values.Generated, preview.Layers.Generated}, {values.Customer, preview.Customer}, {values.Explicit, preview.Layers.Explicit}}
+	layers := slices.Concat(
+		[]values.Layer{{Origin: values.Chart, Tree: preview.Chart.Defaults}},
+		[]values.Layer{{Origin: values.Generated, Tree: preview.Layers.Generated}},
+		preview.Stored,
+		[]values.Layer{{Origin: values.Customer, Tree: preview.Customer}},
+		[]values.Layer{{Origin: values.Explicit, Tree: preview.Layers.Explicit}},
+	)
 	add := func(path values.Path, value any, row valueRow) {
 		row.Path = path.String()
 		_, row.Runtime = slices.BinarySearch(preview.Runtime, row.Path)
-		for _, lower := range layers[:max(0, slices.IndexFunc(layers, func(found layer) bool { return found.origin == row.Origin }))] {
-			if hidden, _ := path.Lookup(lower.tree); hidden != nil && !reflect.DeepEqual(hidden, value) {
-				row.Overrode = append(row.Overrode, layerValue{lower.origin, asYAML(hidden)})
+		own := slices.IndexFunc(layers, func(found values.Layer) bool { return found.Origin == row.Origin })
+		for _, lower := range layers[:max(0, own)] {
+			if hidden, _ := path.Lookup(lower.Tree); hidden != nil && !reflect.DeepEqual(hidden, value) {
+				row.Overrode = append(row.Overrode, layerValue{lower.Origin, asYAML(hidden)})
 			}
 		}
 		rows = append(rows, row)
@@ -73,9 +79,9 @@ func rowsOf(preview check.Preview) (rows []valueRow) {
 		add(path, value, valueRow{Value: asYAML(value), Origin: preview.Origins[path.String()]})
 	}
 	for _, upper := range layers[1:] {
-		for path, value := range values.Leaves(upper.tree) {
+		for path, value := range values.Leaves(upper.Tree) {
 			if _, remains := path.Lookup(preview.Effective); value == nil && !remains {
-				add(path, nil, valueRow{Origin: upper.origin})
+				add(path, nil, valueRow{Origin: upper.Origin})
 			}
 		}
 	}

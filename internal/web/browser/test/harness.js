@@ -156,10 +156,11 @@ export async function addCluster(clusterName, settings) {
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const link = (page, name) => page.getByRole("link", { name, exact: true });
 export const field = (page, label) => page.getByLabel(label, { exact: true });
-export const editor = (page, name) => page.getByRole("textbox", { name: `${name} Command` }).and(page.locator(".cm-content"));
+export const editor = (page, name) => page.getByRole("textbox", { name }).and(page.locator(".cm-content"));
 
-/** What the form would send as Pre Run. */
-export const preRunOf = (page) => page.locator("#preRunCommand").inputValue();
+/** What the form would send as one of its texts. */
+export const textOf = (page, setting) => page.locator(`#${setting}`).inputValue();
+export const preRunOf = (page) => textOf(page, "preRunCommand");
 
 /** Clicks, and waits for the page that this leads to. */
 export async function follow(control) {

@@ -4,19 +4,16 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { promisify } from "node:util";
-import { adminKey, append, button, field, follow, inspect, link, preRunOf, scenario, sees } from "./harness.js";
+import { adminKey, append, button, field, follow, inspect, link, scenario, sees, textOf } from "./harness.js";
 
 const terminal = Object.fromEntries(JSON.parse(process.env.TEST_TERMINAL).map((entry) => entry.split(/=(.*)/s, 2)));
 
 const misplaced = `# Keep the autoscaler on the platform pool.
-export CLOUDPILOT_NA_HELM_VALUES='
-tolerations:
-  - {key: CriticalAddonsOnly, operator: Exists}
+tolerations+:
   - {key: example.com/dedicated, operator: Exists}
 controller:
   nodeSelector:
-    example.com/pool: platform # never on Spot
-'`;
+    example.com/pool: platform # never on Spot`;
 
 scenario("a newcomer goes from signing in to a run that succeeds", async (open) => {
   const page = await open();
@@ -34,7 +31,7 @@ scenario("a newcomer goes from signing in to a run that succeeds", async (open) 
 
   await follow(link(page, "Values"));
   await follow(link(page, "Hide the chart's defaults"));
-  assert.match(await page.getByRole("row", { name: "example.com/pool" }).innerText(), /platform\s+customer/);
+  assert.match(await page.getByRole("row", { name: "example.com/pool" }).innerText(), /platform\s+cluster/);
   await inspect(page, "values");
 
   await follow(page.getByRole("navigation", { name: "Cluster" }).getByRole("link", { name: "Status" }));
@@ -66,13 +63,10 @@ async function addByHand(page) {
 }
 
 async function writeAndMend(page) {
-  await page.getByText("Advanced Options").click();
   const [pasted, typed] = misplaced.split(/(?=controller:)/);
-  await append(page, "Pre Run", pasted);
+  await append(page, "Node Autoscaler values", pasted);
   // Enter keeps the indentation of the line before.
-  await page.keyboard.type(typed.replace("\n    ", "\n  ").replace("\n'", "\n"));
-  await page.keyboard.press("Shift+Home");
-  await page.keyboard.type("'");
+  await page.keyboard.type(typed.replace("\n    ", "\n  "));
   const note = page.locator(".inline-finding.warning");
   assert.equal(await note.evaluate((shown) => shown.previousElementSibling.textContent), "  nodeSelector:");
   await inspect(page, "settings-finding");
@@ -80,9 +74,10 @@ async function writeAndMend(page) {
   await note.getByText("Change to nodeSelector").click();
   await sees(page, "No problems found.");
   assert.equal(await note.count(), 0);
-  assert.equal(await preRunOf(page), misplaced.replace("controller:\n  nodeSelector:\n  ", "nodeSelector:\n"));
+  assert.equal(await textOf(page, "naValues"), misplaced.replace("controller:\n  nodeSelector:\n  ", "nodeSelector:\n"));
 
   // Post Run waits at a named pipe, so the run cannot end before its steps have been seen.
+  await page.getByText("Advanced Options").click();
   await append(page, "Post Run", 'cat "$HOME/gate"');
   await follow(button(page, "Save"));
   await sees(page, "No running pod has changed.");
@@ -120,8 +115,8 @@ async function place(page) {
   await page.getByRole("checkbox", { name: "example.com/pool=platform" }).check();
   await page.getByRole("checkbox", { name: "example.com/dedicated" }).check();
   await follow(button(page, "Write the values"));
-  const snippet = await page.getByRole("region", { name: "For Pre Run" }).innerText();
-  for (const part of ["example.com/pool: platform", "CriticalAddonsOnly", "certGenerator:", "victoriaMetrics:"]) assert.ok(snippet.includes(part), part);
+  const snippet = await page.getByRole("region", { name: "For Workload Autoscaler values" }).innerText();
+  for (const part of ["tolerations+:", "certGenerator:", "victoriaMetrics:"]) assert.ok(snippet.includes(part), part);
   await sees(page, "Does not fit");
   await inspect(page, "placement");
 }

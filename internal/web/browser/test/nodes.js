@@ -13,7 +13,7 @@ export async function reportNodes(page, cluster, poolKey = "pool", taintKey = "d
     assert.equal(response.status, 200, reply.message);
     return reply.data ?? reply;
   };
-  const { credential } = await post("start", variables.CLOUDPILOT_TOKEN, { version: 2, variables });
+  const { credential } = await post("start", variables.CLOUDPILOT_TOKEN, { version: 3, variables });
   const labels = [["kubernetes.io/os", "linux"], [poolKey, "system"], [poolKey, "apps"]];
   const nodes = ["system-1", "system-2", "system-3", "apps-1"].map((name) => {
     const own = labels.push(["kubernetes.io/hostname", name], ["topology.kubernetes.io/zone", name]);

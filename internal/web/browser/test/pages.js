@@ -1,6 +1,7 @@
 // The cases that need no Kubernetes. One process runs them all, so that they share a browser.
 
 import "./settings.js";
+import "./values.js";
 import "./forms.js";
 import "./access.js";
 import "./markup.js";

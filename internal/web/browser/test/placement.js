@@ -3,11 +3,10 @@ import { addCluster, api, button, expectRefusal, follow, scenario, sees } from "
 import { reportNodes } from "./nodes.js";
 
 const tick = (page, name) => page.getByRole("checkbox", { name });
-const storedPreRun = async (cluster) => (await api("GET", `${cluster}/setting`)).preRunCommand;
 
-scenario("Placement merges into the saved values, and withholds them while the ticks differ", async (open) => {
-  const own = "export CLOUDPILOT_NA_HELM_VALUES='\n# Ours.\nlogLevel: debug\n'\n";
-  const cluster = await addCluster("merged", { preRunCommand: own });
+scenario("Placement merges into the stored values, and withholds them while the ticks differ", async (open) => {
+  const own = "# Ours.\nlogLevel: ${env:LEVEL}\n";
+  const cluster = await addCluster("merged", { naValues: own });
   const page = await open();
   await reportNodes(page, cluster);
   await tick(page, "pool=system").check();
@@ -17,22 +16,27 @@ scenario("Placement merges into the saved values, and withholds them while the t
   assert.equal(await page.locator(".diff .removed").count(), 0);
   assert.deepEqual(await page.locator(".findings li").allInnerTexts(), [], "its own values raise no note");
 
-  const offered = async () => [await button(page, "Save").isVisible(), await page.locator("#snippet").isVisible(), await page.locator("#withheld").isVisible()];
+  const offered = async () => [await button(page, "Save").isVisible(), await page.locator("#snippet-naValues").isVisible(), await page.locator("#withheld").isVisible()];
   await tick(page, "dedicated=true").uncheck();
   assert.deepEqual(await offered(), [false, false, true]);
   await tick(page, "dedicated=true").check();
   assert.deepEqual(await offered(), [true, true, false]);
 
-  await api("POST", `${cluster}/setting`, { preRunCommand: `${own}echo theirs\n` });
+  await api("POST", `${cluster}/setting`, { naValues: `${own}replicas: 1\n` });
   expectRefusal(page, 409);
   await follow(button(page, "Save"));
   await sees(page, "Someone has saved since you opened this page");
   await follow(button(page, "Save"));
   await sees(page, "Saved.");
-  assert.match(await storedPreRun(cluster), /^export CLOUDPILOT_NA_HELM_VALUES='\n# Ours.\nlogLevel: debug\nnodeSelector:\n {2}pool: system\n[^]*echo theirs\n/);
+  const { naValues, preRunCommand } = await api("GET", `${cluster}/setting`);
+  assert.ok(naValues.startsWith(`${own}replicas: 1\nnodeSelector:\n  pool: system\ntolerations+:\n`), naValues);
+  assert.equal(preRunCommand, undefined);
 
-  await api("POST", `${cluster}/setting`, { preRunCommand: 'export CLOUDPILOT_NA_HELM_VALUES="$(cat na.yaml)"' });
+  await api("POST", `${cluster}/setting`, { naValues: null, preRunCommand: 'export CLOUDPILOT_NA_HELM_VALUES="$(cat na.yaml)"' });
   await page.reload();
+  await sees(page, "they override this change");
+  await tick(page, "Write them in Pre Run").check();
+  await follow(button(page, "Write the values"));
   await sees(page, "comes from a command or a file");
 });
 
