@@ -61,6 +61,7 @@ func (e CommandFormat) Valid() bool {
 // Defines values for ComponentState.
 const (
 	ComponentStateAbsent     ComponentState = "absent"
+	ComponentStateExternal   ComponentState = "external"
 	ComponentStateIncomplete ComponentState = "incomplete"
 	ComponentStateInstalled  ComponentState = "installed"
 	ComponentStateUnknown    ComponentState = "unknown"
@@ -70,6 +71,8 @@ const (
 func (e ComponentState) Valid() bool {
 	switch e {
 	case ComponentStateAbsent:
+		return true
+	case ComponentStateExternal:
 		return true
 	case ComponentStateIncomplete:
 		return true
@@ -386,9 +389,10 @@ type Cluster struct {
 	Components      []Component `json:"components"`
 
 	// Conditions Those of any component. Empty when all is well.
-	Conditions []Condition `json:"conditions"`
-	CreatedAt  time.Time   `json:"createdAt"`
-	Identity   *string     `json:"identity,omitempty"`
+	Conditions   []Condition  `json:"conditions"`
+	CreatedAt    time.Time    `json:"createdAt"`
+	HelmReleases HelmReleases `json:"helmReleases"`
+	Identity     *string      `json:"identity,omitempty"`
 
 	// KubeSystemUID Present while the record is bound to a Kubernetes cluster.
 	KubeSystemUID *string `json:"kubeSystemUID,omitempty"`
@@ -438,14 +442,15 @@ type ClusterPatch struct {
 	AccountID *string `json:"accountID,omitempty"`
 
 	// BaseRecordRevision Answer 409 unless this is the current `recordRevision`.
-	BaseRecordRevision *int64                    `json:"baseRecordRevision,omitempty"`
-	CloudProvider      *Provider                 `json:"cloudProvider,omitempty"`
-	ClusterLocation    nullable.Nullable[string] `json:"clusterLocation,omitempty"`
-	ClusterName        *string                   `json:"clusterName,omitempty"`
-	Identity           nullable.Nullable[string] `json:"identity,omitempty"`
-	ProjectID          nullable.Nullable[string] `json:"projectID,omitempty"`
-	ProviderClusterID  nullable.Nullable[string] `json:"providerClusterID,omitempty"`
-	Region             *string                   `json:"region,omitempty"`
+	BaseRecordRevision *int64                               `json:"baseRecordRevision,omitempty"`
+	CloudProvider      *Provider                            `json:"cloudProvider,omitempty"`
+	ClusterLocation    nullable.Nullable[string]            `json:"clusterLocation,omitempty"`
+	ClusterName        *string                              `json:"clusterName,omitempty"`
+	HelmReleases       nullable.Nullable[HelmReleasesDraft] `json:"helmReleases,omitempty"`
+	Identity           nullable.Nullable[string]            `json:"identity,omitempty"`
+	ProjectID          nullable.Nullable[string]            `json:"projectID,omitempty"`
+	ProviderClusterID  nullable.Nullable[string]            `json:"providerClusterID,omitempty"`
+	Region             *string                              `json:"region,omitempty"`
 }
 
 // CommandExport defines model for CommandExport.
@@ -473,6 +478,8 @@ type CommandParts struct {
 
 // Component defines model for Component.
 type Component struct {
+	// Adoptable The adopt command has a Helm release to bring under the record.
+	Adoptable  *bool       `json:"adoptable,omitempty"`
 	Conditions []Condition `json:"conditions"`
 
 	// Drift The first 100 hand edits.
@@ -481,8 +488,17 @@ type Component struct {
 	// FailedRun The run that makes it `failed`.
 	FailedRun *int64 `json:"failedRun,omitempty"`
 
+	// Found The installs that the cluster was seen to have, while the record's own release is not known to exist.
+	Found *[]Install `json:"found,omitempty"`
+
+	// Held What an upgrade would apply was rolled back, so nothing unattended applies it.
+	Held *bool `json:"held,omitempty"`
+
 	// InstalledVersion The chart version that a run last applied or found.
 	InstalledVersion *string `json:"installedVersion,omitempty"`
+
+	// ManagedBy The Argo CD application or Flux object that manages it. No run changes it.
+	ManagedBy *string `json:"managedBy,omitempty"`
 
 	// Name The Node Autoscaler or the Workload Autoscaler.
 	Name ComponentName `json:"name"`
@@ -494,7 +510,7 @@ type Component struct {
 	// Problems What makes it `unhealthy`.
 	Problems *string `json:"problems,omitempty"`
 
-	// State `incomplete` is a first install that did not finish.
+	// State `incomplete` is a first install that did not finish, and `external` one that Argo CD or Flux manages.
 	State ComponentState `json:"state"`
 
 	// StorageClass The class that the metrics volume was seen to name.
@@ -505,7 +521,7 @@ type Component struct {
 	TargetVersion *string `json:"targetVersion,omitempty"`
 }
 
-// ComponentState `incomplete` is a first install that did not finish.
+// ComponentState `incomplete` is a first install that did not finish, and `external` one that Argo CD or Flux manages.
 type ComponentState string
 
 // ComponentName The Node Autoscaler or the Workload Autoscaler.
@@ -571,6 +587,33 @@ type Findings struct {
 	Findings []Finding `json:"findings"`
 }
 
+// HelmRelease defines model for HelmRelease.
+type HelmRelease struct {
+	// Name Example: karpenter
+	Name string `json:"name"`
+
+	// Namespace Example: kube-system
+	Namespace string `json:"namespace"`
+}
+
+// HelmReleaseDraft defines model for HelmReleaseDraft.
+type HelmReleaseDraft struct {
+	Name      nullable.Nullable[string] `json:"name,omitempty"`
+	Namespace nullable.Nullable[string] `json:"namespace,omitempty"`
+}
+
+// HelmReleases defines model for HelmReleases.
+type HelmReleases struct {
+	Na *HelmRelease `json:"na,omitempty"`
+	Wa HelmRelease  `json:"wa"`
+}
+
+// HelmReleasesDraft Where each autoscaler's Helm release is. Unset, they are `cloudpilot` and `workload-autoscaler` in namespace `cloudpilot`. A change is 409 while that component is installed.
+type HelmReleasesDraft struct {
+	Na nullable.Nullable[HelmReleaseDraft] `json:"na,omitempty"`
+	Wa nullable.Nullable[HelmReleaseDraft] `json:"wa,omitempty"`
+}
+
 // Impact defines model for Impact.
 type Impact struct {
 	ClusterID   string `json:"clusterID"`
@@ -586,6 +629,16 @@ type ImpactPage struct {
 
 	// NextCursor Absent on the last page.
 	NextCursor *string `json:"nextCursor,omitempty"`
+}
+
+// Install defines model for Install.
+type Install struct {
+	Chart       *string      `json:"chart,omitempty"`
+	Deployment  string       `json:"deployment"`
+	HelmRelease *HelmRelease `json:"helmRelease,omitempty"`
+	ManagedBy   *string      `json:"managedBy,omitempty"`
+	Namespace   string       `json:"namespace"`
+	Version     *string      `json:"version,omitempty"`
 }
 
 // Instance defines model for Instance.
@@ -631,6 +684,9 @@ type NewCluster struct {
 	// ClusterLocation The region unless given.
 	ClusterLocation *string `json:"clusterLocation,omitempty"`
 	ClusterName     string  `json:"clusterName"`
+
+	// HelmReleases Where each autoscaler's Helm release is. Unset, they are `cloudpilot` and `workload-autoscaler` in namespace `cloudpilot`. A change is 409 while that component is installed.
+	HelmReleases *HelmReleasesDraft `json:"helmReleases,omitempty"`
 
 	// Identity The role ARN, client ID or service account that the Node Autoscaler runs as.
 	Identity *string `json:"identity,omitempty"`
@@ -760,7 +816,12 @@ type Preview struct {
 
 	// Runtime The paths that a run may decide otherwise.
 	Runtime []string `json:"runtime"`
-	Version string   `json:"version"`
+
+	// TrustSubject The controller's ServiceAccount, as the trust of the record's `identity` has to name it.
+	//
+	// Example: system:serviceaccount:kube-system:karpenter
+	TrustSubject *string `json:"trustSubject,omitempty"`
+	Version      string  `json:"version"`
 }
 
 // Provider defines model for Provider.
@@ -1669,6 +1730,9 @@ type GetCommandPartsParams struct {
 	ClusterName *string `form:"cluster_name,omitempty" json:"cluster_name,omitempty"`
 }
 
+// AdoptReleasesJSONBody defines body for AdoptReleases for application/json ContentType.
+type AdoptReleasesJSONBody = map[string]any
+
 // ApproveRunJSONBody defines body for ApproveRun for application/json ContentType.
 type ApproveRunJSONBody = map[string]any
 
@@ -1797,6 +1861,9 @@ type SavePreRunTextRequestBody = SavePreRunTextBody
 
 // SaveWAValuesTextRequestBody defines body for SaveWAValues for text/plain ContentType.
 type SaveWAValuesTextRequestBody = SaveWAValuesTextBody
+
+// AdoptReleasesJSONRequestBody defines body for AdoptReleases for application/json ContentType.
+type AdoptReleasesJSONRequestBody = AdoptReleasesJSONBody
 
 // ApproveRunJSONRequestBody defines body for ApproveRun for application/json ContentType.
 type ApproveRunJSONRequestBody = ApproveRunJSONBody
@@ -2308,6 +2375,20 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
 	GetSummary(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AdoptReleasesWithBody Store the names and the values of the Helm releases that an adoption has found, which binds the record
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+	AdoptReleasesWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AdoptReleases Store the names and the values of the Helm releases that an adoption has found, which binds the record
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+	AdoptReleases(ctx context.Context, body AdoptReleasesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ApproveRunWithBody End the preflight, which binds the record
 	//
@@ -3497,6 +3578,40 @@ func (c *Client) GetCommandParts(ctx context.Context, kind string, params *GetCo
 // Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
 func (c *Client) GetSummary(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetSummaryRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AdoptReleasesWithBody Store the names and the values of the Helm releases that an adoption has found, which binds the record
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+func (c *Client) AdoptReleasesWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAdoptReleasesRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AdoptReleases Store the names and the values of the Helm releases that an adoption has found, which binds the record
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+func (c *Client) AdoptReleases(ctx context.Context, body AdoptReleasesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAdoptReleasesRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -6928,6 +7043,46 @@ func NewGetSummaryRequest(server string, id ClusterID) (*http.Request, error) {
 	return req, nil
 }
 
+// NewAdoptReleasesRequest calls the generic AdoptReleases builder with application/json body
+func NewAdoptReleasesRequest(server string, body AdoptReleasesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAdoptReleasesRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewAdoptReleasesRequestWithBody constructs an http.Request for the AdoptReleases method, with any body, and a specified content type
+func NewAdoptReleasesRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/installer/adopt"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewApproveRunRequest calls the generic ApproveRun builder with application/json body
 func NewApproveRunRequest(server string, body ApproveRunJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -8570,6 +8725,20 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
 	GetSummaryWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetSummaryResponse, error)
+
+	// AdoptReleasesWithBodyWithResponse Store the names and the values of the Helm releases that an adoption has found, which binds the record
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+	AdoptReleasesWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AdoptReleasesResponse, error)
+
+	// AdoptReleasesWithResponse Store the names and the values of the Helm releases that an adoption has found, which binds the record
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+	AdoptReleasesWithResponse(ctx context.Context, body AdoptReleasesJSONRequestBody, reqEditors ...RequestEditorFn) (*AdoptReleasesResponse, error)
 
 	// ApproveRunWithBodyWithResponse End the preflight, which binds the record
 	//
@@ -11026,6 +11195,54 @@ func (r GetSummaryResponse) ContentType() string {
 	return ""
 }
 
+type AdoptReleasesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AdoptReleasesResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r AdoptReleasesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AdoptReleasesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AdoptReleasesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AdoptReleasesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AdoptReleasesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ApproveRunResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -12990,6 +13207,32 @@ func (c *ClientWithResponses) GetSummaryWithResponse(ctx context.Context, id Clu
 		return nil, err
 	}
 	return ParseGetSummaryResponse(rsp)
+}
+
+// AdoptReleasesWithBodyWithResponse Store the names and the values of the Helm releases that an adoption has found, which binds the record
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+func (c *ClientWithResponses) AdoptReleasesWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AdoptReleasesResponse, error) {
+	rsp, err := c.AdoptReleasesWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAdoptReleasesResponse(rsp)
+}
+
+// AdoptReleasesWithResponse Store the names and the values of the Helm releases that an adoption has found, which binds the record
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /installer/adopt (the `AdoptReleases` operationId).
+func (c *ClientWithResponses) AdoptReleasesWithResponse(ctx context.Context, body AdoptReleasesJSONRequestBody, reqEditors ...RequestEditorFn) (*AdoptReleasesResponse, error) {
+	rsp, err := c.AdoptReleases(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAdoptReleasesResponse(rsp)
 }
 
 // ApproveRunWithBodyWithResponse End the preflight, which binds the record
@@ -15008,6 +15251,42 @@ func ParseGetSummaryResponse(rsp *http.Response) (*GetSummaryResponse, error) {
 	return response, nil
 }
 
+// ParseAdoptReleasesResponse parses an HTTP response from a AdoptReleasesWithResponse call
+func ParseAdoptReleasesResponse(rsp *http.Response) (*AdoptReleasesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AdoptReleasesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
 // ParseApproveRunResponse parses an HTTP response from a ApproveRunWithResponse call
 func ParseApproveRunResponse(rsp *http.Response) (*ApproveRunResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -15979,6 +16258,9 @@ type ServerInterface interface {
 	// GetSummary Say whether a cluster needs an upgrade
 	// (GET /costs/clusters/{id}/summary)
 	GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// AdoptReleases Store the names and the values of the Helm releases that an adoption has found, which binds the record
+	// (POST /installer/adopt)
+	AdoptReleases(w http.ResponseWriter, r *http.Request)
 	// ApproveRun End the preflight, which binds the record
 	// (POST /installer/approve)
 	ApproveRun(w http.ResponseWriter, r *http.Request)
@@ -16332,6 +16614,12 @@ func (_ Unimplemented) GetCommandParts(w http.ResponseWriter, r *http.Request, k
 // GetSummary Say whether a cluster needs an upgrade
 // (GET /costs/clusters/{id}/summary)
 func (_ Unimplemented) GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// AdoptReleases Store the names and the values of the Helm releases that an adoption has found, which binds the record
+// (POST /installer/adopt)
+func (_ Unimplemented) AdoptReleases(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -18529,6 +18817,20 @@ func (siw *ServerInterfaceWrapper) GetSummary(w http.ResponseWriter, r *http.Req
 	handler.ServeHTTP(w, r)
 }
 
+// AdoptReleases operation middleware
+func (siw *ServerInterfaceWrapper) AdoptReleases(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.AdoptReleases(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ApproveRun operation middleware
 func (siw *ServerInterfaceWrapper) ApproveRun(w http.ResponseWriter, r *http.Request) {
 
@@ -19466,6 +19768,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/costs/clusters/{id}/summary", wrapper.GetSummary)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/installer/adopt", wrapper.AdoptReleases)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/approve", wrapper.ApproveRun)

@@ -840,6 +840,18 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /installer/adopt:
+    post:
+      tags: [Installer]
+      operationId: adoptReleases
+      summary: Store the names and the values of the Helm releases that an adoption has found, which binds the record
+      security: [{runCredential: []}]
+      requestBody:
+        content:
+          application/json: {schema: {type: object}}
+      responses:
+        "200": {$ref: "#/components/responses/InstallerReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /installer/progress:
     post:
       tags: [Installer]
@@ -1174,6 +1186,32 @@ components:
         clusterLocation: {type: string, description: The region unless given.}
         identity: {type: string, description: "The role ARN, client ID or service account that the Node Autoscaler runs as."}
         providerClusterID: {type: string, description: The cloud's own ID for the cluster.}
+        helmReleases: {$ref: "#/components/schemas/HelmReleasesDraft"}
+    HelmReleasesDraft:
+      type: object
+      additionalProperties: false
+      description: "Where each autoscaler's Helm release is. Unset, they are `cloudpilot` and `workload-autoscaler` in namespace `cloudpilot`. A change is 409 while that component is installed."
+      properties:
+        na: {allOf: [{$ref: "#/components/schemas/HelmReleaseDraft"}], nullable: true}
+        wa: {allOf: [{$ref: "#/components/schemas/HelmReleaseDraft"}], nullable: true}
+    HelmReleaseDraft:
+      type: object
+      additionalProperties: false
+      properties:
+        name: {type: string, nullable: true}
+        namespace: {type: string, nullable: true}
+    HelmReleases:
+      type: object
+      required: [wa]
+      properties:
+        na: {$ref: "#/components/schemas/HelmRelease"}
+        wa: {$ref: "#/components/schemas/HelmRelease"}
+    HelmRelease:
+      type: object
+      required: [name, namespace]
+      properties:
+        name: {type: string, example: karpenter}
+        namespace: {type: string, example: kube-system}
     ClusterPatch:
       type: object
       additionalProperties: false
@@ -1188,9 +1226,10 @@ components:
         clusterLocation: {type: string, nullable: true}
         identity: {type: string, nullable: true}
         providerClusterID: {type: string, nullable: true}
+        helmReleases: {allOf: [{$ref: "#/components/schemas/HelmReleasesDraft"}], nullable: true}
     Cluster:
       type: object
-      required: [clusterID, clusterName, cloudProvider, region, accountID, clusterLocation, revision, recordRevision, pendingChanges, conditions, components, createdAt]
+      required: [clusterID, clusterName, cloudProvider, region, accountID, clusterLocation, helmReleases, revision, recordRevision, pendingChanges, conditions, components, createdAt]
       properties:
         clusterID: {type: string}
         clusterName: {type: string}
@@ -1201,6 +1240,7 @@ components:
         clusterLocation: {type: string}
         identity: {type: string}
         providerClusterID: {type: string}
+        helmReleases: {$ref: "#/components/schemas/HelmReleases"}
         kubeSystemUID: {type: string, description: Present while the record is bound to a Kubernetes cluster.}
         revision: {type: integer, format: int64, description: The current settings revision.}
         recordRevision: {type: integer, format: int64, description: How many times the record has been edited.}
@@ -1214,7 +1254,11 @@ components:
       required: [name, state, pendingChanges, conditions, drift]
       properties:
         name: {$ref: "#/components/schemas/ComponentName"}
-        state: {type: string, enum: [unknown, absent, incomplete, installed], description: "`incomplete` is a first install that did not finish."}
+        state: {type: string, enum: [unknown, absent, incomplete, installed, external], description: "`incomplete` is a first install that did not finish, and `external` one that Argo CD or Flux manages."}
+        managedBy: {type: string, description: The Argo CD application or Flux object that manages it. No run changes it.}
+        found: {type: array, items: {$ref: "#/components/schemas/Install"}, description: "The installs that the cluster was seen to have, while the record's own release is not known to exist."}
+        adoptable: {type: boolean, description: The adopt command has a Helm release to bring under the record.}
+        held: {type: boolean, description: "What an upgrade would apply was rolled back, so nothing unattended applies it."}
         installedVersion: {type: string, description: The chart version that a run last applied or found.}
         targetVersion: {type: string, description: The chart version that a new command would pin.}
         targetRelease: {type: string}
@@ -1225,6 +1269,16 @@ components:
         drift: {type: array, items: {$ref: "#/components/schemas/Drift"}, description: The first 100 hand edits.}
         nodeAgent: {type: boolean, description: Whether NodeAgent was seen.}
         storageClass: {type: string, description: The class that the metrics volume was seen to name.}
+    Install:
+      type: object
+      required: [deployment, namespace]
+      properties:
+        deployment: {type: string}
+        namespace: {type: string}
+        helmRelease: {$ref: "#/components/schemas/HelmRelease"}
+        chart: {type: string}
+        version: {type: string}
+        managedBy: {type: string}
     Condition:
       type: string
       enum: [behind, ahead, pending, drifted, unhealthy, failed]
@@ -1370,6 +1424,7 @@ components:
           description: "For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `cluster`, `customer` or `explicit`."
           additionalProperties: {type: string}
         runtime: {type: array, items: {type: string}, description: The paths that a run may decide otherwise.}
+        trustSubject: {type: string, description: "The controller's ServiceAccount, as the trust of the record's `identity` has to name it.", example: "system:serviceaccount:kube-system:karpenter"}
     Impact:
       type: object
       required: [clusterID, clusterName, findings]

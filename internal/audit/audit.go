@@ -21,6 +21,7 @@ const (
 	ClusterAdd        Action = "cluster.add"
 	ClusterChange     Action = "cluster.change"
 	ClusterDelete     Action = "cluster.delete"
+	ClusterAdopt      Action = "cluster.adopt"
 	ClusterBind       Action = "cluster.bind"
 	ClusterUnbind     Action = "cluster.unbind"
 	ConfigurationSave Action = "configuration.save"

@@ -27,6 +27,7 @@ func (clusterCommands) Help() string {
 		"clusters list --provider aws",
 		"clusters add prod --provider aws --region us-west-2 --account 111122223333",
 		"clusters change prod --identity arn:aws:iam::111122223333:role/autoscaler",
+		"clusters change prod --na-release kube-system/karpenter",
 		"clusters delete prod --yes")
 }
 
@@ -65,10 +66,39 @@ func (g getCluster) Run(c *Client) error {
 }
 
 type optionalFields struct {
-	Project           *string `help:"The project, which GCP needs."`
-	Location          *string `help:"The zone of a zonal cluster."`
-	Identity          *string `help:"The role ARN, client ID or service account that the Node Autoscaler runs as."`
-	ProviderClusterID *string `name:"provider-cluster-id" help:"The cloud's own ID for the cluster."`
+	Project           *string      `help:"The project, which GCP needs."`
+	Location          *string      `help:"The zone of a zonal cluster."`
+	Identity          *string      `help:"The role ARN, client ID or service account that the Node Autoscaler runs as."`
+	ProviderClusterID *string      `name:"provider-cluster-id" help:"The cloud's own ID for the cluster."`
+	NARelease         *helmRelease `name:"na-release" placeholder:"NAMESPACE/NAME" help:"The Node Autoscaler's Helm release."`
+	WARelease         *helmRelease `name:"wa-release" placeholder:"NAMESPACE/NAME" help:"The Workload Autoscaler's Helm release."`
+}
+
+// helmRelease is NAMESPACE/NAME, or empty for the default.
+type helmRelease string
+
+// Validate is called by the flag parser.
+func (r helmRelease) Validate() error {
+	if namespace, name, _ := strings.Cut(string(r), "/"); r != "" && (namespace == "" || name == "") {
+		return errors.New("a Helm release is written NAMESPACE/NAME, such as kube-system/karpenter")
+	}
+	return nil
+}
+
+func (r *helmRelease) draft() *api.HelmReleaseDraft {
+	if r == nil {
+		return nil
+	}
+	namespace, name, _ := strings.Cut(string(*r), "/")
+	return &api.HelmReleaseDraft{Name: given(&name), Namespace: given(&namespace)}
+}
+
+// helmReleases is nil if neither flag was given.
+func (f optionalFields) helmReleases() *api.HelmReleasesDraft {
+	if f.NARelease == nil && f.WARelease == nil {
+		return nil
+	}
+	return &api.HelmReleasesDraft{Na: given(f.NARelease.draft()), Wa: given(f.WARelease.draft())}
 }
 
 type addCluster struct {
@@ -83,6 +113,7 @@ func (a addCluster) Run(c *Client) error {
 	added, err := data[api.Cluster](c.api.AddCluster(c.Context, api.NewCluster{ //nolint:bodyclose // The reply's reader closes it.
 		ClusterName: a.Name, CloudProvider: a.Provider, Region: a.Region, AccountID: a.Account,
 		ProjectID: a.Project, ClusterLocation: a.Location, Identity: a.Identity, ProviderClusterID: a.ProviderClusterID,
+		HelmReleases: a.helmReleases(),
 	}))
 	if err != nil {
 		return err
@@ -103,6 +134,7 @@ func (h changeCluster) Run(c *Client) error {
 		ClusterLocation:    given(h.Location),
 		Identity:           given(h.Identity),
 		ProviderClusterID:  given(h.ProviderClusterID),
+		HelmReleases:       given(h.helmReleases()),
 	}
 	return c.describe(onCluster[api.Cluster](c, h.Cluster, func(id string) (*http.Response, error) { return c.api.ChangeCluster(c.Context, id, patch) }))
 }

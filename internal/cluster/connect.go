@@ -6,7 +6,9 @@ import (
 	"fmt"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -17,7 +19,9 @@ const unknownLabel = "default"
 
 // Connect binds a Kubernetes cluster to the record that it describes, which is added if there is none.
 // A record that was made in advance is kept as it is, with its settings.
-func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kubeSystemUID string, nodes []placement.Node) (connected Cluster, err error) {
+func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kubeSystemUID string, nodes []placement.Node,
+	installs map[component.Name][]plan.Controller,
+) (connected Cluster, err error) {
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
 		record, err := recognise(ctx, tx, actor, found, kubeSystemUID, nodes)
 		if err != nil {
@@ -30,6 +34,10 @@ func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kub
 			return err
 		}
 		if err := connected.Bind(ctx, tx, actor, kubeSystemUID); err != nil {
+			return err
+		}
+		connected.NoteFound(installs, kubeSystemUID)
+		if err := connected.StoreState(ctx, tx); err != nil {
 			return err
 		}
 		return connected.RecordNodes(ctx, tx, placement.Pack(nodes))

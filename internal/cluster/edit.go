@@ -129,9 +129,15 @@ func (c *Cluster) Change(ctx context.Context, tx *db.Queries, actor auth.Actor, 
 	return actor.Record(ctx, tx, audit.ClusterChange, &c.ID, strings.Join(names, ", "))
 }
 
+// Patched returns the record that Change would make of a patch, or its refusal.
+func (c Cluster) Patched(patch Patch) (Record, error) {
+	_, err := c.apply(patch)
+	return c.Record, err
+}
+
 // Admits returns the refusal that Change would give a patch.
 func (c Cluster) Admits(patch Patch) error {
-	_, err := c.apply(patch)
+	_, err := c.Patched(patch)
 	return err
 }
 

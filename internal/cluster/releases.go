@@ -2,14 +2,17 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -92,15 +95,44 @@ func (c Cluster) checkMovable(before Record) error {
 func (c Cluster) forgetRelease(name component.Name) {
 	was := c.States[name]
 	c.forget(name)
-	c.NoteFound(name, was.Found, was.SeenIn)
+	c.NoteFound(map[component.Name][]plan.Controller{name: was.Found}, was.SeenIn)
 }
 
-// NoteFound keeps the installs of a component that a search has found. That is no look at the record's own release.
-func (c Cluster) NoteFound(name component.Name, found []plan.Controller, kubeSystemUID string) {
-	state, known := c.States[name]
-	if state.Seen.Exists() || !known && len(found) == 0 {
-		return
+// mostFound bounds the installs that are kept for one component.
+const mostFound = 10
+
+// NoteFound keeps the installs that a search has found. That is no look at the record's own releases.
+func (c Cluster) NoteFound(found map[component.Name][]plan.Controller, kubeSystemUID string) {
+	for _, name := range c.Provider.Components() {
+		installs, searched := found[name]
+		state, known := c.States[name]
+		if !searched || state.Seen.Exists() || !known && len(installs) == 0 {
+			continue
+		}
+		state.Found, state.SeenIn = nil, kubeSystemUID
+		for _, each := range installs[:min(len(installs), mostFound)] {
+			for _, text := range []*string{
+				&each.Namespace, &each.Name, &each.Release.Name, &each.Release.Namespace, &each.Chart, &each.Version, &each.ManagedBy,
+			} {
+				*text = fmt.Sprintf("%.*s", maxFieldLength, protocol.OneLine(*text))
+			}
+			state.Found = append(state.Found, each)
+		}
+		c.States[name] = state
 	}
-	state.Found, state.SeenIn = found, kubeSystemUID
-	c.States[name] = state
+}
+
+// Found returns what NoteFound has kept.
+func (c Cluster) Found() map[component.Name][]plan.Controller {
+	found := map[component.Name][]plan.Controller{}
+	for name, state := range c.States {
+		found[name] = state.Found
+	}
+	return found
+}
+
+// Adopt notes that a component's release holds some inputs, as if a run had applied them.
+func (c Cluster) Adopt(name component.Name, run int64, seen plan.Observation, held plan.Inputs, kubeSystemUID string) {
+	state := State{Seen: seen, SeenAt: time.Now(), SeenIn: kubeSystemUID, AppliedRun: run, AppliedRevision: seen.Revision}
+	c.States[name], c.Installed[name] = state, Installed{Version: seen.Version, At: state.SeenAt, Applied: held}
 }

@@ -1,6 +1,8 @@
 // Package component describes the things that the console installs. It holds data only.
 package component
 
+import "slices"
+
 // Name identifies a component, as the API spells it.
 type Name string
 
@@ -33,6 +35,8 @@ func ReleaseOf(annotations map[string]string) Release {
 type Spec struct {
 	Title          string
 	DefaultRelease Release
+	// Charts are the names by which an install of it is known even if no release has its chart.
+	Charts []string
 	// ValuesVariable holds the customer's YAML, and PinVariable shows the chart's version.
 	ValuesVariable, PinVariable string
 	// LeaderLease is the Lease by which another installation of the same controller shows itself.
@@ -50,6 +54,7 @@ var specs = map[Name]Spec{
 	NA: {
 		Title:          "Node Autoscaler",
 		DefaultRelease: Release{Name: "cloudpilot", Namespace: DefaultNamespace},
+		Charts:         []string{"karpenter", "aws-optimizer", "azure-optimizer", "gcp-optimizer"},
 		ValuesVariable: "CLOUDPILOT_NA_HELM_VALUES",
 		PinVariable:    "CLOUDPILOT_REBALANCE_VERSION",
 		LeaderLease:    "karpenter-leader-election",
@@ -58,6 +63,7 @@ var specs = map[Name]Spec{
 	WA: {
 		Title:          "Workload Autoscaler",
 		DefaultRelease: Release{Name: "workload-autoscaler", Namespace: DefaultNamespace},
+		Charts:         []string{"workload-autoscaler"},
 		ValuesVariable: "CLOUDPILOT_WA_HELM_VALUES",
 		PinVariable:    "CLOUDPILOT_WORKLOAD_AUTOSCALER_CHART_VERSION",
 		NodeAgent:      "cloudpilot-node-agent",
@@ -70,3 +76,8 @@ var All = []Name{NA, WA}
 
 // Spec returns the component's description.
 func (n Name) Spec() Spec { return specs[n] }
+
+// HasChart reports whether a chart is one of the component's usual ones, or one of those that are published for it.
+func (n Name) HasChart(chart string, published []string) bool {
+	return slices.Contains(n.Spec().Charts, chart) || slices.Contains(published, chart)
+}

@@ -48,12 +48,13 @@ func (s Service) Connect(ctx context.Context, caller command.Caller, request pro
 	if len(identify.questions) > 0 && request.Answers == nil {
 		return protocol.Connected{Questions: identify.questions}, nil
 	}
-	connected, err := s.Clusters.Connect(ctx, caller.Actor, found, request.KubeSystemUID, request.Nodes)
+	connected, err := s.Clusters.Connect(ctx, caller.Actor, found, request.KubeSystemUID, request.Nodes, request.Found)
 	if err != nil {
 		return reply, err
 	}
 	reply.Messages.Note("Connected %s (%s, %s) as cluster %s.", connected.Name, connected.Provider, connected.Region, connected.ID)
 	identify.warnOfGuesses(connected.Record, &reply.Messages)
+	reply.Messages = append(reply.Messages, plan.DescribeFound(connected.Found(), connected.Name)...)
 	return reply, nil
 }
 

@@ -84,7 +84,7 @@ func TestOwnerIsNamed(t *testing.T) {
 		helm + "ours}":          "",
 		helm + "karpenter-crd}": "Helm release karpenter-crd in namespace ops",
 		"annotations: {argocd.argoproj.io/tracking-id: 'crds:a/b:c'}": "Argo CD application crds",
-		"labels: {kustomize.toolkit.fluxcd.io/name: infra}":           "Flux's infra",
+		"labels: {kustomize.toolkit.fluxcd.io/name: infra}":           "Flux Kustomization infra",
 		"labels: {addonmanager.kubernetes.io/mode: Reconcile}":        "the platform's add-on manager",
 		"labels: {app.kubernetes.io/managed-by: eks}":                 "eks",
 	} {

@@ -15,17 +15,13 @@ const AutoMode = "nodeclasses.eks.amazonaws.com"
 func Owner(live *Definition, ours component.Release, hasAutoMode bool) string {
 	labels, annotations := live.Labels, live.Annotations
 	release := component.ReleaseOf(annotations)
-	application, _, _ := strings.Cut(annotations["argocd.argoproj.io/tracking-id"], ":")
-	application = cmp.Or(application, labels["argocd.argoproj.io/instance"])
-	flux := cmp.Or(labels["kustomize.toolkit.fluxcd.io/name"], labels["helm.toolkit.fluxcd.io/name"])
+	gitOps := component.GitOpsOwner(labels, annotations)
 	manager := cmp.Or(labels["kubernetes.azure.com/managedby"], labels["app.kubernetes.io/managed-by"])
 	switch {
 	case release.Name != "" && release != ours:
 		return fmt.Sprintf("Helm release %s in namespace %s", release.Name, release.Namespace)
-	case application != "":
-		return "Argo CD application " + application
-	case flux != "":
-		return "Flux's " + flux
+	case gitOps != "":
+		return gitOps
 	case hasAutoMode && live.Spec.Group == "karpenter.sh":
 		return "EKS Auto Mode"
 	case labels["addonmanager.kubernetes.io/mode"] == "Reconcile":

@@ -30,6 +30,8 @@ const (
 	// Incomplete is that of a first install that did not finish.
 	Incomplete Presence = "incomplete"
 	Installed  Presence = "installed"
+	// External is that of a component which Argo CD or Flux manages.
+	External Presence = "external"
 )
 
 // Condition is something about a cluster that needs attention.
@@ -60,6 +62,10 @@ type Status struct {
 	Behind, Ahead, Edited bool
 	// Held means that what an upgrade would apply has been rolled back, so that nothing unattended applies it.
 	Held bool
+	// ManagedBy names who manages an External component.
+	ManagedBy string
+	// Adoptable means that the cluster has a Helm release of it whose values the console does not know.
+	Adoptable bool
 }
 
 // Pending reports whether a manual upgrade has something to do for the component.
@@ -76,6 +82,11 @@ func (s Status) Conditions() []Condition {
 
 // PendingChanges reports whether a manual upgrade has something to do.
 func (o Overview) PendingChanges() bool { return slices.ContainsFunc(o.Components, Status.Pending) }
+
+// Adoptable reports whether the adopt command has something to do.
+func (o Overview) Adoptable() bool {
+	return slices.ContainsFunc(o.Components, func(status Status) bool { return status.Adoptable })
+}
 
 // Conditions lists those that any component has.
 func (o Overview) Conditions() []Condition {
@@ -96,7 +107,12 @@ func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired) 
 func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) Status {
 	installed, isInstalled := of.Installed[wanted.Name]
 	status := Status{State: of.States[wanted.Name], Component: wanted.Name, InstalledVersion: installed.Version, Target: wanted.Target}
+	status.ManagedBy = plan.ManagedBy(status.Seen, status.Found)
+	isStranger := isInstalled && installed.Applied.Record == nil && status.AppliedRun == 0 && status.ManagedBy == ""
+	status.Adoptable = isStranger || slices.ContainsFunc(status.Found, plan.Controller.Adoptable)
 	switch {
+	case status.ManagedBy != "":
+		status.Presence = External
 	case isInstalled:
 		status.Presence = Installed
 	case status.Seen.Exists() || status.UnfinishedRun != 0:
@@ -106,7 +122,7 @@ func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) S
 	default:
 		status.Presence = Absent
 	}
-	if isInstalled && wanted.Target != nil {
+	if status.Presence == Installed && wanted.Target != nil {
 		live, err := semver.NewVersion(installed.Version)
 		status.Behind, status.Ahead = wanted.Target.Ahead(installed.Version), err == nil && wanted.Target.Downgrades(live)
 		status.Edited = status.UnfinishedRun != 0 || desired.EditedSince(installed.Applied, wanted)

@@ -124,6 +124,7 @@ var routes = withUnsupported(map[string]access{
 	"POST /installer/nodes":          {"run", 400, ""},
 	"POST /installer/plan":           {"run", 400, ""},
 	"POST /installer/approve":        {"run", 400, ""},
+	"POST /installer/adopt":          {"run", 400, ""},
 	"POST /installer/progress":       {"run", 400, ""},
 	"GET /installer/files/{sha256}":  {"run", 404, ""},
 

@@ -10,6 +10,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
@@ -36,6 +37,7 @@ func (s *Server) AddCluster(w http.ResponseWriter, r *http.Request) {
 			Name: body.ClusterName, Provider: values.Provider(body.CloudProvider), Region: body.Region, AccountID: body.AccountID,
 			ProjectID: valueOf(body.ProjectID), Location: valueOf(body.ClusterLocation),
 			Identity: valueOf(body.Identity), ProviderClusterID: valueOf(body.ProviderClusterID),
+			NARelease: releaseIn(valueOf(body.HelmReleases).Na), WARelease: releaseIn(valueOf(body.HelmReleases).Wa),
 		})
 		if err != nil {
 			return nil, err
@@ -84,7 +86,27 @@ func fieldsOf(body api.ClusterPatch) values.Record {
 			patch[field], _ = value.Get() // Null gives "", which unsets.
 		}
 	}
+	releases, _ := body.HelmReleases.Get()
+	for name, release := range map[component.Name]nullable.Nullable[api.HelmReleaseDraft]{component.NA: releases.Na, component.WA: releases.Wa} {
+		given, _ := release.Get()
+		unsets := body.HelmReleases.IsNull() || release.IsNull()
+		for field, value := range map[values.Field]nullable.Nullable[string]{
+			cluster.NameField(name): given.Name, cluster.NamespaceField(name): given.Namespace,
+		} {
+			if unsets || value.IsSpecified() {
+				patch[field], _ = value.Get()
+			}
+		}
+	}
 	return patch
+}
+
+// releaseIn leaves empty what a request does not give.
+func releaseIn(field nullable.Nullable[api.HelmReleaseDraft]) (release component.Release) {
+	given, _ := field.Get()
+	release.Name, _ = given.Name.Get()
+	release.Namespace, _ = given.Namespace.Get()
+	return release
 }
 
 // ListClusterEdits serves GET /clusters/{id}/edits.
@@ -120,8 +142,13 @@ func (s *Server) UnbindCluster(w http.ResponseWriter, r *http.Request, id string
 }
 
 func clusterOf(found fleet.Overview) api.Cluster {
+	releases := api.HelmReleases{Wa: api.HelmRelease(found.Release(component.WA))}
+	if found.Provider.HasNA() {
+		releases.Na = new(api.HelmRelease(found.Release(component.NA)))
+	}
 	return api.Cluster{
-		ClusterID: found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider), Region: found.Region, AccountID: found.AccountID,
+		HelmReleases: releases,
+		ClusterID:    found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider), Region: found.Region, AccountID: found.AccountID,
 		ProjectID: optional(found.ProjectID), ClusterLocation: found.Fields()[values.ClusterLocation],
 		Identity: optional(found.Identity), ProviderClusterID: optional(found.ProviderClusterID), KubeSystemUID: optional(found.KubeSystemUID),
 		Revision: found.Revision, RecordRevision: found.RecordRevision, CreatedAt: found.CreatedAt, ObservedAt: optional(found.ObservedAt()),
@@ -137,10 +164,21 @@ func componentOf(status fleet.Status) api.Component {
 		NodeAgent: status.Seen.NodeAgent, StorageClass: optional(status.Seen.StorageClass),
 		Drift: convertAll(status.Seen.Drift, func(drift plan.Drift) api.Drift { return api.Drift(drift) }),
 	}
+	shown.ManagedBy, shown.Adoptable, shown.Held = optional(status.ManagedBy), optional(status.Adoptable), optional(status.Held)
+	if len(status.Found) > 0 {
+		shown.Found = new(convertAll(status.Found, installOf))
+	}
 	if target := status.Target; target != nil {
 		shown.TargetVersion, shown.TargetRelease = &target.Version, &target.Release.Version
 	}
 	return shown
+}
+
+func installOf(found plan.Controller) api.Install {
+	return api.Install{
+		Deployment: found.Name, Namespace: found.Namespace, HelmRelease: optional(api.HelmRelease(found.Release)),
+		Chart: optional(found.Chart), Version: optional(found.Version), ManagedBy: optional(found.ManagedBy),
+	}
 }
 
 func conditionsOf(conditions []fleet.Condition) []api.Condition {

@@ -88,6 +88,16 @@ func (d Desired) Pinned(releases map[component.Name]string) Desired {
 	})
 }
 
+// ChartNames lists those of the charts that are published for a component.
+func (d Desired) ChartNames(name component.Name) (names []string) {
+	for _, release := range d.Catalog {
+		if pin, ok := release.Pin(d.Provider.Slot(name)); ok && !slices.Contains(names, pin.Name) {
+			names = append(names, pin.Name)
+		}
+	}
+	return names
+}
+
 // Path lists the charts that lead from a live version to a target, which is the last.
 func (d Desired) Path(live *semver.Version, target catalog.Pin) []catalog.Pin {
 	return d.Catalog.Path(live, target, d.Channel)

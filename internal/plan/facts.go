@@ -19,8 +19,12 @@ type Facts struct {
 	StorageClasses  []StorageClass       `json:"storageClasses,omitempty"`
 	PriorityClasses []string             `json:"priorityClasses,omitempty"`
 	Leases          []Lease              `json:"leases,omitempty"`
-	// Controllers are the running Deployments that look like a Karpenter. They are looked for only for a first install.
+	// Found has an entry for each component whose installs were searched for, even if there is none.
+	Found map[component.Name][]Controller `json:"found,omitempty"`
+	// Controllers are the running Karpenters that a runner of version 2 sends in place of that, for a first install.
 	Controllers []Controller `json:"controllers,omitempty"`
+	// Candidates are looked for only for an adoption.
+	Candidates map[component.Name][]Candidate `json:"candidates,omitempty"`
 	// Overlays holds the managed-by label of each NodeOverlay, by its name.
 	Overlays map[string]string `json:"overlays,omitempty"`
 	// CRDs and NodeClaims are looked at only for an uninstall.
@@ -34,20 +38,6 @@ type Facts struct {
 type ClaimGroups struct {
 	Own   string `json:"own"`
 	Class string `json:"class,omitempty"`
-}
-
-// Controller is the Deployment of an autoscaler, whoever installed it.
-type Controller struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	// Release is the Helm release that it belongs to, or zero.
-	Release component.Release `json:"release,omitzero"`
-	// Version is that of its chart, if a label gives it.
-	Version string `json:"version,omitempty"`
-	// ManagedBy names the Argo CD application or the Flux object that keeps it up to date, if one does.
-	ManagedBy string `json:"managedBy,omitempty"`
-	// Idle means that it is scaled to zero.
-	Idle bool `json:"idle,omitempty"`
 }
 
 // Namespace is what matters of a release's namespace.

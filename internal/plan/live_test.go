@@ -16,17 +16,19 @@ func TestControllerIsKnownByItsWorkload(t *testing.T) {
 	t.Parallel()
 	container := func(fields string) string { return "spec: {template: {spec: {containers: [{" + fields + "}]}}}" }
 	for deployment, want := range map[string]bool{
-		"metadata: {labels: {app.kubernetes.io/name: karpenter}}":                      true,
-		"metadata: {labels: {app.kubernetes.io/name: nodes}}":                          true,
-		"metadata: {labels: {app.kubernetes.io/name: karpenter}}, spec: {replicas: 0}": false,
-		container("image: 'mirror.example.com/karpenter/controller:1.8.0'"):            true,
-		container("image: other, env: [{name: KARPENTER_SERVICE}]"):                    true,
-		container("image: example.com/karpenter-exporter"):                             false,
-		"metadata: {name: karpenter}":                                                  false,
+		"metadata: {labels: {app.kubernetes.io/name: karpenter}}":           true,
+		"metadata: {labels: {app.kubernetes.io/name: nodes}}":               true,
+		"metadata: {labels: {helm.sh/chart: karpenter-1.8.0}}":              true,
+		"metadata: {labels: {helm.sh/chart: karpenter-exporter-1.8.0}}":     false,
+		container("image: 'mirror.example.com/karpenter/controller:1.8.0'"): true,
+		container("image: other, env: [{name: KARPENTER_SERVICE}]"):         true,
+		container("image: example.com/karpenter-exporter"):                  false,
+		"metadata: {name: karpenter}":                                       false,
 	} {
 		var parsed appsv1.Deployment
 		require.NoError(t, yaml.UnmarshalStrict([]byte("{"+deployment+"}"), &parsed))
-		require.Equal(t, want, plan.IsController(&parsed, "nodes"), deployment)
+		_, runsIt := plan.ControllerOf(&parsed, na, []string{"nodes"})
+		require.Equal(t, want, runsIt, deployment)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // MostDrift bounds the drift that is reported for one component.
@@ -75,13 +77,18 @@ func (o Observation) Problems() string {
 func (p *planner) describeState() error {
 	for _, each := range p.Desired.Components {
 		title, seen := each.Name.Spec().Title, p.Facts.Seen[each.Name]
-		state := "is not installed"
-		if seen.Version != "" {
+		state, owner := "is not installed", ManagedBy(seen, p.Facts.Found[each.Name])
+		switch {
+		case owner != "":
+			state = "is managed by " + owner
+		case seen.Version != "":
 			state = "is at " + seen.Version
-		} else if seen.Exists() {
+		case seen.Exists():
 			state = "has a first install that did not finish"
+		case len(p.Facts.Found[each.Name]) > 0:
+			state = "is not installed as Helm release " + each.Release.String()
 		}
-		if each.Target != nil && seen.Exists() && each.Target.Version != seen.Version {
+		if each.Target != nil && seen.Exists() && owner == "" && each.Target.Version != seen.Version {
 			state += fmt.Sprintf(", and its target is %s", each.Target.Version)
 		}
 		p.plan.Messages.Note("The %s %s.", title, state)
@@ -95,6 +102,7 @@ func (p *planner) describeState() error {
 			p.plan.Messages.Note("It is ready, and as it was last applied.")
 		}
 	}
+	p.plan.Messages = append(p.plan.Messages, DescribeFound(p.Facts.Found, p.Desired.Record[values.ClusterName])...)
 	p.plan.Done = "Done: the console has the status. Nothing was changed."
 	return nil
 }

@@ -31,8 +31,10 @@ type Request struct {
 
 // Plan is what a run is to do.
 type Plan struct {
-	Steps    []Step   `json:"steps"`
-	Messages Messages `json:"messages,omitempty"`
+	Steps []Step `json:"steps"`
+	// Adoptees are what an adoption has in the place of steps.
+	Adoptees []Adoptee `json:"adoptees,omitempty"`
+	Messages Messages  `json:"messages,omitempty"`
 	// Done is the line that ends a run which succeeds.
 	Done string `json:"done"`
 	// RefusalHint follows a refusal of pods that do not fit.
@@ -104,7 +106,12 @@ func Make(request Request) (Plan, error) {
 		decide = p.planRollback
 	case Status:
 		decide = p.describeState
+	case Adopt:
+		decide = p.planAdoption
 	default:
+	}
+	if err := p.leaveForeign(); err != nil {
+		return Plan{}, err
 	}
 	if err := decide(); err != nil {
 		return Plan{}, err

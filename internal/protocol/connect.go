@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cloud"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 )
@@ -39,6 +40,8 @@ type ConnectRequest struct {
 	// Cloud for the shell installer.
 	KubeconfigCluster string `json:"kubeconfigCluster"`
 	ProviderID        string `json:"providerID"`
+	// Found holds the autoscalers that run there. It is nil if they were not searched for.
+	Found map[component.Name][]plan.Controller `json:"found,omitempty"`
 	// Answers is nil until the console has asked its questions.
 	Answers map[Question]string `json:"answers"`
 }

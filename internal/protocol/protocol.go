@@ -1,7 +1,8 @@
 // Package protocol defines what a runner and the console say to each other, as JSON, on the routes under /installer.
 //
 // A command outlives an upgrade of the console, and a team may pin its client. So a message may gain fields, and
-// those that it has must keep their meaning. No message holds a user's Helm values or a manifest rendered from them.
+// those that it has must keep their meaning. Only an adoption sends the console a user's Helm values, and nothing
+// sends it a manifest rendered from them.
 package protocol
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Version is that of the messages below. A runner sends it, so that a console can tell what the runner can do.
@@ -50,11 +52,14 @@ type Started struct {
 	Options    inputs.Options `json:"options"`
 	Messages   plan.Messages  `json:"messages"`
 
+	// Record holds the fields of the cluster's record.
+	Record values.Record `json:"record,omitempty"`
 	// Releases are those that the run may change.
 	Releases map[component.Name]component.Release `json:"releases,omitempty"`
 	// Watched are those whose state it reports, which are all of the cluster's.
 	Watched map[component.Name]Watched `json:"watched,omitempty"`
 	// LeaderLease, Chart and OverlayResource, if set, name the Leases, the other controllers and the NodeOverlays to list.
+	// Only a runner of version 2 reads Chart.
 	LeaderLease     string `json:"leaderLease,omitempty"`
 	Chart           string `json:"chart,omitempty"`
 	OverlayResource string `json:"overlayResource,omitempty"`
@@ -68,6 +73,8 @@ type Watched struct {
 	Release component.Release `json:"release"`
 	// Baseline is a revision that holds what the console last applied, or 0.
 	Baseline int `json:"baseline,omitempty"`
+	// Charts names those that are published for it.
+	Charts []string `json:"charts,omitempty"`
 	// CRDs names those of its target chart, and OverlayResource that of its NodeOverlays.
 	CRDs            []string `json:"crds,omitempty"`
 	OverlayResource string   `json:"overlayResource,omitempty"`

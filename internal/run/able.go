@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
 // checkAble refuses the shell installer, or an older runner, for a run that needs what it cannot do.
-func checkAble(asked request, kind plan.Kind, desired plan.Desired) error {
+func checkAble(asked request, kind plan.Kind, desired plan.Desired, seen cluster.Cluster) error {
 	if asked.knowsAdoption() || kind == plan.SendAutoscalerConfig {
 		return nil
 	}
-	need := needsCurrentRunner(kind, desired)
+	need := needsCurrentRunner(kind, desired, seen)
 	if need != "" && asked.Version > 0 {
 		return refusal.Invalid.Errorf("This runner is too old to %s. Nothing was changed. "+
 			"Get a new command, or upgrade the client.", need)
@@ -26,7 +27,12 @@ func checkAble(asked request, kind plan.Kind, desired plan.Desired) error {
 }
 
 // needsCurrentRunner says what a run has to do that takes version 3 of the protocol, or returns "".
-func needsCurrentRunner(kind plan.Kind, desired plan.Desired) string {
+func needsCurrentRunner(kind plan.Kind, desired plan.Desired, seen cluster.Cluster) string {
+	for _, each := range desired.TouchedBy(kind) {
+		if owner := seen.States[each.Name].Seen.ManagedBy; owner != "" {
+			return "leave alone what " + owner + " manages"
+		}
+	}
 	switch kind {
 	case plan.Adopt:
 		return "adopt a release"

@@ -33,9 +33,10 @@ func (r request) knowsAdoption() bool { return r.Version >= 3 }
 
 // storedPlan is as much of a plan as the rest of the run needs. It holds no values.
 type storedPlan struct {
-	KubeSystemUID string       `json:"kubeSystemUID"`
-	Steps         []storedStep `json:"steps"`
-	RefusalHint   string       `json:"refusalHint,omitempty"`
+	KubeSystemUID string         `json:"kubeSystemUID"`
+	Steps         []storedStep   `json:"steps"`
+	RefusalHint   string         `json:"refusalHint,omitempty"`
+	Adoptees      []plan.Adoptee `json:"adoptees,omitempty"`
 	// AtFault lists the components over which the plan was refused.
 	AtFault []component.Name `json:"atFault,omitempty"`
 }

@@ -43,7 +43,9 @@ func (a *active) checkMismatch(facts plan.Facts) (warnings plan.Messages, err er
 	// A record that is bound already can always be looked at and cleaned up, and only the Node Autoscaler needs its name.
 	kind := a.caller.Kind
 	changesNA := kind == plan.InstallNA || kind.Touches(component.NA) && len(facts.Histories[component.NA]) > 0
-	matters := func(mismatch cloud.Mismatch) bool { return mismatch.Field != values.ClusterName || changesNA }
+	// An adopted release keeps the name that it was given.
+	needsName := changesNA && a.cluster.Settings.Adopted[component.NA] == nil
+	matters := func(mismatch cloud.Mismatch) bool { return mismatch.Field != values.ClusterName || needsName }
 	harmless := a.cluster.KubeSystemUID != "" && (kind == plan.Status || kind == plan.Uninstall || !slices.ContainsFunc(found, matters))
 	switch {
 	case harmless:

@@ -21,7 +21,12 @@ func (a *active) components() []component.Name {
 }
 
 func (a *active) lockNames() (names []string) {
-	for _, name := range a.components() {
+	locked := a.components()
+	// An adoption changes no release, but none must change while it reads them.
+	if a.caller.Kind == plan.Adopt {
+		locked = a.cluster.Provider.Components()
+	}
+	for _, name := range locked {
 		names = append(names, string(name))
 	}
 	return names

@@ -44,6 +44,10 @@ func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Fa
 		if err := run.recordFacts(ctx, facts); err != nil {
 			return err
 		}
+		run.cluster.NoteFound(facts.Found, facts.KubeSystemUID)
+		if err := run.cluster.StoreState(ctx, run.tx); err != nil {
+			return err
+		}
 		planned.Plan, err = run.makePlan(ctx, facts, published)
 		planned.Plan.Messages = append(warnings, planned.Plan.Messages...)
 		return err
@@ -82,6 +86,9 @@ func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catal
 
 func outlineOf(made plan.Plan, kubeSystemUID string) storedPlan {
 	stored := storedPlan{KubeSystemUID: kubeSystemUID, RefusalHint: made.RefusalHint}
+	for _, each := range made.Adoptees {
+		stored.Adoptees = append(stored.Adoptees, plan.Adoptee{Component: each.Component, Release: each.Release, Revision: each.Revision})
+	}
 	for _, step := range made.Steps {
 		files := slices.DeleteFunc([]string{step.Chart.SHA256, step.Chart.CRDsSHA256}, func(name string) bool { return name == "" })
 		stored.Steps = append(stored.Steps, storedStep{

@@ -10,6 +10,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // retention is how long a run's steps are kept. The audit log keeps that it happened.
@@ -20,12 +21,13 @@ type Service struct {
 	db       *postgres.DB
 	releases *store.Releases
 	clusters *cluster.Store
+	settings *settings.Store
 	metrics  metrics
 }
 
 // NewService returns the runs in a database.
-func NewService(database *postgres.DB, releases *store.Releases, clusters *cluster.Store) *Service {
-	return &Service{db: database, releases: releases, clusters: clusters, metrics: newMetrics()}
+func NewService(database *postgres.DB, releases *store.Releases, clusters *cluster.Store, settings *settings.Store) *Service {
+	return &Service{db: database, releases: releases, clusters: clusters, settings: settings, metrics: newMetrics()}
 }
 
 // Prune deletes old runs.

@@ -52,11 +52,11 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		if err != nil {
 			return err
 		}
-		err = cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables), checkAble(stored, caller.Kind, desired), describeWork(&started, desired))
+		err = cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables), checkAble(stored, caller.Kind, desired, target.Cluster), describeWork(&started, desired))
 		if err != nil {
 			return err
 		}
-		started.Watched = watched(desired, target.Cluster)
+		started.Record, started.Watched = desired.Record, watched(desired, target.Cluster)
 		id, err := insertRun(ctx, tx, caller, stored)
 		if err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 func watched(desired plan.Desired, of cluster.Cluster) map[component.Name]protocol.Watched {
 	all := map[component.Name]protocol.Watched{}
 	for _, each := range desired.Components {
-		watch := protocol.Watched{Release: each.Release, Baseline: of.States[each.Name].Baseline()}
+		watch := protocol.Watched{Release: each.Release, Baseline: of.States[each.Name].Baseline(), Charts: desired.ChartNames(each.Name)}
 		if each.Target != nil {
 			watchBesideRelease(&watch, desired, each, of.Installed[each.Name])
 		}
@@ -30,7 +30,7 @@ func watchBesideRelease(watch *protocol.Watched, desired plan.Desired, wanted pl
 	if !desired.LeavesCRDs(wanted.Name) {
 		for _, crd := range target.CRDs {
 			watch.CRDs = append(watch.CRDs, crd.Name)
-			if watch.Baseline != 0 && installed.Version == target.Version {
+			if watch.Baseline != 0 && installed.Version == target.Version && !wanted.Adoption.Keeps(target.Version) {
 				watch.Applied = append(watch.Applied, protocol.Object{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition", Name: crd.Name})
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
@@ -32,6 +33,12 @@ func (r *runner) connect(ctx context.Context) (err error) {
 	}
 	if err != nil {
 		return r.cluster.Unreadable(err)
+	}
+	// Connecting needs no right to list Deployments.
+	if found, err := r.cluster.Controllers(ctx, map[component.Name][]string{component.NA: nil, component.WA: nil}); err == nil {
+		request.Found = found
+	} else {
+		r.out.Warn("The cluster could not be searched for autoscalers that run already. %s", err)
 	}
 	request.KubeconfigCluster = r.cluster.Name
 

@@ -57,26 +57,29 @@ func (r *runner) observe(ctx context.Context) (err error) {
 	return nil
 }
 
-func (r *runner) openReleases() error {
+func (r *runner) openReleases() (err error) {
+	r.releases = map[component.Name]*release{}
+	for name, watched := range r.started.Watched {
+		if r.releases[name], err = r.openRelease(name, watched); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) openRelease(name component.Name, watched protocol.Watched) (*release, error) {
 	options := helm.Options{Getenv: r.getenv, Timeout: r.timeout(), Waiting: func(what string) func() {
 		return r.out.Waiting(func() string { return what })
 	}}
-	r.releases = map[component.Name]*release{}
-	for name, watched := range r.started.Watched {
-		opened, err := helm.Open(r.cluster, watched.Release, options)
-		if err != nil {
-			return err
-		}
-		r.releases[name] = &release{Release: opened, component: name, watched: watched}
-	}
-	return nil
+	opened, err := helm.Open(r.cluster, watched.Release, options)
+	return &release{Release: opened, component: name, watched: watched}, err
 }
 
 // reads returns the reads that this kind of run needs. Each fills other fields of the facts, so they can run together.
 func (r *runner) reads() []func(context.Context) error {
 	reads := []func(context.Context) error{r.readReleases}
 	switch r.started.Kind {
-	case plan.Status:
+	case plan.Status, plan.Adopt:
 		return reads
 	case plan.Uninstall:
 		return append(reads, r.readNamespaces, r.readNodeClaims)
@@ -101,10 +104,31 @@ func (r *runner) readReleases(ctx context.Context) (err error) {
 		// Paths of live values are printed too.
 		r.out.Hide(newRedactor(nil, release.revision(cmp.Or(release.good.Number, release.newest)).Values).inKeys)
 	}
-	if name, _ := r.started.Kind.Installs(); r.started.LeaderLease != "" && r.facts.Seen[name].Version == "" {
-		r.facts.Controllers, err = r.cluster.Controllers(ctx, r.started.Chart)
+	return r.searchForInstalls(ctx)
+}
+
+// searchForInstalls looks under other names for the components that are not where the record says. That reads every
+// Deployment, so a run that has a release of its own to work on does without it.
+func (r *runner) searchForInstalls(ctx context.Context) error {
+	kind, charts := r.started.Kind, map[component.Name][]string{}
+	for name, release := range r.releases {
+		if release.seen.Version != "" && kind.Touches(name) {
+			return nil
+		}
+		if release.seen.Version == "" || kind == plan.Adopt {
+			charts[name] = release.watched.Charts
+		}
 	}
-	return err
+	if len(charts) == 0 {
+		return nil
+	}
+	found, err := r.cluster.Controllers(ctx, charts)
+	if err == nil {
+		r.facts.Found = found
+	} else if kind == plan.Adopt || r.started.LeaderLease != "" {
+		return err
+	}
+	return nil // Any other run works for someone whose rights end at its namespace.
 }
 
 func (r *runner) readNamespaces(ctx context.Context) error {

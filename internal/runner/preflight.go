@@ -96,6 +96,7 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 	crds := &crdCheck{cluster: r.cluster, out: r.out, definitions: map[string]*definition{}}
 	for _, s := range steps {
 		r.out.Step("Check %s", s.Title())
+		s.keepLiveNulls()
 		err := r.try(ctx, s, crds)
 		if err != nil || s.Last {
 			r.printFindings(s, findings, errors.As(err, &rejection{}))
@@ -113,6 +114,9 @@ func (r *runner) checkEffects(ctx context.Context, steps []*step) error {
 	last := steps[len(steps)-1]
 	if err := r.previewChanges(ctx, steps); err != nil {
 		return err
+	}
+	if last.keepsAdoptedValues() && len(last.ofRelease.undone) == 0 {
+		last.ofRelease.planned = last.ofRelease.live
 	}
 	markUnchanged(steps)
 	for _, s := range steps {

@@ -156,6 +156,8 @@ func (r *runner) work(ctx context.Context) error {
 		return r.sendToScaleway(ctx)
 	case plan.Status:
 		return r.status(ctx)
+	case plan.Adopt:
+		return r.adopt(ctx)
 	case plan.Uninstall:
 		return r.uninstall(ctx)
 	default:

@@ -57,7 +57,9 @@ func (v *visit) chosenCommand() (commandsView, error) {
 		view.Kinds = slices.Insert(view.Kinds, len(view.Kinds)-1, plan.SendAutoscalerConfig)
 	}
 	usual := view.Kinds[0]
-	if len(v.Cluster.Installed) > 0 {
+	if v.Cluster.Adoptable() {
+		usual = plan.Adopt
+	} else if len(v.Cluster.Installed) > 0 {
 		usual = plan.Upgrade
 	}
 	view.Kind = cmp.Or(plan.Kind(v.Field("kind")), usual)

@@ -24,6 +24,9 @@ func manifestsOf(release *releasev1.Release) Manifests {
 	return Manifests{namespace: release.Namespace, objects: release.Manifest, hooks: release.Hooks}
 }
 
+// Text returns the objects as Helm has stored them, without the hooks.
+func (m Manifests) Text() string { return m.objects }
+
 // Objects returns the objects and the hooks, each with a namespace. Tests are left out, since a run never makes them.
 func (m Manifests) Objects() ([]*kube.Object, error) {
 	text := m.objects

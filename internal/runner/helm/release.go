@@ -2,6 +2,7 @@
 package helm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v4/pkg/action"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	helmkube "helm.sh/helm/v4/pkg/kube"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
@@ -69,6 +71,18 @@ type Revision struct {
 	// Filled says where in them a run has filled references.
 	Filled []values.Filled
 	Manifests
+	chart *chartv2.Chart
+}
+
+// CRDNames lists the CRDs in the crds folder of the revision's chart.
+func (r Revision) CRDNames() (names []string) {
+	for _, file := range r.chart.CRDObjects() {
+		objects, _ := kube.Parse(string(file.File.Data)) // Helm has installed from it.
+		for _, object := range kube.OnlyCRDs(objects) {
+			names = append(names, object.GetName())
+		}
+	}
+	return names
 }
 
 // History returns the release's revisions, oldest first.
@@ -93,6 +107,7 @@ func revisionOf(release *releasev1.Release) Revision {
 		Revision:  plan.Revision{Number: release.Version, Status: release.Info.Status.String(), RollbackTo: plan.RollbackTarget(release.Info.Description)},
 		Values:    release.Config,
 		Manifests: manifestsOf(release),
+		chart:     cmp.Or(release.Chart, &chartv2.Chart{}),
 	}
 	revision.Installed = release.Info.FirstDeployed
 	if release.Chart != nil && release.Chart.Metadata != nil {

@@ -41,13 +41,36 @@ func (c *Cluster) Quotas(ctx context.Context, namespace string) ([]corev1.Resour
 	return list.Items, nil
 }
 
-// Controllers lists the Deployments, in every namespace, that run a Karpenter or the chart of this name.
-func (c *Cluster) Controllers(ctx context.Context, chart string) (found []plan.Controller, err error) {
-	err = eachListed(ctx, c.Client.AppsV1().Deployments(metav1.NamespaceAll).List, func(deployment *appsv1.Deployment) {
-		if plan.IsController(deployment, chart) {
-			release := component.ReleaseOf(deployment.Annotations)
-			found = append(found, plan.Controller{Namespace: deployment.Namespace, Name: deployment.Name, Release: release})
+// Controllers searches every namespace for the installs of some components, given the published charts of each.
+// It returns one Deployment for each install.
+func (c *Cluster) Controllers(ctx context.Context, charts map[component.Name][]string) (map[component.Name][]plan.Controller, error) {
+	found := map[component.Name][]plan.Controller{}
+	for name := range charts {
+		found[name] = nil
+	}
+	err := eachListed(ctx, c.Client.AppsV1().Deployments(metav1.NamespaceAll).List, func(deployment *appsv1.Deployment) {
+		for name, published := range charts {
+			controller, runsIt := plan.ControllerOf(deployment, name, published)
+			sameRelease := func(other plan.Controller) bool {
+				return other.Release.Name != "" && other.Release == controller.Release
+			}
+			if runsIt && !slices.ContainsFunc(found[name], sameRelease) {
+				found[name] = append(found[name], controller)
+			}
 		}
 	})
 	return found, err
+}
+
+// UnsettledReleases lists the Helm releases, in every namespace, that have a revision which is pending or has failed.
+func (c *Cluster) UnsettledReleases(ctx context.Context) (releases []component.Release, err error) {
+	unsettled := metav1.ListOptions{LabelSelector: "owner=helm,status in (pending-install,pending-upgrade,pending-rollback,failed)"}
+	list, err := c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).List(ctx, unsettled)
+	if err != nil {
+		return nil, err
+	}
+	for _, secret := range list.Items {
+		releases = append(releases, component.Release{Name: secret.Labels["name"], Namespace: secret.Namespace})
+	}
+	return slices.Compact(releases), nil
 }

@@ -1,0 +1,82 @@
+// Package adoption turns the values of a live Helm release into stored values that give the same release. It does no I/O.
+package adoption
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Text returns a release's values as the YAML to store, in which nothing is a placeholder or a reference.
+func Text(of plan.Adoptee, live values.Tree) (string, error) {
+	body, err := yaml.Marshal(values.Escape(live))
+	if err != nil {
+		return "", fmt.Errorf("encode the values of release %s: %w", of.Release, err)
+	}
+	text := fmt.Sprintf("# Adopted from Helm release %s, revision %d.\n", of.Release, of.Revision.Number)
+	if len(live) > 0 {
+		text += string(body)
+	}
+	if len(text) > values.MaxStoredBytes {
+		return "", refusal.Invalid.Errorf("The values of Helm release %s are too large to store: they have %d KiB, and the "+
+			"limit is %d KiB. Nothing was stored. Move the largest into a ConfigMap or a Secret, and run the command again.",
+			of.Release, (len(text)+1023)>>10, values.MaxStoredBytes>>10)
+	}
+	if hasAddingKey(live) {
+		return "", refusal.Invalid.Errorf("The values of Helm release %s have a key that ends in +, which in stored values "+
+			"adds to a list. Nothing was stored. Rename the key, and run the command again.", of.Release)
+	}
+	return text, nil
+}
+
+func hasAddingKey(value any) bool {
+	switch value := value.(type) {
+	case values.Tree:
+		for key, child := range value {
+			if strings.HasSuffix(key, "+") || hasAddingKey(child) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, hasAddingKey)
+	}
+	return false
+}
+
+// KeepNumbers turns a large whole number into text where the release's manifest has it inside text. --set gives a
+// chart an integer, but Helm stores it as any other number, which a template prints as 1.23456789012e+11.
+func KeepNumbers(live values.Tree, manifest string) values.Tree {
+	return mapLargeNumbers(live, func(number float64, digits string) any {
+		inText := regexp.MustCompile(`[^\d ]` + digits + `\b|\b` + digits + `[^\d\n]`)
+		if inText.MatchString(manifest) && !strings.Contains(manifest, fmt.Sprint(number)) {
+			return digits
+		}
+		return number
+	}).(values.Tree)
+}
+
+// Same reports whether two trees differ only as KeepNumbers may make them.
+func Same(one, other values.Tree) bool {
+	asText := func(_ float64, digits string) any { return digits }
+	return reflect.DeepEqual(mapLargeNumbers(one, asText), mapLargeNumbers(other, asText))
+}
+
+// mapLargeNumbers returns a copy in which each whole number that is printed with an exponent has gone through change.
+func mapLargeNumbers(value any, change func(number float64, digits string) any) any {
+	return values.MapScalars(value, func(scalar any) any {
+		if number, ok := scalar.(float64); ok && number == math.Trunc(number) && strings.Contains(fmt.Sprint(number), "e") {
+			return change(number, strconv.FormatFloat(number, 'f', 0, 64))
+		}
+		return scalar
+	})
+}

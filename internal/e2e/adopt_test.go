@@ -1,0 +1,155 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+)
+
+const adopt = "/clusters/{id}/adopt/sh"
+
+// installAsGuideDoes installs a sample chart by hand, as release karpenter in a namespace.
+func (s *scene) installAsGuideDoes(in, version, slot, values string, flags ...string) {
+	s.tb.Helper()
+	chart := sampleToUpgrade(s.tb, "0.7.0", slot)
+	require.NoError(s.tb, os.WriteFile(filepath.Join(s.home, "chart.tgz"), chart.Archive, 0o600))
+	require.NoError(s.tb, os.WriteFile(filepath.Join(s.home, "values.yaml"), []byte(values), 0o600))
+	s.paste("tar -xzf chart.tgz && helm package " + chart.Name + " --version " + version + " && helm upgrade --install karpenter " +
+		chart.Name + "-" + version + ".tgz --create-namespace --values values.yaml --namespace " + in + " " + strings.Join(flags, " ")).succeeds()
+}
+
+func (s *scene) podsIn(namespace string) (uids []string) {
+	s.tb.Helper()
+	pods, err := s.cluster.Client.CoreV1().Pods(namespace).List(s.tb.Context(), metav1.ListOptions{})
+	require.NoError(s.tb, err)
+	for _, pod := range pods.Items {
+		uids = append(uids, string(pod.UID))
+	}
+	require.NotEmpty(s.tb, uids)
+	return uids
+}
+
+func (s *scene) settings() api.Settings {
+	s.tb.Helper()
+	return apptest.Data[api.Settings](s.console.Call(http.MethodGet, "/clusters/"+s.id+"/setting", nil))
+}
+
+func (s *scene) planIsEmpty() {
+	s.tb.Helper()
+	s.startClient("A=b", "run upgrade demo --plan --detailed-exit-code").wait().succeeds("stay as they are")
+}
+
+// The profile would add requests and the record's name, and would clear the node affinity.
+const handValues = `settings: {clusterName: real-name}
+podAnnotations: {note: "${HOME} and $${literal}"}
+controller:
+  resources: {limits: {memory: 1Gi, cpu: null}}
+  env: [{name: API_TOKEN, value: hunter2-hunter2}]
+`
+
+func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
+	onBothHelms(t, func(t *testing.T, helm string) {
+		s := newScene(t, setup{helm: helm})
+		s.installAsGuideDoes("kube-system", "0.17.0", "aws", strings.Replace(handValues, "cpu: null", "cpu: 2", 1),
+			"--set settings.interruptionQueue=123456789012", "--set podLabels.unset=null", "--wait")
+		pods := s.podsIn("kube-system")
+		s.run(installNA).fails("Another Karpenter is running", "run adopt demo")
+		require.True(t, *s.record().Components[0].Adoptable)
+
+		s.unchangedBy(func() {
+			s.run(adopt, planOnly).succeeds("settings.clusterName", "controller.env.0.value looks like a secret",
+				"calls its cluster real-name", "from 0.17.0 to 0.18.1, then 0.19.0", "set targetRelease to 0.7.0").omits("hunter2")
+			require.Zero(t, s.settings().Revision)
+			require.NotContains(t, s.recorded(), "real-name")
+			s.run(adopt).succeeds("Helm release kube-system/karpenter", "settings revision 1").omits("hunter2")
+			s.run(adopt).succeeds("under this record already")
+		})
+		require.Equal(t, api.HelmRelease{Name: "karpenter", Namespace: "kube-system"}, *s.record().HelmReleases.Na)
+		require.NotNil(t, s.record().KubeSystemUID)
+		s.requireConditions("behind")
+		s.run(rollBack).fails()
+
+		s.save(object{"targetRelease": "0.7.0"})
+		s.planIsEmpty()
+		s.run(upgrade, "CLOUDPILOT_INSTALLER=shell").fails("The shell installer cannot")
+		s.run(upgrade).succeeds("Reapply")
+		require.Equal(t, pods, s.podsIn("kube-system"))
+		s.requireConditions()
+
+		s.save(object{"targetRelease": nil})
+		s.run(upgrade).succeeds("from 0.18.1 to 0.19.0")
+		s.run(rollBack).succeeds("from 0.19.0 to 0.17.0")
+		s.paste("helm get values karpenter --namespace kube-system").says("real-name", "${HOME} and $${literal}").omits("requests")
+	})
+}
+
+func TestAdoptionRefusesWhatItCannotTakeAndStoresNothing(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{provider: "azure"})
+	refused := func(words ...string) {
+		t.Helper()
+		s.run(adopt).fails(words...)
+		require.Zero(t, s.settings().Revision)
+		require.Nil(t, s.record().KubeSystemUID)
+		s.requireConditions()
+	}
+	refused("nothing to adopt", "No autoscaler was found")
+
+	s.installAsGuideDoes("first", "0.16.0", "azure", "podAnnotations: {large: "+strings.Repeat("x", 70<<10)+"}", "--set replicas=0")
+	refused("too large to store", "64 KiB")
+
+	s.installAsGuideDoes("second", "0.16.0", "azure", "nameOverride: second")
+	refused("more than one Node Autoscaler", "first/karpenter", "second/karpenter", "--na-release")
+
+	s.startClient("A=b", "clusters change demo --na-release second/karpenter").wait().succeeds()
+	s.paste(`kubectl label deployment --all --namespace second helm.toolkit.fluxcd.io/name=nodes`).succeeds()
+	s.unchangedBy(func() {
+		for _, route := range []string{adopt, installNA, upgrade, uninstall} {
+			s.run(route).fails("is managed by Flux HelmRelease nodes")
+		}
+	})
+	require.Equal(t, "Flux HelmRelease nodes", *s.record().Components[0].ManagedBy)
+
+	s.apply(widgets("v1", "size", ""))
+	s.paste(`kubectl label deployment --all --namespace second helm.toolkit.fluxcd.io/name- &&
+kubectl scale deployment --all --namespace second --replicas 1 &&
+kubectl annotate customresourcedefinitions --all meta.helm.sh/release-name=karpenter-crd meta.helm.sh/release-namespace=second`).succeeds()
+	s.run(adopt).succeeds("another Node Autoscaler", "do not explain: Deployment/", "spec.replicas", "is not published",
+		"belong to Helm release karpenter-crd")
+	require.False(t, *s.settings().ManageCRDs)
+	require.True(t, slices.Contains(s.record().Conditions, "drifted"))
+	s.run(installWA).succeeds("Apply the CRDs")
+}
+
+func TestConnectReportsWhatRunsAlreadyAndWhoManagesIt(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.installWithPlainHelm(waRelease, sampleToUpgrade(t, "0.9.0", "workloadAutoscaler"), "0.5.0", "--set", "nodeAgent.enable=false")
+	s.paste("kubectl create --filename - <<<" + shell.Quote(`{apiVersion: apps/v1, kind: Deployment,
+metadata: {name: karpenter, namespace: kube-system, annotations: {argocd.argoproj.io/tracking-id: "nodes:apps/Deployment:kube-system/karpenter"}},
+spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: karpenter/controller}]}}}}`)).succeeds()
+	s.console.Call(http.MethodDelete, "/clusters/"+s.id, nil).Expect(http.StatusOK)
+
+	s.paste(connectCommand(s, "aws", "demo"), "CLOUDPILOT_ACCOUNT_ID=1").succeeds(
+		"Deployment kube-system/karpenter, which Argo CD application nodes manages",
+		"Found a Workload Autoscaler: Helm release cloudpilot/workload-autoscaler (workload-autoscaler 0.5.0)", "run adopt demo")
+	s.id = connectedRecord(s).ClusterID
+	require.Equal(t, "external unknown", s.states())
+	require.Nil(t, s.record().ObservedAt)
+
+	s.run(installNA).fails("is managed by Argo CD application nodes")
+	s.run(adopt).succeeds("is managed by Argo CD application nodes", "its values are waValues")
+	s.planIsEmpty()
+	s.run(getStatus).succeeds("The Node Autoscaler is managed by Argo CD application nodes")
+	require.Equal(t, "external installed", s.states())
+}

@@ -1,0 +1,156 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/adoption"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Adopt brings the releases of a run's plan under its record. It stores their names, values and state and binds the
+// record, all or nothing. A request that is repeated, since its answer was lost, stores nothing more.
+func (s *Service) Adopt(ctx context.Context, caller command.Caller, asked protocol.AdoptRequest) (reply protocol.Adopted, err error) {
+	published, err := s.releases.Catalog(ctx)
+	if err != nil {
+		return reply, err
+	}
+	var draft adoptionDraft
+	err = s.withRun(ctx, caller, func(run *active) (err error) {
+		draft, err = run.draftAdoption(asked, published)
+		return err
+	})
+	if err != nil {
+		return reply, err
+	}
+	// The check is the slow part, so it comes before the lock.
+	result, err := s.settings.CheckAdopted(ctx, draft.after)
+	if err != nil {
+		return reply, err
+	}
+	warnings, err := draft.judge(result)
+	if err != nil {
+		return reply, err
+	}
+	err = s.withRun(ctx, caller, func(run *active) error {
+		if !run.approved() {
+			if err := run.storeAdoption(ctx, draft, asked, published); err != nil {
+				return err
+			}
+		}
+		reply.Messages = append(run.describeAdoption(published), warnings...)
+		return nil
+	})
+	return reply, err
+}
+
+// adoptionDraft is a cluster as an adoption would leave it.
+type adoptionDraft struct {
+	adoptees []plan.Adoptee
+	after    settings.Stored
+	names    cluster.Patch
+}
+
+func (a *active) draftAdoption(asked protocol.AdoptRequest, published catalog.Catalog) (adoptionDraft, error) {
+	draft := adoptionDraft{adoptees: a.plan.Adoptees, after: a.cluster, names: cluster.Patch{Fields: values.Record{}}}
+	if len(draft.adoptees) == 0 || a.changesNothing() || a.plan.KubeSystemUID != asked.KubeSystemUID {
+		return draft, errNoPlan
+	}
+	desired := a.cluster.Resolve(published)
+	for _, each := range draft.adoptees {
+		live := asked.Releases[each.Component]
+		if live.Seen.Revision != each.Revision.Number {
+			return draft, errNoPlan
+		}
+		text, err := adoption.Text(each, live.Values)
+		if err != nil {
+			return draft, err
+		}
+		agreeing, _ := values.Recipe{Rules: desired.RulesFor(each.Component, each.Revision)}.Compare(desired.Record, live.Values)
+		draft.after.Settings = draft.after.Settings.Adopting(each.Component, text, values.Adoption{
+			Version: each.Revision.ChartVersion, Rules: agreeing, Record: desired.Record,
+			CRDOwner: cut(protocol.OneLine(live.CRDOwner), maxPathBytes),
+		})
+		maps.Copy(draft.names.Fields, cluster.ReleaseFields(each.Component, each.Release))
+	}
+	var err error
+	draft.after.Record, err = a.cluster.Patched(draft.names)
+	return draft, err
+}
+
+// judge refuses values that could not be read back. Any other finding is about the target, and about values that run
+// already, so it is passed on.
+func (d adoptionDraft) judge(result check.Result) (warnings plan.Messages, err error) {
+	for _, each := range d.adoptees {
+		field, target := check.StoredField(each.Component), result.Previews[each.Component].Chart
+		for _, finding := range result.Findings {
+			switch {
+			case finding.Field != field || finding.Severity == check.Info || finding.Code == check.SecretInClear:
+			case finding.IsError() && !finding.Forceable():
+				return nil, refusal.Invalid.Errorf("The values of Helm release %s cannot be stored. %s Nothing was stored.",
+					each.Release, finding.Message)
+			case target.Name == each.Revision.Chart:
+				warnings.Warn("%s, line %d, with %s: %s [%s]", field, finding.Line, target, finding.Message, finding.Code)
+			}
+		}
+	}
+	return warnings, nil
+}
+
+func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked protocol.AdoptRequest, published catalog.Catalog) error {
+	if a.cluster.Revision != a.caller.Revision || a.cluster.RecordRevision != a.caller.RecordRevision {
+		return refusal.Conflict.Errorf("Someone has just changed the cluster's settings or record. Nothing was stored. Run the command again.")
+	}
+	if err := a.takeLock(ctx); err != nil || a.refused != nil {
+		return err
+	}
+	actor := a.caller.Actor
+	if err := a.cluster.Bind(ctx, a.tx, actor, asked.KubeSystemUID); err != nil {
+		return err
+	}
+	if err := a.cluster.Change(ctx, a.tx, actor, draft.names); err != nil {
+		return err
+	}
+	if err := a.cluster.SaveAdopted(ctx, a.tx, actor, draft.after.Settings); err != nil {
+		return err
+	}
+	desired := a.cluster.Resolve(published)
+	for _, each := range draft.adoptees {
+		live := asked.Releases[each.Component]
+		seen := bounded(live.Seen)
+		a.cluster.Adopt(each.Component, a.row.ID, seen, desired.AdoptedInputs(each.Component, seen, live.VariableIsSet), asked.KubeSystemUID)
+		detail := fmt.Sprintf("run %d: %s %s in %s", a.row.ID, each.Component.Spec().Title, seen.Version, each.Release)
+		if err := actor.Record(ctx, a.tx, audit.ClusterAdopt, &a.cluster.ID, detail); err != nil {
+			return err
+		}
+	}
+	return a.cluster.StoreState(ctx, a.tx)
+}
+
+func (a *active) describeAdoption(published catalog.Catalog) (lines plan.Messages) {
+	desired := a.cluster.Resolve(published)
+	for _, each := range desired.Components {
+		if !slices.ContainsFunc(a.plan.Adoptees, func(adoptee plan.Adoptee) bool { return adoptee.Component == each.Name }) {
+			continue
+		}
+		title := each.Name.Spec().Title
+		lines.Note("The %s is Helm release %s, and its values are %s in settings revision %d.",
+			title, each.Release, check.StoredField(each.Name), desired.Revision)
+		if each.Target != nil && desired.EditedSince(a.cluster.Installed[each.Name].Applied, each) {
+			lines.Warn("The %s is pending: the next upgrade also applies what was saved before, such as Pre Run's values, "+
+				"an image source or NodeOverlays.", title)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,54 @@
+package settings
+
+import (
+	"context"
+	"maps"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// Adopting returns the settings with a live release's values in them, and with the profile held back from it.
+func (s Settings) Adopting(name component.Name, text string, adoption values.Adoption) Settings {
+	if name == component.NA {
+		s.NAValues = &text
+	} else {
+		s.WAValues = &text
+	}
+	// Where the user has turned it off, it holds for every component.
+	if !s.ManagesCRDs() && !s.adoptionLeftCRDs() {
+		adoption.CRDOwner = ""
+	}
+	if adoption.CRDOwner != "" {
+		s.ManageCRDs = new(false)
+	}
+	adopted := map[component.Name]*values.Adoption{}
+	maps.Copy(adopted, s.Adopted)
+	adopted[name], s.Adopted = &adoption, adopted
+	return s
+}
+
+func (s Settings) adoptionLeftCRDs() bool {
+	for _, adoption := range s.Adopted {
+		if adoption.CRDOwner != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// CheckAdopted checks a cluster as an adoption would leave it.
+func (s *Store) CheckAdopted(ctx context.Context, adopted Stored) (check.Result, error) {
+	return s.check(ctx, adopted, preview.Save)
+}
+
+// SaveAdopted stores the settings that an adoption has made as the next revision of a locked cluster.
+func (c *Stored) SaveAdopted(ctx context.Context, tx *db.Queries, actor auth.Actor, adopted Settings) (err error) {
+	c.Revision, err = c.saveRevision(ctx, tx, actor, adopted, nil)
+	c.Settings = adopted
+	return err
+}
