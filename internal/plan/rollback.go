@@ -12,8 +12,8 @@ import (
 func (p *planner) planRollback() error {
 	run, changes := p.lastChanges()
 	if run == 0 {
-		return refusal.Conflict.Errorf("There is nothing to roll back: no run is on record that changed the chart or the " +
-			"values of an autoscaler here. One from before the console could roll back does not count. " +
+		return refusal.Conflict.Errorf("There is nothing to roll back: no run is on record that changed the " +
+			"chart or the values of an autoscaler here. One from before the console could roll back does not count. " +
 			"For that, use helm history and helm rollback.")
 	}
 	var outcomes, installed []string
@@ -33,8 +33,9 @@ func (p *planner) planRollback() error {
 		}
 	}
 	if len(outcomes) == 0 {
-		return refusal.Conflict.Errorf("There is nothing to roll back to: the last run that changed anything, run %d, was the "+
-			"first install of the %s. To remove it, use the uninstall command.", run, strings.Join(installed, " and the "))
+		return refusal.Conflict.Errorf("There is nothing to roll back to: the last run that changed anything, "+
+			"run %d, was the first install of the %s. To remove it, use the uninstall command.",
+			run, strings.Join(installed, " and the "))
 	}
 	for _, title := range installed {
 		p.plan.Messages.Warn("The %s stays as it is: run %d was its first install.", title, run)
@@ -83,7 +84,8 @@ func (p *planner) addReturn(of Component, undone Change) error {
 	if live.Content != target.Content {
 		step.Change = change
 	} else {
-		p.plan.Messages.Note("The deployed revision of release %s has that chart and those values already.", of.Release.Name)
+		p.plan.Messages.Note("Release %s was last deployed with that chart and those values already.",
+			of.Release.Name)
 	}
 	if step.Recovery, step.RecoveryReason = history.recovery(); step.Recovery != NoRecovery && p.Options.PlanOnly {
 		p.plan.Messages.Note("Release %s needs recovery. %s", of.Release.Name, step.RecoveryReason)
@@ -107,9 +109,10 @@ func (c Change) revisionBefore(of Component, history History) (Revision, error) 
 	default:
 		return target, nil
 	}
-	return Revision{}, refusal.Conflict.Errorf("The %s cannot go back to before run %d: release %s %s. Nothing was changed. "+
-		"It had chart %s. To get there, restore the earlier settings, choose a targetRelease with that chart, and run the "+
-		"install command with CLOUDPILOT_ALLOW_VERSION_JUMP=true.", of.Name.Spec().Title, c.Run, of.Release.Name, cause, c.Before.Version)
+	return Revision{}, refusal.Conflict.Errorf("The %s cannot go back to before run %d: release %s %s. "+
+		"Nothing was changed. It had chart %s. To get there, restore the earlier settings, choose a targetRelease "+
+		"with that chart, and run the install command with CLOUDPILOT_ALLOW_VERSION_JUMP=true.",
+		of.Name.Spec().Title, c.Run, of.Release.Name, cause, c.Before.Version)
 }
 
 func returnAction(name component.Name, live, target Revision) string {
@@ -117,5 +120,6 @@ func returnAction(name component.Name, live, target Revision) string {
 	if live.ChartVersion == target.ChartVersion {
 		return fmt.Sprintf("Roll back %s %s to the values of revision %d", title, target.ChartVersion, target.Number)
 	}
-	return fmt.Sprintf("Roll back %s from %s to %s, as in revision %d", title, live.ChartVersion, target.ChartVersion, target.Number)
+	return fmt.Sprintf("Roll back %s from %s to %s, as in revision %d",
+		title, live.ChartVersion, target.ChartVersion, target.Number)
 }

@@ -10,7 +10,7 @@ import (
 
 // Hold is what a rollback took back, and nothing unattended may apply again. It is zero if there is no such thing.
 type Hold struct {
-	// Run is the run that was rolled back.
+	// Run is the last run that was rolled back.
 	Run int64 `json:"run"`
 	// Versions are chart versions. Each is held until the component has it, or a newer one.
 	Versions []string `json:"versions,omitempty"`
@@ -26,7 +26,8 @@ func (h Hold) Covers(desired Desired, of Component, version string, applied Inpu
 	if of.Target.Ahead(version) {
 		return slices.Contains(h.Versions, of.Target.Version)
 	}
-	return desired.EditedSince(applied, of) && slices.ContainsFunc(h.Inputs, func(held Inputs) bool { return !desired.EditedSince(held, of) })
+	return desired.EditedSince(applied, of) &&
+		slices.ContainsFunc(h.Inputs, func(held Inputs) bool { return !desired.EditedSince(held, of) })
 }
 
 // After returns what is still held once a step has put a chart version in place.
@@ -52,7 +53,8 @@ func newerThan(version string, versions []string) []string {
 // holdAfter returns the hold that a rollback of a change leaves. A run that stopped on the way never reached its
 // target, so the live chart is held as well.
 func (p *planner) holdAfter(undone Change, of Component, live Revision) Hold {
-	versions := append(newerThan(undone.Before.Version, []string{undone.Version, live.ChartVersion}), p.Past[of.Name].Hold.Versions...)
+	versions := newerThan(undone.Before.Version, []string{undone.Version, live.ChartVersion})
+	versions = append(versions, p.Past[of.Name].Hold.Versions...)
 	slices.Sort(versions)
 	hold := Hold{Run: undone.Run, Versions: slices.Compact(versions)}
 	if undone.Inputs != nil {
@@ -68,9 +70,9 @@ func (p *planner) skipsHeld(of Component, live string) bool {
 		return false
 	}
 	title := of.Name.Spec().Title
-	p.plan.Messages.Note("The %s stays at %s, since the upgrade to %s in run %d was rolled back. "+
+	p.plan.Messages.Note("The %s stays at %s, since the upgrade to %s was rolled back. "+
 		"Unattended upgrades wait for a newer target. To apply this one again, run the manual upgrade.",
-		title, live, of.Target.Version, hold.Run)
+		title, live, of.Target.Version)
 	if seen := p.Facts.Seen[of.Name]; !seen.Healthy() {
 		p.plan.Messages.Warn("The %s is not ready: %s.", title, seen.Problems())
 	}
@@ -81,7 +83,7 @@ func (p *planner) skipsHeld(of Component, live string) bool {
 func (p *planner) warnOfHeld(of Component, live string, path []catalog.Pin) {
 	hold, title := p.Past[of.Name].Hold, of.Name.Spec().Title
 	if p.Kind != AutoUpgrade && hold.Covers(p.Desired, of, live, p.Applied[of.Name]) {
-		p.plan.Messages.Warn("This applies to the %s again what run %d did, which was rolled back.", title, hold.Run)
+		p.plan.Messages.Warn("This applies again what was rolled back on the %s.", title)
 		return
 	}
 	for _, pin := range path {

@@ -45,7 +45,7 @@ type Checkpoint struct {
 	Inputs Inputs `json:"inputs,omitzero"`
 }
 
-// isOf reports whether a revision belongs to the install that the checkpoint was taken of. A new one reuses the numbers.
+// isOf reports whether a revision belongs to the install that the checkpoint is from. A new one reuses the numbers.
 func (c Checkpoint) isOf(revision Revision) bool {
 	if c.Installed.IsZero() || revision.Installed.IsZero() {
 		return !revision.Installed.After(c.At.Add(clockSlack))
@@ -59,7 +59,8 @@ func (p *planner) changeOf(of Component, version string, inputs *Inputs) *Change
 	change := &Change{Newest: history.Newest().Number, Version: version, Inputs: inputs}
 	if live, deployed := history.Deployed(); deployed {
 		change.Before = Checkpoint{
-			Revision: live.Number, Version: live.ChartVersion, At: p.Now, Installed: live.Installed, Inputs: p.Applied[of.Name],
+			Revision: live.Number, Version: live.ChartVersion, At: p.Now, Installed: live.Installed,
+			Inputs: p.Applied[of.Name],
 		}
 		if p.Unfinished[of.Name] || slices.ContainsFunc(p.Facts.Seen[of.Name].Drift, Drift.IsOfRelease) {
 			change.Before.Inputs.Outdated = true
@@ -120,7 +121,7 @@ func (p Past) Cancel(run int64) Past {
 	return p
 }
 
-// BeginRollback notes a rollback of the last change. undoing is nil if the release has that chart and those values already.
+// BeginRollback notes a rollback of the last change. undoing is nil if it changes neither chart nor values.
 func (p Past) BeginRollback(undoing *Change, hold Hold) Past {
 	p.Hold = hold
 	if undoing == nil || len(p.Changes) == 0 {
@@ -152,7 +153,8 @@ func (p Past) Settled(history History) Past {
 		known := sameInstall && before.Content != 0 && after.Content != 0
 		switch {
 		// While the release needs recovery, a run that reapplied it still counts: a rollback then only recovers it.
-		case sameInstall && last.After == last.Newest, known && before.Content == after.Content && newest.Status == "deployed":
+		case sameInstall && last.After == last.Newest,
+			known && before.Content == after.Content && newest.Status == "deployed":
 			p = p.Cancel(last.Run)
 		case known && before.Content != after.Content:
 			p.Changes = []Change{last}

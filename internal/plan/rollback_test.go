@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,10 +35,13 @@ func pastOf(runs string, history plan.History) (past plan.Past) {
 		for i, field := range strings.FieldsFunc(text, func(char rune) bool { return char == ':' || char == '-' }) {
 			numbers[i], _ = strconv.Atoi(field)
 		}
-		run, change := int64(numbers[0]), plan.Change{Newest: numbers[1], Version: "1.2.0", Inputs: &plan.Inputs{}}
+		run := int64(numbers[0])
+		change := plan.Change{Newest: numbers[1], Version: "1.2.0", Inputs: &plan.Inputs{}}
 		if numbers[1] > 0 {
 			before := history[numbers[1]-1]
-			change.Before = plan.Checkpoint{Revision: before.Number, Version: before.ChartVersion, At: now, Installed: before.Installed}
+			change.Before = plan.Checkpoint{
+				Revision: before.Number, Version: before.ChartVersion, At: now, Installed: before.Installed,
+			}
 		}
 		past = past.Begin(run, change).Left(run, numbers[2])
 	}
@@ -60,7 +64,7 @@ func rollbackOf(nodes, workloads live) plan.Request {
 func returns(made plan.Plan) string {
 	var all []string
 	for _, step := range made.Steps {
-		all = append(all, strings.TrimSpace(string(step.Component)+" to "+strconv.Itoa(step.ReturnTo)+" "+string(step.Recovery)))
+		all = append(all, strings.TrimSpace(fmt.Sprint(step.Component, " to ", step.ReturnTo, " ", step.Recovery)))
 	}
 	return strings.Join(all, "; ")
 }
@@ -72,22 +76,34 @@ func TestRollbackReturnsToBeforeTheLastRunThatChanged(t *testing.T) {
 		na, wa     live
 		want, says string
 	}{
-		"all minors of a run":         {na: upgraded, want: "na to 1", says: "from before run 5"},
-		"both components":             {na: upgraded, wa: upgraded, want: "na to 1; wa to 1"},
-		"values alone":                {na: live{"1.0.0/a 1.0.0/b", "5:1-2"}, want: "na to 1"},
-		"one was only reapplied":      {na: upgraded, wa: live{"0.9.0 1.2.0 1.2.0", "4:1-2 5:2-3"}, want: "na to 1", says: "run 5 did not change it"},
-		"one was changed later":       {na: upgraded, wa: live{"1.0.0/a 1.0.0/b", "6:1-2"}, want: "wa to 1"},
-		"one was a first install":     {na: upgraded, wa: live{"1.2.0", "5:0-1"}, want: "na to 1", says: "was its first install"},
-		"reapplies do not count":      {na: live{"1.0.0 1.1.0 1.1.0 1.1.0", "5:1-2 6:2-3 7:3-"}, want: "na to 1"},
-		"a run that undid itself":     {na: live{"1.0.0 1.1.0 1.2.0:failed 1.1.0", "5:1-2 6:2-4"}, want: "na to 1"},
-		"one that undid its last":     {na: live{"1.0.0 1.1.0 1.2.0:failed 1.1.0", "5:1-4"}, want: "na to 1"},
-		"killed before Helm wrote":    {na: live{"1.0.0 1.1.0", "5:1-2 6:2-"}, want: "na to 1"},
-		"killed in its second step":   {na: live{"1.0.0 1.1.0 1.2.0:pending-upgrade", "5:1-"}, want: "na to 1 roll-back"},
-		"killed in its first step":    {na: live{"0.9.0 1.0.0 1.1.0:pending-upgrade", "4:1-2 5:2-"}, want: "na to 2 roll-back"},
-		"killed in a reapply":         {na: live{"1.0.0 1.1.0 1.1.0:pending-upgrade", "5:1-2 6:2-"}, want: "na to 2 roll-back"},
-		"a helm upgrade since":        {na: live{"1.0.0 1.1.0 1.1.0/hand", "5:1-2"}, want: "na to 1"},
-		"one since a reapply":         {na: live{"1.0.0 1.1.0 1.1.0 1.1.0/hand", "5:1-2 6:2-3"}, want: "na to 1"},
-		"a helm rollback since":       {na: live{"0.9.0 1.0.0 1.1.0 1.0.0", "4:1-2 5:2-3"}, want: "na to 2", says: "already"},
+		"all minors of a run": {na: upgraded, want: "na to 1", says: "from before run 5"},
+		"both components":     {na: upgraded, wa: upgraded, want: "na to 1; wa to 1"},
+		"values alone":        {na: live{"1.0.0/a 1.0.0/b", "5:1-2"}, want: "na to 1"},
+		"one was only reapplied": {
+			na: upgraded, wa: live{"0.9.0 1.2.0 1.2.0", "4:1-2 5:2-3"}, want: "na to 1", says: "run 5 did not change it",
+		},
+		"one was changed later": {na: upgraded, wa: live{"1.0.0/a 1.0.0/b", "6:1-2"}, want: "wa to 1"},
+		"one was a first install": {
+			na: upgraded, wa: live{"1.2.0", "5:0-1"}, want: "na to 1", says: "was its first install",
+		},
+		"reapplies do not count":   {na: live{"1.0.0 1.1.0 1.1.0 1.1.0", "5:1-2 6:2-3 7:3-"}, want: "na to 1"},
+		"a run that undid itself":  {na: live{"1.0.0 1.1.0 1.2.0:failed 1.1.0", "5:1-2 6:2-4"}, want: "na to 1"},
+		"one that undid its last":  {na: live{"1.0.0 1.1.0 1.2.0:failed 1.1.0", "5:1-4"}, want: "na to 1"},
+		"killed before Helm wrote": {na: live{"1.0.0 1.1.0", "5:1-2 6:2-"}, want: "na to 1"},
+		"killed in its second step": {
+			na: live{"1.0.0 1.1.0 1.2.0:pending-upgrade", "5:1-"}, want: "na to 1 roll-back",
+		},
+		"killed in its first step": {
+			na: live{"0.9.0 1.0.0 1.1.0:pending-upgrade", "4:1-2 5:2-"}, want: "na to 2 roll-back",
+		},
+		"killed in a reapply": {
+			na: live{"1.0.0 1.1.0 1.1.0:pending-upgrade", "5:1-2 6:2-"}, want: "na to 2 roll-back",
+		},
+		"a helm upgrade since": {na: live{"1.0.0 1.1.0 1.1.0/hand", "5:1-2"}, want: "na to 1"},
+		"one since a reapply":  {na: live{"1.0.0 1.1.0 1.1.0 1.1.0/hand", "5:1-2 6:2-3"}, want: "na to 1"},
+		"a helm rollback since": {
+			na: live{"0.9.0 1.0.0 1.1.0 1.0.0", "4:1-2 5:2-3"}, want: "na to 2", says: "already",
+		},
 		"a version that is no semver": {na: live{"nightly 1.1.0", "5:1-2"}, want: "na to 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -126,17 +142,26 @@ func TestRollbackIsRefusedWithNothingToReturnTo(t *testing.T) {
 		byOld  bool
 		says   string
 	}{
-		"nothing is installed":  {says: "nothing to roll back: no run is on record"},
-		"no run was recorded":   {na: live{"1.0.0 1.1.0", ""}, says: "no run is on record"},
-		"only reapplies":        {na: live{"1.0.0 1.1.0 1.1.0", "5:2-3"}, says: "no run is on record"},
-		"a first install":       {na: live{"1.0.0 1.0.0", "4:0-1 5:1-2"}, says: "run 4, was the first install of the Node Autoscaler"},
-		"one that failed":       {na: live{"1.0.0:failed", "4:0-"}, says: "first install"},
-		"a later first install": {na: upgraded, wa: live{"1.0.0", "6:0-1"}, says: "first install of the Workload Autoscaler"},
-		"pruned": {
-			na: upgraded, since: func(history plan.History) plan.History { return history[1:] }, says: "no longer has revision 1",
+		"nothing is installed": {says: "nothing to roll back: no run is on record"},
+		"no run was recorded":  {na: live{"1.0.0 1.1.0", ""}, says: "no run is on record"},
+		"only reapplies":       {na: live{"1.0.0 1.1.0 1.1.0", "5:2-3"}, says: "no run is on record"},
+		"a first install": {
+			na: live{"1.0.0 1.0.0", "4:0-1 5:1-2"}, says: "run 4, was the first install of the Node Autoscaler",
 		},
-		"uninstalled":                           {na: upgraded, since: func(plan.History) plan.History { return nil }, says: "has been uninstalled since"},
-		"reinstalled":                           {na: upgraded, since: reinstall, says: "has been installed anew since"},
+		"one that failed": {na: live{"1.0.0:failed", "4:0-"}, says: "first install"},
+		"a later first install": {
+			na: upgraded, wa: live{"1.0.0", "6:0-1"}, says: "first install of the Workload Autoscaler",
+		},
+		"pruned": {
+			na: upgraded, since: func(history plan.History) plan.History { return history[1:] },
+			says: "no longer has revision 1",
+		},
+		"uninstalled": {
+			na: upgraded, since: func(plan.History) plan.History { return nil }, says: "has been uninstalled since",
+		},
+		"reinstalled": {
+			na: upgraded, since: reinstall, says: "has been installed anew since",
+		},
 		"reinstalled after the shell installer": {na: upgraded, since: reinstall, byOld: true, says: "installed anew"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -159,7 +184,8 @@ func TestRunsOfTheShellInstallerAreJudgedByTheNextRunner(t *testing.T) {
 	for run, revisions := range []string{"1.0.0", "1.0.0 1.2.0", "1.0.0 1.2.0 1.2.0"} {
 		upgrade := request(plan.Upgrade, "1.2.0")
 		upgrade.Facts.Histories[na] = history(revisions)
-		asked.Past[na] = asked.Past[na].Settled(history(revisions)).Begin(int64(run+1), *mustMake(t, upgrade).Steps[0].Change)
+		change := mustMake(t, upgrade).Steps[0].Change
+		asked.Past[na] = asked.Past[na].Settled(history(revisions)).Begin(int64(run+1), *change)
 	}
 	asked.Facts.Histories[na] = contents("1.0.0 1.2.0 1.2.0 1.2.0")
 
@@ -180,7 +206,8 @@ func TestRollbackIsRepeatedUntilItFinishesAndThenIsTheLastChange(t *testing.T) {
 
 	begin()
 	for _, name := range component.All {
-		asked.Facts.Histories[name], asked.Past[name] = contents("1.0.0 1.2.0 1.0.0"), asked.Past[name].FinishRollback(7)
+		asked.Facts.Histories[name] = contents("1.0.0 1.2.0 1.0.0")
+		asked.Past[name] = asked.Past[name].FinishRollback(7)
 	}
 	made := mustMake(t, asked)
 	require.Equal(t, "na to 2; wa to 2", returns(made))
@@ -194,10 +221,12 @@ func TestRollbackBringsBackTheInputsButForTheOverlays(t *testing.T) {
 		seen                 plan.Observation
 		unfinished, outdated bool
 	}{
-		"as applied": {}, "after helm by hand": {seen: byHand, outdated: true}, "after an unfinished run": {unfinished: true, outdated: true},
+		"as applied": {}, "after helm by hand": {seen: byHand, outdated: true},
+		"after an unfinished run": {unfinished: true, outdated: true},
 	} {
 		upgrade := request(plan.Upgrade, "1.2.0")
-		upgrade.Facts.Histories[na], upgrade.Facts.Seen = contents("1.1.0"), map[component.Name]plan.Observation{na: c.seen}
+		upgrade.Facts.Histories[na] = contents("1.1.0")
+		upgrade.Facts.Seen = map[component.Name]plan.Observation{na: c.seen}
 		upgrade.Applied = map[component.Name]plan.Inputs{na: {PreRunSHA256: "old", OverlaysSHA256: "old"}}
 		upgrade.Unfinished = map[component.Name]bool{na: c.unfinished}
 		asked := rollbackOf(live{revisions: "1.1.0 1.2.0"}, live{})
@@ -225,11 +254,13 @@ func TestHoldStopsOnlyAnUnattendedUpgradeToTheSameTarget(t *testing.T) {
 		target, says string
 		steps        int
 	}{
-		"the same target":         {plan.AutoUpgrade, "1.2.0", "stays at 1.0.0, since the upgrade to 1.2.0 in run 5 was rolled back", 0},
+		"the same target": {
+			plan.AutoUpgrade, "1.2.0", "stays at 1.0.0, since the upgrade to 1.2.0 was rolled back", 0,
+		},
 		"the chart that was live": {plan.AutoUpgrade, "1.1.2", "stays at 1.0.0", 0},
 		"a newer target":          {plan.AutoUpgrade, "1.2.1", "leads through 1.1.2, which was rolled back", 2},
 		"another target":          {plan.AutoUpgrade, "1.1.0", "", 1},
-		"a manual upgrade":        {plan.Upgrade, "1.2.0", "again what run 5 did, which was rolled back", 2},
+		"a manual upgrade":        {plan.Upgrade, "1.2.0", "applies again what was rolled back", 2},
 	} {
 		asked := request(c.kind, c.target)
 		asked.Facts.Histories[na], asked.Past = contents("1.0.0"), map[component.Name]plan.Past{na: {Hold: hold}}
@@ -238,7 +269,7 @@ func TestHoldStopsOnlyAnUnattendedUpgradeToTheSameTarget(t *testing.T) {
 		require.Contains(t, messagesOf(made), c.says, name)
 	}
 
-	require.Equal(t, []string{"1.1.2", "1.2.0"}, hold.After("1.0.0", true).Versions, "a reapply of the older chart lifts nothing")
+	require.Equal(t, []string{"1.1.2", "1.2.0"}, hold.After("1.0.0", true).Versions, "a reapply lifts nothing")
 	require.Equal(t, []string{"1.2.0"}, hold.After("1.1.2", true).Versions)
 	require.Zero(t, hold.After("1.2.1", true))
 	require.NotEmpty(t, hold.After("1.2.1", false).Inputs, "an unattended upgrade applies no settings")

@@ -101,7 +101,7 @@ func whatStays(done []*step) (sentences []string) {
 			continue
 		}
 		if s.Returns() {
-			sentences = append(sentences, fmt.Sprintf("The %s stays rolled back, at %s. Run the rollback again to finish it.",
+			sentences = append(sentences, fmt.Sprintf("The %s stays rolled back, at %s. The next rollback does the rest.",
 				s.Component.Spec().Title, s.Chart.Version))
 			continue
 		}

@@ -25,7 +25,8 @@ func (r *runner) checkReturn(ctx context.Context, s *step) error {
 
 	stored, err := target.Objects()
 	if err != nil {
-		return fmt.Errorf("The manifest of revision %d of release %s does not parse. Nothing was changed.", s.ReturnTo, s.Release.Name)
+		return fmt.Errorf("Revision %d of release %s does not parse. Nothing was changed.",
+			s.ReturnTo, s.Release.Name)
 	}
 	s.objects = touchedByRollback(stored)
 	if err := r.warnOfMissingCRDs(ctx, s, kube.OnlyCRDs(helm.Owned(stored, s.Release))); err != nil {
@@ -42,7 +43,8 @@ func (r *runner) checkReturn(ctx context.Context, s *step) error {
 		err = rejected.cause
 	}
 	if err != nil {
-		return fmt.Errorf("Kubernetes refuses %s as it was in revision %d. Nothing was changed.\n%s", s.Title(), s.ReturnTo, s.redactor.error(err))
+		return fmt.Errorf("Kubernetes refuses %s as it was in revision %d. Nothing was changed.\n%s",
+			s.Title(), s.ReturnTo, s.redactor.error(err))
 	}
 	return r.checkEffects(ctx, []*step{s})
 }

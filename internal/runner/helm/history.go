@@ -12,8 +12,8 @@ import (
 func numberContents(revisions []Revision) {
 	for i, revision := range revisions {
 		first := slices.IndexFunc(revisions, func(other Revision) bool {
-			sameValues := len(other.Values)+len(revision.Values) == 0 || reflect.DeepEqual(other.Values, revision.Values)
-			return other.Chart == revision.Chart && other.ChartVersion == revision.ChartVersion && sameValues
+			return other.Chart == revision.Chart && other.ChartVersion == revision.ChartVersion &&
+				(len(other.Values)+len(revision.Values) == 0 || reflect.DeepEqual(other.Values, revision.Values))
 		})
 		revisions[i].Content = revisions[first].Number
 	}

@@ -22,7 +22,9 @@ func (r *Release) LeaveCRDs() { r.config.KubeClient = clientWithoutCRDs{r.client
 
 type clientWithoutCRDs struct{ *client }
 
-func (c clientWithoutCRDs) Update(originals, targets helmkube.ResourceList, options ...helmkube.ClientUpdateOption) (*helmkube.Result, error) {
+func (c clientWithoutCRDs) Update(
+	originals, targets helmkube.ResourceList, options ...helmkube.ClientUpdateOption,
+) (*helmkube.Result, error) {
 	isOther := func(info *resource.Info) bool { return info.Mapping.GroupVersionKind.Kind != kube.CRDKind }
 	return c.client.Update(originals.Filter(isOther), targets.Filter(isOther), options...)
 }
