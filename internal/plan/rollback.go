@@ -110,7 +110,7 @@ func (c Change) revisionBefore(of Component, history History) (Revision, error) 
 		return target, nil
 	}
 	return Revision{}, refusal.Conflict.Errorf("The %s cannot go back to before run %d: release %s %s. "+
-		"Nothing was changed. It had chart %s. To get there, restore the earlier settings, choose a targetRelease "+
+		"Nothing was changed. It had chart %s. To get there, restore the earlier settings, target a release "+
 		"with that chart, and run the install command with CLOUDPILOT_ALLOW_VERSION_JUMP=true.",
 		of.Name.Spec().Title, c.Run, of.Release.Name, cause, c.Before.Version)
 }

@@ -79,7 +79,7 @@ func (p *planner) skipsHeld(of Component, live string) bool {
 	return true
 }
 
-// warnOfHeld says so if a path has what was rolled back. No minor may be skipped, so a newer target can lead through it.
+// warnOfHeld says so if a path has what was rolled back. The way to a newer target can lead through it.
 func (p *planner) warnOfHeld(of Component, live string, path []catalog.Pin) {
 	hold, title := p.Past[of.Name].Hold, of.Name.Spec().Title
 	if p.Kind != AutoUpgrade && hold.Covers(p.Desired, of, live, p.Applied[of.Name]) {

@@ -80,7 +80,8 @@ func TestRollbackReturnsToBeforeTheLastRunThatChanged(t *testing.T) {
 		"both components":     {na: upgraded, wa: upgraded, want: "na to 1; wa to 1"},
 		"values alone":        {na: live{"1.0.0/a 1.0.0/b", "5:1-2"}, want: "na to 1"},
 		"one was only reapplied": {
-			na: upgraded, wa: live{"0.9.0 1.2.0 1.2.0", "4:1-2 5:2-3"}, want: "na to 1", says: "run 5 did not change it",
+			na: upgraded, wa: live{"0.9.0 1.2.0 1.2.0", "4:1-2 5:2-3"},
+			want: "na to 1", says: "run 5 did not change it",
 		},
 		"one was changed later": {na: upgraded, wa: live{"1.0.0/a 1.0.0/b", "6:1-2"}, want: "wa to 1"},
 		"one was a first install": {

@@ -52,7 +52,8 @@ func (a *active) recordLeft(name component.Name, seen plan.Observation) {
 // not say when it begins a step, so for that only Helm's history tells.
 func (a *active) cancelUntouched(name component.Name) {
 	state := a.cluster.States[name]
-	if a.request.seesLiveState() && state.AppliedRun != a.row.ID && state.UnfinishedRun == 0 && len(state.Past.Changes) > 0 {
+	untouched := state.AppliedRun != a.row.ID && state.UnfinishedRun == 0
+	if a.request.seesLiveState() && untouched && len(state.Past.Changes) > 0 {
 		a.cluster.SetPast(name, state.Past.Cancel(a.row.ID))
 	}
 }
