@@ -39,15 +39,35 @@ func (c *Cluster) PreviewApplies(ctx context.Context, live *Object, manifests []
 		trial, err := c.TryApply(ctx, manifests[len(manifests)-1], HelmManager)
 		return trial.Result, err
 	}
-	patch, err := jsonpatch.CreateMergePatch(encode(Content(live)), encode(Content(merged)))
-	if err != nil {
-		return nil, err
-	}
-	if result, err := c.tryPatch(ctx, live, types.MergePatchType, patch); err == nil {
+	if result, err := c.tryPatch(ctx, live, types.JSONPatchType, replacing(live, merged)); err == nil {
 		return result, nil
 	}
 	// The preflight has passed it, so it is an object whose CRD is about to change.
 	return merged, ctx.Err()
+}
+
+// replacing returns a JSON patch that gives a live object another's content. A merge patch would take a null in that
+// content for a removal, where an apply takes it for an empty value.
+func replacing(live, next *Object) []byte {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	var patch []operation
+	put := func(parent string, before, after map[string]any) {
+		either := sets.KeySet(before).Union(sets.KeySet(after)).Delete("metadata")
+		for _, key := range sets.List(either) {
+			patch = append(patch, operation{"add", parent + key, after[key]})
+		}
+	}
+	before, after := Content(live), Content(next)
+	put("/", before, after)
+	metadataBefore, _ := before["metadata"].(map[string]any)
+	metadataAfter, _ := after["metadata"].(map[string]any)
+	put("/metadata/", metadataBefore, metadataAfter)
+	encoded, _ := json.Marshal(patch) // It came from YAML or JSON.
+	return encoded
 }
 
 // PreviewMerge returns what Helm's own three-way merge would make of a live object. old is its last manifest.
