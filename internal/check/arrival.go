@@ -86,7 +86,9 @@ func (s *subject) switchedOff(path values.Path, lower any, missing []values.Path
 		if text, _ := valueAt(lost, given).(string); text == "" || !outputHas(files, text) {
 			continue
 		}
-		if field, fromRecord := s.chart.Recipe.RecordPaths()[lost.String()]; fromRecord && !slices.ContainsFunc(s.written.each, s.isOriginOf(lost)) {
+		field, fromRecord := s.chart.Recipe.RecordPaths()[lost.String()]
+		isOrigin := func(layer values.Layer) bool { return layer.Origin == s.origins[lost.String()] }
+		if fromRecord && !slices.ContainsFunc(s.written.each, isOrigin) {
 			s.add(s.atPath(path).finding(Warning, NeverRendered, "The cluster's %s is not applied: with this %.120s, chart %s leaves %.120s out. "+
 				"Remove this, or set that yourself on the object that takes its place.", field, path, s.chart, lost))
 		} else {
@@ -94,10 +96,6 @@ func (s *subject) switchedOff(path values.Path, lower any, missing []values.Path
 				path, s.chart, lost))
 		}
 	}
-}
-
-func (s *subject) isOriginOf(path values.Path) func(values.Layer) bool {
-	return func(layer values.Layer) bool { return layer.Origin == s.origins[path.String()] }
 }
 
 func (c Chart) hasDefault(path values.Path) bool {

@@ -38,12 +38,13 @@ func encodingProblem(field Field, text string, offset int) string {
 func controlProblem(field Field, char rune) string {
 	switch char {
 	case 0:
-		return "has a NUL character (U+0000), which " + field.reader() + " cannot read. Remove it; if the file is UTF-16, save it as UTF-8."
+		return "has a NUL character (U+0000), which " + field.reader() + " cannot read. " +
+			"Remove it; if the file is UTF-16, save it as UTF-8."
 	case '\r':
 		return "has a carriage return (U+000D) with no line feed after it. Remove it, or save the text with LF or CRLF line endings."
 	}
 	if field.isStored() {
-		return fmt.Sprintf(`has the control character %U. Remove it, or write it as \u%04[1]x between double quotes.`, char)
+		return fmt.Sprintf(`has the control character %U. Remove it, or write \u%04[1]x in double quotes.`, char)
 	}
 	return fmt.Sprintf(`has the control character %U, which a terminal would act on when the command is pasted. Remove it, or write it as $'%s'.`,
 		char, hexEscapes(char))

@@ -45,7 +45,8 @@ func (s *subject) reported(path values.Path) bool {
 	at, value := s.atPath(path), s.atNode(s.written.document, s.written.entry(path), s.written.entry(path).value)
 	return slices.ContainsFunc(s.findings, func(finding Finding) bool {
 		found := shell.Position{Line: finding.Line, Column: finding.Column}
-		return finding.Severity != Info && finding.Field == at.field && finding.Path == at.path && (found == at.at || found == value.at)
+		return finding.Severity != Info && finding.Field == at.field && finding.Path == at.path &&
+			(found == at.at || found == value.at)
 	})
 }
 
@@ -77,11 +78,17 @@ func (c *checker) layered(comp component.Name, target Target) (charts []Layered)
 }
 
 // checkCharts checks the written values against the last of the charts, and in less depth against those before it.
-func (c *checker) checkCharts(comp component.Name, release component.Release, charts []Layered, written merged, unsure bool) Preview {
+func (c *checker) checkCharts(comp component.Name, release component.Release, charts []Layered, written merged,
+	unsure bool,
+) Preview {
 	target := charts[len(charts)-1]
-	s := &subject{checker: c, comp: comp, release: release, chart: target.Chart, layers: written.around, written: written}
+	s := &subject{
+		checker: c, comp: comp, release: release, chart: target.Chart, layers: written.around, written: written,
+	}
 	preview := Preview{Chart: target.Chart, Release: release, Layers: s.layers, Written: written.tree, Unsure: unsure}
-	preview.Stored = slices.DeleteFunc(slices.Clone(written.each), func(layer values.Layer) bool { return layer.Origin == values.Customer })
+	preview.Stored = slices.DeleteFunc(slices.Clone(written.each), func(layer values.Layer) bool {
+		return layer.Origin == values.Customer
+	})
 	s.customer = written.tree
 	if !c.inRun {
 		s.customer, s.templated = s.withoutTemplates()

@@ -30,7 +30,8 @@ func (c *checker) findAppends(d *document) {
 		case len(d.leafPath(found.path)) < len(found.path):
 			problem = "is within an item of a list, which has nothing below it to add to. Remove the +."
 		case !isList:
-			problem = "adds to a list, and its value is not one. Start each item with -, or remove the +: maps merge without it."
+			problem = "adds to a list, and its value is not one. " +
+				"Start each item with -, or remove the +: maps merge without it."
 		case replaces:
 			problem = "adds to a list that the key without + replaces. Keep one of the two."
 		default:
@@ -133,7 +134,8 @@ func (c *checker) appended(all *merged, chart Chart, d *document) (values.Tree, 
 		lower, isList := valueAt(path, below).([]any)
 		if !isList && truthy(valueAt(path, below)) {
 			c.add(d.atPath(marked).finding(Error, AppendInvalid,
-				"%.120s adds to a list, and the value below it is not one. Remove the +, and write what chart %s takes there.", marked, chart))
+				"%.120s adds to a list, and the value below it is not one. "+
+					"Remove the +, and write what chart %s takes there.", marked, chart))
 			all.faulty = true
 			continue
 		}
@@ -169,7 +171,8 @@ func (c *checker) hidden(all *merged, upper *document) {
 			at := slices.IndexFunc(all.entries, func(found entry) bool { return slices.Equal(found.path, path) })
 			if at >= 0 {
 				c.add(all.entries[at].place(path).finding(Warning, Overridden,
-					"Pre Run hides this stored value: %s sets %.120s too, and is the higher layer. Remove one of the two.",
+					"Pre Run hides this stored value: %s sets %.120s too, and is the higher layer. "+
+						"Remove one of the two.",
 					upper.variable.Name, path))
 			}
 		}

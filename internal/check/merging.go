@@ -131,7 +131,8 @@ func (s *subject) listReplaced(path values.Path, lower []any, value any) {
 		return
 	}
 	finding := s.atPath(path).finding(Warning, ListReplaced,
-		"A list replaces the one below it, so %s loses %s. Repeat in your list whatever you still want.", path, strings.Join(lost, ", "))
+		"A list replaces the one below it, so %s loses %s. Repeat in your list whatever you still want.",
+		path, strings.Join(lost, ", "))
 	if s.isStored(path) && len(list) > 0 {
 		finding.Message += " To add to that list, write " + path[len(path)-1] + values.AppendMark + " as the key."
 		finding.Suggestion = path.String() + values.AppendMark

@@ -92,6 +92,9 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	if s.full(InvalidKubernetes) {
 		return false
 	}
+	if s.comesFromStandIn(problem) {
+		return true
+	}
 	path := s.written.origin(problem.Path, problem.Value)
 	if path == nil && problem.Other != nil {
 		path = s.written.origin(problem.Other, nil)
@@ -123,7 +126,8 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	}
 	// One value often reaches several objects.
 	if slices.ContainsFunc(s.findings, func(other Finding) bool {
-		return other.Code == InvalidKubernetes && other.Field == at.field && other.Line == at.at.Line && other.Column == at.at.Column
+		return other.Code == InvalidKubernetes && other.Field == at.field &&
+			other.Line == at.at.Line && other.Column == at.at.Column
 	}) {
 		return false
 	}

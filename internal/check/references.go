@@ -2,9 +2,12 @@ package check
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/manifest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -14,21 +17,22 @@ import (
 const standInTrials = 16
 
 // aboutKeys are the findings that hold whatever a reference is filled with.
-var aboutKeys = []Code{UnknownKey, Overridden, RuntimeValue, StorageClassInValues, DigestPinned, ListReplaced}
+var aboutKeys = []Code{
+	UnknownKey, Overridden, RuntimeValue, StorageClassInValues, DigestPinned, ListReplaced, UnsafeText,
+}
 
-// standIns lists what may take the place of the nth string that is not known, the likeliest first.
-func (s *subject) standIns(n int) (candidates []any) {
-	found := s.written.unfilled[n]
-	with := func(text string) string {
+// standIns lists what may take the place of a string that is not known, the likeliest first.
+func (s *subject) standIns(found unfilled) (candidates []any) {
+	with := func(standIn func(form string) string) string {
 		pieces := slices.Clone(found.pieces)
 		for i, piece := range pieces {
 			if piece.Form != "" {
-				pieces[i].Text = text
+				pieces[i].Text = standIn(piece.Form)
 			}
 		}
 		return values.Join(pieces)
 	}
-	candidates = []any{with(fmt.Sprintf("reference-%d", n)), with("1"), 1.0, true, nil}
+	candidates = []any{with(standInFor), with(func(string) string { return "1" }), 1.0, true, nil}
 	if isAmount(found.path) {
 		candidates = candidates[1:]
 	}
@@ -46,14 +50,14 @@ func (s *subject) useStandIns() {
 		path.Replace(s.customer, value)
 		path.Replace(s.written.tree, value)
 	}
-	for n, found := range s.written.unfilled {
-		use(found.path, s.standIns(n)[0])
+	for _, found := range s.written.unfilled {
+		use(found.path, s.standIns(found)[0])
 	}
 	fewest, faulty := s.faults()
 	trials := 0
-	for n, found := range s.written.unfilled {
+	for _, found := range s.written.unfilled {
 		best := valueAt(found.path, s.written.tree)
-		for _, candidate := range s.standIns(n)[1:] {
+		for _, candidate := range s.standIns(found)[1:] {
 			if fewest == 0 || trials == standInTrials || faulty != nil && !slices.Contains(faulty, fmt.Sprint(best)) {
 				break
 			}
@@ -67,7 +71,8 @@ func (s *subject) useStandIns() {
 	}
 }
 
-// faults weighs what is wrong with the rendered objects, and lists the values at fault. That is nil if there are no objects.
+// faults weighs what is wrong with the rendered objects, and lists the values at fault.
+// That list is nil if nothing was rendered.
 func (s *subject) faults() (weight int, faulty []string) {
 	const unreadWorkload = 1000
 	files, errRender := s.probe(s.layers.Around(s.customer))
@@ -83,6 +88,41 @@ func (s *subject) faults() (weight int, faulty []string) {
 		}
 	}
 	return weight, faulty
+}
+
+// standInText starts the stand-in for a text, so that it is known wherever a chart puts it.
+const standInText = "stand-in-"
+
+// standInFor gives the same reference the same stand-in.
+func standInFor(form string) string {
+	return fmt.Sprintf("%s%08x", standInText, crc32.ChecksumIEEE([]byte(form)))
+}
+
+// add names each reference in a finding as it was written.
+func (s *subject) add(finding Finding) {
+	for _, found := range s.written.unfilled {
+		for _, piece := range found.pieces {
+			if piece.Form != "" && strings.Contains(finding.Message, standInText) {
+				form := fmt.Sprintf("%.80s", piece.Form)
+				finding.Message = strings.ReplaceAll(finding.Message, standInFor(piece.Form), form)
+			}
+		}
+	}
+	s.checker.add(finding)
+}
+
+// comesFromStandIn reports whether a problem quotes a stand-in, or is with how a field compares to one.
+func (s *subject) comesFromStandIn(problem manifest.Problem) bool {
+	return slices.ContainsFunc(s.written.unfilled, func(found unfilled) bool {
+		return commonEnd(found.path, problem.Other) > 1
+	}) || isScalar(problem.Value) && strings.Contains(fmt.Sprint(problem.Value), standInText)
+}
+
+// isStandIn reports whether a key of a list's items has a stand-in with this text.
+func (s *subject) isStandIn(key, text string) bool {
+	return slices.ContainsFunc(s.written.unfilled, func(found unfilled) bool {
+		return found.path[len(found.path)-1] == key && fmt.Sprint(valueAt(found.path, s.written.tree)) == text
+	})
 }
 
 // isUnfilled reports whether the string at a path has a part that is not known.

@@ -188,6 +188,7 @@ func (c *checker) valuesFile(at place) Finding {
 		name, other = component.NA.Spec().ValuesVariable, " The Workload Autoscaler's go in "+name+"."
 	}
 	return at.finding(Warning, NotShell, "This looks like a values file, but %s is bash, which would run it as a "+
-		"command and stop. Helm values belong in the stored values, or in a variable of Pre Run: write export %s='...' with the YAML between "+
+		"command and stop. Helm values belong in the stored values, or in a variable of Pre Run: "+
+		"write export %s='...' with the YAML between "+
 		`the quotes, or export %[2]s="$(cat values.yaml)".%s`, at.field.title(), name, other)
 }

@@ -39,7 +39,8 @@ func (s *subject) render() map[string]string {
 	if !s.unsure || len(s.customer) > 0 {
 		for _, violation := range s.chart.Validate(s.effective) {
 			// Values that are not known may add what a map lacks.
-			if _, isMap := valueAt(violation.Path, s.effective).(values.Tree); s.unsure && (isMap || !s.isStored(violation.Path)) {
+			_, isMap := valueAt(violation.Path, s.effective).(values.Tree)
+			if s.unsure && (isMap || !s.isStored(violation.Path)) {
 				continue
 			}
 			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %s. Correct or remove it.",
@@ -126,7 +127,8 @@ func (s *subject) failure(path values.Path, format string, args ...any) {
 	case !s.partial():
 		s.add(s.atPath(path).finding(Error, RenderFailed, format, args...))
 	case path != nil && s.unsure:
-		s.add(s.atPath(path).finding(Warning, RenderFailed, format+" The values that are not known here were left out.", args...))
+		s.add(s.atPath(path).finding(Warning, RenderFailed,
+			format+" The values that are not known here were left out.", args...))
 	case path != nil:
 		s.add(s.atPath(path).finding(Warning, RenderFailed, format+" The values that hold {{ were left out.", args...))
 	}

@@ -20,7 +20,9 @@ type Values struct {
 	// Text is the customer's YAML, wherever it came from.
 	Text string
 	// Live means that Text is the release's own values, into which the layers were merged when it was installed.
-	Live bool
+	// Filled then says where in them an earlier run filled references.
+	Live   bool
+	Filled []values.Filled
 	// Charts are those that the run applies, in order.
 	Charts []Layered
 }
@@ -60,11 +62,13 @@ func (c *checker) resolve(given Values) (resolved []Resolved, last merged) {
 	c.inRun, c.Record = true, given.Record
 	target := given.Charts[len(given.Charts)-1].Chart
 	documents, sure := c.storedValues(given.Component, given.Stored, target)
-	written := c.inVariable(shell.Variable{Name: given.Component.Spec().ValuesVariable, Value: shell.Literal(given.Text)})
+	variable := shell.Variable{Name: given.Component.Spec().ValuesVariable, Value: shell.Literal(given.Text)}
+	written := c.inVariable(variable)
 	written.generated, written.limits = given.Live, runLimits
 	if !c.parse(written) || !sure {
 		return nil, last
 	}
+	written.markFilled(given.Filled)
 	c.scalars(written, target)
 	c.secrets(written)
 	if given.Text != "" || len(documents) == 0 {
@@ -74,7 +78,7 @@ func (c *checker) resolve(given Values) (resolved []Resolved, last merged) {
 		last = c.merge(chart, documents)
 		var filled []values.Filled
 		if !last.faulty && len(last.unfilled) > 0 {
-			filled = c.fillReferences(last, chart, given.Release, given.References)
+			filled = c.fillReferences(last, chart.Chart, given.Release, given.References)
 		}
 		if last.faulty {
 			return nil, last

@@ -59,7 +59,7 @@ func (c *checker) scalars(d *document, target Chart) {
 
 func (c *checker) atNode(d *document, found entry, node *yaml.Node) place {
 	at := found.in.at(found.in.source(node))
-	at.path = d.leafPath(found.path).String()
+	at.path, at.unknown = d.leafPath(found.path).String(), d.isUnfilled(found.path)
 	return at
 }
 
@@ -82,6 +82,11 @@ func (c *checker) stringValue(d *document, found entry, text string) {
 	}
 	if d.isStored() {
 		return // Its placeholders are filled, or are errors.
+	}
+	if values.HoldsReference(text) && !d.generated && !c.full(PlaceholderLiteral) {
+		c.add(c.atNode(d, found, found.value).finding(Warning, PlaceholderLiteral,
+			"This reference reaches the chart as it is written, since only those in stored values are filled. "+
+				"Move the value there."))
 	}
 	// A container's own shell may be meant to expand it.
 	if !strings.Contains(text, "${") || c.full(PlaceholderLiteral) || slices.Contains(found.path, "command") || slices.Contains(found.path, "args") {

@@ -95,7 +95,8 @@ var aboutScheduling = regexp.MustCompile(`(?i)selector|affinity|toleration|topol
 
 // whyMisfit says why a workload's pods would stay Pending, or "" if they may not.
 func (s *subject) whyMisfit(workload placement.Workload) string {
-	if s.unsure || slices.ContainsFunc(slices.Concat(s.templated, s.written.unfilledPaths()), aboutScheduling.MatchString) {
+	unknown := slices.Concat(s.templated, s.written.unfilledPaths())
+	if s.unsure || slices.ContainsFunc(unknown, aboutScheduling.MatchString) {
 		return ""
 	}
 	if label := placement.ImpossibleLabel(workload.Pod); label != "" {

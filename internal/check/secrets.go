@@ -2,7 +2,6 @@ package check
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -28,8 +27,9 @@ func SecretPaths(tree values.Tree) (paths []values.Path) {
 		if !isVariable {
 			name = wordStart.ReplaceAllString(path[len(path)-1], "${1}_$2")
 		}
-		isSecret := secretName.MatchString(name) && !harmlessName.MatchString(name) && !harmlessValue.MatchString(value)
-		if (isSecret && !namesKeyOfSecret(tree, path) || urlPassword.MatchString(value)) && !strings.ContainsAny(name, " \n") {
+		isSecret := secretName.MatchString(name) && !harmlessName.MatchString(name) &&
+			!harmlessValue.MatchString(value) && !namesKeyOfSecret(tree, path)
+		if (isSecret || urlPassword.MatchString(value)) && !strings.ContainsAny(name, " \n") {
 			paths = append(paths, path)
 		}
 	}
@@ -55,17 +55,14 @@ func namesKeyOfSecret(tree values.Tree, path values.Path) bool {
 func (c *checker) secrets(d *document) {
 	for _, path := range SecretPaths(d.tree) {
 		text, _ := valueAt(path, d.tree).(string)
-		hasForm := slices.ContainsFunc(values.Split(text), func(piece values.Piece) bool {
-			_, isReference := piece.Reference()
-			return isReference
-		})
-		if c.full(SecretInClear) || d.isStored() && hasForm {
+		if c.full(SecretInClear) || d.isStored() && values.HoldsReference(text) {
 			continue
 		}
 		name, isVariable := variableName(d.tree, path)
 		fix := "Keep it in a Kubernetes Secret, and write valueFrom.secretKeyRef in place of value."
 		if !isVariable {
-			name, fix = path.String(), "Move it to the stored values, as a reference: ${secret:NAME/KEY} or ${env:NAME}."
+			name = path.String()
+			fix = "Move it to the stored values, as a reference: ${secret:NAME/KEY} or ${env:NAME}."
 		}
 		if d.isStored() {
 			fix = "Write a reference in its place, ${secret:NAME/KEY} or ${env:NAME}, which only a run fills."
@@ -76,7 +73,8 @@ func (c *checker) secrets(d *document) {
 		// A run's Pre Run may have read it from a safe place.
 		if isVariable || d.isStored() || !c.inRun {
 			c.add(d.atPath(path).finding(Warning, SecretInClear,
-				"%.80s looks like a credential, and whoever can read these values or the pod can read it. %s", name, fix))
+				"%.80s looks like a credential, and whoever can read these values or the pod can read it. %s",
+				name, fix))
 		}
 	}
 }

@@ -141,8 +141,9 @@ func Settings(ctx context.Context, draft Draft) Result {
 func (c *checker) unchecked(documents []*document) {
 	for _, d := range documents {
 		if len(d.tree) > 0 {
-			c.add(d.start().finding(Warning, Unchecked, "The values in %s were not checked, since this cluster's channel or "+
-				"target release has no chart for them. Publish a release, or choose another channel.", d.name()))
+			c.add(d.start().finding(Warning, Unchecked, "The values in %s were not checked, "+
+				"since this cluster's channel or target release has no chart for them. "+
+				"Publish a release, or choose another channel.", d.name()))
 		}
 	}
 }

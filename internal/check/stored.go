@@ -52,8 +52,8 @@ func (c *checker) storedValues(comp component.Name, texts []values.Stored, targe
 			sure = false
 		case comp == component.NA && !c.inRun && !c.provider().HasNA():
 			if len(d.tree) > 0 {
-				c.add(d.start().finding(Warning, NoEffect, "There is no Node Autoscaler on a %s cluster, so nothing reads these "+
-					"values. Remove them; the Workload Autoscaler has stored values of its own.", c.provider()))
+				c.add(d.start().finding(Warning, NoEffect, "There is no Node Autoscaler on a %s cluster, "+
+					"so nothing reads these values. Remove them; the Workload Autoscaler has its own.", c.provider()))
 			}
 		default:
 			c.scalars(d, target)
@@ -108,7 +108,8 @@ func (c *checker) invalidForm(d *document, path values.Path, piece values.Piece)
 	var problem string
 	switch name := piece.Name(); {
 	case slices.Contains(values.Fields, values.Field(name)):
-		problem = "has no value, since the cluster's record leaves that field empty. Fill it in, or write the value itself."
+		problem = "has no value, since the cluster's record leaves that field empty. " +
+			"Fill it in, or write the value itself."
 	case strings.HasPrefix(name, "labels."):
 		problem = "has no value, since the cluster has no such label. Write the value itself."
 	case strings.HasPrefix(name, "env:"):
@@ -120,8 +121,8 @@ func (c *checker) invalidForm(d *document, path values.Path, piece values.Piece)
 	case meantField(name) != "":
 		problem = "is not a placeholder. Did you mean ${" + meantField(name) + "}? " + literal
 	default:
-		problem = fmt.Sprintf("is not a placeholder. Use one of the record's fields %v, ${env:NAME} or ${secret:NAME/KEY}. %s",
-			values.Fields, literal)
+		problem = fmt.Sprintf("is not a placeholder. Use one of the record's fields %v, "+
+			"${env:NAME} or ${secret:NAME/KEY}. %s", values.Fields, literal)
 	}
 	c.add(d.atForm(path, piece.Form).finding(Error, PlaceholderInvalid, "%.80s %s", piece.Form, problem))
 }

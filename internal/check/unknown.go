@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -19,6 +20,11 @@ func (s *subject) unknownKeys(files map[string]string) []values.Path {
 	for _, path := range unread {
 		// A key that only holds an anchor for others is there on purpose.
 		if at, ok := s.written.byPath[pathKey(path)]; s.full(UnknownKey) || ok && s.written.entries[at].value.Anchor != "" {
+			continue
+		}
+		if strings.HasSuffix(path[len(path)-1], values.AppendMark) && !s.isStored(path) {
+			s.add(s.atPath(path).finding(Warning, UnknownKey, "No template of chart %s reads %.120s: "+
+				"a + adds to a list only in stored values. Move it there, or write the whole list.", s.chart, path))
 			continue
 		}
 		value, _ := path.Lookup(s.customer)

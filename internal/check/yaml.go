@@ -98,8 +98,8 @@ func (c *checker) parse(d *document) bool {
 		if d.isStored() {
 			forFile = ", and no shell around it"
 		}
-		c.add(d.at(d.source(root)).finding(Error, YAMLSyntax, "%s must be a YAML mapping, and is a single value or a list. "+
-			"Write `key: value` with a space after the colon%s.", d.title(), forFile))
+		c.add(d.at(d.source(root)).finding(Error, YAMLSyntax, "%s must be a YAML mapping, "+
+			"and is a single value or a list. Write `key: value` with a space after the colon%s.", d.title(), forFile))
 		return false
 	}
 	if d.tree, err = loader.LoadValues(strings.NewReader(d.text)); err != nil {

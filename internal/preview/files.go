@@ -52,7 +52,7 @@ func (c *Checker) InstallValues(ctx context.Context, of cluster.Cluster, desired
 	}
 	preview := result.Previews[name]
 	if preview.StoredInError {
-		return nil, refusal.Invalid.Errorf("The stored values have an error, so an install would be refused. Fix it first.")
+		return nil, refusal.Invalid.Errorf("The stored values have an error, so an install would fail. Fix it first.")
 	}
 	unknown := runtimeChoice(desired, name)
 	if preview.Unsure {

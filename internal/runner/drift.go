@@ -53,7 +53,8 @@ func (s state) drift() (drift []plan.Drift) {
 	}
 	hide, filled := s.redactor(), s.mask()
 	for _, each := range s.edits[:min(len(s.edits), plan.MostDrift)] {
-		drift = append(drift, plan.Drift{Object: filled.text(each.object.String()), Path: hide.inKeys(filled.text(each.path.String()))})
+		object, path := filled.text(each.object.String()), filled.text(each.path.String())
+		drift = append(drift, plan.Drift{Object: object, Path: hide.inKeys(path)})
 	}
 	return drift
 }

@@ -96,7 +96,8 @@ func (m mask) text(text string) string {
 		}
 		for _, own := range m.texts {
 			rest, found := strings.CutPrefix(text[i:], own)
-			if found && (len(own) >= shortestHidden || i > 0 && strings.ContainsRune(`"'=`, rune(text[i-1])) && endsWord(rest)) {
+			isQuoted := found && i > 0 && strings.ContainsRune(`"'=`, rune(text[i-1])) && endsWord(rest)
+			if isQuoted || found && len(own) >= shortestHidden {
 				cover(i, len(own))
 			}
 		}
@@ -119,7 +120,8 @@ func endsWord(rest string) bool {
 // scalar masks one value of an object, which a chart may have written as a number or a boolean.
 func (m mask) scalar(value any) any {
 	text := fmt.Sprint(value)
-	if slices.ContainsFunc(m.texts, func(own string) bool { return strings.TrimSpace(own) == strings.TrimSpace(text) }) {
+	isText := func(own string) bool { return strings.TrimSpace(own) == strings.TrimSpace(text) }
+	if slices.ContainsFunc(m.texts, isText) {
 		return maskedText
 	}
 	if shown := m.text(text); shown != text {
@@ -166,8 +168,8 @@ func (m mask) value(own, other any, isPlanned bool) any {
 		return strings.ReplaceAll(text, maskedText, maskedChanged)
 	}
 	// What a reference replaces is an earlier secret, even if it was set by hand or stored in the clear.
-	holdsKnown := slices.ContainsFunc(m.texts, func(text string) bool { return strings.Contains(fmt.Sprint(own), text) })
-	if !isPlanned && !holdsKnown && !reflect.DeepEqual(m.scalar(other), other) {
+	holds := func(text string) bool { return len(text) >= shortestHidden && strings.Contains(fmt.Sprint(own), text) }
+	if !isPlanned && !slices.ContainsFunc(m.texts, holds) && !reflect.DeepEqual(m.scalar(other), other) {
 		return maskedText
 	}
 	return shown

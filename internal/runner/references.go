@@ -37,7 +37,8 @@ func (r *runner) readReferences(ctx context.Context, steps []plan.Step) error {
 			for _, reference := range values.References(stored.Text) {
 				text, err := r.readReference(ctx, reference, s.Release.Namespace)
 				if err != nil {
-					problems = append(problems, fmt.Sprintf("%s, for the %s: %s.", reference, s.Component.Spec().Title, err))
+					title := s.Component.Spec().Title
+					problems = append(problems, fmt.Sprintf("%s, for the %s: %s.", reference, title, err))
 					atFault = append(atFault, s.Component)
 					continue
 				}
@@ -54,7 +55,8 @@ func (r *runner) readReferences(ctx context.Context, steps []plan.Step) error {
 }
 
 // readReference refuses an empty text, which is what a CI job gets for a secret that it does not have.
-func (r *runner) readReference(ctx context.Context, reference values.Reference, namespace string) (text string, err error) {
+func (r *runner) readReference(ctx context.Context, reference values.Reference, namespace string,
+) (text string, err error) {
 	if reference.Variable == "" {
 		text, err = r.readSecret(ctx, reference, namespace)
 	} else if text = r.getenv(reference.Variable); text == "" {
@@ -104,7 +106,8 @@ func stillFilled(history []helm.Revision, tree values.Tree) (places []values.Fil
 	for _, revision := range history {
 		for _, filled := range revision.Filled {
 			isKnown := slices.ContainsFunc(places, filled.Equal)
-			if texts := filled.Texts(tree); !isKnown && texts != nil && slices.Equal(texts, filled.Texts(revision.Values)) {
+			texts := filled.Texts(tree)
+			if !isKnown && texts != nil && slices.Equal(texts, filled.Texts(revision.Values)) {
 				places = append(places, filled)
 			}
 		}

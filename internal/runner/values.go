@@ -32,6 +32,9 @@ func (r *runner) checkValues(ctx context.Context, text string, steps []*step) []
 		Component: first.Component, Release: first.Release, Text: text, Live: first.KeepLiveValues,
 		Stored: first.Stored, Record: first.Record, References: r.references[first.Component],
 	}
+	if first.KeepLiveValues {
+		given.Filled = stillFilled(first.release.history, first.release.revision(first.LiveRevision).Values)
+	}
 	for _, s := range steps {
 		chart := check.Chart{Chart: s.change.Chart, Name: s.Chart.Name, Version: s.Chart.Version, Recipe: s.Chart.Recipe}
 		given.Charts = append(given.Charts, check.Layered{Chart: chart, Layers: s.Layers})
@@ -39,9 +42,6 @@ func (r *runner) checkValues(ctx context.Context, text string, steps []*step) []
 	resolved, findings := check.Run(ctx, given)
 	for i, each := range resolved {
 		s := steps[i]
-		if s.KeepLiveValues {
-			each.Filled = stillFilled(s.release.history, each.Written)
-		}
 		for _, filled := range each.Filled {
 			r.out.Mask(filled.Texts(each.Written)...)
 		}

@@ -37,7 +37,8 @@ func (p Piece) Name() string {
 
 var storedForm = regexp.MustCompile(`\$\$\{|\$\{[^${}\s]*\}?`)
 
-// Split cuts a string of stored values into plain text and forms. Each form's text is the form itself, until it is filled.
+// Split cuts a string of stored values into plain text and forms.
+// A form's text is the form itself, until it is filled.
 func Split(text string) (pieces []Piece) {
 	done := 0
 	for _, match := range storedForm.FindAllStringIndex(text, -1) {
@@ -91,6 +92,14 @@ func (r Reference) String() string {
 		return "${env:" + r.Variable + "}"
 	}
 	return "${secret:" + r.Secret + "/" + r.Key + "}"
+}
+
+// HoldsReference reports whether one string holds a reference.
+func HoldsReference(text string) bool {
+	return strings.Contains(text, "${") && slices.ContainsFunc(Split(text), func(piece Piece) bool {
+		_, isReference := piece.Reference()
+		return isReference
+	})
 }
 
 // References lists those in a text of stored values, without repeats.

@@ -75,29 +75,37 @@ func walkLeaves(at Path, tree Tree, yield func(Path, any) bool) bool {
 	return true
 }
 
-// MapStrings returns a deep copy of a value in which each string, keys aside, has gone through change.
-func MapStrings(value any, change func(string) string) any {
+// MapScalars returns a deep copy of a value in which all but the maps and the lists has gone through change.
+func MapScalars(value any, change func(any) any) any {
 	switch value := value.(type) {
-	case string:
-		return change(value)
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = MapStrings(item, change)
+			list[i] = MapScalars(item, change)
 		}
 		return list
 	case Tree:
 		tree := make(Tree, len(value))
 		for key, item := range value {
-			tree[key] = MapStrings(item, change)
+			tree[key] = MapScalars(item, change)
 		}
 		return tree
 	}
-	return value
+	return change(value)
+}
+
+// MapStrings returns a deep copy of a value in which each string, keys aside, has gone through change.
+func MapStrings(value any, change func(string) string) any {
+	return MapScalars(value, func(scalar any) any {
+		if text, isString := scalar.(string); isString {
+			return change(text)
+		}
+		return scalar
+	})
 }
 
 // Clone returns a deep copy of a tree.
-func Clone(tree Tree) Tree { return MapStrings(tree, func(text string) string { return text }).(Tree) }
+func Clone(tree Tree) Tree { return MapScalars(tree, func(scalar any) any { return scalar }).(Tree) }
 
 // With returns a tree that has a value at the path. It copies only the maps on the way.
 func (p Path) With(tree Tree, value any) Tree {
