@@ -1,12 +1,25 @@
 package catalog
 
-import "github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+import (
+	"slices"
+	"strings"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// DescribesSample reports whether a chart's description is that of a sample. The vendor's charts have the samples'
+// names, and may have their versions.
+func DescribesSample(description string) bool {
+	return strings.HasPrefix(description, "A sample that stands in for the ")
+}
 
 // Live is what is known of a chart in a cluster. The shell installer and older runners report only its version.
 type Live struct {
 	Name, Version string
 	// SaysSample is whether the chart describes itself as a sample, or nil if that was not reported.
 	SaysSample *bool
+	// Guess takes a bare version for a sample's if a sample has its minor. That will do for advice, and not for a run.
+	Guess bool
 }
 
 // Mismatch says that of a live chart and its target, one is a sample and the other real.
@@ -29,7 +42,7 @@ func (c Catalog) Mismatch(live Live, target Pin) Mismatch {
 		// Somebody published the sample's own archive, so it is both.
 		return NoMismatch
 	case live.SaysSample == nil:
-		isSample = isSample && !isPublished
+		isSample = !isPublished && (isSample || live.Guess && c.hasSampleOfMinor(target.Slot, live.Version))
 	case !*live.SaysSample:
 		isSample = false
 	case !isSample:
@@ -44,6 +57,14 @@ func (c Catalog) Mismatch(live Live, target Pin) Mismatch {
 		return SampleToReal
 	}
 	return RealToSample
+}
+
+func (c Catalog) hasSampleOfMinor(slot values.Slot, text string) bool {
+	version, err := ParseVersion(text)
+	return err == nil && slices.ContainsFunc(c, func(release *Release) bool {
+		pin, ok := release.Pin(slot)
+		return ok && release.Sample && minorOf(pin.order()) == minorOf(version)
+	})
 }
 
 // findLive returns a sample or a real chart that agrees with all that is known of a live one.

@@ -109,7 +109,10 @@ func (r releaseImpact) Run(c *Client) error {
 
 func impactLines(impacts []api.Impact) (lines string) {
 	for _, impact := range impacts {
-		lines += findingLines(impact.Findings, map[string]string{preRunField: impact.ClusterName, postRunField: impact.ClusterName})
+		lines += findingLines(impact.Findings, map[string]string{
+			preRunField: impact.ClusterName, postRunField: impact.ClusterName,
+			naValuesField: impact.ClusterName + " naValues", waValuesField: impact.ClusterName + " waValues",
+		})
 	}
 	return lines
 }

@@ -60,6 +60,8 @@ type Status struct {
 	Target *catalog.Pin
 	// Behind and Ahead compare the installed version with the target. Edited means that it may lack a saved change.
 	Behind, Ahead, Edited bool
+	// Advice, if set, replaces the usual advice for Behind or Ahead.
+	Advice string
 	// Held means that what an upgrade would apply has been rolled back, so that nothing unattended applies it.
 	Held bool
 	// ManagedBy names who manages an External component.
@@ -123,10 +125,20 @@ func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) S
 		status.Presence = Absent
 	}
 	if status.Presence == Installed && wanted.Target != nil {
-		live, err := semver.NewVersion(installed.Version)
-		status.Behind, status.Ahead = wanted.Target.Ahead(installed.Version), err == nil && wanted.Target.Downgrades(live)
+		live := status.Seen.LiveChart(installed.Version)
+		status.Behind, status.Ahead = compare(desired.Catalog, live, *wanted.Target)
+		status.Advice = desired.Advice(wanted, live)
 		status.Edited = status.UnfinishedRun != 0 || desired.EditedSince(installed.Applied, wanted)
 		status.Held = status.Past.Hold.Covers(desired, wanted, installed.Version, installed.Applied)
 	}
 	return status
+}
+
+// compare ranks a sample below any real chart, whatever their versions.
+func compare(published catalog.Catalog, live catalog.Live, target catalog.Pin) (behind, ahead bool) {
+	if mismatch := published.Mismatch(live, target); mismatch != catalog.NoMismatch {
+		return mismatch == catalog.SampleToReal, mismatch == catalog.RealToSample
+	}
+	version, err := semver.NewVersion(live.Version)
+	return target.Ahead(live.Version), err == nil && target.Downgrades(version)
 }

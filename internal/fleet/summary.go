@@ -56,8 +56,11 @@ func (f *Fleet) Summarize(ctx context.Context, actor auth.Actor, id uuid.UUID) (
 // releaseWith returns the oldest release that has the installed chart, which a later publishing cannot change.
 // For a chart that was installed by hand, it is the chart's own version.
 func releaseWith(published catalog.Catalog, status Status) string {
+	// A sample and a real chart may share a version.
+	mismatch := published.Mismatch(status.Seen.LiveChart(status.InstalledVersion), *status.Target)
+	isSample := status.Target.Release.Sample || mismatch == catalog.SampleToReal
 	for _, release := range slices.Backward(published) {
-		if release.Charts[status.Target.Slot].Version == status.InstalledVersion {
+		if release.Sample == isSample && release.Charts[status.Target.Slot].Version == status.InstalledVersion {
 			return release.Version
 		}
 	}

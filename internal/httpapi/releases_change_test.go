@@ -89,3 +89,19 @@ func TestUpgradesFromIsCheckedAndKept(t *testing.T) {
 	publish("0.8.0").Expect(409)
 	require.Equal(t, new("0.7.0"), get[api.Release](c, "/releases/1.0.0").Charts["aws"].UpgradesFrom)
 }
+
+func TestLiveSampleIsBehindAnyRealChartAndALiveRealChartIsAheadOfTheSamples(t *testing.T) {
+	t.Parallel()
+	c, id := startBound(t)
+	summary := func(installed string) []any {
+		markInstalled(t, c, map[string]string{"na": installed})
+		found := get[api.Summary](c, at(summaryRoute, id))
+		conditions := get[object](c, "/clusters/"+id)["conditions"].([]any)
+		return []any{conditions[0], found.NeedUpgrade, found.AgentVersion, found.OnboardManifestVersion}
+	}
+	require.Equal(t, []any{"ahead", false, "0.9.0", "0.9.0"}, summary("0.4.0"))
+	chart := source(repotest.HTTP(t, "", "", repotest.Relabel(t, sample(t).Archive, "aws-optimizer", "0.5.0")))
+	reply := c.Call("PUT", "/releases/0.1.0", releaseOf(with(chart, object{"version": "0.5.0"}))).Expect(200)
+	require.NotContains(t, reply.Body, "wrong-")
+	require.Equal(t, []any{"behind", true, "0.9.0", "0.1.0"}, summary("0.19.0"))
+}

@@ -46,6 +46,8 @@ type Component struct {
 	Release component.Release
 	// Target is nil if no release has a chart for it.
 	Target *catalog.Pin
+	// Recalled means that a command pinned the target, which has since been withdrawn and is no longer asked for.
+	Recalled bool
 	// Values is the cluster's own YAML for it, as it was saved.
 	Values string
 	// Adoption is nil unless its release was adopted.
@@ -80,12 +82,18 @@ func (d Desired) WithTargets(choose func(component.Name, values.Slot) (catalog.P
 
 // Pinned returns a copy whose targets come from the releases that a command names, whatever was published since.
 func (d Desired) Pinned(releases map[component.Name]string) Desired {
-	return d.WithTargets(func(name component.Name, slot values.Slot) (catalog.Pin, bool) {
+	pinned := d.WithTargets(func(name component.Name, slot values.Slot) (catalog.Pin, bool) {
 		if release, ok := d.Catalog.Find(releases[name]); ok {
 			return release.Pin(slot)
 		}
 		return catalog.Pin{}, false
 	})
+	for i, each := range pinned.Components {
+		if asked := d.Components[i].Target; each.Target != nil && each.Target.Release.Withdrawn {
+			pinned.Components[i].Recalled = asked == nil || asked.Release != each.Target.Release
+		}
+	}
+	return pinned
 }
 
 // ChartNames lists those of the charts that are published for a component.

@@ -24,6 +24,8 @@ type Revision struct {
 	ChartVersion string `json:"chartVersion"`
 	// Chart is the chart's name. The shell installer and older runners send none.
 	Chart string `json:"chart,omitempty"`
+	// Sample means that the chart describes itself as one. It is sent along with Chart.
+	Sample bool `json:"sample,omitempty"`
 	// RollbackTo is the revision that this one is a rollback to, or 0.
 	RollbackTo int `json:"rollbackTo,omitempty"`
 	// Content is the number of the first revision with the same chart and values, and Installed is when the release was

@@ -12,32 +12,72 @@ import (
 
 // pathFrom returns the charts to apply over a live version, and refuses a jump that was not allowed.
 func (p *planner) pathFrom(live *semver.Version, of Component) ([]catalog.Pin, error) {
-	target, title := *of.Target, of.Name.Spec().Title
-	steps := []catalog.Pin{target}
-	var jump, fix string
-	switch {
-	case live == nil:
-		jump = fmt.Sprintf("The version of the live %s cannot be read, so going to %s may be a downgrade.", title, target.Version)
-	case target.Downgrades(live):
-		jump = fmt.Sprintf("The %s is at %s, so going to %s would be a downgrade.", title, live.Original(), target.Version)
-		fix = " Choose a newer targetRelease."
-	default:
-		published := p.Desired.Path(live, target)
-		fix = " Use the upgrade command, which goes through each published minor."
-		if _, isInstall := p.Kind.Installs(); !isInstall {
-			steps, fix = published, " Publish a release with that minor to the cluster's channel."
-		}
-		if skipped := catalog.Skipped(live, steps, published); len(skipped) > 0 {
-			jump = fmt.Sprintf("The %s is at %s, so going to %s would skip minor %s.",
-				title, live.Original(), target.Version, strings.Join(skipped, ", "))
-		}
-	}
-	if jump == "" {
+	steps, jump, fix := p.stepsFrom(live, of)
+	chart := p.Facts.Histories[of.Name].liveChart()
+	advice := p.Desired.Advice(of, chart)
+	switch mismatch := p.Desired.Catalog.Mismatch(chart, *of.Target); {
+	case mismatch == catalog.SampleToReal:
+		return p.pathFromSample(of, advice, jump == "" && isNextOf(chart, *of.Target, steps))
+	case mismatch == catalog.RealToSample:
+		return nil, refusal.Conflict.Errorf("%s", advice)
+	case jump == "":
 		return steps, nil
+	case p.Options.AllowVersionJump:
+		p.plan.Messages.Warn("%s CLOUDPILOT_ALLOW_VERSION_JUMP allows it.", jump)
+		return steps, nil
+	case advice != "":
+		jump, fix = advice, ""
 	}
-	if !p.Options.AllowVersionJump {
-		return nil, refusal.Conflict.Errorf("%s%s To go on anyway, export CLOUDPILOT_ALLOW_VERSION_JUMP=true.", jump, fix)
+	return nil, refusal.Conflict.Errorf("%s%s To go on anyway, export CLOUDPILOT_ALLOW_VERSION_JUMP=true.", jump, fix)
+}
+
+// stepsFrom returns the charts to apply and, if they make a jump, what it is and how to avoid it.
+func (p *planner) stepsFrom(live *semver.Version, of Component) (steps []catalog.Pin, jump, fix string) {
+	target, title := *of.Target, of.Name.Spec().Title
+	steps = []catalog.Pin{target}
+	if live == nil {
+		return steps, fmt.Sprintf("The version of the live %s cannot be read, so going to %s may be a downgrade.",
+			title, target.Version), ""
 	}
-	p.plan.Messages.Warn("%s CLOUDPILOT_ALLOW_VERSION_JUMP allows it.", jump)
-	return steps, nil
+	going := fmt.Sprintf("The %s is at %s, so going to %s", title, live.Original(), target.Version)
+	if target.Downgrades(live) {
+		return steps, going + " would be a downgrade.", " Choose a newer targetRelease."
+	}
+	published := p.Desired.Path(live, target)
+	if _, isInstall := p.Kind.Installs(); !isInstall {
+		steps = published
+	}
+	const useUpgrade = " Use the upgrade command, which goes through each published minor."
+	if skipped := catalog.Skipped(live, steps, published); len(skipped) > 0 {
+		fix = " Publish a release with that minor to the cluster's channel. If the chart never had it, " +
+			"publish the chart after the gap again, with upgradesFrom naming the version before the gap."
+		if len(steps) < len(published) {
+			fix = useUpgrade
+		}
+		return steps, fmt.Sprintf("%s would skip minor %s.", going, strings.Join(skipped, ", ")), fix
+	}
+	if step, ok := catalog.Unreachable(live, steps); ok {
+		fix = " Publish a release with that version to the cluster's channel."
+		if len(steps) < len(published) {
+			fix = useUpgrade
+		}
+		return steps, fmt.Sprintf("%s would skip %s, the oldest version that %s upgrades from.",
+			going, step.UpgradesFrom, step.Version), fix
+	}
+	return steps, "", ""
+}
+
+// isNextOf reports whether a real chart looks like the next version of a live sample, as one made from it would.
+func isNextOf(sample catalog.Live, target catalog.Pin, steps []catalog.Pin) bool {
+	return len(steps) == 1 && (sample.Name == "" || sample.Name == target.Name) && target.Ahead(sample.Version)
+}
+
+// pathFromSample goes straight to the real chart or not at all. The preflight has the last word on whether it can.
+func (p *planner) pathFromSample(of Component, advice string, isNext bool) ([]catalog.Pin, error) {
+	if !isNext && !p.Options.AllowVersionJump {
+		return nil, refusal.Conflict.Errorf("%s", advice)
+	}
+	p.plan.Messages.Warn("The live %s is a sample. If the cluster refuses the real chart in its place, "+
+		"uninstall the sample, and run the install command.", of.Name.Spec().Title)
+	return []catalog.Pin{*of.Target}, nil
 }

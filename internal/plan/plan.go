@@ -98,7 +98,7 @@ type planner struct {
 // Make returns the plan for a request, or the refusal that says why there is none.
 func Make(request Request) (Plan, error) {
 	p := &planner{Request: request}
-	decide := p.planCharts
+	decide := p.planCheckedCharts
 	switch request.Kind {
 	case Uninstall:
 		decide = p.planUninstall

@@ -185,7 +185,9 @@ func TestVersionJumpIsRefusedUnlessAllowed(t *testing.T) {
 		},
 		"UnpublishedMinor": {
 			upgrades, "1.1.0", "1.4.0", "The Node Autoscaler is at 1.1.0, so going to 1.4.0 would skip minor 1.3.",
-			" Publish a release with that minor to the cluster's channel.", "Upgrade NA from 1.1.0 to 1.2.1; Upgrade NA from 1.2.1 to 1.4.0",
+			" Publish a release with that minor to the cluster's channel. If the chart never had it, " +
+				"publish the chart after the gap again, with upgradesFrom naming the version before the gap.",
+			"Upgrade NA from 1.1.0 to 1.2.1; Upgrade NA from 1.2.1 to 1.4.0",
 		},
 	} {
 		for _, kind := range c.kinds {

@@ -16,6 +16,7 @@ import (
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
@@ -112,6 +113,7 @@ func revisionOf(release *releasev1.Release) Revision {
 	revision.Installed = release.Info.FirstDeployed
 	if release.Chart != nil && release.Chart.Metadata != nil {
 		revision.Chart, revision.ChartVersion = release.Chart.Metadata.Name, release.Chart.Metadata.Version
+		revision.Sample = catalog.DescribesSample(release.Chart.Metadata.Description)
 		revision.Filled = filledOf(release.Chart.Metadata)
 	}
 	return revision
