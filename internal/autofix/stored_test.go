@@ -54,7 +54,7 @@ func TestFixWorksOnStoredValues(t *testing.T) {
 			lines("tolerations+:", "- key: a", "  efect: NoSchedule"),
 			lines("tolerations+:", "- key: a", "  effect: NoSchedule"),
 		},
-		"add to the list below": {lines("tolerations: # Ours.", "- key: a"), lines("tolerations+: # Ours.", "- key: a")},
+		"add to the list below":        {lines("tolerations: # Ours.", "- key: a"), lines("tolerations+: # Ours.", "- key: a")},
 		"the list is replaced already": {lines("toleratons+:", "- key: a", "tolerations: []"), noFix},
 		"the list is added to already": {lines("tolerations+: []", "toleratons:", "- key: a"), noFix},
 	} {

@@ -133,6 +133,9 @@ func (c Cluster) Found() map[component.Name][]plan.Controller {
 
 // Adopt notes that a component's release holds some inputs, as if a run had applied them.
 func (c Cluster) Adopt(name component.Name, run int64, seen plan.Observation, held plan.Inputs, kubeSystemUID string) {
-	state := State{Seen: seen, SeenAt: time.Now(), SeenIn: kubeSystemUID, AppliedRun: run, AppliedRevision: seen.Revision}
+	state := State{
+		Seen: seen, SeenAt: time.Now(), SeenIn: kubeSystemUID,
+		AppliedRun: run, AppliedRevision: seen.Revision, Past: c.States[name].Past,
+	}
 	c.States[name], c.Installed[name] = state, Installed{Version: seen.Version, At: state.SeenAt, Applied: held}
 }

@@ -53,17 +53,18 @@ func (s *scene) planIsEmpty() {
 const handValues = `settings: {clusterName: real-name}
 podAnnotations: {note: "${HOME} and $${literal}"}
 controller:
-  resources: {limits: {memory: 1Gi, cpu: null}}
+  resources: {limits: {memory: 1Gi}}
   env: [{name: API_TOKEN, value: hunter2-hunter2}]
 `
 
 func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 	onBothHelms(t, func(t *testing.T, helm string) {
 		s := newScene(t, setup{helm: helm})
-		s.installAsGuideDoes("kube-system", "0.17.0", "aws", strings.Replace(handValues, "cpu: null", "cpu: 2", 1),
+		s.installAsGuideDoes("kube-system", "0.17.0", "aws", handValues,
 			"--set settings.interruptionQueue=123456789012", "--set podLabels.unset=null", "--wait")
 		pods := s.podsIn("kube-system")
-		s.run(installNA).fails("Another Karpenter is running", "run adopt demo")
+		copied := s.command(installNA)
+		s.paste(copied).fails("Another Karpenter is running", "run adopt demo")
 		require.True(t, *s.record().Components[0].Adoptable)
 
 		s.unchangedBy(func() {
@@ -77,7 +78,8 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 		require.Equal(t, api.HelmRelease{Name: "karpenter", Namespace: "kube-system"}, *s.record().HelmReleases.Na)
 		require.NotNil(t, s.record().KubeSystemUID)
 		s.requireConditions("behind")
-		s.run(rollBack).fails()
+		s.console.Call(http.MethodPatch, "/clusters/"+s.id, object{"helmReleases": nil}).Expect(http.StatusConflict, "is installed as")
+		s.paste(copied, "CLOUDPILOT_ALLOW_STALE=true").fails("has named other Helm releases")
 
 		s.save(object{"targetRelease": "0.7.0"})
 		s.planIsEmpty()

@@ -154,12 +154,13 @@ func (d Desired) published(name component.Name, live Revision) (catalog.Pin, boo
 	return catalog.Pin{}, false
 }
 
-// RulesFor returns the profile's rules for a live revision: those of its own chart, or else those of the target.
+// RulesFor returns the profile's rules for a live revision: those of its own chart, or else those of the target
+// if that is another version of it.
 func (d Desired) RulesFor(name component.Name, live Revision) []values.Rule {
 	if pin, ok := d.published(name, live); ok {
 		return pin.Recipe.Rules
 	}
-	if own, _ := d.Component(name); own.Target != nil {
+	if own, _ := d.Component(name); own.Target != nil && own.Target.Name == live.Chart {
 		return own.Target.Recipe.Rules
 	}
 	return nil
@@ -181,8 +182,9 @@ func (p *planner) outlook(of Component, history History) (lines Messages) {
 	if isPublished {
 		lines.Note("To keep it at %s, set targetRelease to %s.", live.ChartVersion, own.Release.Version)
 	} else {
-		lines.Warn("Chart %s %s is not published, so no plan or upgrade can keep it at that version. %s", live.Chart,
-			live.ChartVersion, catalog.PublishHint(p.Desired.Provider.Slot(of.Name), live.Chart, live.ChartVersion))
+		lines.Warn("Chart %s %s is not published, so no plan or upgrade can keep it at that version. "+
+			"An admin can publish it with `%s`.",
+			live.Chart, live.ChartVersion, catalog.PublishHint(p.Desired.Provider.Slot(of.Name), live.Chart, live.ChartVersion))
 	}
 	return lines
 }

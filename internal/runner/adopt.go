@@ -68,10 +68,11 @@ func (r *runner) readAdoptee(ctx context.Context, adoptee plan.Adoptee) (live pr
 		return live, fmt.Errorf("Release %s has just been changed. Nothing was stored. Run the command again.", adoptee.Release)
 	}
 	revision := of.revision(adoptee.Revision.Number)
-	if len(revision.Filled) > 0 {
+	r.out.Mask(filledIn(of.history)...)
+	if filled := stillFilled(of.history, revision.Values); len(filled) > 0 {
 		return live, fmt.Errorf("The values of release %s were filled from references, such as at %s, and those are never sent to the "+
 			"console. Nothing was stored. Name the release on the record, and save its values with their references.",
-			adoptee.Release, revision.Filled[0].Path)
+			adoptee.Release, filled[0].Path)
 	}
 	r.out.Hide(newRedactor(nil, revision.Values).inKeys)
 	live = protocol.LiveRelease{

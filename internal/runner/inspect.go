@@ -118,7 +118,7 @@ func (r *runner) inspect(ctx context.Context, of *release) (found state, err err
 	for _, workload := range ofKinds(found.applied, "Deployment", "StatefulSet", "DaemonSet") {
 		live := found.live[idOf(workload)]
 		if why := whyUnready(live); why != "" {
-			found.seen.Unready = append(found.seen.Unready, describeUnready(workload, why))
+			found.seen.Unready = append(found.seen.Unready, found.mask().text(describeUnready(workload, why)))
 		}
 		if live != nil {
 			present = append(present, live)

@@ -46,7 +46,8 @@ func (r Recipe) Compare(record Record, live Tree) (agreeing []string, conflicts 
 		before, filled := len(conflicts), record.fill(rule.Values)
 		for path, written := range Leaves(rule.Values) {
 			wanted, _ := path.Lookup(filled)
-			if has, found := path.Lookup(live); !found || !reflect.DeepEqual(has, wanted) {
+			// A generated value lies under the release's own.
+			if has, found := path.Lookup(live); !found || rule.Layer == Explicit && !reflect.DeepEqual(has, wanted) {
 				conflict := Conflict{Rule: rule.Name, Path: path}
 				if text, _ := written.(string); len(Placeholders(text)) > 0 {
 					conflict.Field = Field(Placeholders(text)[0])
