@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -19,13 +17,13 @@ import (
 
 // Text returns a release's values as the YAML to store, in which nothing is a placeholder or a reference.
 func Text(of plan.Adoptee, live values.Tree) (string, error) {
-	body, err := yaml.Marshal(values.Escape(live))
+	body, err := encode(values.Escape(live))
 	if err != nil {
 		return "", fmt.Errorf("encode the values of release %s: %w", of.Release, err)
 	}
 	text := fmt.Sprintf("# Adopted from Helm release %s, revision %d.\n", of.Release, of.Revision.Number)
 	if len(live) > 0 {
-		text += string(body)
+		text += body
 	}
 	if len(text) > values.MaxStoredBytes {
 		return "", refusal.Invalid.Errorf("The values of Helm release %s are too large to store: they have %d KiB, and the "+
