@@ -146,9 +146,6 @@ func (c Cluster) SetPast(name component.Name, past plan.Past) {
 	c.States[name] = state
 }
 
-// ForgetPast leaves a component with nothing to roll back, and no hold.
-func (c Cluster) ForgetPast(name component.Name) { c.SetPast(name, plan.Past{}) }
-
 // Fail notes a failed run, unless a later one has already changed the component.
 func (c Cluster) Fail(name component.Name, run int64) {
 	if state := c.States[name]; state.AppliedRun <= run {
