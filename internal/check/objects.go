@@ -121,7 +121,7 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 		return true
 	}
 	at := s.atPath(path)
-	if at.unknown {
+	if at.unknown || s.namesReferenceBeside(path, problem) {
 		return true
 	}
 	// One value often reaches several objects.

@@ -118,6 +118,15 @@ func (s *subject) comesFromStandIn(problem manifest.Problem) bool {
 	}) || isScalar(problem.Value) && strings.Contains(fmt.Sprint(problem.Value), standInText)
 }
 
+// namesReferenceBeside reports whether a problem at a path depends on a field beside it that holds a reference, as
+// "tolerationSeconds needs effect: NoExecute" does.
+func (s *subject) namesReferenceBeside(path values.Path, problem manifest.Problem) bool {
+	return slices.ContainsFunc(s.written.unfilled, func(found unfilled) bool {
+		parent, key := found.path[:len(found.path)-1], found.path[len(found.path)-1]
+		return parent.Contains(path) && len(path) <= len(found.path) && strings.Contains(problem.Cause, " "+key+": ")
+	})
+}
+
 // isStandIn reports whether a key of a list's items has a stand-in with this text.
 func (s *subject) isStandIn(key, text string) bool {
 	return slices.ContainsFunc(s.written.unfilled, func(found unfilled) bool {

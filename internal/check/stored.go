@@ -79,7 +79,7 @@ func (c *checker) fill(d *document) {
 		if !strings.Contains(text, "${") {
 			continue
 		}
-		pieces, known := values.Split(text), true
+		pieces, known, reported := values.Split(text), true, map[string]bool{}
 		for i, piece := range pieces {
 			_, isReference := piece.Reference()
 			switch value := c.Record[values.Field(piece.Name())]; {
@@ -88,8 +88,8 @@ func (c *checker) fill(d *document) {
 				pieces[i] = values.Piece{Text: value}
 			case isReference:
 				known = false
-			default:
-				known, d.faulty = false, true
+			case !reported[piece.Form]:
+				known, d.faulty, reported[piece.Form] = false, true, true
 				c.invalidForm(d, path, piece)
 			}
 		}

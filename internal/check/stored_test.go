@@ -82,6 +82,7 @@ func TestFindsEachMistakeOfStoredValuesInItsPlace(t *testing.T) {
 		"ShellVariable":       {text: "logLevel: ‸${CLUSTER_NAME}", code: check.PlaceholderInvalid, says: "mean ${clusterName}"},
 		"EmptyField":          {text: "logLevel: a-‸${identity}", code: check.PlaceholderInvalid, says: "has no value"},
 		"Label":               {text: "logLevel: \"‸${labels.team}\"", code: check.PlaceholderInvalid, says: "no such label"},
+		"Repeated":            {text: "logLevel: ‸" + strings.Repeat("${x}", 10_000), code: check.PlaceholderInvalid},
 		"InABlock":            {text: "podAnnotations:\n  a: |\n    b\n    ‸${c", code: check.PlaceholderInvalid, says: "closing brace"},
 		"SecretWithNoKey":     {text: "logLevel: ‸${secret:a}", code: check.PlaceholderInvalid, says: "NAME/KEY"},
 		"VariableWithDefault": {text: "logLevel: ‸${env:A:-b}", code: check.PlaceholderInvalid, says: "${env:NAME}"},
@@ -165,6 +166,7 @@ func TestFormsOfStoredValuesAreNamedInPreRun(t *testing.T) {
 func TestReferenceIsLeftToTheRun(t *testing.T) {
 	t.Parallel()
 	for text, path := range map[string]string{
+		`tolerations+: [{operator: "${env:A}", effect: "${env:B}", tolerationSeconds: 5}]`: "tolerations",
 		"replicas: ${env:A}":                          "replicas",
 		"hostNetwork: ${env:A}":                       "hostNetwork",
 		"dnsPolicy: ${secret:a/b}":                    "dnsPolicy",
