@@ -26,6 +26,7 @@ func TestFromASampleToARealChartAndNeverBack(t *testing.T) {
 	}}).Expect(http.StatusOK)
 
 	s.run(upgrade).fails("is a sample", "helm uninstall cloudpilot --namespace cloudpilot").omits("downgrade", "skip minor")
+	require.Contains(t, conditions(), "behind")
 	s.tool("helm", "uninstall", naRelease)
 	s.run(installNA).succeeds()
 

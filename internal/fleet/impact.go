@@ -139,7 +139,9 @@ func (f *Fleet) gained(ctx context.Context, of settings.Stored, next *catalog.Re
 		return nil, nil
 	}
 	with, err := f.checker.Check(ctx, of.Cluster, upgraded, preview.Save)
-	gained := slices.DeleteFunc(with.Findings, func(finding check.Finding) bool { return finding.Severity == check.Info })
+	gained := slices.DeleteFunc(with.Findings, func(finding check.Finding) bool {
+		return finding.Severity == check.Info || finding.Code == preview.WithdrawnRelease
+	})
 	if err != nil || len(gained) == 0 {
 		return nil, err
 	}

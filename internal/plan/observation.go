@@ -18,6 +18,9 @@ type Observation struct {
 	// Version and Revision are those of the revision that was last deployed, if one was.
 	Version  string `json:"version,omitempty"`
 	Revision int    `json:"revision,omitempty"`
+	// Chart and Sample are also that revision's.
+	Chart  string `json:"chart,omitempty"`
+	Sample bool   `json:"sample,omitempty"`
 	// Unready describes each workload that lacks pods.
 	Unready []string `json:"unready,omitempty"`
 	Drift   []Drift  `json:"drift,omitempty"`
@@ -55,7 +58,10 @@ func (h History) Observation() Observation {
 		return Observation{}
 	}
 	deployed, _ := h.Deployed()
-	return Observation{Status: h.Newest().Status, Version: deployed.ChartVersion, Revision: deployed.Number}
+	return Observation{
+		Status: h.Newest().Status, Version: deployed.ChartVersion, Revision: deployed.Number,
+		Chart: deployed.Chart, Sample: deployed.Sample,
+	}
 }
 
 // Exists reports whether there is a release, in any state.

@@ -22,8 +22,10 @@ func (h History) liveChart() catalog.Live {
 }
 
 // LiveChart describes the chart that was seen, which is at a version.
-func (Observation) LiveChart(version string) catalog.Live {
-	return catalog.Live{Version: version, Guess: true}
+func (o Observation) LiveChart(version string) catalog.Live {
+	live := liveChart(o.Chart, version, o.Sample)
+	live.Guess = true
+	return live
 }
 
 // Advice says what to do about a live chart, where comparing its version with the target's would mislead.

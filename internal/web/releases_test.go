@@ -32,3 +32,11 @@ func TestPagePublishesOnlyWhatItHasTriedAndShowsNoPassword(t *testing.T) {
 		expect(200, "Release 1.0.0", chart.Name+" "+chart.Version+" · upgrades from 0.10.0")
 	require.Contains(t, v.get("/audit").text(), "release.publish 1.0.0")
 }
+
+func TestStatusAdvisesOnSamplesAndRealCharts(t *testing.T) {
+	t.Parallel()
+	v, _, path := start(t)
+	v.execute(`UPDATE cluster SET installed = '{"na": {"version": "0.5.0"}}'`)
+	page := v.get(path+"/status").expect(200, "is not a sample", "releases publish-range aws")
+	require.NotContains(t, page.text(), "Run the upgrade command")
+}
