@@ -43,7 +43,8 @@ func (c Chart) Misfits(slot values.Slot) (findings []check.Finding) {
 		if slot == values.Slot(values.GCP) {
 			harm = "does not check the settings that Karpenter needs in order to start"
 		}
-		warn(WrongProfile, "has the profile %s, which %s. Publish it with the profile %s.", c.Profile, harm, KarpenterProfile)
+		warn(WrongProfile, "has the profile %s, which %s. Publish it with the profile %s.",
+			c.Profile, harm, KarpenterProfile)
 	}
 	return findings
 }

@@ -79,7 +79,8 @@ func (w withdrawRelease) Run(c *Client) error {
 }
 
 func (c *Client) changeRelease(version string, change api.ReleaseChange) error {
-	changed, err := data[api.Release](c.api.ChangeRelease(c.Context, version, change)) //nolint:bodyclose // The reply's reader closes it.
+	//nolint:bodyclose // The reply's reader closes it.
+	changed, err := data[api.Release](c.api.ChangeRelease(c.Context, version, change))
 	if err != nil {
 		return err
 	}

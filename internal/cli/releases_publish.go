@@ -60,7 +60,8 @@ func (p publishFlags) publish(c *Client, version string, wanted api.NewRelease) 
 	if p.DryRun {
 		editors = append(editors, api.DryRun)
 	}
-	reply, err := data[api.PublishedRelease](c.api.PublishRelease(c.Context, version, wanted, editors...)) //nolint:bodyclose // The reply's reader closes it.
+	//nolint:bodyclose // The reply's reader closes it.
+	reply, err := data[api.PublishedRelease](c.api.PublishRelease(c.Context, version, wanted, editors...))
 	switch {
 	case err != nil:
 		return reply, err

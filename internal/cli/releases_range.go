@@ -100,7 +100,8 @@ func (p publishRange) source(s *Session) (api.ChartSource, error) {
 func (p publishRange) pick(c *Client, source api.ChartSource, span catalog.Span) ([]catalog.Chart, error) {
 	listed, err := repository.Versions(c.Context, repository.Source{
 		Repository: source.Repository, Name: source.Name, PlainHTTP: p.PlainHTTP,
-		Username: valueOf(source.Username), Password: valueOf(source.Password), CACertificate: valueOf(source.CaCertificate),
+		Username: valueOf(source.Username), Password: valueOf(source.Password),
+		CACertificate: valueOf(source.CaCertificate),
 	})
 	if err != nil {
 		return nil, err

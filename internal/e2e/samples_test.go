@@ -31,6 +31,7 @@ func TestFromASampleToARealChartAndNeverBack(t *testing.T) {
 	s.run(installNA).succeeds()
 
 	s.console.Call(http.MethodPatch, "/releases/0.5.0", object{"withdrawn": true}).Expect(http.StatusOK)
-	s.run(upgrade, "CLOUDPILOT_ALLOW_VERSION_JUMP=true").fails("never installed over a real chart", "0.5.0 has the live chart")
+	s.run(upgrade, "CLOUDPILOT_ALLOW_VERSION_JUMP=true").
+		fails("never installed over a real chart", "0.5.0 has the live chart")
 	require.Contains(t, conditions(), "ahead")
 }

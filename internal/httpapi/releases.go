@@ -115,7 +115,9 @@ func (s *Server) GetReleaseImpact(w http.ResponseWriter, r *http.Request, versio
 	})
 }
 
-func (s *Server) impact(ctx context.Context, actor auth.Actor, of *catalog.Release, cursor *string, limit *int) (any, error) {
+func (s *Server) impact(
+	ctx context.Context, actor auth.Actor, of *catalog.Release, cursor *string, limit *int,
+) (any, error) {
 	return list(cursor, limit, func(request paging.Request) (paging.Page[fleet.Impact], error) {
 		return s.Fleet.Impact(ctx, actor, of, request)
 	}, func(impact fleet.Impact) api.Impact {

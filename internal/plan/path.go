@@ -17,7 +17,7 @@ func (p *planner) pathFrom(live *semver.Version, of Component) ([]catalog.Pin, e
 	advice := p.Desired.Advice(of, chart)
 	switch mismatch := p.Desired.Catalog.Mismatch(chart, *of.Target); {
 	case mismatch == catalog.SampleToReal:
-		return p.pathFromSample(of, advice, jump == "" && isNextOf(chart, *of.Target, steps))
+		return p.pathFromSample(of, advice, steps, jump == "" && continues(chart, *of.Target))
 	case mismatch == catalog.RealToSample:
 		return nil, refusal.Conflict.Errorf("%s", advice)
 	case jump == "":
@@ -67,17 +67,20 @@ func (p *planner) stepsFrom(live *semver.Version, of Component) (steps []catalog
 	return steps, "", ""
 }
 
-// isNextOf reports whether a real chart looks like the next version of a live sample, as one made from it would.
-func isNextOf(sample catalog.Live, target catalog.Pin, steps []catalog.Pin) bool {
-	return len(steps) == 1 && (sample.Name == "" || sample.Name == target.Name) && target.Ahead(sample.Version)
+// continues reports whether a real chart looks like a later version of a live sample, as one made from it would.
+func continues(sample catalog.Live, target catalog.Pin) bool {
+	return (sample.Name == "" || sample.Name == target.Name) && target.Ahead(sample.Version)
 }
 
-// pathFromSample goes straight to the real chart or not at all. The preflight has the last word on whether it can.
-func (p *planner) pathFromSample(of Component, advice string, isNext bool) ([]catalog.Pin, error) {
-	if !isNext && !p.Options.AllowVersionJump {
-		return nil, refusal.Conflict.Errorf("%s", advice)
+// pathFromSample keeps the steps only if they continue the sample. The preflight then says whether they can be applied.
+func (p *planner) pathFromSample(of Component, advice string, steps []catalog.Pin, follow bool) ([]catalog.Pin, error) {
+	if !follow {
+		if !p.Options.AllowVersionJump {
+			return nil, refusal.Conflict.Errorf("%s", advice)
+		}
+		steps = []catalog.Pin{*of.Target}
 	}
 	p.plan.Messages.Warn("The live %s is a sample. If the cluster refuses the real chart in its place, "+
 		"uninstall the sample, and run the install command.", of.Name.Spec().Title)
-	return []catalog.Pin{*of.Target}, nil
+	return steps, nil
 }

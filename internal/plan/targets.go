@@ -57,11 +57,13 @@ func (d Desired) wayToRealTarget(sample catalog.Pin, live catalog.Live) string {
 	for _, release := range d.Catalog {
 		if pin, ok := release.Pin(sample.Slot); ok && !release.Sample && !release.Withdrawn &&
 			(live.Name == "" || pin.Name == live.Name) {
-			return fmt.Sprintf("Choose a real release, such as %s, as the targetRelease, and get a new command.", release.Version)
+			return fmt.Sprintf("Choose a real release, such as %s, as the targetRelease, and get a new command.",
+				release.Version)
 		}
 	}
 	if release, ok := d.Catalog.WithdrawnWith(sample.Slot, live); ok {
-		return fmt.Sprintf("Release %s has the live chart, and is withdrawn. Offer it again, or publish another.", release.Version)
+		return fmt.Sprintf("Release %s has the live chart, and is withdrawn. Offer it again, or publish another.",
+			release.Version)
 	}
 	return fmt.Sprintf("Publish the real chart with `%s`, and get a new command.",
 		catalog.PublishHint(sample.Slot, live.Name, live.Version))

@@ -33,17 +33,27 @@ func TestSamplesAndRealChartsAreNotComparedByVersion(t *testing.T) {
 		allowJump     bool
 		refused, step string
 	}{
-		"ToAFarRealChart":      {live: sample, real: [2]string{"nodes", "3.5.0"}, refused: uninstall},
-		"ToALowerRealChart":    {live: sample, real: [2]string{"nodes", "0.5.0"}, refused: uninstall},
-		"ToTheSameVersion":     {live: sample, real: [2]string{"nodes", "1.1.0"}, refused: uninstall},
-		"ToAnotherName":        {live: sample, real: [2]string{"karpenter", "1.2.5"}, refused: uninstall},
-		"ByTheShellInstaller":  {live: plan.Revision{ChartVersion: "1.1.0"}, real: [2]string{"nodes", "0.5.0"}, refused: uninstall},
-		"ToItsOwnNextVersion":  {live: sample, real: [2]string{"nodes", "1.2.5"}, step: "Upgrade NA from 1.1.0 to 1.2.5"},
-		"AllowedJump":          {live: sample, real: [2]string{"nodes", "3.5.0"}, allowJump: true, step: "Upgrade NA from 1.1.0 to 3.5.0"},
-		"RelabelledSample":     {live: plan.Revision{Chart: "nodes", ChartVersion: "1.1.7", Sample: true}, step: "Upgrade NA from 1.1.7 to 1.2.0"},
-		"OverItsRealNamesake":  {live: plan.Revision{Chart: "nodes", ChartVersion: "1.1.0"}, allowJump: true, refused: never},
+		"ToAFarRealChart":   {live: sample, real: [2]string{"nodes", "3.5.0"}, refused: uninstall},
+		"ToALowerRealChart": {live: sample, real: [2]string{"nodes", "0.5.0"}, refused: uninstall},
+		"ToTheSameVersion":  {live: sample, real: [2]string{"nodes", "1.1.0"}, refused: uninstall},
+		"ToAnotherName":     {live: sample, real: [2]string{"karpenter", "1.2.5"}, refused: uninstall},
+		"ByTheShellInstaller": {
+			live: plan.Revision{ChartVersion: "1.1.0"}, real: [2]string{"nodes", "0.5.0"}, refused: uninstall,
+		},
+		"ToItsOwnNextVersion": {live: sample, real: [2]string{"nodes", "1.2.5"}, step: "Upgrade NA from 1.1.0 to 1.2.5"},
+		"AllowedJump": {
+			live: sample, real: [2]string{"nodes", "3.5.0"}, allowJump: true, step: "Upgrade NA from 1.1.0 to 3.5.0",
+		},
+		"RelabelledSample": {
+			live: plan.Revision{Chart: "nodes", ChartVersion: "1.1.7", Sample: true}, step: "Upgrade NA from 1.1.7 to 1.2.0",
+		},
+		"OverItsRealNamesake": {
+			live: plan.Revision{Chart: "nodes", ChartVersion: "1.1.0"}, allowJump: true, refused: never,
+		},
 		"OverAnUnknownVersion": {live: plan.Revision{ChartVersion: "1.1.7"}, refused: never},
-		"OverAFailedInstall":   {live: plan.Revision{Chart: "karpenter", ChartVersion: "1.1.0", Status: "failed"}, refused: never},
+		"OverAFailedInstall": {
+			live: plan.Revision{Chart: "karpenter", ChartVersion: "1.1.0", Status: "failed"}, refused: never,
+		},
 		"OverKarpenter": {
 			live:    plan.Revision{Chart: "karpenter", ChartVersion: "1.7.0"},
 			refused: "publish-range aws oci://public.ecr.aws/karpenter karpenter --from 1.7.0 --to 1.7.0`",
@@ -94,7 +104,8 @@ func TestWithdrawnReleaseIsAppliedOnlyByHandAndOnPurpose(t *testing.T) {
 			asked := request(c.kind, c.target)
 			release, _ := asked.Desired.Catalog.Find("1.2.1")
 			release.Withdrawn = true
-			asked.Desired, asked.Facts.Histories[na] = asked.Desired.Pinned(map[component.Name]string{na: c.pinned}), history(c.live)
+			asked.Desired = asked.Desired.Pinned(map[component.Name]string{na: c.pinned})
+			asked.Facts.Histories[na] = history(c.live)
 			if c.refused != "" {
 				requireRefused(t, asked, refusal.Conflict, c.refused)
 			} else {
@@ -109,7 +120,8 @@ func TestUpgradesFromBridgesMinorsThatDoNotExist(t *testing.T) {
 	from := func(kind plan.Kind, live, oldest string) plan.Request {
 		asked := request(kind, "1.4.0")
 		editNodeChart(asked.Desired.Catalog[0], func(chart *catalog.Chart) { chart.UpgradesFrom = oldest })
-		asked.Desired, asked.Facts.Histories[na] = asked.Desired.Pinned(map[component.Name]string{na: "1.4.0"}), history(live)
+		asked.Desired = asked.Desired.Pinned(map[component.Name]string{na: "1.4.0"})
+		asked.Facts.Histories[na] = history(live)
 		return asked
 	}
 	requireRefused(t, from(plan.Upgrade, "1.2.0", ""), refusal.Conflict, "with upgradesFrom")
