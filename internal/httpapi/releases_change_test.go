@@ -67,7 +67,9 @@ func TestEveryReplicaSeesAPromotionAndAWithdrawalAtOnce(t *testing.T) {
 	c.Call("PATCH", "/releases/2.0.0", object{"withdrawn": true}).Expect(404)
 	require.True(t, before == dump(t, c))
 
-	c.Save(id, object{"targetRelease": "1.0.0"})
+	saved := c.Call("POST", path+"/setting", object{"targetRelease": "1.0.0"}).Expect(200)
+	require.Contains(t, saved.Body, "withdrawn-release")
+	require.NotContains(t, c.Call("GET", "/releases/1.0.0/impact", nil).Expect(200).Body, "withdrawn-release")
 	require.Equal(t, "0.17.0", pinned())
 	c.Save(id, object{"targetRelease": nil})
 	change(object{"withdrawn": false})

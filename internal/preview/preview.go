@@ -47,6 +47,7 @@ func (c *Checker) Check(ctx context.Context, of cluster.Cluster, desired plan.De
 	if _, ok := result.Previews[component.NA]; ok {
 		result.Findings = append(result.Findings, overlayWarnings(desired)...)
 	}
+	result.Findings = append(result.Findings, withdrawnWarnings(desired)...)
 	c.metrics.checked(began, result.Findings)
 	return result, nil
 }
