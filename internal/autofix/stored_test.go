@@ -49,7 +49,9 @@ func TestFixWorksOnStoredValues(t *testing.T) {
 			lines("controller:", "  # Ours.", "  logLevel: ${env:LEVEL}"), lines("# Ours.", "logLevel: ${env:LEVEL}"),
 		},
 		"rename a list that adds": {lines("toleratons+:", "- key: a"), lines("tolerations+:", "- key: a")},
-		"move a list that adds":   {lines("controller:", "  tolerations+:", "  - key: a"), lines("tolerations+:", "- key: a")},
+		"move a list that adds": {
+			lines("controller:", "  tolerations+:", "  - key: a"), lines("tolerations+:", "- key: a"),
+		},
 		"a field of an object": {
 			lines("tolerations+:", "- key: a", "  efect: NoSchedule"),
 			lines("tolerations+:", "- key: a", "  effect: NoSchedule"),

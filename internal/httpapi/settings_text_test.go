@@ -85,7 +85,8 @@ func TestOnlyOperatorsSeeStoredValuesOnAnyRoute(t *testing.T) {
 	const broken = "hunter2: ${hunter2}\nreplicas: hunter2"
 	c.Call("POST", path+"/setting?force=true", object{"naValues": broken, "waValues": broken}).Expect(200)
 	credentialOf(t, c, id)
-	fill := strings.NewReplacer("{id}", id, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{kind}", "upgrade")
+	fill := strings.NewReplacer(
+		"{id}", id, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{kind}", "upgrade")
 	showing := func(key string) (shown []string) {
 		for route, row := range routes {
 			pattern, isRead := strings.CutPrefix(route, "GET ")

@@ -36,7 +36,8 @@ func (e *RejectedError) Unwrap() error { return refusal.Invalid.Errorf("%s", e.E
 // rejection returns a RejectedError if a finding stops a save. An error that the stored settings already
 // have, in a text that the save leaves alone, does not: it was forced in, or a release or a newer check has
 // found it since.
-func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, findings []check.Finding, force bool) error {
+func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, findings []check.Finding, force bool,
+) error {
 	var existing *check.Result
 	var blocking []check.Finding
 	for _, finding := range findings {

@@ -45,7 +45,8 @@ func TestViewerSeesNothingThatMayHoldASecret(t *testing.T) {
 	everything := func(v visitor) (seen string) {
 		require.NoError(t, chi.Walk(v.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 			if method == "GET" && !strings.HasPrefix(pattern, api.BasePath) && !strings.HasPrefix(pattern, "/reference") && pattern != "/metrics" {
-				seen += v.get(strings.NewReplacer("{id}", id, "{component}", "na", "{version}", "0.9.0", "{revision}", "1").Replace(pattern)).body
+				fill := strings.NewReplacer("{id}", id, "{component}", "na", "{version}", "0.9.0", "{revision}", "1")
+				seen += v.get(fill.Replace(pattern)).body
 			}
 			return nil
 		}))
@@ -65,8 +66,8 @@ func TestViewerSeesNothingThatMayHoldASecret(t *testing.T) {
 func TestPlacementWritesValuesThatFit(t *testing.T) {
 	t.Parallel()
 	v, _, _ := start(t)
-	choice := fields("label", "pool=system", "label", "not=reported", "taint", "dedicated=true:NoSchedule", "taint", "ours:NoExecute",
-		"in", "pre-run")
+	choice := fields("label", "pool=system", "label", "not=reported",
+		"taint", "dedicated=true:NoSchedule", "taint", "ours:NoExecute", "in", "pre-run")
 	for _, provider := range []string{"aws", "azure", "gcp", "universal"} {
 		id := v.AddCluster(provider, "placed")
 		path := "/clusters/" + id
@@ -123,7 +124,9 @@ func TestPlacementWritesValuesThatFit(t *testing.T) {
 func TestValuesNameTheirOriginAndWhatTheyOverrode(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
-	v.Save(id, object{"naValues": "replicas: 5\nlogLevel: ${clusterName}\ntolerations+: [{key: ours}]\nnodeSelector: null"})
+	v.Save(id, object{
+		"naValues": "replicas: 5\nlogLevel: ${clusterName}\ntolerations+: [{key: ours}]\nnodeSelector: null",
+	})
 	v.Save(id, object{"preRunCommand": naValues("replicas: 7\nsettings: {clusterName: mine}\ncontroller: {resources: {requests: {memory: 3Gi, cpu: null}}}")})
 	page := v.get(path + "/values").expect(200)
 	require.Regexp(t, `^replicas 7 .*customer chart \d.* cluster 5$`, page.row("replicas"))

@@ -20,7 +20,8 @@ func TestPlacementKeepsTheSavedValuesAndSavesOnce(t *testing.T) {
 		"tolerations:\r\n  - {key: CriticalAddonsOnly, operator: Exists}\r\n  - {key: $POOL}\r\n\"\r\n"
 	v.Save(id, object{"preRunCommand": own})
 
-	page := v.get(path+systemPool).expect(200, "with this change", "Pre Run sets the Node Autoscaler's nodeSelector.pool, tolerations")
+	page := v.get(path+systemPool).expect(200, "with this change",
+		"Pre Run sets the Node Autoscaler's nodeSelector.pool, tolerations")
 	for range 2 {
 		page.submit("NoSchedule").expect(200, "Saved.", "Nothing more to save")
 	}
@@ -41,7 +42,8 @@ func TestPlacementSaysWhatItCannotMerge(t *testing.T) {
 	v.reportNodes(id)
 	const fromFile = "export CLOUDPILOT_NA_HELM_VALUES=\"$(cat na.yaml)\"\n"
 	v.Save(id, object{"preRunCommand": fromFile})
-	page := v.get(path+systemPool+"&in=pre-run").expect(200, "Node Autoscaler's values were not merged", "comes from a command or a file")
+	page := v.get(path+systemPool+"&in=pre-run").expect(200,
+		"Node Autoscaler's values were not merged", "comes from a command or a file")
 	require.NotRegexp(t, "do not reach[^.]*optimizer", page.text())
 	require.Contains(t, page.copyable("unmerged-na"), "pool: system")
 	require.NotContains(t, page.copyable("unmerged-na"), "export")

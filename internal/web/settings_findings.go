@@ -109,11 +109,16 @@ func checkSettings(v *visit) error {
 		return err
 	}
 	values, shell := splitFindings(findings)
-	reply := map[string]checkedList{}
-	for id, list := range map[string]findingList{"values-findings": values, "findings": shell} {
-		if reply[id], err = list.checked(); err != nil {
-			return err
-		}
+	// A page that an older console served reads only the list for the shell, at the top.
+	var reply struct {
+		checkedList
+		Values checkedList `json:"values"`
+	}
+	if reply.checkedList, err = shell.checked(); err != nil {
+		return err
+	}
+	if reply.Values, err = values.checked(); err != nil {
+		return err
 	}
 	encoded, err := json.Marshal(reply)
 	if err != nil {

@@ -11,8 +11,10 @@ interface CheckedList {
   html: string;
 }
 
-/** The lists of findings, by the IDs of their places in the page. */
-type Checked = Record<string, CheckedList>;
+/** The findings of Pre Run and Post Run, and those of the stored values. */
+interface Checked extends CheckedList {
+  values?: CheckedList;
+}
 
 function fieldsOf(form: HTMLFormElement): URLSearchParams {
   return new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
@@ -40,7 +42,7 @@ function fill(list: HTMLElement, checked: Checked | string): Mark[] {
     list.textContent = checked;
     return [];
   }
-  const { marks = [], html = "" } = checked[list.id] ?? {};
+  const { marks = [], html = "" } = (list.id === "values-findings" ? checked.values : checked) ?? {};
   list.innerHTML = html;
   const items = list.querySelectorAll("li");
   return marks.map((mark, i) => ({ ...mark, fix: items[i]?.querySelector("button") }));
@@ -70,7 +72,8 @@ function checkWhileTyping(form: HTMLFormElement, editors: TextEditor[], lists: H
 /** A finding's link jumps to its place, and its button fixes it. */
 function actOnFindings(list: HTMLElement, editors: TextEditor[]): void {
   list.addEventListener("click", (event) => {
-    const { field, fixed, line, column } = (event.target as Element).closest<HTMLElement>("[data-field]")?.dataset ?? {};
+    const control = (event.target as Element).closest<HTMLElement>("[data-field]");
+    const { field, fixed, line, column } = control?.dataset ?? {};
     const editor = editors.find(({ textarea }) => textarea.name === field);
     if (!editor) return;
     event.preventDefault();

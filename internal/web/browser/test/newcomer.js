@@ -74,7 +74,8 @@ async function writeAndMend(page) {
   await note.getByText("Change to nodeSelector").click();
   await sees(page, "No problems found.");
   assert.equal(await note.count(), 0);
-  assert.equal(await textOf(page, "naValues"), misplaced.replace("controller:\n  nodeSelector:\n  ", "nodeSelector:\n"));
+  const moved = misplaced.replace("controller:\n  nodeSelector:\n  ", "nodeSelector:\n");
+  assert.equal(await textOf(page, "naValues"), moved);
 
   // Post Run waits at a named pipe, so the run cannot end before its steps have been seen.
   await page.getByText("Advanced Options").click();

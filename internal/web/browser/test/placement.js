@@ -16,7 +16,8 @@ scenario("Placement merges into the stored values, and withholds them while the 
   assert.equal(await page.locator(".diff .removed").count(), 0);
   assert.deepEqual(await page.locator(".findings li").allInnerTexts(), [], "its own values raise no note");
 
-  const offered = async () => [await button(page, "Save").isVisible(), await page.locator("#snippet-naValues").isVisible(), await page.locator("#withheld").isVisible()];
+  const parts = [button(page, "Save"), page.locator("#snippet-naValues"), page.locator("#withheld")];
+  const offered = () => Promise.all(parts.map((part) => part.isVisible()));
   await tick(page, "dedicated=true").uncheck();
   assert.deepEqual(await offered(), [false, false, true]);
   await tick(page, "dedicated=true").check();
@@ -32,7 +33,8 @@ scenario("Placement merges into the stored values, and withholds them while the 
   assert.ok(naValues.startsWith(`${own}replicas: 1\nnodeSelector:\n  pool: system\ntolerations+:\n`), naValues);
   assert.equal(preRunCommand, undefined);
 
-  await api("POST", `${cluster}/setting`, { naValues: null, preRunCommand: 'export CLOUDPILOT_NA_HELM_VALUES="$(cat na.yaml)"' });
+  const fromFile = 'export CLOUDPILOT_NA_HELM_VALUES="$(cat na.yaml)"';
+  await api("POST", `${cluster}/setting`, { naValues: null, preRunCommand: fromFile });
   await page.reload();
   await sees(page, "they override this change");
   await tick(page, "Write them in Pre Run").check();

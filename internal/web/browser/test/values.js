@@ -32,7 +32,8 @@ scenario("a finding leads to its place and is fixed there, and Back keeps the va
   await editor(page, na).getByText("# Ours.").waitFor();
   await follow(button(page, "Save"));
   const naValues = "# Ours.\nlogLevel: debug\n";
-  assert.deepEqual(await stored(cluster), { revision: 2, naValues, preRunCommand: preRunCommand.replace("lcas", "licas") });
+  const fixed = preRunCommand.replace("replcas", "replicas");
+  assert.deepEqual(await stored(cluster), { revision: 2, naValues, preRunCommand: fixed });
 });
 
 scenario("two edits of the values are merged, with JavaScript or without", async (open) => {
