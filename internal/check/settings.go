@@ -86,6 +86,8 @@ type Preview struct {
 	StoredInError bool
 	// Workloads is empty if the chart did not render.
 	Workloads []placement.Workload
+	// TrustSubject is the Node Autoscaler's ServiceAccount, if the record has a cloud identity that must trust it.
+	TrustSubject string
 }
 
 // checker holds one check in progress.
@@ -131,6 +133,9 @@ func Settings(ctx context.Context, draft Draft) Result {
 		all := c.merge(charts[len(charts)-1], documents)
 		preview := c.checkCharts(comp, target.Release, charts, all, !sure || !readable || !storedRead)
 		preview.Customer, preview.StoredInError = written.tree, !storedRead || all.faulty
+		if comp == component.NA {
+			preview.TrustSubject = TrustSubject(draft.Record, preview.Workloads)
+		}
 		result.Previews[comp] = preview
 	}
 	result.Findings = c.sorted()

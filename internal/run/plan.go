@@ -44,10 +44,6 @@ func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Fa
 		if err := run.recordFacts(ctx, facts); err != nil {
 			return err
 		}
-		run.cluster.NoteFound(facts.Found, facts.KubeSystemUID)
-		if err := run.cluster.StoreState(ctx, run.tx); err != nil {
-			return err
-		}
 		planned.Plan, err = run.makePlan(ctx, facts, published)
 		planned.Plan.Messages = append(warnings, planned.Plan.Messages...)
 		return err

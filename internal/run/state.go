@@ -32,6 +32,7 @@ func (a *active) recordFacts(ctx context.Context, facts plan.Facts) error {
 		}
 		a.cluster.SetPast(name, a.past(name).Settled(facts.Histories[name]))
 	}
+	a.cluster.NoteFound(facts.Found, facts.KubeSystemUID)
 	return a.cluster.StoreState(ctx, a.tx)
 }
 
@@ -40,6 +41,7 @@ func bounded(seen plan.Observation) plan.Observation {
 	text := func(given string) string { return cut(protocol.OneLine(given), maxPathBytes) }
 	seen.Status, seen.Version, seen.StorageClass = text(seen.Status), text(seen.Version), text(seen.StorageClass)
 	seen.Chart = text(seen.Chart)
+	seen.ManagedBy = text(seen.ManagedBy)
 	seen.Unready = slices.Clone(seen.Unready[:min(len(seen.Unready), plan.MostDrift)])
 	for i, workload := range seen.Unready {
 		seen.Unready[i] = text(workload)

@@ -106,6 +106,7 @@ func (r *runner) checkComponent(ctx context.Context, steps []*step) error {
 		}
 	}
 	r.warnOfOmitted(ctx, last)
+	r.noteTrust(last)
 	return r.checkEffects(ctx, steps)
 }
 
