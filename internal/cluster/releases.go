@@ -38,12 +38,17 @@ func isReleaseField(field values.Field) bool {
 	return strings.HasPrefix(string(field), releaseFieldPrefix)
 }
 
+// OwnRelease returns as much of a component's release as the record sets.
+func (r Record) OwnRelease(name component.Name) component.Release {
+	if name == component.WA {
+		return r.WARelease
+	}
+	return r.NARelease
+}
+
 // Release returns where a component lives.
 func (r Record) Release(name component.Name) component.Release {
-	own, usual := r.NARelease, name.Spec().DefaultRelease
-	if name == component.WA {
-		own = r.WARelease
-	}
+	own, usual := r.OwnRelease(name), name.Spec().DefaultRelease
 	return component.Release{Name: cmp.Or(own.Name, usual.Name), Namespace: cmp.Or(own.Namespace, usual.Namespace)}
 }
 

@@ -63,13 +63,15 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 		s.installAsGuideDoes("kube-system", "0.17.0", "aws", handValues,
 			"--set settings.interruptionQueue=123456789012", "--set podLabels.unset=null", "--wait")
 		pods := s.podsIn("kube-system")
+		s.console.Call(http.MethodPatch, "/clusters/"+s.id, object{"identity": "another-role"}).Expect(http.StatusOK)
 		copied := s.command(installNA)
 		s.paste(copied).fails("Another Karpenter is running", "run adopt demo")
 		require.True(t, *s.record().Components[0].Adoptable)
 
 		s.unchangedBy(func() {
 			s.run(adopt, planOnly).succeeds("settings.clusterName", "controller.env.0.value looks like a secret",
-				"calls its cluster real-name", "from 0.17.0 to 0.18.1, then 0.19.0", "set targetRelease to 0.7.0").omits("hunter2")
+				"calls its cluster real-name", "does not have the record's identity",
+				"from 0.17.0 to 0.18.1, then 0.19.0", "set targetRelease to 0.7.0").omits("hunter2")
 			require.Zero(t, s.settings().Revision)
 			require.NotContains(t, s.recorded(), "real-name")
 			s.run(adopt).succeeds("Helm release kube-system/karpenter", "settings revision 1").omits("hunter2")
@@ -84,13 +86,14 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 		s.save(object{"targetRelease": "0.7.0"})
 		s.planIsEmpty()
 		s.run(upgrade, "CLOUDPILOT_INSTALLER=shell").fails("The shell installer cannot")
-		s.run(upgrade).succeeds("Reapply")
+		s.run(upgrade).succeeds("Reapply", "the ServiceAccount system:serviceaccount:kube-system:karpenter-aws-optimizer")
 		require.Equal(t, pods, s.podsIn("kube-system"))
 		s.requireConditions()
 
 		s.save(object{"targetRelease": nil})
 		s.run(upgrade).succeeds("from 0.18.1 to 0.19.0")
 		s.run(rollBack).succeeds("from 0.19.0 to 0.17.0")
+		s.run(getStatus).succeeds("unattended upgrades will not apply the same again")
 		s.paste("helm get values karpenter --namespace kube-system").says("real-name", "${HOME} and $${literal}").omits("requests")
 	})
 }

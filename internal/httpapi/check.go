@@ -39,6 +39,7 @@ func previewOf(result check.Result, comp component.Name) *api.Preview {
 	}
 	return &api.Preview{
 		Chart: preview.Chart.Name, Version: preview.Chart.Version, Effective: preview.Effective, Origins: origins, Runtime: append([]string{}, preview.Runtime...),
+		TrustSubject: optional(preview.TrustSubject),
 	}
 }
 

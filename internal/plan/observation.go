@@ -98,6 +98,9 @@ func (p *planner) describeState() error {
 			state += fmt.Sprintf(", and its target is %s", each.Target.Version)
 		}
 		p.plan.Messages.Note("The %s %s.", title, state)
+		if hold := p.Past[each.Name].Hold; seen.Exists() && hold.Covers(p.Desired, each, seen.Version, p.Applied[each.Name]) {
+			p.plan.Messages.Note("Run %d was rolled back, so unattended upgrades will not apply the same again.", hold.Run)
+		}
 		if !seen.Healthy() {
 			p.plan.Messages.Warn("It is not ready: %s.", seen.Problems())
 		}

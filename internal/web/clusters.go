@@ -7,10 +7,12 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -43,6 +45,16 @@ func usesSamples(found fleet.Overview) bool {
 
 // UsesSamples reports whether a target of the page's cluster is a sample chart.
 func (v *visit) UsesSamples() bool { return usesSamples(*v.Cluster) }
+
+// TrustSubject returns the ServiceAccount that the cloud identity of the page's cluster has to trust. It is "" where
+// there is none, or none that is known yet: an adoption keeps the one that its release has.
+func (v *visit) TrustSubject() string {
+	if v.Cluster.Identity == "" || v.Cluster.Adoptable() {
+		return ""
+	}
+	result, _ := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, settings.Draft{}) // The page is of use without it.
+	return result.Previews[component.NA].TrustSubject
+}
 
 // addClusterPage shows both ways to add one, and the connect command once it has a name for it.
 func addClusterPage(v *visit) error {

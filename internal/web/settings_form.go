@@ -1,12 +1,15 @@
 package web
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/oapi-codegen/nullable"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -137,6 +140,20 @@ func recordFieldsOf(record cluster.Record) []recordField {
 		{Name: values.ProjectID, Label: "Project ID", Hint: "Needed on GCP.", Was: record.ProjectID},
 		{Name: values.ClusterLocation, Label: "Location", Hint: "The zone of a zonal cluster. Empty means the region.", Was: record.Location},
 		{Name: values.ProviderClusterID, Label: "Provider's cluster ID", Hint: "The cloud's own ID for the cluster.", Was: record.ProviderClusterID},
+	}
+	for _, name := range component.All {
+		if record.Provider != "" && !slices.Contains(record.Provider.Components(), name) {
+			continue
+		}
+		spec, own := name.Spec(), record.OwnRelease(name)
+		const hint = "Empty means %s. It cannot change while it is installed."
+		fields = append(fields, recordField{
+			Name: cluster.NameField(name), Label: spec.Title + "'s Helm release",
+			Hint: fmt.Sprintf(hint, spec.DefaultRelease.Name), Was: own.Name,
+		}, recordField{
+			Name: cluster.NamespaceField(name), Label: spec.Title + "'s namespace",
+			Hint: fmt.Sprintf(hint, spec.DefaultRelease.Namespace), Was: own.Namespace,
+		})
 	}
 	for i := range fields {
 		fields[i].Value = fields[i].Was

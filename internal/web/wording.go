@@ -115,7 +115,7 @@ var (
 	// word matches what stands between blanks. Quoted text is one word, since it is the user's own.
 	word = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
 	// listedField matches each name in a list such as "channel, storageClass".
-	listedField = regexp.MustCompile(`\w+`)
+	listedField = regexp.MustCompile(`\w+(\.\w+)*`)
 )
 
 // rewordRefusal is reword for a refusal, in which a field's name can only mean the field.

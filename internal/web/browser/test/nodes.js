@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { consoleURL, follow, link, signIn } from "./harness.js";
 
-/** Reports three tainted system nodes and one for apps, as a plan's runner would, and opens Placement. */
-export async function reportNodes(page, cluster, poolKey = "pool", taintKey = "dedicated") {
-  await signIn(page, `${cluster}/commands?kind=install-wa&plan=true`);
-  const command = await page.getByRole("region", { name: "Command", exact: true }).innerText();
+/** Returns the exports of the command that a page shows, and a function that calls the console as its runner would. */
+export async function shownCommand(page, name = "Command") {
+  const command = await page.getByRole("region", { name, exact: true }).innerText();
   const variables = Object.fromEntries([...command.matchAll(/^export (\w+)='?([^'\n]*)/gm)].map(([, name, value]) => [name, value]));
   const post = async (route, token, body) => {
     const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
@@ -13,6 +12,13 @@ export async function reportNodes(page, cluster, poolKey = "pool", taintKey = "d
     assert.equal(response.status, 200, reply.message);
     return reply.data ?? reply;
   };
+  return { variables, post };
+}
+
+/** Reports three tainted system nodes and one for apps, as a plan's runner would, and opens Placement. */
+export async function reportNodes(page, cluster, poolKey = "pool", taintKey = "dedicated") {
+  await signIn(page, `${cluster}/commands?kind=install-wa&plan=true`);
+  const { variables, post } = await shownCommand(page);
   const { credential } = await post("start", variables.CLOUDPILOT_TOKEN, { version: 3, variables });
   const labels = [["kubernetes.io/os", "linux"], [poolKey, "system"], [poolKey, "apps"]];
   const nodes = ["system-1", "system-2", "system-3", "apps-1"].map((name) => {

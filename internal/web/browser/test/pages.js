@@ -8,6 +8,7 @@ import "./markup.js";
 import "./placement.js";
 import "./overlay-edits.js";
 import "./restore.js";
+import "./adoption.js";
 import "./releases.js";
 import "./keys.js";
 import "./long-names.js";
