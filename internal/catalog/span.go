@@ -13,7 +13,10 @@ import (
 )
 
 // KarpenterChart is the name of Karpenter's chart for every cloud, and KarpenterProfile the profile that fits them.
-const KarpenterChart, KarpenterProfile = "karpenter", "karpenter"
+const (
+	KarpenterChart   = "karpenter"
+	KarpenterProfile = "karpenter"
+)
 
 // karpenterRepositories are only ever named in messages.
 var karpenterRepositories = map[values.Provider]string{

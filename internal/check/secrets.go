@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -34,6 +35,14 @@ func SecretPaths(tree values.Tree) (paths []values.Path) {
 		}
 	}
 	return paths
+}
+
+// SecretName names one of SecretPaths for a message: by its path, and by its variable if it is a container's.
+func SecretName(tree values.Tree, path values.Path) string {
+	if name, isVariable := variableName(tree, path); isVariable {
+		return fmt.Sprintf("%.80s (%s)", name, path)
+	}
+	return path.String()
 }
 
 // variableName returns the name beside a value in a list's item, which makes it a container's variable in any chart.

@@ -69,7 +69,7 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 		require.True(t, *s.record().Components[0].Adoptable)
 
 		s.unchangedBy(func() {
-			s.run(adopt, planOnly).succeeds("settings.clusterName", "controller.env.0.value looks like a secret",
+			s.run(adopt, planOnly).succeeds("settings.clusterName", "API_TOKEN (controller.env.0.value) looks like a secret",
 				"calls its cluster real-name", "does not have the record's identity",
 				"from 0.17.0 to 0.18.1, then 0.19.0", "set targetRelease to 0.7.0").omits("hunter2")
 			require.Zero(t, s.settings().Revision)
@@ -113,7 +113,7 @@ func TestAdoptionRefusesWhatItCannotTakeAndStoresNothing(t *testing.T) {
 	s.installAsGuideDoes("first", "0.16.0", "azure", "podAnnotations: {large: "+strings.Repeat("x", 70<<10)+"}", "--set replicas=0")
 	refused("too large to store", "64 KiB")
 
-	s.installAsGuideDoes("second", "0.16.0", "azure", "nameOverride: second")
+	s.installAsGuideDoes("second", "0.16.0", "azure", "{nameOverride: second, controller: {image: {tag: old}}}")
 	refused("more than one Node Autoscaler", "first/karpenter", "second/karpenter", "--na-release")
 
 	s.startClient("A=b", "clusters change demo --na-release second/karpenter").wait().succeeds()
@@ -130,7 +130,7 @@ func TestAdoptionRefusesWhatItCannotTakeAndStoresNothing(t *testing.T) {
 kubectl scale deployment --all --namespace second --replicas 1 &&
 kubectl annotate customresourcedefinitions --all meta.helm.sh/release-name=karpenter-crd meta.helm.sh/release-namespace=second`).succeeds()
 	s.run(adopt).succeeds("another Node Autoscaler", "do not explain: Deployment/", "spec.replicas", "is not published",
-		"belong to Helm release karpenter-crd")
+		"belong to Helm release karpenter-crd", "pin an image, at controller.image.tag")
 	require.False(t, *s.settings().ManageCRDs)
 	require.True(t, slices.Contains(s.record().Conditions, "drifted"))
 	s.run(installWA).succeeds("Apply the CRDs")

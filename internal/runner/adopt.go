@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -93,11 +94,16 @@ func (r *runner) readAdoptee(ctx context.Context, adoptee plan.Adoptee) (live pr
 	return live, nil
 }
 
+var imagePin = regexp.MustCompile(`(^|\.)image\.(\w+\.)?(tag|digest)$`)
+
 // describeValues prints paths, and never a value.
 func (r *runner) describeValues(adoptee plan.Adoptee, live values.Tree) {
-	var paths []string
-	for path := range values.Leaves(live) {
+	var paths, pins []string
+	for path, value := range values.Leaves(live) {
 		paths = append(paths, path.String())
+		if imagePin.MatchString(path.String()) && value != nil && value != "" {
+			pins = append(pins, path.String())
+		}
 	}
 	revision := adoptee.Revision
 	r.out.Note("Revision %d has the chart %s %s. Values to store: %d.", revision.Number, revision.Chart, revision.ChartVersion, len(paths))
@@ -106,9 +112,14 @@ func (r *runner) describeValues(adoptee plan.Adoptee, live values.Tree) {
 			r.out.Say(indent + "  " + protocol.OneLine(path))
 		}
 	}
+	if len(pins) > 0 {
+		r.out.Warn("Its values pin an image, at %s, so an upgrade would run that image under a newer chart. "+
+			"Remove or change the pin before you upgrade.", strings.Join(pins, " and "))
+	}
 	for _, secret := range check.SecretPaths(live) {
 		r.out.Warn("%s looks like a secret, and every operator of the console can read stored values. Move it to a Kubernetes "+
-			"Secret before you adopt, or afterwards write ${secret:NAME/KEY} in its place and rotate it.", secret)
+			"Secret before you adopt, or afterwards write ${secret:NAME/KEY} in its place and rotate it.",
+			check.SecretName(live, secret))
 	}
 }
 
