@@ -2,6 +2,7 @@
 package adoption
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"reflect"
@@ -10,13 +11,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Text returns a release's values as the YAML to store, in which nothing is a placeholder or a reference.
-func Text(of plan.Adoptee, live values.Tree) (string, error) {
+func Text(ctx context.Context, of plan.Adoptee, live values.Tree) (string, error) {
 	body, err := encode(values.Escape(live))
 	if err != nil {
 		return "", fmt.Errorf("encode the values of release %s: %w", of.Release, err)
@@ -29,6 +31,10 @@ func Text(of plan.Adoptee, live values.Tree) (string, error) {
 		return "", refusal.Invalid.Errorf("The values of Helm release %s are too large to store: they have %d KiB, and the "+
 			"limit is %d KiB. Nothing was stored. Move the largest into a ConfigMap or a Secret, and run the command again.",
 			of.Release, (len(text)+1023)>>10, values.MaxStoredBytes>>10)
+	}
+	if finding, found := check.Unreadable(ctx, of.Component, text); found {
+		return "", refusal.Invalid.Errorf("The values of Helm release %s are too large to store. Nothing was stored. %s",
+			of.Release, finding.Message)
 	}
 	if hasAddingKey(live) {
 		return "", refusal.Invalid.Errorf("The values of Helm release %s have a key that ends in +, which in stored values "+
@@ -51,12 +57,13 @@ func hasAddingKey(value any) bool {
 	return false
 }
 
-// KeepNumbers turns a large whole number into text where the release's manifest has it inside text. --set gives a
+// KeepNumbers turns a large whole number into text if the release's manifest has it only inside text. --set gives a
 // chart an integer, but Helm stores it as any other number, which a template prints as 1.23456789012e+11.
 func KeepNumbers(live values.Tree, manifest string) values.Tree {
 	return mapLargeNumbers(live, func(number float64, digits string) any {
-		inText := regexp.MustCompile(`[^\d ]` + digits + `\b|\b` + digits + `[^\d\n]`)
-		if inText.MatchString(manifest) && !strings.Contains(manifest, fmt.Sprint(number)) {
+		anywhere := regexp.MustCompile(`\b` + digits + `\b`)
+		asNumber := regexp.MustCompile(`(?m)([:,-] |[\[,])` + digits + ` *($|[,\]}#])|` + regexp.QuoteMeta(fmt.Sprint(number)))
+		if anywhere.MatchString(manifest) && !asNumber.MatchString(manifest) {
 			return digits
 		}
 		return number

@@ -2,6 +2,7 @@ package adoption_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +49,7 @@ func TestStoredTextGivesARunTheLiveValues(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		live := values.Tree{"a": randomValue(random, 2)}
-		text, err := adoption.Text(plan.Adoptee{}, live)
+		text, err := adoption.Text(t.Context(), plan.Adoptee{}, live)
 		require.NoError(t, err)
 		resolved, findings := check.Resolve(t.Context(), check.Values{
 			Component: component.NA, Stored: plan.Component{Name: component.NA, Values: text}.Stored(),
@@ -62,10 +63,11 @@ func TestStoredTextGivesARunTheLiveValues(t *testing.T) {
 func TestValuesThatCannotBeStoredAreRefused(t *testing.T) {
 	t.Parallel()
 	for says, live := range map[string]values.Tree{
-		"too large to store": {"a": strings.Repeat("x", values.MaxStoredBytes)},
-		"key that ends in +": {"a": []any{values.Tree{"c++": true}}},
+		"too large to store":       {"a": strings.Repeat("x", values.MaxStoredBytes)},
+		"8000 keys and list items": {"a": slices.Repeat([]any{1.0}, 9000)},
+		"key that ends in +":       {"a": []any{values.Tree{"c++": true}}},
 	} {
-		_, err := adoption.Text(plan.Adoptee{}, live)
+		_, err := adoption.Text(t.Context(), plan.Adoptee{}, live)
 		require.ErrorContains(t, err, says)
 	}
 }
@@ -74,11 +76,12 @@ func TestLargeNumberBecomesTextOnlyWhereTheManifestHasItInText(t *testing.T) {
 	t.Parallel()
 	const account = 123456789012.0
 	for manifest, want := range map[string]any{
-		"value: \"123456789012\"\n":            "123456789012",
-		"role: arn:aws:iam::123456789012:role": "123456789012",
-		"memory: 123456789012\n":               account,
-		"value: \"1.23456789012e+11\"\n":       account,
-		"value: \"91234567890129\"\n":          account,
+		"value: \"123456789012\"\n":                       "123456789012",
+		"role: arn:aws:iam::123456789012:role":            "123456789012",
+		"{user: 123456789012, range: \"123456789012/1\"}": account,
+		"memory: 123456789012\n":                          account,
+		"value: \"1.23456789012e+11\"\n":                  account,
+		"value: \"91234567890129\"\n":                     account,
 	} {
 		live := values.Tree{"list": []any{account}, "replicas": 2.0}
 		kept := adoption.KeepNumbers(live, manifest+"replicas: \"2\"\n")

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 type minor struct{ major, minor uint64 }
@@ -110,6 +112,17 @@ func Skipped(live *semver.Version, steps, published []Pin) []string {
 		from = to
 	}
 	return skipped
+}
+
+// WithdrawnAmong returns the newest chart of one of some minors that a channel had, and that has been withdrawn.
+func (c Catalog) WithdrawnAmong(minors []string, slot values.Slot, channel Channel) (Pin, bool) {
+	for _, release := range c {
+		pin, ok := release.Pin(slot)
+		if ok && release.Withdrawn && release.Channel == channel && slices.Contains(minors, minorOf(pin.order()).String()) {
+			return pin, true
+		}
+	}
+	return Pin{}, false
 }
 
 // between names the minors that must exist between two others. A long gap is given as a range.

@@ -28,6 +28,8 @@ type subject struct {
 	templated []string
 	// stopped means that a render was not finished, for want of time or turns.
 	stopped bool
+	// standInsUntried means that the search for stand-ins which the chart takes was cut short.
+	standInsUntried bool
 	// effective holds the values that the chart sees, origins their layers, and below what they would be
 	// without the customer's.
 	effective, below values.Tree
@@ -50,7 +52,15 @@ func (s *subject) reported(path values.Path) bool {
 	})
 }
 
-func (s *subject) atPath(path values.Path) place { return s.written.atPath(path) }
+func (s *subject) atPath(path values.Path) place {
+	at := s.written.atPath(path)
+	// Whatever a reference holds, it is not the map or the list that the chart has there.
+	switch valueAt(path, s.chart.Defaults).(type) {
+	case values.Tree, []any:
+		at.unknown = false
+	}
+	return at
+}
 
 // isStored reports whether the value at a path was written in stored values.
 func (s *subject) isStored(path values.Path) bool {
@@ -130,6 +140,10 @@ func (c *checker) checkCharts(comp component.Name, release component.Release, ch
 		s.options(preview.Workloads)
 		s.arrival(files)
 		s.scheduling(preview.Workloads)
+		for i, workload := range preview.Workloads {
+			preview.Workloads[i].Name = s.asWritten(workload.Name)
+			preview.Workloads[i].Pod.ServiceAccountName = s.asWritten(workload.Pod.ServiceAccountName)
+		}
 	}
 	for _, step := range charts[:len(charts)-1] {
 		on := *s

@@ -17,7 +17,7 @@ const DuplicateListKey Code = "duplicate-list-key"
 const mostCopiesNamed = 4
 
 func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate) {
-	if s.full(DuplicateListKey) || s.isStandIn(duplicate.Field, duplicate.Key) {
+	if s.full(DuplicateListKey) || s.isStandIn(duplicate.Key) {
 		return
 	}
 	var own values.Path

@@ -41,7 +41,10 @@ type Finding struct {
 }
 
 func (f Field) title() string {
-	if f == PostRun {
+	switch {
+	case f.isStored():
+		return "This text"
+	case f == PostRun:
 		return "Post Run"
 	}
 	return "Pre Run"

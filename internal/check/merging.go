@@ -42,7 +42,7 @@ func (s *subject) merging() {
 				s.add(s.atPath(path).finding(Warning, NoEffect, "%s: {} clears nothing, since Helm merges maps key by key. Set a key to null to remove it, or the whole of %[1]s.", path))
 			}
 		}
-		if path[len(path)-1] == "tag" && !reflect.DeepEqual(value, lower) {
+		if path[len(path)-1] == "tag" && (!reflect.DeepEqual(value, lower) || s.written.isUnfilled(path)) {
 			s.digestPinned(path)
 		}
 	}

@@ -92,7 +92,9 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	if s.full(InvalidKubernetes) {
 		return false
 	}
-	if s.comesFromStandIn(problem) {
+	// No text would mend these, once each kind of stand-in has been tried.
+	anyText := problem.OfShape && !s.standInsUntried
+	if !anyText && s.comesFromStandIn(problem) {
 		return true
 	}
 	path := s.written.origin(problem.Path, problem.Value)
@@ -121,9 +123,10 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 		return true
 	}
 	at := s.atPath(path)
-	if at.unknown || s.namesReferenceBeside(path, problem) {
+	if !anyText && (at.unknown || s.namesReferenceBeside(path, problem)) {
 		return true
 	}
+	at.unknown = false
 	// One value often reaches several objects.
 	if slices.ContainsFunc(s.findings, func(other Finding) bool {
 		return other.Code == InvalidKubernetes && other.Field == at.field &&
@@ -133,6 +136,9 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	}
 	finding := at.finding(Error, InvalidKubernetes, "Kubernetes would refuse %s %s: %.160s %s.",
 		object.Kind, s.excerpt(object.Name, 80), problem.Path, problem.Cause)
+	if s.written.isUnfilled(path) && strings.HasSuffix(problem.Cause, "without quotes") {
+		finding.Message += " A reference is always filled in as text."
+	}
 	if problem.Suggestion != "" && path[len(path)-1] == problem.Path[len(problem.Path)-1] {
 		finding = finding.suggesting(path[:len(path)-1].Child(problem.Suggestion).String())
 	}

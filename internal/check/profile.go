@@ -45,7 +45,7 @@ func (s *subject) profile(slot values.Slot) {
 	}
 	files, err := s.probe(given)
 	if err != nil && s.allowance > 0 {
-		s.add(report(RenderFailed, nil, "Chart %s does not render with the profile's values alone: %.400s. Each cluster's Pre Run will have to supply what is missing.", s.chart, oneLine(err.Error())))
+		s.add(report(RenderFailed, nil, "Chart %s does not render with the profile's values alone: %.400s. Each cluster's values will have to supply what is missing.", s.chart, oneLine(err.Error())))
 	}
 	for _, unread := range s.unread(given, files) {
 		for path, value := range values.Leaves(unread.With(nil, valueAt(unread, given))) {

@@ -18,11 +18,12 @@ const standInTrials = 16
 
 // aboutKeys are the findings that hold whatever a reference is filled with.
 var aboutKeys = []Code{
-	UnknownKey, Overridden, RuntimeValue, StorageClassInValues, DigestPinned, ListReplaced, UnsafeText,
+	UnknownKey, Overridden, RuntimeValue, StorageClassInValues, DigestPinned, ListReplaced, UnsafeText, AppendInvalid,
 }
 
-// standIns lists what may take the place of a string that is not known, the likeliest first.
-func (s *subject) standIns(found unfilled) (candidates []any) {
+// standIns lists what may take the place of a string that is not known, the likeliest first. Each is text,
+// as a run's is: only a chart that writes it without quotes makes a number or a boolean of it.
+func (s *subject) standIns(found unfilled) (candidates []string) {
 	with := func(standIn func(form string) string) string {
 		pieces := slices.Clone(found.pieces)
 		for i, piece := range pieces {
@@ -32,12 +33,12 @@ func (s *subject) standIns(found unfilled) (candidates []any) {
 		}
 		return values.Join(pieces)
 	}
-	candidates = []any{with(standInFor), with(func(string) string { return "1" }), 1.0, true, nil}
+	candidates = []string{with(standInFor), with(func(string) string { return "1" }), with(func(string) string { return "true" })}
 	if isAmount(found.path) {
 		candidates = candidates[1:]
 	}
 	if usual := valueAt(found.path, s.chart.Defaults); isScalar(usual) && usual != "" && !holdsTemplate(usual) {
-		candidates = slices.Insert(candidates, 0, usual)
+		candidates = slices.Insert(candidates, 0, fmt.Sprint(usual))
 	}
 	return candidates
 }
@@ -56,9 +57,14 @@ func (s *subject) useStandIns() {
 	fewest, faulty := s.faults()
 	trials := 0
 	for _, found := range s.written.unfilled {
-		best := valueAt(found.path, s.written.tree)
+		best := s.standIns(found)[0]
 		for _, candidate := range s.standIns(found)[1:] {
-			if fewest == 0 || trials == standInTrials || faulty != nil && !slices.Contains(faulty, fmt.Sprint(best)) {
+			quotesIt := func(value string) bool { return strings.Contains(value, best) }
+			if fewest == 0 || faulty != nil && !slices.ContainsFunc(faulty, quotesIt) {
+				break
+			}
+			if trials == standInTrials || s.allowance <= 0 {
+				s.standInsUntried = true
 				break
 			}
 			use(found.path, candidate)
@@ -98,16 +104,21 @@ func standInFor(form string) string {
 	return fmt.Sprintf("%s%08x", standInText, crc32.ChecksumIEEE([]byte(form)))
 }
 
-// add names each reference in a finding as it was written.
-func (s *subject) add(finding Finding) {
+// asWritten puts each reference back in the place of its stand-in.
+func (s *subject) asWritten(text string) string {
 	for _, found := range s.written.unfilled {
 		for _, piece := range found.pieces {
-			if piece.Form != "" && strings.Contains(finding.Message, standInText) {
-				form := fmt.Sprintf("%.80s", piece.Form)
-				finding.Message = strings.ReplaceAll(finding.Message, standInFor(piece.Form), form)
+			if piece.Form != "" && strings.Contains(text, standInText) {
+				text = strings.ReplaceAll(text, standInFor(piece.Form), fmt.Sprintf("%.80s", piece.Form))
 			}
 		}
 	}
+	return text
+}
+
+// add names each reference in a finding as it was written.
+func (s *subject) add(finding Finding) {
+	finding.Message = s.asWritten(finding.Message)
 	s.checker.add(finding)
 }
 
@@ -115,7 +126,8 @@ func (s *subject) add(finding Finding) {
 func (s *subject) comesFromStandIn(problem manifest.Problem) bool {
 	return slices.ContainsFunc(s.written.unfilled, func(found unfilled) bool {
 		return commonEnd(found.path, problem.Other) > 1
-	}) || isScalar(problem.Value) && strings.Contains(fmt.Sprint(problem.Value), standInText)
+	}) || strings.Contains(problem.Cause, standInText) ||
+		isScalar(problem.Value) && strings.Contains(fmt.Sprint(problem.Value), standInText)
 }
 
 // namesReferenceBeside reports whether a problem at a path depends on a field beside it that holds a reference, as
@@ -127,10 +139,10 @@ func (s *subject) namesReferenceBeside(path values.Path, problem manifest.Proble
 	})
 }
 
-// isStandIn reports whether a key of a list's items has a stand-in with this text.
-func (s *subject) isStandIn(key, text string) bool {
+// isStandIn reports whether a stand-in has this text.
+func (s *subject) isStandIn(text string) bool {
 	return slices.ContainsFunc(s.written.unfilled, func(found unfilled) bool {
-		return found.path[len(found.path)-1] == key && fmt.Sprint(valueAt(found.path, s.written.tree)) == text
+		return valueAt(found.path, s.written.tree) == text
 	})
 }
 

@@ -43,7 +43,9 @@ func (s *subject) render() map[string]string {
 			if s.unsure && (isMap || !s.isStored(violation.Path)) {
 				continue
 			}
-			s.add(s.atPath(violation.Path).finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %s. Correct or remove it.",
+			at := s.atPath(violation.Path)
+			at.unknown = at.unknown && !violation.OfShape
+			s.add(at.finding(Error, RenderFailed, "The schema of chart %s refuses %.120s: %s. Correct or remove it.",
 				s.chart, violation.Path, s.excerpt(violation.Message, 200)))
 		}
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,16 @@ func StoredText(field Field, text string) []Finding {
 			len(text), values.MaxStoredBytes, values.MaxStoredBytes>>10))}
 	}
 	return characters(field, shell.Normalize(text))
+}
+
+// Unreadable returns the finding that would keep a run from reading a text of stored values, if there is one.
+func Unreadable(ctx context.Context, comp component.Name, text string) (Finding, bool) {
+	c, done := newChecker(ctx, "")
+	defer done()
+	if _, sure := c.storedValues(comp, []values.Stored{{Text: text}}, Chart{}); sure {
+		return Finding{}, false
+	}
+	return c.findings[0], true
 }
 
 // StoredField returns the setting that holds a component's stored values.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart/charttest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -101,11 +103,18 @@ func TestFindsEachMistakeOfStoredValuesInItsPlace(t *testing.T) {
 		"UnderUnknownPreRun":  {text: "logLevel: info\n‸replicas: -1", preRun: atRunTime, code: check.InvalidKubernetes},
 		"Credential":          {text: "controller:\n  env:\n  - {name: API_TOKEN, ‸value: abc}", code: check.SecretInClear, says: "${secret:NAME/KEY}"},
 		"NUL":                 {text: "a: b\nc: ‸\x00", code: check.ControlCharacter, says: "Helm cannot read"},
-		"NotUTF8":             {text: "a: ‸\xff", code: check.ControlCharacter, says: "not UTF-8"},
+		"NotUTF8":             {text: "a: ‸\xff", code: check.ControlCharacter, says: "This text is not UTF-8"},
 
 		"KeyOfAReference":      {text: "‸logLevl: ${env:A}", code: check.UnknownKey},
 		"ItemBesideAReference": {text: "tolerations+:\n- key: ${env:A}\n  effect: ${env:B}\n- {key: b, ‸effect: Never}", code: check.InvalidKubernetes},
-		"BesideANumber":        {text: "replicas: ${env:A}\ntolerations+:\n- tolerationSeconds: ${env:B}\n  key: a\n  effect: NoExecute\npodLabels: {‸a: b c}", code: check.InvalidKubernetes},
+		"FieldOfAReference":    {text: "controller:\n  env+:\n  - name: A\n    ‸valeu: ${env:A}", code: check.InvalidKubernetes},
+		"LabelOfAReference":    {text: "podLabels:\n  ‸bad key: ${env:A}", code: check.InvalidKubernetes},
+		"ReferenceAsAnItem":    {text: "imagePullSecrets:\n- ‸${env:A}", code: check.InvalidKubernetes, says: "a map"},
+		"ReferenceAsANumber":   {text: "‸replicas: ${env:A}", code: check.InvalidKubernetes, says: "filled in as text"},
+		"ReferenceAsAMap":      {text: "‸controller: ${env:A}", code: check.RenderFailed},
+		"ReferenceAppended":    {text: "‸tolerations+: ${env:A}", code: check.AppendInvalid},
+		"ReferenceAsATag":      {text: "controller:\n  image:\n    ‸tag: ${env:A}", code: check.DigestPinned},
+		"BesideAnAmount":       {text: "controller:\n  resources:\n    limits:\n      cpu: ${env:A}\npodLabels: {‸a: b c}", code: check.InvalidKubernetes},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -166,16 +175,15 @@ func TestFormsOfStoredValuesAreNamedInPreRun(t *testing.T) {
 func TestReferenceIsLeftToTheRun(t *testing.T) {
 	t.Parallel()
 	for text, path := range map[string]string{
-		`tolerations+: [{operator: "${env:A}", effect: "${env:B}", tolerationSeconds: 5}]`: "tolerations",
-		"replicas: ${env:A}":                          "replicas",
-		"hostNetwork: ${env:A}":                       "hostNetwork",
+		`tolerations+: [{operator: "${env:A}", effect: "${env:B}", tolerationSeconds: 5}]`:                                "tolerations",
+		`{extraVolumes: [{name: "${env:A}", emptyDir: {}}], controller: {extraVolumeMounts: [{name: a, mountPath: /a}]}}`: "extraVolumes",
 		"dnsPolicy: ${secret:a/b}":                    "dnsPolicy",
 		"nodeSelector:\n  pool: ${env:A}":             "nodeSelector.pool",
 		"settings:\n  batchMaxDuration: ${env:A}s":    "settings.batchMaxDuration",
 		"controller:\n  image:\n    digest: ${env:A}": "controller.image.digest",
-		`controller: {resources: {requests: {cpu: 8}, limits: {cpu: "${env:A}", memory: "${env:B}Gi"}}}`:           "controller.resources.limits.cpu",
-		`controller: {env+: [{name: API_TOKEN, value: "Bearer ${env:A}"}, {name: "${env:B}", value: a}]}`:          "controller.env",
-		`initContainers: [{name: a, image: a, ports: [{containerPort: "${env:A}"}, {containerPort: "${env:B}"}]}]`: "initContainers",
+		`controller: {resources: {requests: {cpu: 8}, limits: {cpu: "${env:A}", memory: "${env:B}Gi"}}}`:  "controller.resources.limits.cpu",
+		`controller: {env+: [{name: API_TOKEN, value: "Bearer ${env:A}"}, {name: "${env:B}", value: a}]}`: "controller.env",
+		`initContainers: [{name: "${env:A}", image: a}, {name: "${env:B}", image: a}]`:                    "initContainers",
 	} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
@@ -187,6 +195,25 @@ func TestReferenceIsLeftToTheRun(t *testing.T) {
 			require.NotEmpty(t, result.Previews[component.NA].Workloads, "the rest is checked")
 		})
 	}
+}
+
+func TestReferenceMayBeANumberWhereTheChartWritesItWithoutQuotes(t *testing.T) {
+	t.Parallel()
+	made := draft(t, aws, "")
+	made.Record[values.Identity] = "role"
+	chart, err := helmchart.Load(charttest.Of(t, "nodes", "1.0.0", map[string]string{
+		"values.yaml": "{port: 8080, health: 8081}",
+		"templates/deployment.yaml": `{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {
+replicas: {{ .Values.replicas }}, template: {spec: {hostNetwork: {{ .Values.host }}, serviceAccountName: {{ .Values.account }},
+containers: [{name: a, image: a, ports: [{containerPort: {{ .Values.port }} }, {containerPort: {{ .Values.health }} }]}]}}}}`,
+	}))
+	require.NoError(t, err)
+	made.Targets = map[component.Name]check.Target{component.NA: target(made, component.NA, check.Chart{Chart: chart})}
+	made.Stored = map[component.Name][]values.Stored{component.NA: stored(
+		"replicas: ${env:A}\nhost: ${env:B}\nport: ${env:C}\nhealth: 8080\naccount: ${env:D}")}
+	result := check.Settings(t.Context(), made)
+	require.Empty(t, result.Findings)
+	require.Equal(t, "system:serviceaccount:cloudpilot:${env:D}", result.Previews[component.NA].TrustSubject)
 }
 
 func TestFindingNamesAReferenceAsItIsWritten(t *testing.T) {

@@ -98,6 +98,23 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 	})
 }
 
+// Azure's own template names the cluster in a variable. The sample has that variable too, and Helm 3 takes both.
+func TestAdoptedReleaseWithAVariableTwiceKeepsItsPods(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{provider: "azure", helm: "helm3"})
+	s.installAsGuideDoes("kube-system", "0.17.0", "azure",
+		"controller: {env: [{name: A, value: a}, {name: CLUSTER_NAME, value: real}, {name: B, value: b}]}", "--wait")
+	pods := s.podsIn("kube-system")
+	s.save(object{"targetRelease": "0.7.0"})
+
+	s.run(adopt).succeeds("calls its cluster real")
+	s.planIsEmpty()
+	s.run(upgrade).succeeds("Reapply")
+
+	require.Equal(t, pods, s.podsIn("kube-system"))
+	s.run(uninstall).succeeds().omits("namespace/kube-system")
+}
+
 func TestAdoptionRefusesWhatItCannotTakeAndStoresNothing(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, setup{provider: "azure"})
@@ -157,4 +174,5 @@ spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, s
 	s.planIsEmpty()
 	s.run(getStatus).succeeds("The Node Autoscaler is managed by Argo CD application nodes")
 	require.Equal(t, "external installed", s.states())
+	s.requireConditions()
 }

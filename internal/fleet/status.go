@@ -114,7 +114,8 @@ func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) S
 	status.Adoptable = isStranger || slices.ContainsFunc(status.Found, plan.Controller.Adoptable)
 	switch {
 	case status.ManagedBy != "":
-		status.Presence = External
+		// No run may change it, so a refusal would count as a failure for ever.
+		status.Presence, status.FailedRun = External, 0
 	case isInstalled:
 		status.Presence = Installed
 	case status.Seen.Exists() || status.UnfinishedRun != 0:

@@ -41,6 +41,8 @@ func (c *Chart) addSchema(text []byte, at values.Path) {
 type Violation struct {
 	Path    values.Path
 	Message string
+	// OfShape means that the fault is in a key or a type.
+	OfShape bool
 }
 
 var english = message.NewPrinter(language.English)
@@ -67,7 +69,7 @@ func appendViolations(violations []Violation, at values.Path, failure *jsonschem
 	switch broken := failure.ErrorKind.(type) {
 	case *kind.AdditionalProperties:
 		for _, key := range broken.Properties {
-			violations = append(violations, Violation{path.Child(key), "it has no such key"})
+			violations = append(violations, Violation{path.Child(key), "it has no such key", true})
 		}
 		return violations
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
@@ -76,5 +78,6 @@ func appendViolations(violations []Violation, at values.Path, failure *jsonschem
 		}
 		return violations
 	}
-	return append(violations, Violation{path, failure.ErrorKind.LocalizedString(english)})
+	_, ofType := failure.ErrorKind.(*kind.Type)
+	return append(violations, Violation{path, failure.ErrorKind.LocalizedString(english), ofType})
 }

@@ -48,5 +48,7 @@ func TestRecordNamesItsHelmReleases(t *testing.T) {
 	} {
 		c.Call("PATCH", path, releases(na, nil)).Expect(422, says)
 	}
+	c.Call("PATCH", path, releases(object{"namespce": "a"}, nil)).Expect(400, "namespce")
+	c.Call("PATCH", path, object{"helmReleases": object{"karpenter": nil}}).Expect(400, "karpenter")
 	c.Call("POST", "/clusters", with(record("universal", "demo"), releases(object{"name": "a"}, nil))).Expect(422, "no Node Autoscaler")
 }

@@ -43,6 +43,8 @@ type Problem struct {
 	Cause string
 	// Suggestion is the field that a misspelt one was probably meant to be.
 	Suggestion string
+	// OfShape means that the fault is in a key or a type, so that no other text in the field would mend it.
+	OfShape bool
 }
 
 var separator = regexp.MustCompile(`(?m)^---`)

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -88,9 +89,14 @@ func (f *findings) checkLabels(at values.Path, labels map[string]string) {
 	}
 }
 
+// checkLabelKey checks the key of a map's entry, or a field that holds a key.
 func (f *findings) checkLabelKey(at values.Path, key string) {
+	add := f.add
+	if strings.EqualFold(at[len(at)-1], key) {
+		add = f.addOfShape
+	}
 	if !f.full() && len(validation.IsQualifiedName(key)) > 0 {
-		f.add(at, "needs a key like example.com/name: up to 63 letters, digits and -_. after an optional domain")
+		add(at, "needs a key like example.com/name: up to 63 letters, digits and -_. after an optional domain")
 	}
 }
 
@@ -157,7 +163,8 @@ func (f *findings) checkContainer(at values.Path, container corev1.Container, vo
 	}
 	for i, mount := range container.VolumeMounts {
 		if !volumes[mount.Name] {
-			f.add(path(at, "volumeMounts", i, "name"), "names a volume that the pod does not have")
+			f.add(path(at, "volumeMounts", i, "name"), "names a volume that the pod does not have (it has %.200s)",
+				cmp.Or(strings.Join(slices.Sorted(maps.Keys(volumes)), ", "), "none"))
 		}
 	}
 	f.checkResources(at.Child("resources"), container.Resources)

@@ -39,6 +39,13 @@ func (f *findings) add(at values.Path, format string, args ...any) {
 	}
 }
 
+func (f *findings) addOfShape(at values.Path, format string, args ...any) {
+	if !f.full() {
+		f.add(at, format, args...)
+		f.problems[len(f.problems)-1].OfShape = true
+	}
+}
+
 var (
 	unmarshaler  = reflect.TypeFor[json.Unmarshaler]()
 	quantity     = reflect.TypeFor[resource.Quantity]()
@@ -67,7 +74,7 @@ func (f *findings) checkShape(at values.Path, value any, wanted reflect.Type) {
 		return
 	}
 	if expected := mismatch(value, wanted); expected != "" {
-		f.add(at, "must be %s", expected)
+		f.addOfShape(at, "must be %s", expected)
 		return
 	}
 	switch value := value.(type) {
@@ -94,7 +101,7 @@ func (f *findings) checkEntry(at values.Path, value any, parent reflect.Type) {
 			f.checkKeys(at, list, field.Tag.Get("patchMergeKey"))
 		}
 	} else if !f.full() {
-		f.add(at, "is not a field of %s", parent.Name())
+		f.addOfShape(at, "is not a field of %s", parent.Name())
 		f.suggest(at, slices.Sorted(maps.Keys(fields)))
 	}
 }

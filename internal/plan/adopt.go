@@ -169,6 +169,9 @@ func (d Desired) RulesFor(name component.Name, live Revision) []values.Rule {
 // outlook says where the next upgrade would take a release, and how to keep it where it is.
 func (p *planner) outlook(of Component, history History) (lines Messages) {
 	live := history.Newest()
+	if saved := p.Desired.savedFor(of.Name); len(saved) > 0 {
+		lines.Warn("What was saved before still applies, so an upgrade may change it: %s.", strings.Join(saved, ", "))
+	}
 	own, isPublished := p.Desired.published(of.Name, live)
 	switch {
 	case of.Target == nil:
@@ -177,7 +180,7 @@ func (p *planner) outlook(of Component, history History) (lines Messages) {
 		lines.Note("The next upgrade would keep it at %s.", live.ChartVersion)
 		return lines
 	default:
-		lines = p.describeUpgrade(of, history)
+		lines = append(lines, p.describeUpgrade(of, history)...)
 	}
 	if isPublished {
 		lines.Note("To keep it at %s, set targetRelease to %s.", live.ChartVersion, own.Release.Version)
@@ -187,6 +190,20 @@ func (p *planner) outlook(of Component, history History) (lines Messages) {
 			live.Chart, live.ChartVersion, catalog.PublishHint(p.Desired.Provider.Slot(of.Name), live.Chart, live.ChartVersion))
 	}
 	return lines
+}
+
+// savedFor names the settings that reach a component above its stored values.
+func (d Desired) savedFor(name component.Name) (saved []string) {
+	if d.ImageSource != "" {
+		saved = append(saved, "the image source")
+	}
+	if len(d.Overlays) > 0 && name.Spec().TakesOverlays {
+		saved = append(saved, "the NodeOverlays")
+	}
+	if d.EnableNodeAgent != nil && name.Spec().NodeAgent != "" {
+		saved = append(saved, "the NodeAgent setting")
+	}
+	return saved
 }
 
 func (p *planner) describeUpgrade(of Component, history History) (lines Messages) {

@@ -88,6 +88,10 @@ func TestAdoptionChoosesOneReleaseOrSaysWhyNot(t *testing.T) {
 			one("1.2.0"), func(asked *plan.Request) { asked.Desired.Components[0].Values = "a: b" },
 			[]string{"adopts a/karpenter", "replace those that are stored"},
 		},
+		"HasOtherSettings": {
+			one("1.2.0"), func(asked *plan.Request) { asked.Desired.ImageSource = "mirror.example.com" },
+			[]string{"adopts a/karpenter", "an upgrade may change it: the image source"},
+		},
 		"HasReferences": {
 			one("1.2.0"), func(asked *plan.Request) { asked.Desired.Components[0].Values = "a: ${env:B}" },
 			[]string{"refused:", "have references"},
@@ -124,7 +128,7 @@ func TestWhatIsSomeoneElsesIsLeftAlone(t *testing.T) {
 		says  string
 	}{
 		"InstallBesideArgo":      {plan.InstallNA, argos, true, "refused: The Node Autoscaler is managed by Argo CD"},
-		"ArgoScaledToZero":       {plan.InstallNA, found(plan.Controller{ManagedBy: "Argo CD", Idle: true}), false, "steps: Install NA"},
+		"ArgoScaledToZero":       {plan.InstallNA, found(plan.Controller{ManagedBy: "Argo CD", Idle: true}), false, "refused: The Node Autoscaler is managed"},
 		"InstallTheOther":        {plan.InstallWA, argos, false, "steps: Install WA"},
 		"UninstallNothingOfOurs": {plan.Uninstall, argos, false, "steps: .\nThe Node Autoscaler is managed by Argo CD"},
 		"UpgradeOverFlux":        {plan.Upgrade, fluxs, false, "refused: The Node Autoscaler is managed by Flux"},

@@ -96,7 +96,7 @@ func (c Controller) String() string {
 func ManagedBy(seen Observation, found []Controller) string {
 	owner := seen.ManagedBy
 	for _, controller := range found {
-		if !seen.Exists() && !controller.Idle {
+		if !seen.Exists() {
 			owner = cmp.Or(owner, controller.ManagedBy)
 		}
 	}
@@ -143,7 +143,10 @@ func (p *planner) checkNoOtherController(of Component) error {
 	if len(signs) == 0 {
 		return nil
 	}
-	return refusal.Conflict.Errorf("Another Karpenter is running: %s. Two would fight over the same nodes. %s "+
-		"To replace it, uninstall it or scale it to zero, and run the command again.",
-		strings.Join(signs, ", and "), offerAdoption(p.Desired.Record[values.ClusterName]))
+	fix := "To replace it, uninstall it or scale it to zero, and run the command again."
+	if found, searched := p.Facts.Found[of.Name]; !searched || slices.ContainsFunc(found, Controller.Adoptable) {
+		fix = offerAdoption(p.Desired.Record[values.ClusterName]) + " " + fix
+	}
+	return refusal.Conflict.Errorf("Another Karpenter is running: %s. Two would fight over the same nodes. %s",
+		strings.Join(signs, ", and "), fix)
 }

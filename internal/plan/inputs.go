@@ -17,6 +17,7 @@ import (
 type Inputs struct {
 	PreRunSHA256    string        `json:"preRunSHA256,omitempty"`
 	ValuesSHA256    string        `json:"valuesSHA256,omitempty"`
+	References      bool          `json:"references,omitempty"`
 	Adopted         bool          `json:"adopted,omitempty"`
 	OverlaysSHA256  string        `json:"overlaysSHA256,omitempty"`
 	ImageSource     string        `json:"imageSource,omitempty"`
@@ -38,7 +39,7 @@ func (d Desired) Inputs(name component.Name, pin catalog.Pin) Inputs {
 	if text := shell.Normalize(own.Values); text != "" {
 		saved.ValuesSHA256 = digest([]byte(text))
 	}
-	saved.Adopted = own.Adoption != nil
+	saved.Adopted, saved.References = own.Adoption != nil, own.HasReferences()
 	if name.Spec().TakesOverlays && len(d.Overlays) > 0 {
 		encoded, _ := json.Marshal(d.Overlays) // They are stored as JSON.
 		saved.OverlaysSHA256 = digest(encoded)

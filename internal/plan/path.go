@@ -17,7 +17,12 @@ func (p *planner) pathFrom(live *semver.Version, of Component) ([]catalog.Pin, e
 	advice := p.Desired.Advice(of, chart)
 	switch mismatch := p.Desired.Catalog.Mismatch(chart, *of.Target); {
 	case mismatch == catalog.SampleToReal:
-		return p.pathFromSample(of, advice, steps, jump == "" && continues(chart, *of.Target))
+		follows := continues(chart, *of.Target)
+		// Within one major version, a minor that is missing is as likely a cause.
+		if follows && jump != "" && live != nil && live.Major() == semver.MustParse(of.Target.Version).Major() {
+			advice += fmt.Sprintf(" If the target was made from the sample, it can be upgraded in place. %s%s", jump, fix)
+		}
+		return p.pathFromSample(of, advice, steps, follows && jump == "")
 	case mismatch == catalog.RealToSample:
 		return nil, refusal.Conflict.Errorf("%s", advice)
 	case jump == "":
@@ -51,6 +56,10 @@ func (p *planner) stepsFrom(live *semver.Version, of Component) (steps []catalog
 	if skipped := catalog.Skipped(live, steps, published); len(skipped) > 0 {
 		fix = " Publish a release with that minor to the cluster's channel. If the chart never had it, " +
 			"publish the chart after the gap again, with upgradesFrom naming the version before the gap."
+		if pin, ok := p.Desired.Catalog.WithdrawnAmong(skipped, target.Slot, p.Desired.Channel); ok {
+			fix = fmt.Sprintf(" Release %s, which has %s, is withdrawn. Offer it again, or publish another patch of that minor.",
+				pin.Release.Version, pin.Version)
+		}
 		if len(steps) < len(published) {
 			fix = useUpgrade
 		}

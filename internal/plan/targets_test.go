@@ -35,6 +35,7 @@ func TestSamplesAndRealChartsAreNotComparedByVersion(t *testing.T) {
 	}{
 		"ToAFarRealChart":   {live: sample, real: [2]string{"nodes", "3.5.0"}, refused: uninstall},
 		"ToALowerRealChart": {live: sample, real: [2]string{"nodes", "0.5.0"}, refused: uninstall},
+		"PastAMissingMinor": {live: sample, real: [2]string{"nodes", "1.3.0"}, refused: "would skip minor 1.2"},
 		"ToTheSameVersion":  {live: sample, real: [2]string{"nodes", "1.1.0"}, refused: uninstall},
 		"ToAnotherName":     {live: sample, real: [2]string{"karpenter", "1.2.5"}, refused: uninstall},
 		"ByTheShellInstaller": {
@@ -83,6 +84,16 @@ func TestSamplesAndRealChartsAreNotComparedByVersion(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWithdrawnStepIsNamedAsTheCauseOfAGap(t *testing.T) {
+	t.Parallel()
+	asked := request(plan.Upgrade, "1.2.0")
+	for _, release := range asked.Desired.Catalog {
+		release.Withdrawn = release.Is("1.1.0") || release.Is("1.1.2")
+	}
+	asked.Facts.Histories[na] = history("1.0.0")
+	requireRefused(t, asked, refusal.Conflict, "skip minor 1.1. Release 1.1.2, which has 1.1.2, is withdrawn.")
 }
 
 func TestWithdrawnReleaseIsAppliedOnlyByHandAndOnPurpose(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -36,6 +38,10 @@ func (p *planner) planUninstall() error {
 		}
 	}
 	p.plan.KeptCRDs, p.plan.KeptNamespaces = slices.Sorted(maps.Keys(keptCRDs)), slices.Sorted(maps.Keys(p.Facts.Namespaces))
+	// What else is in these is the cluster's own, and must not look like something to clean up.
+	p.plan.KeptNamespaces = slices.DeleteFunc(p.plan.KeptNamespaces, func(name string) bool {
+		return name == metav1.NamespaceSystem || name == metav1.NamespaceDefault
+	})
 	p.plan.Done = "Done: neither autoscaler is installed."
 	return nil
 }

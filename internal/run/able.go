@@ -29,7 +29,8 @@ func checkAble(asked request, kind plan.Kind, desired plan.Desired, seen cluster
 // needsCurrentRunner says what a run has to do that takes version 3 of the protocol, or returns "".
 func needsCurrentRunner(kind plan.Kind, desired plan.Desired, seen cluster.Cluster) string {
 	for _, each := range desired.TouchedBy(kind) {
-		if owner := seen.States[each.Name].Seen.ManagedBy; owner != "" {
+		state := seen.States[each.Name]
+		if owner := plan.ManagedBy(state.Seen, state.Found); owner != "" {
 			return "leave alone what " + owner + " manages"
 		}
 	}
@@ -38,16 +39,19 @@ func needsCurrentRunner(kind plan.Kind, desired plan.Desired, seen cluster.Clust
 		return "adopt a release"
 	case plan.Rollback:
 		return "roll back"
-	case plan.Uninstall:
-		return ""
 	default:
 	}
 	for _, each := range desired.TouchedBy(kind) {
-		if each.Adoption != nil {
+		if each.Adoption != nil && kind != plan.Uninstall {
 			return "keep an adopted release as it is"
 		}
 	}
-	if slices.ContainsFunc(desired.Components, plan.Component.HasReferences) && kind != plan.Status {
+	// A release holds what they were filled with until other values are applied.
+	hasReferences := func(of plan.Component) bool {
+		attempted := seen.States[of.Name].Past.Last().Inputs
+		return of.HasReferences() || seen.Installed[of.Name].Applied.References || attempted != nil && attempted.References
+	}
+	if slices.ContainsFunc(desired.Components, hasReferences) && kind != plan.Status {
 		return "fill or mask the references in this cluster's stored values"
 	}
 	return ""

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/adoption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
@@ -28,7 +27,7 @@ func (s *Service) Adopt(ctx context.Context, caller command.Caller, asked protoc
 	}
 	var draft adoptionDraft
 	err = s.withRun(ctx, caller, func(run *active) (err error) {
-		draft, err = run.draftAdoption(asked, published)
+		draft, err = run.draftAdoption(ctx, asked, published)
 		return err
 	})
 	if err != nil {
@@ -39,17 +38,13 @@ func (s *Service) Adopt(ctx context.Context, caller command.Caller, asked protoc
 	if err != nil {
 		return reply, err
 	}
-	warnings, err := draft.judge(result)
-	if err != nil {
-		return reply, err
-	}
 	err = s.withRun(ctx, caller, func(run *active) error {
 		if !run.approved() {
 			if err := run.storeAdoption(ctx, draft, asked, published); err != nil {
 				return err
 			}
 		}
-		reply.Messages = append(run.describeAdoption(published), warnings...)
+		reply.Messages = append(run.describeAdoption(), draft.warnings(result)...)
 		return nil
 	})
 	return reply, err
@@ -62,7 +57,8 @@ type adoptionDraft struct {
 	names    cluster.Patch
 }
 
-func (a *active) draftAdoption(asked protocol.AdoptRequest, published catalog.Catalog) (adoptionDraft, error) {
+func (a *active) draftAdoption(ctx context.Context, asked protocol.AdoptRequest, published catalog.Catalog,
+) (adoptionDraft, error) {
 	draft := adoptionDraft{adoptees: a.plan.Adoptees, after: a.cluster, names: cluster.Patch{Fields: values.Record{}}}
 	if len(draft.adoptees) == 0 || a.changesNothing() || a.plan.KubeSystemUID != asked.KubeSystemUID {
 		return draft, errNoPlan
@@ -73,7 +69,7 @@ func (a *active) draftAdoption(asked protocol.AdoptRequest, published catalog.Ca
 		if live.Seen.Revision != each.Revision.Number {
 			return draft, errNoPlan
 		}
-		text, err := adoption.Text(each, live.Values)
+		text, err := adoption.Text(ctx, each, live.Values)
 		if err != nil {
 			return draft, err
 		}
@@ -89,23 +85,19 @@ func (a *active) draftAdoption(asked protocol.AdoptRequest, published catalog.Ca
 	return draft, err
 }
 
-// judge refuses values that could not be read back. Any other finding is about the target, and about values that run
-// already, so it is passed on.
-func (d adoptionDraft) judge(result check.Result) (warnings plan.Messages, err error) {
+// warnings returns the findings about the stored values. None is a refusal, since those values run already.
+// Where the target is another chart, such as a sample, they would mean nothing.
+func (d adoptionDraft) warnings(result check.Result) (lines plan.Messages) {
 	for _, each := range d.adoptees {
 		field, target := check.StoredField(each.Component), result.Previews[each.Component].Chart
 		for _, finding := range result.Findings {
-			switch {
-			case finding.Field != field || finding.Severity == check.Info || finding.Code == check.SecretInClear:
-			case finding.IsError() && !finding.Forceable():
-				return nil, refusal.Invalid.Errorf("The values of Helm release %s cannot be stored. %s Nothing was stored.",
-					each.Release, finding.Message)
-			case target.Name == each.Revision.Chart:
-				warnings.Warn("%s, line %d, with %s: %s [%s]", field, finding.Line, target, finding.Message, finding.Code)
+			isNews := finding.Severity != check.Info && finding.Code != check.SecretInClear
+			if isNews && finding.Field == field && target.Name == each.Revision.Chart {
+				lines.Warn("%s, line %d, with %s: %s [%s]", field, finding.Line, target, finding.Message, finding.Code)
 			}
 		}
 	}
-	return warnings, nil
+	return lines
 }
 
 func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked protocol.AdoptRequest, published catalog.Catalog) error {
@@ -138,19 +130,10 @@ func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked p
 	return a.cluster.StoreState(ctx, a.tx)
 }
 
-func (a *active) describeAdoption(published catalog.Catalog) (lines plan.Messages) {
-	desired := a.cluster.Resolve(published)
-	for _, each := range desired.Components {
-		if !slices.ContainsFunc(a.plan.Adoptees, func(adoptee plan.Adoptee) bool { return adoptee.Component == each.Name }) {
-			continue
-		}
-		title := each.Name.Spec().Title
+func (a *active) describeAdoption() (lines plan.Messages) {
+	for _, each := range a.plan.Adoptees {
 		lines.Note("The %s is Helm release %s, and its values are %s in settings revision %d.",
-			title, each.Release, check.StoredField(each.Name), desired.Revision)
-		if each.Target != nil && desired.EditedSince(a.cluster.Installed[each.Name].Applied, each) {
-			lines.Warn("The %s is pending: the next upgrade also applies what was saved before, such as Pre Run's values, "+
-				"an image source or NodeOverlays.", title)
-		}
+			each.Component.Spec().Title, each.Release, check.StoredField(each.Component), a.cluster.Revision)
 	}
 	return lines
 }

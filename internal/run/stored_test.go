@@ -22,7 +22,7 @@ func TestOnlyACurrentRunnerIsGivenAClusterWithReferences(t *testing.T) {
 		{2, plan.Upgrade, reference, "too old to fill"},
 		{2, plan.AutoUpgrade, reference, "too old to fill or mask"},
 		{3, plan.Upgrade, reference, ""},
-		{0, plan.Uninstall, reference, ""},
+		{0, plan.Uninstall, reference, "The shell installer cannot fill"},
 		{0, plan.Upgrade, "a: $${env:A} ${region} # ${env:A}", ""},
 	} {
 		stored := plan.Component{Name: component.NA, Release: component.NA.Spec().DefaultRelease, Values: c.text}
@@ -32,5 +32,19 @@ func TestOnlyACurrentRunnerIsGivenAClusterWithReferences(t *testing.T) {
 		} else {
 			require.ErrorContains(t, err, c.refusal, c)
 		}
+	}
+}
+
+func TestShellInstallerIsRefusedForWhatRunsHaveSeen(t *testing.T) {
+	t.Parallel()
+	type states = map[component.Name]cluster.State
+	filled := map[component.Name]cluster.Installed{component.NA: {Applied: plan.Inputs{References: true}}}
+	for says, seen := range map[string]cluster.Cluster{
+		"what Flux manages":    {States: states{component.NA: {Seen: plan.Observation{Status: "deployed", ManagedBy: "Flux"}}}},
+		"what Argo CD manages": {States: states{component.NA: {Found: []plan.Controller{{ManagedBy: "Argo CD"}}}}},
+		"mask the references":  {Installed: filled},
+	} {
+		desired := plan.Desired{Components: []plan.Component{{Name: component.NA, Release: component.NA.Spec().DefaultRelease}}}
+		require.ErrorContains(t, checkAble(request{}, plan.Upgrade, desired, seen), says)
 	}
 }

@@ -80,7 +80,7 @@ func (r *runner) readAdoptee(ctx context.Context, adoptee plan.Adoptee) (live pr
 		Values: adoption.KeepNumbers(normalized(revision.Values), revision.Text()), Seen: of.seen,
 		VariableIsSet: strings.TrimSpace(r.getenv(spec.ValuesVariable)) != "",
 	}
-	if _, err := adoption.Text(adoptee, live.Values); err != nil {
+	if _, err := adoption.Text(ctx, adoptee, live.Values); err != nil {
 		return live, err
 	}
 	if live.CRDOwner, err = r.ownerOfCRDs(ctx, of, revision.CRDNames()); err != nil {
@@ -131,7 +131,8 @@ func (r *runner) compareWithProfile(adoptee plan.Adoptee, live values.Tree, obje
 	for _, conflict := range conflicts {
 		leftOut = append(leftOut, conflict.Path.String())
 		if conflict.Field == values.Identity {
-			r.out.Warn("The release does not have the record's identity at %s. It keeps what it has.", conflict.Path)
+			r.out.Warn("The release does not have the record's identity at %s, and keeps what it has. "+
+				"To give it the record's, write ${identity} there in the stored values.", conflict.Path)
 		}
 	}
 	if len(leftOut) > 0 {

@@ -86,6 +86,9 @@ func (r *runner) previewObjects(ctx context.Context, steps []*step) ([]change, e
 	for _, s := range steps {
 		turns = append(turns, byID(helm.Owned(s.objects, s.Release)))
 	}
+	if last.change.ClientSide && len(turns) == 1 && last.Recovery == plan.NoRecovery && !last.Returns() {
+		last.change.Untouched = last.release.unchanged(next)
+	}
 	changes := make([]change, len(next))
 	err := kube.ForEach(next, func(i int, manifest *kube.Object) error {
 		id := idOf(manifest)
@@ -96,6 +99,8 @@ func (r *runner) previewObjects(ctx context.Context, steps []*step) ([]change, e
 			// Its title says the namespace, and its kind may have none.
 			planned = manifest.DeepCopy()
 			planned.SetNamespace("")
+		case slices.ContainsFunc(last.change.Untouched, func(other *kube.Object) bool { return idOf(other) == id }):
+			planned = live
 		case last.change.ClientSide:
 			planned, err = r.cluster.PreviewMerge(ctx, live, old[id], manifest)
 		default:
@@ -108,6 +113,17 @@ func (r *runner) previewObjects(ctx context.Context, steps []*step) ([]change, e
 		changes = append(changes, change{id: idOf(manifest), live: kube.Content(last.release.live[idOf(manifest)])})
 	}
 	return changes, err
+}
+
+// unchanged returns those of some manifests that the release has already, with no hand edit. Helm's own merge must not
+// be given them: it reorders a list in which two entries have one key, and that would replace the pods.
+func (s state) unchanged(manifests []*kube.Object) []*kube.Object {
+	applied := byID(s.applied)
+	return slices.DeleteFunc(slices.Clone(manifests), func(manifest *kube.Object) bool {
+		id := idOf(manifest)
+		return !reflect.DeepEqual(applied[id], manifest) ||
+			slices.ContainsFunc(s.edits, func(each edit) bool { return each.object == id })
+	})
 }
 
 // manifestsOf returns what each turn applies to an object, without repeats.

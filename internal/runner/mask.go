@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func (m mask) with(texts ...string) mask {
 func formsOf(text string) []string {
 	forms := slices.Concat(
 		[]string{text, strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, "{", check.EscapedBrace)},
-		[]string{base64.StdEncoding.EncodeToString([]byte(text))},
+		[]string{base64.StdEncoding.EncodeToString([]byte(text)), url.QueryEscape(text), url.PathEscape(text)},
 		escapedForms(text), strings.FieldsFunc(text, func(char rune) bool { return !unicode.IsPrint(char) }),
 	)
 	// Within a longer text, it may start at any of the three bytes that base64 takes together.

@@ -19,6 +19,7 @@ func TestMaskHidesEachFormOfAFilledText(t *testing.T) {
 		"Plain":          {"hunter2", "pool=hunter2, Hunter2", "pool=(masked), (masked)"},
 		"Base64":         {"hunter2", encoded("hunter2"), "(masked)"},
 		"WithinBase64":   {"hunter2-x", encoded("abcd:hunter2-x"), "YWJjZDpo(masked)LXg="},
+		"InAURL":         {"p@ss w/rd", "me:p%40ss+w%2Frd@proxy", "me:(masked)@proxy"},
 		"InJSON":         {`a"b<c`, `"a\"b\u003cc"`, `"(masked)"`},
 		"InSingleQuotes": {"it's", "'it''s'", "'(masked)'"},
 		"OneLineOfMany":  {"first line\n  second line", "near second line", "near (masked)"},

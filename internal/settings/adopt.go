@@ -32,6 +32,13 @@ func (s Settings) Adopting(name component.Name, text string, adoption values.Ado
 	return s
 }
 
+// withoutAdoption lets the profile apply to a component again, as it must once the adopted values are gone.
+func (s Settings) withoutAdoption(name component.Name) Settings {
+	s.Adopted = maps.Clone(s.Adopted)
+	delete(s.Adopted, name)
+	return s
+}
+
 func (s Settings) adoptionLeftCRDs() bool {
 	for _, adoption := range s.Adopted {
 		if adoption.CRDOwner != "" {

@@ -79,7 +79,7 @@ func adoptionsText(s Settings) string {
 		fmt.Fprintf(&text, "%s: adopted at chart version %s\n", name.Spec().Title, adoption.Version)
 		fmt.Fprintf(&text, "  profile rules that it keeps: %s\n", cmp.Or(strings.Join(adoption.Rules, ", "), "none"))
 		if adoption.CRDOwner != "" {
-			fmt.Fprintf(&text, "  CRDs left to release %s\n", adoption.CRDOwner)
+			fmt.Fprintf(&text, "  CRDs left to %s\n", adoption.CRDOwner)
 		}
 		var record []string
 		for _, field := range slices.Sorted(maps.Keys(adoption.Record)) {

@@ -38,7 +38,7 @@ func TestDiffShowsEachSettingThatDiffers(t *testing.T) {
 				Record: values.Record{values.Region: "us-west-2", values.ClusterName: "prod", values.Identity: ""},
 			}}},
 			[]settings.Change{{Setting: "adopted", Diff: "@@ -0,0 +1,4 @@\n+Node Autoscaler: adopted at chart version 1.5.0\n" +
-				"+  profile rules that it keeps: a, b\n+  CRDs left to release kube-system/karpenter-crd\n" +
+				"+  profile rules that it keeps: a, b\n+  CRDs left to kube-system/karpenter-crd\n" +
 				"+  the record then: clusterName=prod, region=us-west-2\n"}},
 		},
 		"an overlay, whole and alone": {weighted(1), weighted(2), []settings.Change{{

@@ -1,6 +1,12 @@
 package settings
 
-import "github.com/oapi-codegen/nullable"
+import (
+	"strings"
+
+	"github.com/oapi-codegen/nullable"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+)
 
 // Draft changes some settings. A field that is not specified stays as it is, and null unsets it.
 type Draft struct {
@@ -52,6 +58,11 @@ func (d Draft) ApplyTo(s Settings) Settings {
 	merge(&s.EnableWorkloadMinNonSpot, d.EnableWorkloadMinNonSpot)
 	merge(&s.MaintenanceEnabled, d.MaintenanceEnabled)
 	merge(&s.Discount, d.Discount)
+	for _, name := range component.All {
+		if strings.TrimSpace(s.Values(name)) == "" {
+			s = s.withoutAdoption(name)
+		}
+	}
 	return s
 }
 

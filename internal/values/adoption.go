@@ -13,7 +13,7 @@ type Adoption struct {
 	Rules []string `json:"rules,omitempty"`
 	// Record is the record as it then was. An explicit rule applies again once a field that it fills has been edited.
 	Record Record `json:"record"`
-	// CRDOwner is the Helm release for whose sake the adoption turned manageCRDs off, as namespace/name.
+	// CRDOwner names the owner of the CRDs, for whose sake the adoption turned manageCRDs off.
 	CRDOwner string `json:"crdOwner,omitempty"`
 }
 

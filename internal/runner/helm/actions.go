@@ -10,6 +10,7 @@ import (
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -19,6 +20,8 @@ type Change struct {
 	Values values.Tree
 	// ClientSide makes Helm merge the objects itself, for a change that a server-side apply cannot make.
 	ClientSide bool
+	// Untouched are objects that an upgrade leaves as they are.
+	Untouched []*kube.Object
 }
 
 // Render returns what a change would install, with the cluster's own capabilities and lookups. It changes nothing.
@@ -79,6 +82,8 @@ func (r *Release) Upgrade(ctx context.Context, change Change) (Revision, error) 
 	if err := r.prune(); err != nil {
 		return Revision{}, err
 	}
+	r.client.untouched = change.Untouched
+	defer func() { r.client.untouched = nil }()
 	upgrade := action.NewUpgrade(r.config)
 	upgrade.Namespace, upgrade.ResetValues = r.Namespace, true
 	upgrade.ServerSideApply, upgrade.ForceConflicts = strconv.FormatBool(!change.ClientSide), !change.ClientSide

@@ -2,12 +2,16 @@ package helm
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	helmkube "helm.sh/helm/v4/pkg/kube"
 	"k8s.io/apimachinery/pkg/api/meta"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/cli-runtime/pkg/resource"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 )
 
 // client is Helm's Kubernetes client, with what a run needs changed.
@@ -16,6 +20,23 @@ type client struct {
 	waiting func(what string) (done func())
 	// skipUnknownKinds lets a chart be rendered before its own CRDs are applied.
 	skipUnknownKinds bool
+	// An update neither changes nor deletes the untouched objects and, with leavesCRDs, any CRD.
+	untouched  []*kube.Object
+	leavesCRDs bool
+}
+
+// Update passes over the objects that are to be left as they are.
+func (c *client) Update(originals, targets helmkube.ResourceList, options ...helmkube.ClientUpdateOption,
+) (*helmkube.Result, error) {
+	mayChange := func(info *resource.Info) bool {
+		kind := info.Mapping.GroupVersionKind.GroupKind()
+		isIt := func(object *kube.Object) bool {
+			return object.GroupVersionKind().GroupKind() == kind && object.GetName() == info.Name &&
+				(!info.Namespaced() || object.GetNamespace() == info.Namespace)
+		}
+		return (!c.leavesCRDs || kind.Kind != kube.CRDKind) && !slices.ContainsFunc(c.untouched, isIt)
+	}
+	return c.Client.Update(originals.Filter(mayChange), targets.Filter(mayChange), options...)
 }
 
 // Build never checks fields against the OpenAPI schemas. Downloading them is slow, and the API server has checked

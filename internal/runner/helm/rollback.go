@@ -7,27 +7,16 @@ import (
 	"sort"
 	"strings"
 
-	helmkube "helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/release"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"helm.sh/helm/v4/pkg/storage/driver"
-	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 )
 
 // LeaveCRDs keeps all later actions from changing or deleting a CRD that is among the chart's templates.
-func (r *Release) LeaveCRDs() { r.config.KubeClient = clientWithoutCRDs{r.client} }
-
-type clientWithoutCRDs struct{ *client }
-
-func (c clientWithoutCRDs) Update(
-	originals, targets helmkube.ResourceList, options ...helmkube.ClientUpdateOption,
-) (*helmkube.Result, error) {
-	isOther := func(info *resource.Info) bool { return info.Mapping.GroupVersionKind.Kind != kube.CRDKind }
-	return c.client.Update(originals.Filter(isOther), targets.Filter(isOther), options...)
-}
+func (r *Release) LeaveCRDs() { r.client.leavesCRDs = true }
 
 // Return makes a revision like an earlier one, but for its CRDs, which are the live revision's. The new manifest then
 // says what the cluster has, so that no later action brings back an older CRD or takes the newer for a hand edit.
