@@ -1,4 +1,5 @@
-// Package adoption turns the values of a live Helm release into stored values that give the same release. It does no I/O.
+// Package adoption turns the values of a live Helm release into stored values that give the same release.
+// It does no I/O.
 package adoption
 
 import (
@@ -62,8 +63,9 @@ func hasAddingKey(value any) bool {
 func KeepNumbers(live values.Tree, manifest string) values.Tree {
 	return mapLargeNumbers(live, func(number float64, digits string) any {
 		anywhere := regexp.MustCompile(`\b` + digits + `\b`)
-		asNumber := regexp.MustCompile(`(?m)([:,-] |[\[,])` + digits + ` *($|[,\]}#])|` + regexp.QuoteMeta(fmt.Sprint(number)))
-		if anywhere.MatchString(manifest) && !asNumber.MatchString(manifest) {
+		asNumber := regexp.MustCompile(`(?m)([:,-] |[\[,])` + digits + ` *($|[,\]}#])`)
+		withExponent := strings.Contains(manifest, fmt.Sprint(number))
+		if anywhere.MatchString(manifest) && !asNumber.MatchString(manifest) && !withExponent {
 			return digits
 		}
 		return number

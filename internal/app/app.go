@@ -73,7 +73,8 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	stored := settings.NewStore(database, releases, checker)
 	server := &httpapi.Server{
 		Keys: auth.NewKeys(database), Releases: releases, Clusters: clusters, Settings: stored,
-		Downloads: download.NewStore(ctx, database, options.Runners, options.Log), Runs: run.NewService(database, releases, clusters, stored),
+		Downloads: download.NewStore(ctx, database, options.Runners, options.Log),
+		Runs:      run.NewService(database, releases, clusters, stored),
 	}
 	server.Fleet = fleet.New(database, releases, server.Settings, checker)
 	if server.Commands, err = command.NewService(ctx, database, server.Keys, releases, server.Downloads, options.PublicURL); err != nil {

@@ -33,7 +33,8 @@ func (s *subject) standIns(found unfilled) (candidates []string) {
 		}
 		return values.Join(pieces)
 	}
-	candidates = []string{with(standInFor), with(func(string) string { return "1" }), with(func(string) string { return "true" })}
+	always := func(text string) string { return with(func(string) string { return text }) }
+	candidates = []string{with(standInFor), always("1"), always("true")}
 	if isAmount(found.path) {
 		candidates = candidates[1:]
 	}

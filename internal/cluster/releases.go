@@ -117,7 +117,8 @@ func (c Cluster) NoteFound(found map[component.Name][]plan.Controller, kubeSyste
 		state.Found, state.SeenIn = nil, kubeSystemUID
 		for _, each := range installs[:min(len(installs), mostFound)] {
 			for _, text := range []*string{
-				&each.Namespace, &each.Name, &each.Release.Name, &each.Release.Namespace, &each.Chart, &each.Version, &each.ManagedBy,
+				&each.Namespace, &each.Name, &each.Release.Name, &each.Release.Namespace,
+				&each.Chart, &each.Version, &each.ManagedBy,
 			} {
 				*text = fmt.Sprintf("%.*s", maxFieldLength, protocol.OneLine(*text))
 			}

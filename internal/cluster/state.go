@@ -88,7 +88,10 @@ func (c Cluster) observe(name component.Name, seen plan.Observation, kubeSystemU
 	state := c.States[name]
 	state.Seen, state.SeenAt, state.SeenIn = seen, time.Now(), kubeSystemUID
 	if !seen.Exists() {
-		state = State{SeenAt: state.SeenAt, SeenIn: kubeSystemUID, FailedRun: state.FailedRun, Found: state.Found, Past: state.Past}
+		state = State{
+			SeenAt: state.SeenAt, SeenIn: kubeSystemUID,
+			FailedRun: state.FailedRun, Found: state.Found, Past: state.Past,
+		}
 	} else {
 		state.Found = nil
 	}

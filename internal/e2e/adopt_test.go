@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -149,7 +148,7 @@ kubectl annotate customresourcedefinitions --all meta.helm.sh/release-name=karpe
 	s.run(adopt).succeeds("another Node Autoscaler", "do not explain: Deployment/", "spec.replicas", "is not published",
 		"belong to Helm release karpenter-crd", "pin an image, at controller.image.tag")
 	require.False(t, *s.settings().ManageCRDs)
-	require.True(t, slices.Contains(s.record().Conditions, "drifted"))
+	require.Contains(t, s.record().Conditions, api.ConditionDrifted)
 	s.run(installWA).succeeds("Apply the CRDs")
 }
 

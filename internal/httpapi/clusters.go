@@ -87,7 +87,9 @@ func fieldsOf(body api.ClusterPatch) values.Record {
 		}
 	}
 	releases, _ := body.HelmReleases.Get()
-	for name, release := range map[component.Name]nullable.Nullable[api.HelmReleaseDraft]{component.NA: releases.Na, component.WA: releases.Wa} {
+	for name, release := range map[component.Name]nullable.Nullable[api.HelmReleaseDraft]{
+		component.NA: releases.Na, component.WA: releases.Wa,
+	} {
 		given, _ := release.Get()
 		unsets := body.HelmReleases.IsNull() || release.IsNull()
 		for field, value := range map[values.Field]nullable.Nullable[string]{
@@ -148,7 +150,8 @@ func clusterOf(found fleet.Overview) api.Cluster {
 	}
 	return api.Cluster{
 		HelmReleases: releases,
-		ClusterID:    found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider), Region: found.Region, AccountID: found.AccountID,
+		ClusterID:    found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider),
+		Region: found.Region, AccountID: found.AccountID,
 		ProjectID: optional(found.ProjectID), ClusterLocation: found.Fields()[values.ClusterLocation],
 		Identity: optional(found.Identity), ProviderClusterID: optional(found.ProviderClusterID), KubeSystemUID: optional(found.KubeSystemUID),
 		Revision: found.Revision, RecordRevision: found.RecordRevision, CreatedAt: found.CreatedAt, ObservedAt: optional(found.ObservedAt()),

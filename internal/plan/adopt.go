@@ -47,7 +47,8 @@ func (p *planner) planAdoption() error {
 			passedOver.add("%s", why)
 		case chosen.Release == each.Release && p.isUpToDate(each):
 			hasOwn = true
-			p.plan.Messages.Note("The %s is under this record already, as Helm release %s.", each.Name.Spec().Title, each.Release)
+			p.plan.Messages.Note("The %s is under this record already, as Helm release %s.",
+				each.Name.Spec().Title, each.Release)
 		default:
 			if err := p.addAdoptee(each, chosen); err != nil {
 				return err
@@ -187,7 +188,8 @@ func (p *planner) outlook(of Component, history History) (lines Messages) {
 	} else {
 		lines.Warn("Chart %s %s is not published, so no plan or upgrade can keep it at that version. "+
 			"An admin can publish it with `%s`.",
-			live.Chart, live.ChartVersion, catalog.PublishHint(p.Desired.Provider.Slot(of.Name), live.Chart, live.ChartVersion))
+			live.Chart, live.ChartVersion,
+			catalog.PublishHint(p.Desired.Provider.Slot(of.Name), live.Chart, live.ChartVersion))
 	}
 	return lines
 }
@@ -219,7 +221,8 @@ func (p *planner) describeUpgrade(of Component, history History) (lines Messages
 	for _, pin := range path {
 		versions = append(versions, pin.Version)
 	}
-	lines.Note("The next upgrade would take it from %s to %s.", history.Newest().ChartVersion, strings.Join(versions, ", then "))
+	lines.Note("The next upgrade would take it from %s to %s.",
+		history.Newest().ChartVersion, strings.Join(versions, ", then "))
 	return lines
 }
 

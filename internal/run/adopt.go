@@ -20,7 +20,8 @@ import (
 
 // Adopt brings the releases of a run's plan under its record. It stores their names, values and state and binds the
 // record, all or nothing. A request that is repeated, since its answer was lost, stores nothing more.
-func (s *Service) Adopt(ctx context.Context, caller command.Caller, asked protocol.AdoptRequest) (reply protocol.Adopted, err error) {
+func (s *Service) Adopt(ctx context.Context, caller command.Caller, asked protocol.AdoptRequest,
+) (reply protocol.Adopted, err error) {
 	published, err := s.releases.Catalog(ctx)
 	if err != nil {
 		return reply, err
@@ -73,7 +74,8 @@ func (a *active) draftAdoption(ctx context.Context, asked protocol.AdoptRequest,
 		if err != nil {
 			return draft, err
 		}
-		agreeing, _ := values.Recipe{Rules: desired.RulesFor(each.Component, each.Revision)}.Compare(desired.Record, live.Values)
+		profile := values.Recipe{Rules: desired.RulesFor(each.Component, each.Revision)}
+		agreeing, _ := profile.Compare(desired.Record, live.Values)
 		draft.after.Settings = draft.after.Settings.Adopting(each.Component, text, values.Adoption{
 			Version: each.Revision.ChartVersion, Rules: agreeing, Record: desired.Record,
 			CRDOwner: cut(protocol.OneLine(live.CRDOwner), maxPathBytes),
@@ -100,9 +102,12 @@ func (d adoptionDraft) warnings(result check.Result) (lines plan.Messages) {
 	return lines
 }
 
-func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked protocol.AdoptRequest, published catalog.Catalog) error {
+func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked protocol.AdoptRequest,
+	published catalog.Catalog,
+) error {
 	if a.cluster.Revision != a.caller.Revision || a.cluster.RecordRevision != a.caller.RecordRevision {
-		return refusal.Conflict.Errorf("Someone has just changed the cluster's settings or record. Nothing was stored. Run the command again.")
+		return refusal.Conflict.Errorf("Someone has just changed the cluster's settings or record. " +
+			"Nothing was stored. Run the command again.")
 	}
 	if err := a.takeLock(ctx); err != nil || a.refused != nil {
 		return err
@@ -121,7 +126,8 @@ func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked p
 	for _, each := range draft.adoptees {
 		live := asked.Releases[each.Component]
 		seen := bounded(live.Seen)
-		a.cluster.Adopt(each.Component, a.row.ID, seen, desired.AdoptedInputs(each.Component, seen, live.VariableIsSet), asked.KubeSystemUID)
+		held := desired.AdoptedInputs(each.Component, seen, live.VariableIsSet)
+		a.cluster.Adopt(each.Component, a.row.ID, seen, held, asked.KubeSystemUID)
 		detail := fmt.Sprintf("run %d: %s %s in %s", a.row.ID, each.Component.Spec().Title, seen.Version, each.Release)
 		if err := actor.Record(ctx, a.tx, audit.ClusterAdopt, &a.cluster.ID, detail); err != nil {
 			return err

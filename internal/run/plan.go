@@ -57,7 +57,8 @@ func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Fa
 func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catalog.Catalog) (made plan.Plan, err error) {
 	asked := plan.Request{
 		Kind: a.caller.Kind, Options: a.request.Options, Facts: facts, ForTerraform: a.caller.ForTerraform, Now: time.Now(),
-		Applied: map[component.Name]plan.Inputs{}, Unfinished: map[component.Name]bool{}, Past: map[component.Name]plan.Past{},
+		Applied: map[component.Name]plan.Inputs{}, Unfinished: map[component.Name]bool{},
+		Past: map[component.Name]plan.Past{},
 	}
 	if asked.Desired, err = desiredBy(ctx, a.tx, a.caller, a.cluster, published); err != nil {
 		return plan.Plan{}, err
@@ -83,7 +84,8 @@ func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catal
 func outlineOf(made plan.Plan, kubeSystemUID string) storedPlan {
 	stored := storedPlan{KubeSystemUID: kubeSystemUID, RefusalHint: made.RefusalHint}
 	for _, each := range made.Adoptees {
-		stored.Adoptees = append(stored.Adoptees, plan.Adoptee{Component: each.Component, Release: each.Release, Revision: each.Revision})
+		stored.Adoptees = append(stored.Adoptees,
+			plan.Adoptee{Component: each.Component, Release: each.Release, Revision: each.Revision})
 	}
 	for _, step := range made.Steps {
 		files := slices.DeleteFunc([]string{step.Chart.SHA256, step.Chart.CRDsSHA256}, func(name string) bool { return name == "" })

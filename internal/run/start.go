@@ -52,7 +52,8 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		if err != nil {
 			return err
 		}
-		err = cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables), checkAble(stored, caller.Kind, desired, target.Cluster), describeWork(&started, desired))
+		err = cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables),
+			checkAble(stored, caller.Kind, desired, target.Cluster), describeWork(&started, desired))
 		if err != nil {
 			return err
 		}

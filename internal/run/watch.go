@@ -16,7 +16,9 @@ import (
 func watched(desired plan.Desired, of cluster.Cluster) map[component.Name]protocol.Watched {
 	all := map[component.Name]protocol.Watched{}
 	for _, each := range desired.Components {
-		watch := protocol.Watched{Release: each.Release, Baseline: of.States[each.Name].Baseline(), Charts: desired.ChartNames(each.Name)}
+		watch := protocol.Watched{
+			Release: each.Release, Baseline: of.States[each.Name].Baseline(), Charts: desired.ChartNames(each.Name),
+		}
 		if each.Target != nil {
 			watchBesideRelease(&watch, desired, each, of.Installed[each.Name])
 		}

@@ -19,7 +19,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// adopt finds the releases that exist, and has the console store where they are and their values. It only reads the cluster.
+// adopt finds the releases that exist, and has the console store where they are and their values.
+// It only reads the cluster.
 func (r *runner) adopt(ctx context.Context) error {
 	if err := r.observe(ctx); err != nil {
 		return err
@@ -66,13 +67,15 @@ func (r *runner) readAdoptee(ctx context.Context, adoptee plan.Adoptee) (live pr
 		return live, r.cluster.Unreadable(err)
 	}
 	if of.outline().Newest().Number != adoptee.Revision.Number {
-		return live, fmt.Errorf("Release %s has just been changed. Nothing was stored. Run the command again.", adoptee.Release)
+		return live, fmt.Errorf("Release %s has just been changed. Nothing was stored. Run the command again.",
+			adoptee.Release)
 	}
 	revision := of.revision(adoptee.Revision.Number)
 	r.out.Mask(filledIn(of.history)...)
 	if filled := stillFilled(of.history, revision.Values); len(filled) > 0 {
-		return live, fmt.Errorf("The values of release %s were filled from references, such as at %s, and those are never sent to the "+
-			"console. Nothing was stored. Name the release on the record, and save its values with their references.",
+		return live, fmt.Errorf("The values of release %s were filled from references, such as at %s, "+
+			"and those are never sent to the console. Nothing was stored. "+
+			"Name the release on the record, and save its values with their references.",
 			adoptee.Release, filled[0].Path)
 	}
 	r.out.Hide(newRedactor(nil, revision.Values).inKeys)
@@ -106,7 +109,8 @@ func (r *runner) describeValues(adoptee plan.Adoptee, live values.Tree) {
 		}
 	}
 	revision := adoptee.Revision
-	r.out.Note("Revision %d has the chart %s %s. Values to store: %d.", revision.Number, revision.Chart, revision.ChartVersion, len(paths))
+	r.out.Note("Revision %d has the chart %s %s. Values to store: %d.",
+		revision.Number, revision.Chart, revision.ChartVersion, len(paths))
 	if r.isPlan() {
 		for _, path := range paths {
 			r.out.Say(indent + "  " + protocol.OneLine(path))
@@ -117,8 +121,9 @@ func (r *runner) describeValues(adoptee plan.Adoptee, live values.Tree) {
 			"Remove or change the pin before you upgrade.", strings.Join(pins, " and "))
 	}
 	for _, secret := range check.SecretPaths(live) {
-		r.out.Warn("%s looks like a secret, and every operator of the console can read stored values. Move it to a Kubernetes "+
-			"Secret before you adopt, or afterwards write ${secret:NAME/KEY} in its place and rotate it.",
+		r.out.Warn("%s looks like a secret, and every operator of the console can read stored values. "+
+			"Move it to a Kubernetes Secret before you adopt, "+
+			"or afterwards write ${secret:NAME/KEY} in its place and rotate it.",
 			check.SecretName(live, secret))
 	}
 }
@@ -137,12 +142,14 @@ func (r *runner) compareWithProfile(adoptee plan.Adoptee, live values.Tree, obje
 	}
 	if len(leftOut) > 0 {
 		slices.Sort(leftOut)
-		r.out.Note("The profile will not set these, since that would change the release: %s.", strings.Join(slices.Compact(leftOut), ", "))
+		r.out.Note("The profile will not set these, since that would change the release: %s.",
+			strings.Join(slices.Compact(leftOut), ", "))
 	}
 	if name := clusterNameIn(objects); name != "" && name != record[values.ClusterName] && adoptee.Component == component.NA {
 		const fix = "It keeps that name. If this is the wrong cluster, check the kube context."
 		r.out.Finding(protocol.Warning,
-			fmt.Sprintf("The release calls its cluster %.100s, and the record calls it %s. %s", name, record[values.ClusterName], fix),
+			fmt.Sprintf("The release calls its cluster %.100s, and the record calls it %s. %s",
+				name, record[values.ClusterName], fix),
 			"The release has another name for its cluster than the record. "+fix)
 	}
 }
@@ -174,9 +181,11 @@ func (r *runner) describeRelease(adoptee plan.Adoptee, live protocol.LiveRelease
 		r.out.Note("An upgrade may undo those edits, as a plan will show. To keep one, add it to the stored values.")
 	}
 	if live.CRDOwner != "" {
-		r.out.Note("Its CRDs belong to %s, so adopting sets manageCRDs to false. Upgrade them there before each upgrade here.", live.CRDOwner)
+		r.out.Note("Its CRDs belong to %s, so adopting sets manageCRDs to false. "+
+			"Upgrade them there before each upgrade here.", live.CRDOwner)
 	}
 	if live.VariableIsSet {
-		r.out.Warn("%s is set, and goes above the stored values, so an upgrade may change the release.", adoptee.Component.Spec().ValuesVariable)
+		r.out.Warn("%s is set, and goes above the stored values, so an upgrade may change the release.",
+			adoptee.Component.Spec().ValuesVariable)
 	}
 }

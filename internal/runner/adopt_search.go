@@ -30,7 +30,8 @@ func (r *runner) listCandidates(ctx context.Context) error {
 			}
 			isMeant := install.Release == own.watched.Release || name.HasChart(history.Newest().Chart, own.watched.Charts)
 			if install.Name != "" || history.Observation().Exists() && isMeant {
-				r.facts.Candidates[name] = append(r.facts.Candidates[name], plan.Candidate{Controller: install, History: history})
+				r.facts.Candidates[name] = append(r.facts.Candidates[name],
+					plan.Candidate{Controller: install, History: history})
 			}
 		}
 	}

@@ -122,7 +122,8 @@ func (r *runner) inspect(ctx context.Context, of *release) (found state, err err
 		}
 		if live != nil {
 			present = append(present, live)
-			found.seen.ManagedBy = cmp.Or(found.seen.ManagedBy, component.GitOpsOwner(live.GetLabels(), live.GetAnnotations()))
+			found.seen.ManagedBy = cmp.Or(found.seen.ManagedBy,
+				component.GitOpsOwner(live.GetLabels(), live.GetAnnotations()))
 		}
 	}
 	found.seen.NodeAgent, found.seen.StorageClass = choicesIn(present, of.component.Spec())

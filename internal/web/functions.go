@@ -20,7 +20,8 @@ var providerNames = map[values.Provider]string{
 var kindNames = map[plan.Kind]string{
 	plan.InstallNA: "Install Node Autoscaler", plan.InstallWA: "Install Workload Autoscaler",
 	plan.Upgrade: "Upgrade", plan.AutoUpgrade: "Unattended upgrade", plan.Uninstall: "Uninstall",
-	plan.Status: "Status", plan.Adopt: "Adopt", plan.Rollback: "Roll back", plan.SendAutoscalerConfig: "Send autoscaler settings",
+	plan.Status: "Status", plan.Adopt: "Adopt", plan.Rollback: "Roll back",
+	plan.SendAutoscalerConfig: "Send autoscaler settings",
 }
 
 var codeSpan = regexp.MustCompile("`([^`]+)`")

@@ -43,7 +43,8 @@ func (c *Cluster) Quotas(ctx context.Context, namespace string) ([]corev1.Resour
 
 // Controllers searches every namespace for the installs of some components, given the published charts of each.
 // It returns one Deployment for each install.
-func (c *Cluster) Controllers(ctx context.Context, charts map[component.Name][]string) (map[component.Name][]plan.Controller, error) {
+func (c *Cluster) Controllers(ctx context.Context, charts map[component.Name][]string,
+) (map[component.Name][]plan.Controller, error) {
 	found := map[component.Name][]plan.Controller{}
 	for name := range charts {
 		found[name] = nil
@@ -64,7 +65,9 @@ func (c *Cluster) Controllers(ctx context.Context, charts map[component.Name][]s
 
 // UnsettledReleases lists the Helm releases, in every namespace, that have a revision which is pending or has failed.
 func (c *Cluster) UnsettledReleases(ctx context.Context) (releases []component.Release, err error) {
-	unsettled := metav1.ListOptions{LabelSelector: "owner=helm,status in (pending-install,pending-upgrade,pending-rollback,failed)"}
+	unsettled := metav1.ListOptions{
+		LabelSelector: "owner=helm,status in (pending-install,pending-upgrade,pending-rollback,failed)",
+	}
 	list, err := c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).List(ctx, unsettled)
 	if err != nil {
 		return nil, err
