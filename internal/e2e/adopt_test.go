@@ -27,9 +27,9 @@ func (s *scene) installAsGuideDoes(in, version, slot, values string, flags ...st
 		chart.Name + "-" + version + ".tgz --create-namespace --values values.yaml --namespace " + in + " " + strings.Join(flags, " ")).succeeds()
 }
 
-func (s *scene) podsIn(namespace string) (uids []string) {
+func (s *scene) systemPods() (uids []string) {
 	s.tb.Helper()
-	pods, err := s.cluster.Client.CoreV1().Pods(namespace).List(s.tb.Context(), metav1.ListOptions{})
+	pods, err := s.cluster.Client.CoreV1().Pods(metav1.NamespaceSystem).List(s.tb.Context(), metav1.ListOptions{})
 	require.NoError(s.tb, err)
 	for _, pod := range pods.Items {
 		uids = append(uids, string(pod.UID))
@@ -61,7 +61,7 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 		s := newScene(t, setup{helm: helm})
 		s.installAsGuideDoes("kube-system", "0.17.0", "aws", handValues,
 			"--set settings.interruptionQueue=123456789012", "--set podLabels.unset=null", "--wait")
-		pods := s.podsIn("kube-system")
+		pods := s.systemPods()
 		s.console.Call(http.MethodPatch, "/clusters/"+s.id, object{"identity": "another-role"}).Expect(http.StatusOK)
 		copied := s.command(installNA)
 		s.paste(copied).fails("Another Karpenter is running", "run adopt demo")
@@ -86,7 +86,7 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 		s.planIsEmpty()
 		s.run(upgrade, "CLOUDPILOT_INSTALLER=shell").fails("The shell installer cannot")
 		s.run(upgrade).succeeds("Reapply", "the ServiceAccount system:serviceaccount:kube-system:karpenter-aws-optimizer")
-		require.Equal(t, pods, s.podsIn("kube-system"))
+		require.Equal(t, pods, s.systemPods())
 		s.requireConditions()
 
 		s.save(object{"targetRelease": nil})
@@ -103,14 +103,14 @@ func TestAdoptedReleaseWithAVariableTwiceKeepsItsPods(t *testing.T) {
 	s := newScene(t, setup{provider: "azure", helm: "helm3"})
 	s.installAsGuideDoes("kube-system", "0.17.0", "azure",
 		"controller: {env: [{name: A, value: a}, {name: CLUSTER_NAME, value: real}, {name: B, value: b}]}", "--wait")
-	pods := s.podsIn("kube-system")
+	pods := s.systemPods()
 	s.save(object{"targetRelease": "0.7.0"})
 
 	s.run(adopt).succeeds("calls its cluster real")
 	s.planIsEmpty()
 	s.run(upgrade).succeeds("Reapply")
 
-	require.Equal(t, pods, s.podsIn("kube-system"))
+	require.Equal(t, pods, s.systemPods())
 	s.run(uninstall).succeeds().omits("namespace/kube-system")
 }
 

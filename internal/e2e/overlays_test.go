@@ -106,7 +106,7 @@ spec: {group: example.com, names: {kind: NodeOverlay}, versions: [{name: v1, sto
 	s.save(object{"targetRelease": "0.1.0"})
 	s.unchangedBy(func() { s.run(installNA).fails("has no NodeOverlay feature gate", "Nothing was changed") })
 
-	s.save(object{"targetRelease": nil, "preRunCommand": naValues("settings: {featureGates: {nodeOverlay: false}}")})
+	s.save(object{"targetRelease": "0.9.0", "preRunCommand": naValues("settings: {featureGates: {nodeOverlay: false}}")})
 	s.run(installNA).succeeds("Applied: devices, discount")
 	require.Equal(t, object{"discount": pricedAt("0.25"), "devices": devices}, s.liveOverlays())
 	require.Equal(t, true, gate(), "an explicit argument wins over Pre Run")

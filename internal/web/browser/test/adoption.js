@@ -15,7 +15,7 @@ scenario("what connect has found is offered for adoption, or named as Argo CD's"
     },
   });
   await page.goto("/?search=running");
-  await sees(page, "Found, not adopted");
+  await sees(page, "Not adopted");
   await follow(link(page, "running"));
   await follow(link(page, "Status"));
   await sees(page, "Found: Helm release kube-system/karpenter (karpenter 1.8.8).");
