@@ -97,21 +97,28 @@ func TestAdoptedReleaseStaysAsItIsUntilItIsUpgraded(t *testing.T) {
 	})
 }
 
-// Azure's own template names the cluster in a variable. The sample has that variable too, and Helm 3 takes both.
-func TestAdoptedReleaseWithAVariableTwiceKeepsItsPods(t *testing.T) {
+func TestAdoptedReleaseKeepsItsPodsOnTheOtherClouds(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, setup{provider: "azure", helm: "helm3"})
-	s.installAsGuideDoes("kube-system", "0.17.0", "azure",
-		"controller: {env: [{name: A, value: a}, {name: CLUSTER_NAME, value: real}, {name: B, value: b}]}", "--wait")
-	pods := s.systemPods()
-	s.save(object{"targetRelease": "0.7.0"})
+	for provider, values := range map[string]string{
+		// Azure's own template names the cluster in a variable. The sample has that variable too, and Helm 3 takes both.
+		"azure": "controller: {env: [{name: A, value: a}, {name: CLUSTER_NAME, value: real}, {name: B, value: b}]}",
+		"gcp":   "{credentials: {enabled: false}, controller: {priorityClassName: '', settings: {clusterName: real}}}",
+	} {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t, setup{provider: provider, helm: "helm3"})
+			s.installAsGuideDoes("kube-system", "0.17.0", provider, values, "--wait --timeout 60s")
+			pods := s.systemPods()
+			s.save(object{"targetRelease": "0.7.0"})
 
-	s.run(adopt).succeeds("calls its cluster real")
-	s.planIsEmpty()
-	s.run(upgrade).succeeds("Reapply")
+			s.run(adopt).succeeds("calls its cluster real")
+			s.planIsEmpty()
+			s.run(upgrade).succeeds("Reapply")
 
-	require.Equal(t, pods, s.systemPods())
-	s.run(uninstall).succeeds().omits("namespace/kube-system")
+			require.Equal(t, pods, s.systemPods())
+			s.run(uninstall).succeeds().omits("namespace/kube-system")
+		})
+	}
 }
 
 func TestAdoptionRefusesWhatItCannotTakeAndStoresNothing(t *testing.T) {
