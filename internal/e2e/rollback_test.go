@@ -23,6 +23,7 @@ func TestRollbackUndoesAWholeUpgradeAndHoldsIt(t *testing.T) {
 		s := newScene(t, setup{helm: helm})
 		s.installWithPlainHelm(naRelease, sampleToUpgrade(t, "0.7.0", "aws"), "0.16.3", "--set", "logLevel=debug")
 		values, pods := s.values(naRelease), s.liveField(optimizerDeployment, ".spec.template")
+		s.run(adopt).succeeds("from 0.16.3 to 0.17.0, then 0.18.1, then 0.19.0")
 		s.save(object{
 			"autoUpgrade":   true,
 			"preRunCommand": countedPreRun + naValues("logLevel: error"), "postRunCommand": countedPostRun,
