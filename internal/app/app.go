@@ -122,7 +122,8 @@ func ReadProfiles(dir string) (values.Profiles, error) {
 func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, measured *metrics, options Options) chi.Router {
 	router := chi.NewRouter()
 	// A client whose address ends in a slash asks for //api/v1.
-	router.Use(middleware.CleanPath, observe(options.Log, measured), recoverPanics, findClient(options.TrustedProxies), limitTime(database), commonHeaders)
+	router.Use(middleware.CleanPath, observe(options.Log, measured), httpapi.StreamProgress, recoverPanics,
+		findClient(options.TrustedProxies), limitTime(database), commonHeaders)
 	server.Mount(router)
 	site.Mount(router)
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { httpapi.WriteData(w, nil) })

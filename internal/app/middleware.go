@@ -22,7 +22,8 @@ import (
 
 const (
 	requestTimeout = time.Minute
-	// LongestRequest is what publishing may take, since it downloads up to four charts, and the download of a runner.
+	// LongestRequest is what publishing may take, since it downloads up to four charts. So may the download of a
+	// runner, and a change that is checked against many clusters.
 	LongestRequest = 10 * time.Minute
 )
 
@@ -87,11 +88,15 @@ func limitTime(database *postgres.DB) func(http.Handler) http.Handler {
 	}
 }
 
-// timeoutOf gives publishing the same time on the page as in the API.
+// timeoutOf gives long work the same time on the page as in the API.
 func timeoutOf(r *http.Request) time.Duration {
 	route := r.Method + " " + path.Clean(r.URL.Path)
 	if route == "POST /releases" || strings.HasPrefix(route, "PUT "+api.BasePath+"/releases/") ||
 		strings.Contains(route, api.BasePath+"/installers/runners/") {
+		return LongestRequest
+	}
+	within := strings.TrimPrefix(path.Clean(r.URL.Path), api.BasePath)
+	if strings.HasPrefix(within, "/value-sets/") || within == "/add-value-set" || within == "/apply" {
 		return LongestRequest
 	}
 	return requestTimeout

@@ -22,7 +22,7 @@ import (
 
 const (
 	defaultURL = "http://127.0.0.1:8080"
-	// requestTimeout outlasts the console's own longest request, which is publishing.
+	// requestTimeout outlasts the console's own longest request, which is publishing or a check of many clusters.
 	requestTimeout = 11 * time.Minute
 	pageSize       = 500
 )
@@ -41,7 +41,7 @@ func (s *Session) Client() (*Client, error) {
 	}
 	// The key is in a header that Go would carry along to wherever a redirect leads.
 	transport := &http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	generated, err := api.NewConsoleClient(address, key, api.WithHTTPClient(transport))
+	generated, err := api.NewConsoleClient(address, key, api.WithHTTPClient(progressClient{transport, s.Err}))
 	if err != nil {
 		return nil, exitError{ExitUsage, err}
 	}
@@ -74,6 +74,8 @@ type refusedError struct {
 	status   int
 	message  string
 	findings []api.Finding
+	// data is the envelope's, for a verb that reads more of it than the findings.
+	data json.RawMessage
 }
 
 func (e *refusedError) Error() string { return e.message }
@@ -102,7 +104,9 @@ func body(response *http.Response, err error) ([]byte, error) {
 		return nil, exitError{ExitUnavailable, errors.New(envelope.Message)}
 	}
 	detail, _ := envelope.Data.Get() // Most errors have none.
-	return nil, &refusedError{response.StatusCode, envelope.Message, valueOf(detail.Findings)}
+	var raw struct{ Data json.RawMessage }
+	_ = json.Unmarshal(content, &raw) // It has just been read as an envelope.
+	return nil, &refusedError{response.StatusCode, envelope.Message, valueOf(detail.Findings), raw.Data}
 }
 
 // data returns what is in a successful reply's envelope.
