@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,6 +33,7 @@ type subject struct {
 	// without the customer's.
 	effective, below values.Tree
 	origins          map[string]values.Origin
+	leaves           []leaf
 }
 
 // partial reports whether a run would have values that these renders lack, so that a missing one proves nothing.
@@ -41,7 +41,7 @@ func (s *subject) partial() bool { return s.unsure || len(s.templated) > 0 }
 
 // reported says whether there is a finding at a path already, which a second one would only repeat.
 func (s *subject) reported(path values.Path) bool {
-	if !s.wrote(path) {
+	if len(s.findings) == 0 || !s.wrote(path) {
 		return false
 	}
 	at, value := s.atPath(path), s.atNode(s.written.document, s.written.entry(path), s.written.entry(path).value)
@@ -175,7 +175,7 @@ func (s *subject) withoutTemplates() (kept values.Tree, removed []string) {
 	var prune func(at values.Path, tree values.Tree) values.Tree
 	prune = func(at values.Path, tree values.Tree) values.Tree {
 		kept := make(values.Tree, len(tree))
-		for _, key := range sortedKeys(tree) {
+		for _, key := range values.SortedKeys(tree) {
 			child, isMap := tree[key].(values.Tree)
 			switch {
 			case isTemplate(key) || !isMap && holdsTemplate(tree[key]):
@@ -194,8 +194,6 @@ func (s *subject) withoutTemplates() (kept values.Tree, removed []string) {
 	}
 	return prune(nil, s.written.tree), removed
 }
-
-func sortedKeys(tree values.Tree) []string { return slices.Sorted(maps.Keys(tree)) }
 
 // isTemplate also counts a brace at the end, since a chart may join two values before it runs them.
 func isTemplate(text string) bool {

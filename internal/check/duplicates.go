@@ -60,21 +60,23 @@ func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate
 // listEntries returns the path of each entry, in any list of the effective values, that has a key in a field.
 // The last comes first.
 func (s *subject) listEntries(field, key string) (paths []values.Path) {
-	var search func(at values.Path, tree values.Tree)
-	search = func(at values.Path, tree values.Tree) {
-		for path, value := range values.Leaves(tree) {
-			list, _ := value.([]any)
-			for i, item := range list {
-				entry, _ := item.(values.Tree)
-				own := slices.Concat(at, path).Child(strconv.Itoa(i))
-				if entry[field] != nil && fmt.Sprint(entry[field]) == key {
-					paths = append(paths, own)
-				}
-				search(own, entry)
+	var search func(at values.Path, value any)
+	search = func(at values.Path, value any) {
+		list, _ := value.([]any)
+		for i, item := range list {
+			entry, _ := item.(values.Tree)
+			own := at.Child(strconv.Itoa(i))
+			if entry[field] != nil && fmt.Sprint(entry[field]) == key {
+				paths = append(paths, own)
+			}
+			for path, value := range values.Leaves(entry) {
+				search(slices.Concat(own, path), value)
 			}
 		}
 	}
-	search(nil, s.effective)
+	for _, leaf := range s.effectiveLeaves() {
+		search(leaf.path, leaf.value)
+	}
 	slices.Reverse(paths)
 	return paths
 }

@@ -67,7 +67,7 @@ func (s *subject) idleNulls(unknown []values.Path) {
 		}
 		beside, _ := valueAt(path[:len(path)-1], s.below).(values.Tree)
 		fix := "Give it a value, or remove the line."
-		if meant := spelling.Nearest(path[len(path)-1], sortedKeys(beside)); meant != "" {
+		if meant := spelling.Nearest(path[len(path)-1], values.SortedKeys(beside)); meant != "" {
 			fix = "Did you mean " + meant + "?"
 		}
 		s.add(s.atPath(path).finding(Warning, NoEffect, "%.120s is null and removes nothing, since neither the chart nor the installer sets it. %s", path, fix))

@@ -84,7 +84,7 @@ func (c Chart) strays(path values.Path, value any) []stray {
 	orphans := key != controllerKey && key != letters(c.Name)
 	var inner []stray
 	children, _ := value.(values.Tree)
-	for _, key := range sortedKeys(children)[:min(len(children), maxPerCode)] {
+	for _, key := range values.SortedKeys(children)[:min(len(children), maxPerCode)] {
 		inner = append(inner, explain(known, path.Child(key), children[key], orphans))
 	}
 	if slices.ContainsFunc(inner, func(found stray) bool { return found.fits != nil }) {

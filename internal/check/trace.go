@@ -18,7 +18,7 @@ import (
 // blame returns the deepest of the customer's paths without which a fault goes away, or nil.
 func (s *subject) blame(faulty func(map[string]string, error) bool) (path values.Path) {
 	for tree := s.customer; len(tree) > 0; {
-		keys := sortedKeys(tree)
+		keys := values.SortedKeys(tree)
 		// The culprit is the first key that brings the fault back when the keys are put in one by one.
 		unanswered := false
 		fixes := func(kept int) bool {
@@ -57,12 +57,30 @@ func (s *subject) blameObject(object manifest.Object, faulty func(manifest.Objec
 // sourceOf finds the effective value that a chart fills a variable from, by its text and its name:
 // controller.healthProbe.port for HEALTH_PROBE_PORT. It is nil if none fits.
 func (s *subject) sourceOf(variable string, text any) values.Path {
-	for path, value := range values.Leaves(s.effective) {
-		if strings.HasSuffix(letters(path.String()), letters(variable)) && fmt.Sprint(value) == fmt.Sprint(text) {
-			return path
+	name := letters(variable)
+	for _, leaf := range s.effectiveLeaves() {
+		if strings.HasSuffix(leaf.letters, name) && fmt.Sprint(leaf.value) == fmt.Sprint(text) {
+			return leaf.path
 		}
 	}
 	return nil
+}
+
+// leaf is an effective value, with the letters of its path.
+type leaf struct {
+	path    values.Path
+	letters string
+	value   any
+}
+
+// effectiveLeaves lists them once, since each of a controller's options searches them.
+func (s *subject) effectiveLeaves() []leaf {
+	if s.leaves == nil {
+		for path, value := range values.Leaves(s.effective) {
+			s.leaves = append(s.leaves, leaf{path, letters(path.String()), value})
+		}
+	}
+	return s.leaves
 }
 
 var punctuation = strings.NewReplacer("_", "", "-", "", ".", "")

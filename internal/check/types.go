@@ -28,7 +28,7 @@ var (
 func (s *subject) types(files map[string]string) {
 	var walk func(at values.Path, own, defaults values.Tree)
 	walk = func(at values.Path, own, defaults values.Tree) {
-		for _, key := range sortedKeys(defaults) {
+		for _, key := range values.SortedKeys(defaults) {
 			path, value := at.Child(key), own[key]
 			ownMap, isMap := value.(values.Tree)
 			usualMap, usuallyMap := defaults[key].(values.Tree)

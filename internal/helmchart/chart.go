@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -39,6 +40,8 @@ type Chart struct {
 	// loaded has the metered templates, and is only for the renders here.
 	loaded  *chartv2.Chart
 	metered meteredSources
+	// parsed waits for the first render, which not every loaded chart gets.
+	parsed  func() *parsed
 	schemas []schema
 	// annotations are added to those of Chart.yaml.
 	annotations map[string]string
@@ -61,6 +64,7 @@ func Load(content []byte) (*Chart, error) {
 	}
 	chart.Defaults = chart.study(chart.loaded, nil)
 	chart.metered.apply(chart.loaded)
+	chart.parsed = sync.OnceValue(func() *parsed { return parseOnce(chart.loaded) })
 	return chart, nil
 }
 
@@ -174,26 +178,48 @@ func (c *Chart) coalesce(given values.Tree) (values.Tree, error) {
 // The cluster is taken to have Kubernetes' own APIs, and any others that are named.
 // It fails with a LimitError past one of its limits, and with the context's error when that ends.
 func (c *Chart) Render(ctx context.Context, release component.Release, given values.Tree, apis ...string) (map[string]string, error) {
+	if parsed := c.parsed(); parsed != nil {
+		top, err := topValues(c.loaded, release, given, apis)
+		if err != nil {
+			return nil, err
+		}
+		meter := &meter{ctx: ctx}
+		if files := parsed.render(top, meter); files != nil || meter.stopped != nil {
+			return files, meter.stopped
+		}
+	}
+	return c.renderByHelm(ctx, release, given, apis)
+}
+
+func (c *Chart) renderByHelm(ctx context.Context, release component.Release, given values.Tree, apis []string,
+) (map[string]string, error) {
 	loaded, err := c.forValues(given)
 	if err != nil {
 		return nil, err
 	}
-	options := common.ReleaseOptions{Name: release.Name, Namespace: release.Namespace, Revision: 1, IsInstall: true}
-	capabilities := *common.DefaultCapabilities
-	capabilities.APIVersions = append(slices.Clip(capabilities.APIVersions), apis...)
-	const skipSchema = true // Helm would compile it again, and fetch whatever it refers to.
-	top, err := util.ToRenderValuesWithSchemaValidation(loaded, given, options, &capabilities, skipSchema)
+	top, err := topValues(loaded, release, given, apis)
 	if err != nil {
 		return nil, err
 	}
-	effective, _ := top["Values"].(common.Values)
-	dropNulls(effective, effective)
 	meter := &meter{ctx: ctx}
 	files, err := engine.Engine{CustomTemplateFuncs: functionsForOneRender(meter)}.RenderWithContext(ctx, loaded, top)
 	if err != nil && meter.stopped == nil {
 		return nil, errors.New(meterCalls.ReplaceAllString(err.Error(), ""))
 	}
 	return files, meter.stopped
+}
+
+// topValues returns what templates find under the dot. It is a copy, which they may change.
+func topValues(loaded *chartv2.Chart, release component.Release, given values.Tree, apis []string,
+) (common.Values, error) {
+	options := common.ReleaseOptions{Name: release.Name, Namespace: release.Namespace, Revision: 1, IsInstall: true}
+	capabilities := *common.DefaultCapabilities
+	capabilities.APIVersions = append(slices.Clip(capabilities.APIVersions), apis...)
+	const skipSchema = true // Helm would compile it again, and fetch whatever it refers to.
+	top, err := util.ToRenderValuesWithSchemaValidation(loaded, given, options, &capabilities, skipSchema)
+	effective, _ := top["Values"].(common.Values)
+	dropNulls(effective, effective)
+	return top, err
 }
 
 var apiQuestion = regexp.MustCompile(`APIVersions\.Has\s+"([^"]+)"`)

@@ -12,6 +12,10 @@ import (
 
 	"github.com/Masterminds/sprig/v3"
 	"go.yaml.in/yaml/v2"
+	sigsyaml "sigs.k8s.io/yaml"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/memo"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // steadyFunctions replace those of Helm's that are random or slow. Each result still depends on its
@@ -82,28 +86,49 @@ func bounded[T any](m *meter, items, bytes int, build func() T) (result T, err e
 	return build(), nil
 }
 
-// functionsForOneRender adds a toYaml that remembers its results, since charts write the same labels into every object.
 func functionsForOneRender(m *meter) template.FuncMap {
-	functions, written := boundedFunctions(m), map[string]string{}
+	functions := boundedFunctions(m)
 	maps.Copy(functions, steadyFunctions)
-	functions["toYaml"] = func(value any) string {
-		// As in Helm's own, what cannot be written comes out empty.
-		encoded, err := json.Marshal(value)
-		if err != nil {
-			return ""
-		}
-		text, known := written[string(encoded)]
-		if !known {
-			text = inYAML(encoded)
-			written[string(encoded)] = text
-		}
-		return text
-	}
+	functions["toYaml"], functions["fromYaml"] = toYAML, fromYAML
 	return functions
 }
 
+// Charts write the same labels into every object, and the same defaults for every cluster.
+var (
+	writtenYAML = memo.New[string](1 << 20)
+	readYAML    = memo.New[values.Tree](128 << 10)
+)
+
+// toYAML writes nothing for what cannot be written, as Helm's does.
+func toYAML(value any) string {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return ""
+	}
+	return writtenYAML.Get(string(encoded), inYAML)
+}
+
+// fromYAML gives an error as the key Error, as Helm's does. It returns a copy, since a template may change it.
+func fromYAML(text string) values.Tree {
+	read := func(text string) values.Tree {
+		tree := values.Tree{}
+		if err := sigsyaml.Unmarshal([]byte(text), &tree); err != nil {
+			tree["Error"] = err.Error()
+		}
+		return tree
+	}
+	// An alias can make a short text vast.
+	if strings.Contains(text, "*") {
+		return read(text)
+	}
+	if tree := readYAML.Get(text, read); tree != nil {
+		return values.Clone(tree)
+	}
+	return nil
+}
+
 // inYAML keeps JSON's order of keys. Helm sorts them by a rule that gives keys such as a1b and a10 another order each time.
-func inYAML(encoded []byte) string {
+func inYAML(encoded string) string {
 	var ordered yaml.MapSlice
 	if yaml.Unmarshal(fmt.Appendf(nil, `{"value":%s}`, encoded), &ordered) != nil {
 		return ""

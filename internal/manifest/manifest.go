@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/memo"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -47,36 +47,71 @@ type Problem struct {
 	OfShape bool
 }
 
-var separator = regexp.MustCompile(`(?m)^---`)
+// known holds what each document came to. Most of a chart's are the same for every cluster.
+var known = memo.New[document](512 << 10)
 
-// Read returns the objects in a rendered file of a release in a namespace.
-// Tests are left out, since an install does not make them.
+// document has no object if it is empty or a test.
+type document struct {
+	object *Object
+	err    error
+}
+
+// Read returns the objects in a rendered file of a release in a namespace. Their maps and lists are shared, and must
+// not be changed. Tests are left out, since an install does not make them.
 func Read(file, namespace string) ([]Object, error) {
 	var objects []Object
-	for _, document := range separator.Split(file, -1) {
-		if strings.TrimSpace(document) == "" {
+	for _, text := range documents(file) {
+		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		if swells(document) {
-			return nil, errSwells
+		found := known.Get(text, readDocument)
+		if found.err != nil {
+			return nil, found.err
 		}
-		encoded, err := yaml.YAMLToJSON([]byte(document))
-		if err != nil {
-			return nil, err
-		}
-		var tree values.Tree
-		if err := json.Unmarshal(encoded, &tree); err != nil {
-			return nil, fmt.Errorf("a document is not an object: %w", err)
-		}
-		hook, _ := values.Path{"metadata", "annotations", "helm.sh/hook"}.Lookup(tree)
-		if len(tree) > 0 && !strings.Contains(fmt.Sprint(hook), "test") {
-			objects = append(objects, read(tree, encoded, namespace))
+		if found.object != nil {
+			objects = append(objects, found.object.in(namespace))
 		}
 	}
 	return objects, nil
 }
 
-func read(tree values.Tree, encoded []byte, namespace string) Object {
+// documents cuts a file at each --- that starts a line.
+func documents(file string) []string {
+	texts := strings.Split(strings.TrimPrefix(file, "---"), "\n---")
+	for i := range texts[:len(texts)-1] {
+		texts[i] += "\n"
+	}
+	return texts
+}
+
+func (o Object) in(namespace string) Object {
+	if o.Workload != nil {
+		o.Workload = new(*o.Workload)
+		o.Workload.Namespace = namespace
+	}
+	return o
+}
+
+func readDocument(text string) document {
+	if swells(text) {
+		return document{err: errSwells}
+	}
+	encoded, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return document{err: err}
+	}
+	var tree values.Tree
+	if err := json.Unmarshal(encoded, &tree); err != nil {
+		return document{err: fmt.Errorf("a document is not an object: %w", err)}
+	}
+	hook, _ := values.Path{"metadata", "annotations", "helm.sh/hook"}.Lookup(tree)
+	if len(tree) == 0 || strings.Contains(fmt.Sprint(hook), "test") {
+		return document{}
+	}
+	return document{object: new(read(tree, encoded))}
+}
+
+func read(tree values.Tree, encoded []byte) Object {
 	name, _ := values.Path{"metadata", "name"}.Lookup(tree)
 	object := Object{Kind: fmt.Sprint(tree["kind"]), Name: fmt.Sprint(name)}
 	found := &findings{root: tree}
@@ -94,8 +129,7 @@ func read(tree values.Tree, encoded []byte, namespace string) Object {
 		if template, at, replicas := PodsOf(typed); template != nil {
 			found.checkPods(template, at, replicas, typed)
 			object.Workload = &placement.Workload{
-				Kind: object.Kind, Name: object.Name, Namespace: namespace,
-				Replicas: replicas, PodLabels: template.Labels, Pod: template.Spec,
+				Kind: object.Kind, Name: object.Name, Replicas: replicas, PodLabels: template.Labels, Pod: template.Spec,
 			}
 		}
 	}

@@ -62,8 +62,15 @@ func Leaves(tree Tree) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) { walkLeaves(nil, tree, yield) }
 }
 
+// SortedKeys returns a tree's own keys in order.
+func SortedKeys(tree Tree) []string {
+	keys := slices.AppendSeq(make([]string, 0, len(tree)), maps.Keys(tree))
+	slices.Sort(keys)
+	return keys
+}
+
 func walkLeaves(at Path, tree Tree, yield func(Path, any) bool) bool {
-	for _, key := range slices.Sorted(maps.Keys(tree)) {
+	for _, key := range SortedKeys(tree) {
 		if child, ok := tree[key].(Tree); ok && len(child) > 0 {
 			if !walkLeaves(at.Child(key), child, yield) {
 				return false
@@ -146,7 +153,7 @@ func walkStrings(at Path, value any, yield func(Path, string) bool) bool {
 			}
 		}
 	case Tree:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
+		for _, key := range SortedKeys(value) {
 			if !walkStrings(at.Child(key), value[key], yield) {
 				return false
 			}
