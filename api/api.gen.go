@@ -40,6 +40,27 @@ func (e Channel) Valid() bool {
 	}
 }
 
+// Defines values for ClusterFindingSeverity.
+const (
+	ClusterFindingSeverityError   ClusterFindingSeverity = "error"
+	ClusterFindingSeverityInfo    ClusterFindingSeverity = "info"
+	ClusterFindingSeverityWarning ClusterFindingSeverity = "warning"
+)
+
+// Valid indicates whether the value is a known member of the ClusterFindingSeverity enum.
+func (e ClusterFindingSeverity) Valid() bool {
+	switch e {
+	case ClusterFindingSeverityError:
+		return true
+	case ClusterFindingSeverityInfo:
+		return true
+	case ClusterFindingSeverityWarning:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CommandFormat.
 const (
 	CommandFormatJSON  CommandFormat = "json"
@@ -331,6 +352,12 @@ type AutoscalerPatch struct {
 	ScaleDownUtilizationThreshold nullable.Nullable[float64] `json:"scaleDownUtilizationThreshold,omitempty"`
 }
 
+// ChangeReport What the check of a change found in the clusters that it reaches. A 422 has it as its `data`.
+type ChangeReport struct {
+	Findings     []ClusterFinding `json:"findings"`
+	ValueChanges []ValueChange    `json:"valueChanges"`
+}
+
 // Channel defines model for Channel.
 type Channel string
 
@@ -389,13 +416,17 @@ type Cluster struct {
 	Components      []Component `json:"components"`
 
 	// Conditions Those of any component. Empty when all is well.
-	Conditions   []Condition  `json:"conditions"`
-	CreatedAt    time.Time    `json:"createdAt"`
-	HelmReleases HelmReleases `json:"helmReleases"`
-	Identity     *string      `json:"identity,omitempty"`
+	Conditions []Condition `json:"conditions"`
+	CreatedAt  time.Time   `json:"createdAt"`
+
+	// Findings Only in the reply to a change that gives it other values.
+	Findings     *[]ClusterFinding `json:"findings,omitempty"`
+	HelmReleases HelmReleases      `json:"helmReleases"`
+	Identity     *string           `json:"identity,omitempty"`
 
 	// KubeSystemUID Present while the record is bound to a Kubernetes cluster.
-	KubeSystemUID *string `json:"kubeSystemUID,omitempty"`
+	KubeSystemUID *string           `json:"kubeSystemUID,omitempty"`
+	Labels        map[string]string `json:"labels"`
 
 	// ObservedAt When a run last looked at the cluster. Absent while its state is unknown.
 	ObservedAt *time.Time `json:"observedAt,omitempty"`
@@ -411,6 +442,12 @@ type Cluster struct {
 
 	// Revision The current settings revision.
 	Revision int64 `json:"revision"`
+
+	// ValueChanges As `findings`.
+	ValueChanges *[]ValueChange `json:"valueChanges,omitempty"`
+
+	// ValueSets The names of its value sets, lowest layer first.
+	ValueSets []string `json:"valueSets"`
 }
 
 // ClusterEdit defines model for ClusterEdit.
@@ -427,6 +464,52 @@ type ClusterEditPage struct {
 
 	// NextCursor Absent on the last page.
 	NextCursor *string `json:"nextCursor,omitempty"`
+}
+
+// ClusterFinding One cause, with the clusters that have it.
+type ClusterFinding struct {
+	ClusterCount int `json:"clusterCount"`
+
+	// ClusterIDs In the order of `clusters`.
+	ClusterIDs []string `json:"clusterIDs"`
+
+	// Clusters Their names, up to 1,000.
+	Clusters []string `json:"clusters"`
+	Code     string   `json:"code"`
+
+	// Column In characters, from 1.
+	Column *int `json:"column,omitempty"`
+
+	// Field `preRunCommand`, `postRunCommand`, `naValues` or `waValues`.
+	Field *string `json:"field,omitempty"`
+
+	// Line In that text, from 1.
+	Line *int `json:"line,omitempty"`
+
+	// Message The cause and the fix.
+	Message string `json:"message"`
+
+	// Path A dotted path in the Helm values.
+	Path *string `json:"path,omitempty"`
+
+	// Set The value set whose text it is in. Absent for the cluster's own texts.
+	Set        *string                `json:"set,omitempty"`
+	Severity   ClusterFindingSeverity `json:"severity"`
+	Suggestion *string                `json:"suggestion,omitempty"`
+}
+
+// ClusterFindingSeverity defines model for ClusterFinding.Severity.
+type ClusterFindingSeverity string
+
+// ClusterGroup defines model for ClusterGroup.
+type ClusterGroup struct {
+	ClusterCount int `json:"clusterCount"`
+
+	// ClusterIDs In the order of `clusters`.
+	ClusterIDs []string `json:"clusterIDs"`
+
+	// Clusters Their names, up to 1,000.
+	Clusters []string `json:"clusters"`
 }
 
 // ClusterPage defines model for ClusterPage.
@@ -448,9 +531,12 @@ type ClusterPatch struct {
 	ClusterName        *string                              `json:"clusterName,omitempty"`
 	HelmReleases       nullable.Nullable[HelmReleasesDraft] `json:"helmReleases,omitempty"`
 	Identity           nullable.Nullable[string]            `json:"identity,omitempty"`
-	ProjectID          nullable.Nullable[string]            `json:"projectID,omitempty"`
-	ProviderClusterID  nullable.Nullable[string]            `json:"providerClusterID,omitempty"`
-	Region             *string                              `json:"region,omitempty"`
+
+	// Labels Merged into the cluster's labels. Null for a key removes that label.
+	Labels            nullable.Nullable[map[string]*string] `json:"labels,omitempty"`
+	ProjectID         nullable.Nullable[string]             `json:"projectID,omitempty"`
+	ProviderClusterID nullable.Nullable[string]             `json:"providerClusterID,omitempty"`
+	Region            *string                               `json:"region,omitempty"`
 }
 
 // CommandExport defines model for CommandExport.
@@ -574,7 +660,10 @@ type Finding struct {
 	Message string `json:"message"`
 
 	// Path A dotted path in the Helm values.
-	Path       *string         `json:"path,omitempty"`
+	Path *string `json:"path,omitempty"`
+
+	// Set The value set whose text it is in. Absent for the cluster's own texts.
+	Set        *string         `json:"set,omitempty"`
 	Severity   FindingSeverity `json:"severity"`
 	Suggestion *string         `json:"suggestion,omitempty"`
 }
@@ -690,6 +779,9 @@ type NewCluster struct {
 
 	// Identity The role ARN, client ID or service account that the Node Autoscaler runs as.
 	Identity *string `json:"identity,omitempty"`
+
+	// Labels Up to 64, by Kubernetes' rules.
+	Labels *map[string]string `json:"labels,omitempty"`
 
 	// ProjectID Needed on GCP.
 	ProjectID *string `json:"projectID,omitempty"`
@@ -811,7 +903,7 @@ type Preview struct {
 	// Effective What `helm get values --all` would show.
 	Effective map[string]any `json:"effective"`
 
-	// Origins For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `cluster`, `customer` or `explicit`.
+	// Origins For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `set:NAME`, `cluster`, `customer` or `explicit`.
 	Origins map[string]string `json:"origins"`
 
 	// Runtime The paths that a run may decide otherwise.
@@ -1209,6 +1301,31 @@ type Summary struct {
 	Status string `json:"status"`
 }
 
+// ValueChange An effective value that a change alters, or would alter but for a higher layer.
+type ValueChange struct {
+	// After Absent where there is none.
+	After any `json:"after,omitempty"`
+
+	// Before Absent where there is none.
+	Before       any `json:"before,omitempty"`
+	ClusterCount int `json:"clusterCount"`
+
+	// ClusterIDs In the order of `clusters`.
+	ClusterIDs []string `json:"clusterIDs"`
+
+	// Clusters Their names, up to 1,000.
+	Clusters []string `json:"clusters"`
+
+	// Component The Node Autoscaler or the Workload Autoscaler.
+	Component ComponentName `json:"component"`
+
+	// HiddenBy The origin of the layer that hides the change, if one does.
+	HiddenBy *string `json:"hiddenBy,omitempty"`
+
+	// Path A dotted path in the Helm values.
+	Path string `json:"path"`
+}
+
 // WorkloadConfiguration defines model for WorkloadConfiguration.
 type WorkloadConfiguration struct {
 	AllowWorkloadAutoscaler                  *bool   `json:"allowWorkloadAutoscaler,omitempty"`
@@ -1239,6 +1356,9 @@ type ComponentParam = ComponentName
 
 // Cursor defines model for Cursor.
 type Cursor = string
+
+// DryRunParam defines model for DryRunParam.
+type DryRunParam = bool
 
 // ExpectedProvider defines model for ExpectedProvider.
 type ExpectedProvider = Provider
@@ -2018,7 +2138,8 @@ type ClientInterface interface {
 
 	// AddClusterWithBody Add a cluster
 	//
-	// The same request again is 200. Other optional fields for a cluster that exists are 409.
+	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2027,7 +2148,8 @@ type ClientInterface interface {
 
 	// AddCluster Add a cluster
 	//
-	// The same request again is 200. Other optional fields for a cluster that exists are 409.
+	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2044,18 +2166,20 @@ type ClientInterface interface {
 	// Corresponds with GET /clusters/{id} (the `GetCluster` operationId).
 	GetCluster(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ChangeClusterWithBody Change a cluster's optional fields
+	// ChangeClusterWithBody Change a cluster's optional fields and labels
 	//
-	// An edit makes copied commands stale, and leaves `revision` as it is.
+	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 	//
 	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeClusterWithBody(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ChangeCluster Change a cluster's optional fields
+	// ChangeCluster Change a cluster's optional fields and labels
 	//
-	// An edit makes copied commands stale, and leaves `revision` as it is.
+	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2690,7 +2814,8 @@ func (c *Client) ListClusters(ctx context.Context, params *ListClustersParams, r
 
 // AddClusterWithBody Add a cluster
 //
-// The same request again is 200. Other optional fields for a cluster that exists are 409.
+// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2709,7 +2834,8 @@ func (c *Client) AddClusterWithBody(ctx context.Context, contentType string, bod
 
 // AddCluster Add a cluster
 //
-// The same request again is 200. Other optional fields for a cluster that exists are 409.
+// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -2756,9 +2882,10 @@ func (c *Client) GetCluster(ctx context.Context, id ClusterID, reqEditors ...Req
 	return c.Client.Do(req)
 }
 
-// ChangeClusterWithBody Change a cluster's optional fields
+// ChangeClusterWithBody Change a cluster's optional fields and labels
 //
-// An edit makes copied commands stale, and leaves `revision` as it is.
+// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 //
 // Takes any type of body and a specified content type.
 //
@@ -2775,9 +2902,10 @@ func (c *Client) ChangeClusterWithBody(ctx context.Context, id ClusterID, conten
 	return c.Client.Do(req)
 }
 
-// ChangeCluster Change a cluster's optional fields
+// ChangeCluster Change a cluster's optional fields and labels
 //
-// An edit makes copied commands stale, and leaves `revision` as it is.
+// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -8306,7 +8434,8 @@ type ClientWithResponsesInterface interface {
 
 	// AddClusterWithBodyWithResponse Add a cluster
 	//
-	// The same request again is 200. Other optional fields for a cluster that exists are 409.
+	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -8315,7 +8444,8 @@ type ClientWithResponsesInterface interface {
 
 	// AddClusterWithResponse Add a cluster
 	//
-	// The same request again is 200. Other optional fields for a cluster that exists are 409.
+	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -8336,18 +8466,20 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /clusters/{id} (the `GetCluster` operationId).
 	GetClusterWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetClusterResponse, error)
 
-	// ChangeClusterWithBodyWithResponse Change a cluster's optional fields
+	// ChangeClusterWithBodyWithResponse Change a cluster's optional fields and labels
 	//
-	// An edit makes copied commands stale, and leaves `revision` as it is.
+	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with PATCH /clusters/{id} (the `ChangeCluster` operationId).
 	ChangeClusterWithBodyWithResponse(ctx context.Context, id ClusterID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeClusterResponse, error)
 
-	// ChangeClusterWithResponse Change a cluster's optional fields
+	// ChangeClusterWithResponse Change a cluster's optional fields and labels
 	//
-	// An edit makes copied commands stale, and leaves `revision` as it is.
+	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -12465,7 +12597,8 @@ func (c *ClientWithResponses) ListClustersWithResponse(ctx context.Context, para
 
 // AddClusterWithBodyWithResponse Add a cluster
 //
-// The same request again is 200. Other optional fields for a cluster that exists are 409.
+// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -12480,7 +12613,8 @@ func (c *ClientWithResponses) AddClusterWithBodyWithResponse(ctx context.Context
 
 // AddClusterWithResponse Add a cluster
 //
-// The same request again is 200. Other optional fields for a cluster that exists are 409.
+// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -12519,9 +12653,10 @@ func (c *ClientWithResponses) GetClusterWithResponse(ctx context.Context, id Clu
 	return ParseGetClusterResponse(rsp)
 }
 
-// ChangeClusterWithBodyWithResponse Change a cluster's optional fields
+// ChangeClusterWithBodyWithResponse Change a cluster's optional fields and labels
 //
-// An edit makes copied commands stale, and leaves `revision` as it is.
+// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -12534,9 +12669,10 @@ func (c *ClientWithResponses) ChangeClusterWithBodyWithResponse(ctx context.Cont
 	return ParseChangeClusterResponse(rsp)
 }
 
-// ChangeClusterWithResponse Change a cluster's optional fields
+// ChangeClusterWithResponse Change a cluster's optional fields and labels
 //
-// An edit makes copied commands stale, and leaves `revision` as it is.
+// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -16138,7 +16274,7 @@ type ServerInterface interface {
 	// GetCluster Get a cluster
 	// (GET /clusters/{id})
 	GetCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
-	// ChangeCluster Change a cluster's optional fields
+	// ChangeCluster Change a cluster's optional fields and labels
 	// (PATCH /clusters/{id})
 	ChangeCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// GetAdoptCommand The command that brings existing Helm releases under the record
@@ -16377,7 +16513,7 @@ func (_ Unimplemented) GetCluster(w http.ResponseWriter, r *http.Request, id Clu
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ChangeCluster Change a cluster's optional fields
+// ChangeCluster Change a cluster's optional fields and labels
 // (PATCH /clusters/{id})
 func (_ Unimplemented) ChangeCluster(w http.ResponseWriter, r *http.Request, id ClusterID) {
 	w.WriteHeader(http.StatusNotImplemented)

@@ -27,10 +27,16 @@ func NewConsoleClient(address, key string, options ...ClientOption) (*ClientWith
 	return NewClientWithResponses(strings.TrimRight(address, "/")+BasePath, append(options, signIn)...)
 }
 
-// DryRun is a request editor for PublishRelease. The reply has the findings and the impact, and nothing is published.
-func DryRun(_ context.Context, request *http.Request) error {
+// DryRun is a request editor for PublishRelease, AddCluster and ChangeCluster. The reply has the findings, and nothing
+// is stored.
+func DryRun(_ context.Context, request *http.Request) error { return turnOn(request, "dryRun") }
+
+// Forced is a request editor for AddCluster and ChangeCluster. It stores labels in spite of errors about values.
+func Forced(_ context.Context, request *http.Request) error { return turnOn(request, "force") }
+
+func turnOn(request *http.Request, parameter string) error {
 	query := request.URL.Query()
-	query.Set("dryRun", "true")
+	query.Set(parameter, "true")
 	request.URL.RawQuery = query.Encode()
 	return nil
 }

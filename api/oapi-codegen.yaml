@@ -8,5 +8,6 @@ compatibility:
   always-prefix-enum-values: true
 output-options:
   nullable-type: true
+  skip-prune: true
   overlay: {path: api/overlay.yaml}
   name-normalizer: ToCamelCaseWithInitialisms

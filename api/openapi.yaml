@@ -51,7 +51,12 @@ paths:
       tags: [Clusters]
       operationId: addCluster
       summary: Add a cluster
-      description: The same request again is 200. Other optional fields for a cluster that exists are 409.
+      description: |
+        The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
+        With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+      parameters:
+        - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/Force"
       requestBody:
         required: true
         content:
@@ -71,8 +76,13 @@ paths:
     patch:
       tags: [Clusters]
       operationId: changeCluster
-      summary: Change a cluster's optional fields
-      description: An edit makes copied commands stale, and leaves `revision` as it is.
+      summary: Change a cluster's optional fields and labels
+      description: |
+        An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
+        cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+      parameters:
+        - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/Force"
       requestBody:
         required: true
         content:
@@ -878,6 +888,7 @@ components:
     Limit: {name: limit, in: query, description: "Items a page: 50 unless given.", schema: {type: integer, minimum: 1, maximum: 1000}}
     BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
     Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.", schema: {type: boolean}}
+    DryRunParam: {name: dryRun, in: query, description: "Check the change and answer as usual, but store nothing.", schema: {type: boolean}}
     ComponentParam: {name: component, in: path, required: true, schema: {$ref: "#/components/schemas/ComponentName"}}
     ExpectedProvider: {name: provider, in: query, description: "Answer 422 unless this is the cluster's provider.", schema: {$ref: "#/components/schemas/Provider"}}
     Format: {name: format, in: query, description: "`shell` gives the bare text.", schema: {$ref: "#/components/schemas/CommandFormat"}}
@@ -1187,6 +1198,7 @@ components:
         identity: {type: string, description: "The role ARN, client ID or service account that the Node Autoscaler runs as."}
         providerClusterID: {type: string, description: The cloud's own ID for the cluster.}
         helmReleases: {$ref: "#/components/schemas/HelmReleasesDraft"}
+        labels: {type: object, additionalProperties: {type: string}, description: "Up to 64, by Kubernetes' rules."}
     HelmReleasesDraft:
       type: object
       additionalProperties: false
@@ -1227,9 +1239,14 @@ components:
         identity: {type: string, nullable: true}
         providerClusterID: {type: string, nullable: true}
         helmReleases: {allOf: [{$ref: "#/components/schemas/HelmReleasesDraft"}], nullable: true}
+        labels:
+          type: object
+          nullable: true
+          description: Merged into the cluster's labels. Null for a key removes that label.
+          additionalProperties: {type: string, nullable: true}
     Cluster:
       type: object
-      required: [clusterID, clusterName, cloudProvider, region, accountID, clusterLocation, helmReleases, revision, recordRevision, pendingChanges, conditions, components, createdAt]
+      required: [clusterID, clusterName, cloudProvider, region, accountID, clusterLocation, helmReleases, labels, valueSets, revision, recordRevision, pendingChanges, conditions, components, createdAt]
       properties:
         clusterID: {type: string}
         clusterName: {type: string}
@@ -1241,6 +1258,10 @@ components:
         identity: {type: string}
         providerClusterID: {type: string}
         helmReleases: {$ref: "#/components/schemas/HelmReleases"}
+        labels: {type: object, additionalProperties: {type: string}}
+        valueSets: {type: array, items: {type: string}, description: "The names of its value sets, lowest layer first."}
+        findings: {type: array, items: {$ref: "#/components/schemas/ClusterFinding"}, description: Only in the reply to a change that gives it other values.}
+        valueChanges: {type: array, items: {$ref: "#/components/schemas/ValueChange"}, description: As `findings`.}
         kubeSystemUID: {type: string, description: Present while the record is bound to a Kubernetes cluster.}
         revision: {type: integer, format: int64, description: The current settings revision.}
         recordRevision: {type: integer, format: int64, description: How many times the record has been edited.}
@@ -1396,11 +1417,43 @@ components:
         code: {type: string}
         severity: {type: string, enum: [error, warning, info]}
         message: {type: string, description: The cause and the fix.}
+        set: {type: string, description: "The value set whose text it is in. Absent for the cluster's own texts."}
         field: {type: string, description: "`preRunCommand`, `postRunCommand`, `naValues` or `waValues`."}
         line: {type: integer, description: "In that text, from 1."}
         column: {type: integer, description: "In characters, from 1."}
         path: {type: string, description: A dotted path in the Helm values.}
         suggestion: {type: string}
+    ClusterFinding:
+      description: One cause, with the clusters that have it.
+      allOf:
+        - $ref: "#/components/schemas/Finding"
+        - $ref: "#/components/schemas/ClusterGroup"
+    ClusterGroup:
+      type: object
+      required: [clusters, clusterIDs, clusterCount]
+      properties:
+        clusters: {type: array, items: {type: string}, description: "Their names, up to 1,000."}
+        clusterIDs: {type: array, items: {type: string}, description: In the order of `clusters`.}
+        clusterCount: {type: integer}
+    ValueChange:
+      description: An effective value that a change alters, or would alter but for a higher layer.
+      allOf:
+        - type: object
+          required: [component, path]
+          properties:
+            component: {$ref: "#/components/schemas/ComponentName"}
+            path: {type: string, description: A dotted path in the Helm values.}
+            before: {description: Absent where there is none.}
+            after: {description: Absent where there is none.}
+            hiddenBy: {type: string, description: "The origin of the layer that hides the change, if one does."}
+        - $ref: "#/components/schemas/ClusterGroup"
+    ChangeReport:
+      type: object
+      description: What the check of a change found in the clusters that it reaches. A 422 has it as its `data`.
+      required: [findings, valueChanges]
+      properties:
+        findings: {type: array, items: {$ref: "#/components/schemas/ClusterFinding"}}
+        valueChanges: {type: array, items: {$ref: "#/components/schemas/ValueChange"}}
     Check:
       type: object
       required: [findings, values]
@@ -1421,7 +1474,7 @@ components:
         effective: {type: object, additionalProperties: true, description: "What `helm get values --all` would show."}
         origins:
           type: object
-          description: "For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `cluster`, `customer` or `explicit`."
+          description: "For each dotted leaf path, where a list is a leaf: `chart`, `generated`, `set:NAME`, `cluster`, `customer` or `explicit`."
           additionalProperties: {type: string}
         runtime: {type: array, items: {type: string}, description: The paths that a run may decide otherwise.}
         trustSubject: {type: string, description: "The controller's ServiceAccount, as the trust of the record's `identity` has to name it.", example: "system:serviceaccount:kube-system:karpenter"}

@@ -4,3 +4,7 @@ info: {title: Keep the Go API, version: 1.0.0}
 actions:
   - target: $.paths['/releases/{version}'].put.parameters
     remove: true
+  - target: $.paths['/clusters'].post.parameters
+    remove: true
+  - target: $.paths['/clusters/{id}'].patch.parameters
+    remove: true

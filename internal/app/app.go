@@ -17,6 +17,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
@@ -28,6 +29,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/web"
 	"github.com/cloudpilotconsole/cloudpilot-console/templates"
 )
@@ -68,16 +70,19 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	if err != nil {
 		return nil, err
 	}
-	releases, clusters := store.New(database, profiles), cluster.NewStore(database)
+	releases, sets := store.New(database, profiles), valueset.NewStore(database)
+	clusters := cluster.NewStore(database, sets)
 	checker := preview.NewChecker(releases, clusters)
-	stored := settings.NewStore(database, releases, checker)
+	stored := settings.NewStore(database, releases, sets, checker)
 	server := &httpapi.Server{
-		Keys: auth.NewKeys(database), Releases: releases, Clusters: clusters, Settings: stored,
+		Keys: auth.NewKeys(database), Releases: releases, Clusters: clusters, Settings: stored, Sets: sets,
+		Changes:   changeset.New(database, releases, sets, stored, checker),
 		Downloads: download.NewStore(ctx, database, options.Runners, options.Log),
 		Runs:      run.NewService(database, releases, clusters, stored),
 	}
 	server.Fleet = fleet.New(database, releases, server.Settings, checker)
-	if server.Commands, err = command.NewService(ctx, database, server.Keys, releases, server.Downloads, options.PublicURL); err != nil {
+	server.Commands, err = command.NewService(ctx, database, server.Keys, releases, stored, server.Downloads, options.PublicURL)
+	if err != nil {
 		return nil, err
 	}
 	server.Connect = connect.Service{Clusters: clusters, Commands: server.Commands}
@@ -88,7 +93,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	}
 	site := &web.Site{
 		Keys: server.Keys, Releases: releases, Clusters: clusters, Settings: server.Settings, Fleet: server.Fleet,
-		Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
+		Sets: sets, Changes: server.Changes, Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
 	}
 	if options.OIDC.Issuer != "" {
 		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)

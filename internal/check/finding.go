@@ -1,7 +1,11 @@
 // Package check finds the mistakes in a cluster's settings. Each family of rules has a file. It does no I/O.
 package check
 
-import "github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+import (
+	"fmt"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
+)
 
 // Severity says what a finding does to a save.
 type Severity string
@@ -33,6 +37,7 @@ type Finding struct {
 	Severity Severity
 	Message  string // The cause and the fix, without the position.
 	Field    Field
+	Set      string // The value set whose field it is, or "" for the cluster's own.
 
 	Line, Column int // From 1, in the field's text; columns count characters.
 
@@ -53,6 +58,21 @@ func (f Field) title() string {
 // errorAt builds an error whose message is a sentence about the field: "Pre Run " + predicate.
 func (f Field) errorAt(at shell.Position, code Code, predicate string) Finding {
 	return Finding{Code: code, Severity: Error, Message: f.title() + " " + predicate, Field: f, Line: at.Line, Column: at.Column}
+}
+
+// Placed returns the message, after the place that it is about.
+func (f Finding) Placed() string {
+	text := string(f.Field)
+	if f.Set != "" {
+		text += " of value set " + f.Set
+	}
+	switch {
+	case f.Field == "":
+		return f.Message
+	case f.Line == 0:
+		return fmt.Sprintf("In %s: %s", text, f.Message)
+	}
+	return fmt.Sprintf("In %s, at line %d, column %d: %s", text, f.Line, f.Column, f.Message)
 }
 
 // IsError reports whether the finding stops a save.

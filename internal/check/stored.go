@@ -35,6 +35,15 @@ func Unreadable(ctx context.Context, comp component.Name, text string) (Finding,
 	return c.findings[0], true
 }
 
+// SetText returns what can be said of a value set's text with no cluster.
+func SetText(ctx context.Context, comp component.Name, stored values.Stored) []Finding {
+	finding, unreadable := Unreadable(ctx, comp, stored.Text)
+	if finding.Set = stored.Origin.Set(); unreadable {
+		return []Finding{finding}
+	}
+	return nil
+}
+
 // StoredField returns the setting that holds a component's stored values.
 func StoredField(comp component.Name) Field {
 	if comp == component.NA {

@@ -23,6 +23,10 @@ func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kub
 	installs map[component.Name][]plan.Controller,
 ) (connected Cluster, err error) {
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
+		sets, err := s.sets.Hold(ctx, tx)
+		if err != nil {
+			return err
+		}
 		record, err := recognise(ctx, tx, actor, found, kubeSystemUID, nodes)
 		if err != nil {
 			return err
@@ -30,7 +34,10 @@ func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kub
 		if err := actor.RequireOn(record.DeriveID(), auth.Operate); err != nil {
 			return err
 		}
-		if connected, err = insertAndLock(ctx, tx, actor, record); err != nil {
+		if _, err := Insert(ctx, tx, actor, record, sets.Matching(record.Selectable())); err != nil {
+			return err
+		}
+		if connected, err = lock(ctx, tx, record.DeriveID()); err != nil {
 			return err
 		}
 		if err := connected.Bind(ctx, tx, actor, kubeSystemUID); err != nil {

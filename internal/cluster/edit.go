@@ -3,65 +3,18 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
-
-// Add stores a record, and returns its ID.
-// Adding it again changes nothing, and is a conflict only if an optional field that it carries differs.
-func (s *Store) Add(ctx context.Context, actor auth.Actor, record Record) (uuid.UUID, error) {
-	id := record.DeriveID()
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return id, err
-	}
-	return id, s.db.Transact(ctx, func(tx *db.Queries) error {
-		stored, err := insertAndLock(ctx, tx, actor, record)
-		if err != nil {
-			return err
-		}
-		for field, carried := range record.optional() {
-			if *carried != "" && *carried != stored.shown()[field] {
-				return refusal.Conflict.Errorf("Cluster %s exists, with another %s. Change that with PATCH /clusters/%[1]s.", id, field)
-			}
-		}
-		return nil
-	})
-}
-
-// insertAndLock returns the cluster with the record's ID, which it adds if there is none.
-func insertAndLock(ctx context.Context, tx *db.Queries, actor auth.Actor, record Record) (Cluster, error) {
-	if err := record.validate(); err != nil {
-		return Cluster{}, err
-	}
-	id := record.DeriveID()
-	inserted, err := tx.ClusterInsert(ctx, db.ClusterInsertParams{
-		ID: id, Name: record.Name, Provider: string(record.Provider), Region: record.Region, AccountID: record.AccountID,
-		ProjectID: record.ProjectID, Location: record.Location, Identity: record.Identity, ProviderClusterID: record.ProviderClusterID,
-		NaRelease: record.NARelease.Name, NaNamespace: record.NARelease.Namespace,
-		WaRelease: record.WARelease.Name, WaNamespace: record.WARelease.Namespace,
-	})
-	if err != nil {
-		return Cluster{}, fmt.Errorf("add cluster %s: %w", id, err)
-	}
-	if inserted > 0 {
-		if err := actor.Record(ctx, tx, audit.ClusterAdd, &id, fmt.Sprintf("%s (%s, %s)", record.Name, record.Provider, record.Region)); err != nil {
-			return Cluster{}, err
-		}
-	}
-	return lock(ctx, tx, id)
-}
 
 func (r *Record) optional() map[values.Field]*string {
 	return map[values.Field]*string{
@@ -85,27 +38,26 @@ func (r Record) shown() values.Record {
 type Patch struct {
 	// Fields holds the new values; "" unsets one. A field that makes the ID is accepted only with the value that it has.
 	Fields values.Record
+	Labels label.Edits
+	// ClearLabels removes every label that Labels does not set.
+	ClearLabels bool
 	// BaseRevision, if set, must be the record's revision.
 	BaseRevision *int64
 	// Was holds the values that the author saw. A field that has been given another since is not overwritten.
 	Was values.Record
 }
 
-// Change edits a record. An edit that changes nothing makes no revision.
-func (s *Store) Change(ctx context.Context, actor auth.Actor, id uuid.UUID, patch Patch) error {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return err
+// PatchTo returns the patch that makes the record equal to another of the same cluster.
+func (r Record) PatchTo(wanted Record) Patch {
+	patch := Patch{Fields: values.Record{}, Labels: r.Labels.EditsTo(wanted.Labels)}
+	for field, value := range wanted.optional() {
+		patch.Fields[field] = *value
 	}
-	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		stored, err := lock(ctx, tx, id)
-		if err != nil {
-			return err
-		}
-		return stored.Change(ctx, tx, actor, patch)
-	})
+	return patch
 }
 
-// Change edits the record of a locked cluster.
+// Change edits the record of a locked cluster. An edit that changes nothing makes no revision.
+// Only package changeset may change labels, since they choose the cluster's value sets.
 func (c *Cluster) Change(ctx context.Context, tx *db.Queries, actor auth.Actor, patch Patch) error {
 	before := c.Record
 	changes, err := c.apply(patch)
@@ -131,7 +83,10 @@ func (c *Cluster) Change(ctx context.Context, tx *db.Queries, actor auth.Actor, 
 
 // Patched returns the record that Change would make of a patch, or its refusal.
 func (c Cluster) Patched(patch Patch) (Record, error) {
-	_, err := c.apply(patch)
+	changes, err := c.apply(patch)
+	if len(changes) > 0 {
+		c.RecordRevision++
+	}
 	return c.Record, err
 }
 
@@ -165,25 +120,6 @@ func (c *Cluster) apply(patch Patch) (changes []FieldChange, err error) {
 			*target = wanted
 		}
 	}
-	return changes, cmp.Or(c.validate(), c.checkMovable(before))
-}
-
-// Delete removes a record with its settings and runs, and revokes its keys and commands. What is installed stays.
-func (s *Store) Delete(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return err
-	}
-	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		name, err := tx.ClusterDelete(ctx, id)
-		if postgres.NoRow(err) {
-			return ErrNotFound
-		} else if err != nil {
-			return fmt.Errorf("delete cluster %s: %w", id, err)
-		}
-		revoked, err := tx.APIKeyRevokeByCluster(ctx, id)
-		if err != nil {
-			return fmt.Errorf("revoke the keys of cluster %s: %w", id, err)
-		}
-		return actor.Record(ctx, tx, audit.ClusterDelete, &id, fmt.Sprintf("%s; keys revoked: %d", name, revoked))
-	})
+	changes = append(changes, c.relabel(patch)...)
+	return changes, cmp.Or(c.Validate(), c.checkMovable(before))
 }

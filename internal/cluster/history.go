@@ -62,7 +62,7 @@ func (c Cluster) RecordAt(ctx context.Context, queries *db.Queries, revision int
 			return Record{}, err
 		}
 		for _, change := range edit.Changes {
-			*record.optional()[change.Field] = change.From
+			record.undo(change)
 		}
 	}
 	record.RecordRevision = revision
@@ -81,7 +81,7 @@ func editOf(row db.ClusterEdit) (Edit, error) {
 func (c Cluster) storeEdit(ctx context.Context, tx *db.Queries, author string, changes []FieldChange) error {
 	revision := c.RecordRevision + 1
 	err := tx.ClusterUpdateRecord(ctx, db.ClusterUpdateRecordParams{
-		ID: c.ID, RecordRevision: revision,
+		ID: c.ID, RecordRevision: revision, Labels: c.encodedLabels(),
 		ProjectID: c.ProjectID, Location: c.Location, Identity: c.Identity, ProviderClusterID: c.ProviderClusterID,
 		NaRelease: c.NARelease.Name, NaNamespace: c.NARelease.Namespace,
 		WaRelease: c.WARelease.Name, WaNamespace: c.WARelease.Namespace,

@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -36,6 +37,8 @@ type Record struct {
 
 	// NARelease and WARelease are empty wherever they have the default. Release gives the whole of one.
 	NARelease, WARelease component.Release
+
+	Labels label.Set
 
 	// RecordRevision counts the edits of all but the first four.
 	RecordRevision int64
@@ -61,9 +64,9 @@ func (r Record) DeriveID() uuid.UUID {
 	return uuid.NewSHA1(uuid.Nil, sum[:])
 }
 
-// Fields returns the record as profiles see it.
+// Fields returns the record as profiles and placeholders see it.
 func (r Record) Fields() values.Record {
-	return values.Record{
+	fields := values.Record{
 		values.ClusterID:         r.DeriveID().String(),
 		values.ClusterName:       r.Name,
 		values.CloudProvider:     string(r.Provider),
@@ -74,6 +77,10 @@ func (r Record) Fields() values.Record {
 		values.Identity:          r.Identity,
 		values.ProviderClusterID: r.ProviderClusterID,
 	}
+	for key, value := range r.Labels {
+		fields[values.LabelField(key)] = value
+	}
+	return fields
 }
 
 // cloudName admits every name that EKS, AKS or GKE does. Charts put these in labels and arguments, often unquoted.
@@ -90,7 +97,8 @@ func (r Record) ValidateName() error {
 	return r.validateIDPart(values.ClusterName, r.Name)
 }
 
-func (r Record) validate() error {
+// Validate refuses a record that cannot be stored.
+func (r Record) Validate() error {
 	if err := cmp.Or(r.ValidateName(), r.validateIDPart(values.Region, r.Region), r.validateIDPart(values.AccountID, r.AccountID)); err != nil {
 		return err
 	}
@@ -98,7 +106,7 @@ func (r Record) validate() error {
 		return refusal.Invalid.Errorf("projectID is needed on GCP.")
 	}
 	return cmp.Or(
-		r.validateReleases(),
+		r.validateReleases(), r.Labels.Validate(),
 		validateReference(values.ProjectID, r.ProjectID), validateReference(values.ClusterLocation, r.Location),
 		validateReference(values.Identity, r.Identity), validateReference(values.ProviderClusterID, r.ProviderClusterID),
 	)

@@ -14,6 +14,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // ErrNotFound is the refusal for an ID that names no cluster.
@@ -21,10 +22,15 @@ var ErrNotFound = refusal.NotFound.Errorf("No cluster has that ID. Add it in the
 	"give it any identity and Pre Run that its first install needs, and run its connect command.")
 
 // Store keeps clusters.
-type Store struct{ db *postgres.DB }
+type Store struct {
+	db   *postgres.DB
+	sets *valueset.Store
+}
 
 // NewStore returns the clusters in a database.
-func NewStore(database *postgres.DB) *Store { return &Store{db: database} }
+func NewStore(database *postgres.DB, sets *valueset.Store) *Store {
+	return &Store{db: database, sets: sets}
+}
 
 // Open returns a cluster to an actor who has the permission on it.
 func (s *Store) Open(ctx context.Context, actor auth.Actor, id uuid.UUID, permission auth.Permission) (Cluster, error) {
@@ -44,7 +50,11 @@ func FromRow(row db.Cluster, err error) (Cluster, error) {
 	if err != nil {
 		return Cluster{}, ReadError(err)
 	}
-	found := Cluster{Record: RecordOf(row), ID: row.ID, Incarnation: row.Incarnation, CreatedAt: row.CreatedAt}
+	record, err := RecordOf(row)
+	if err != nil {
+		return Cluster{}, err
+	}
+	found := Cluster{Record: record, ID: row.ID, Incarnation: row.Incarnation, CreatedAt: row.CreatedAt}
 	if row.KubeSystemUID != nil {
 		found.KubeSystemUID = *row.KubeSystemUID
 	}
@@ -58,14 +68,18 @@ func FromRow(row db.Cluster, err error) (Cluster, error) {
 }
 
 // RecordOf returns the record in a cluster's row.
-func RecordOf(row db.Cluster) Record {
-	return Record{
+func RecordOf(row db.Cluster) (Record, error) {
+	record := Record{
 		Name: row.Name, Provider: values.Provider(row.Provider), Region: row.Region, AccountID: row.AccountID,
 		ProjectID: row.ProjectID, Location: row.Location, Identity: row.Identity, ProviderClusterID: row.ProviderClusterID,
 		NARelease:      component.Release{Name: row.NaRelease, Namespace: row.NaNamespace},
 		WARelease:      component.Release{Name: row.WaRelease, Namespace: row.WaNamespace},
 		RecordRevision: row.RecordRevision,
 	}
+	if err := json.Unmarshal(row.Labels, &record.Labels); err != nil {
+		return Record{}, fmt.Errorf("decode the labels of cluster %s: %w", row.ID, err)
+	}
+	return record, nil
 }
 
 // ReadError explains the failure of a query for a cluster.

@@ -58,22 +58,23 @@ func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID
 	if err != nil {
 		return Command{}, cluster.ReadError(err)
 	}
-	current, err := settings.CurrentOf(row.Cluster)
-	if err != nil {
+	record, errRecord := cluster.RecordOf(row.Cluster)
+	current, errCurrent := s.settings.CurrentOf(ctx, s.db.Queries, row.Cluster)
+	if err := cmp.Or(errRecord, errCurrent); err != nil {
 		return Command{}, err
 	}
 	published, err := s.releases.CatalogOf(ctx, row.CatalogRevision)
 	if err != nil {
 		return Command{}, err
 	}
-	desired := settings.Resolve(cluster.RecordOf(row.Cluster), current, published)
+	desired := settings.Resolve(record, current, published)
 	if err := cmp.Or(variant.validate(id, desired.Provider), checkApplies(kind, desired)); err != nil {
 		return Command{}, err
 	}
 	command := describe(kind, desired, variant)
 	claims := Claims{
 		Cluster: id, Incarnation: row.Cluster.Incarnation, Revision: desired.Revision, RecordRevision: desired.RecordRevision,
-		Releases: map[component.Name]string{}, ForTerraform: variant.Provider != "",
+		Sets: row.Cluster.ValueSets, Releases: map[component.Name]string{}, ForTerraform: variant.Provider != "",
 	}
 	for name, pin := range command.Pins {
 		claims.Releases[name] = pin.Release.Version

@@ -13,6 +13,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // How long a command may wait to be started.
@@ -29,14 +30,15 @@ type Service struct {
 	clusters  *postgres.SharedRead[uuid.UUID, db.ClusterListForCommandsRow]
 	keys      *auth.Keys
 	releases  *store.Releases
+	settings  *settings.Store
 	downloads *download.Store
 	publicURL string
 }
 
 // NewService stores the signing key if there is none, so that getting a command writes nothing.
 // publicURL is the address that commands call.
-func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, releases *store.Releases, downloads *download.Store,
-	publicURL string,
+func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, releases *store.Releases,
+	stored *settings.Store, downloads *download.Store, publicURL string,
 ) (*Service, error) {
 	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
 		return nil, fmt.Errorf("store the signing key: %w", err)
@@ -45,7 +47,10 @@ func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, rel
 		Query: database.ClusterListForCommands,
 		KeyOf: func(row db.ClusterListForCommandsRow) uuid.UUID { return row.Cluster.ID },
 	}
-	return &Service{db: database, clusters: clusters, keys: keys, releases: releases, downloads: downloads, publicURL: publicURL}, nil
+	return &Service{
+		db: database, clusters: clusters, keys: keys, releases: releases, settings: stored,
+		downloads: downloads, publicURL: publicURL,
+	}, nil
 }
 
 // Prune deletes the signing keys and the runners that no command can need any more.

@@ -39,6 +39,8 @@ type Claims struct {
 	Incarnation    uuid.UUID `json:"incarnation,omitzero"`
 	Revision       int64     `json:"revision,omitempty"`
 	RecordRevision int64     `json:"recordRevision,omitempty"`
+	// Sets holds the IDs of the revisions of the cluster's value sets.
+	Sets []int64 `json:"sets,omitempty"`
 	// Releases holds the release that each component's chart comes from.
 	Releases     map[component.Name]string `json:"releases,omitempty"`
 	ForTerraform bool                      `json:"terraform,omitempty"`

@@ -37,6 +37,12 @@ func (f *Fleet) Get(ctx context.Context, actor auth.Actor, id uuid.UUID) (Overvi
 	return overviewOf(actor, stored, desired), err
 }
 
+// Overview returns a cluster that has been read already, or one as a dry run would leave it.
+func (f *Fleet) Overview(ctx context.Context, actor auth.Actor, stored settings.Stored) (Overview, error) {
+	published, err := f.releases.Catalog(ctx)
+	return overviewOf(actor, stored, stored.Resolve(published)), err
+}
+
 // Filter narrows a list of clusters. Its zero value keeps them all.
 type Filter struct {
 	// Search is looked for in the name, region, account and ID, in any letter case.
@@ -78,7 +84,7 @@ func (f *Fleet) List(ctx context.Context, actor auth.Actor, filter Filter, reque
 		return paging.Page[Overview]{}, err
 	}
 	return paging.Of(request, rows, keyOf, func(row db.Cluster) (Overview, error) {
-		stored, err := settings.FromRow(row, nil)
+		stored, err := f.settings.FromRow(ctx, f.db.Queries, row)
 		return overviewOf(actor, stored, stored.Resolve(published)), err
 	})
 }

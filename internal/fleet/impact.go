@@ -105,7 +105,7 @@ func (f *Fleet) candidates(ctx context.Context, actor auth.Actor, after impactKe
 			}
 			for _, row := range rows {
 				after.listKey = keyOf(row)
-				stored, err := settings.FromRow(row, nil)
+				stored, err := f.settings.FromRow(ctx, f.db.Queries, row)
 				if !yield(candidate{after, stored}, err) {
 					return
 				}

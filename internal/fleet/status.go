@@ -60,6 +60,8 @@ type Status struct {
 	Target *catalog.Pin
 	// Behind and Ahead compare the installed version with the target. Edited means that it may lack a saved change.
 	Behind, Ahead, Edited bool
+	// Edits says what has been saved since it was last applied. It may be empty although Edited holds.
+	Edits []plan.Edit
 	// Advice, if set, replaces the usual advice for Behind or Ahead.
 	Advice string
 	// Held means that what an upgrade would apply has been rolled back, so that nothing unattended applies it.
@@ -99,7 +101,7 @@ func (o Overview) Conditions() []Condition {
 
 func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired) Overview {
 	overview := Overview{Stored: stored}
-	overview.Settings = stored.Settings.ShownTo(actor)
+	overview.Settings, overview.Sets = stored.Settings.ShownTo(actor), stored.Sets.ShownTo(actor)
 	for _, each := range desired.Components {
 		overview.Components = append(overview.Components, statusOf(stored.Cluster, desired, each))
 	}
@@ -129,7 +131,8 @@ func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) S
 		live := status.Seen.LiveChart(installed.Version)
 		status.Behind, status.Ahead = compare(desired.Catalog, live, *wanted.Target)
 		status.Advice = desired.Advice(wanted, live)
-		status.Edited = status.UnfinishedRun != 0 || desired.EditedSince(installed.Applied, wanted)
+		status.Edits = desired.Edits(installed.Applied, wanted)
+		status.Edited = status.UnfinishedRun != 0 || installed.Applied.Outdated || len(status.Edits) > 0
 		status.Held = status.Past.Hold.Covers(desired, wanted, installed.Version, installed.Applied)
 	}
 	return status

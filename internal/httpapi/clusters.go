@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -9,12 +10,14 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // ListClusters serves GET /clusters.
@@ -29,22 +32,40 @@ func (s *Server) ListClusters(w http.ResponseWriter, r *http.Request, params api
 // AddCluster serves POST /clusters.
 func (s *Server) AddCluster(w http.ResponseWriter, r *http.Request) {
 	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
-		body, err := decode[api.NewCluster](r)
-		if err != nil {
+		options, errOptions := optionsIn(r)
+		body, errBody := decode[api.NewCluster](r)
+		if err := cmp.Or(errOptions, errBody); err != nil {
 			return nil, err
 		}
-		id, err := s.Clusters.Add(ctx, actor, cluster.Record{
+		outcome, err := s.Changes.AddCluster(ctx, actor, cluster.Record{
 			Name: body.ClusterName, Provider: values.Provider(body.CloudProvider), Region: body.Region, AccountID: body.AccountID,
 			ProjectID: valueOf(body.ProjectID), Location: valueOf(body.ClusterLocation),
 			Identity: valueOf(body.Identity), ProviderClusterID: valueOf(body.ProviderClusterID),
 			NARelease: releaseIn(valueOf(body.HelmReleases).Na), WARelease: releaseIn(valueOf(body.HelmReleases).Wa),
-		})
+			Labels: valueOf(body.Labels),
+		}, options)
 		if err != nil {
 			return nil, err
 		}
-		added, err := s.Fleet.Get(ctx, actor, id)
-		return clusterOf(added), err
+		return s.editedCluster(ctx, actor, outcome, options)
 	})
+}
+
+// editedCluster returns the cluster as a change left it, or would leave it, with what its check found.
+func (s *Server) editedCluster(ctx context.Context, actor auth.Actor, outcome changeset.Outcome,
+	options changeset.Options,
+) (_ api.Cluster, err error) {
+	var edited fleet.Overview
+	if after := outcome.Clusters[0].After; options.DryRun {
+		edited, err = s.Fleet.Overview(ctx, actor, after)
+	} else {
+		edited, err = s.Fleet.Get(ctx, actor, after.ID)
+	}
+	reply := clusterOf(edited)
+	if report := reportOf(outcome.Report); outcome.Changed > 0 {
+		reply.Findings, reply.ValueChanges = &report.Findings, &report.ValueChanges
+	}
+	return reply, err
 }
 
 // GetCluster serves GET /clusters/{id}.
@@ -58,15 +79,19 @@ func (s *Server) GetCluster(w http.ResponseWriter, r *http.Request, id string) {
 // ChangeCluster serves PATCH /clusters/{id}.
 func (s *Server) ChangeCluster(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		body, err := decode[api.ClusterPatch](r)
+		options, errOptions := optionsIn(r)
+		body, errBody := decode[api.ClusterPatch](r)
+		if err := cmp.Or(errOptions, errBody); err != nil {
+			return nil, err
+		}
+		labels, _ := body.Labels.Get()
+		outcome, err := s.Changes.ChangeCluster(ctx, actor, id, cluster.Patch{
+			Fields: fieldsOf(body), Labels: labels, ClearLabels: body.Labels.IsNull(), BaseRevision: body.BaseRecordRevision,
+		}, options)
 		if err != nil {
 			return nil, err
 		}
-		if err := s.Clusters.Change(ctx, actor, id, cluster.Patch{Fields: fieldsOf(body), BaseRevision: body.BaseRecordRevision}); err != nil {
-			return nil, err
-		}
-		changed, err := s.Fleet.Get(ctx, actor, id)
-		return clusterOf(changed), err
+		return s.editedCluster(ctx, actor, outcome, options)
 	})
 }
 
@@ -149,8 +174,9 @@ func clusterOf(found fleet.Overview) api.Cluster {
 		releases.Na = new(api.HelmRelease(found.Release(component.NA)))
 	}
 	return api.Cluster{
-		HelmReleases: releases,
-		ClusterID:    found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider),
+		HelmReleases: releases, Labels: found.Labels.With(nil),
+		ValueSets: convertAll(found.Sets, func(set valueset.Set) string { return set.Name }),
+		ClusterID: found.ID.String(), ClusterName: found.Name, CloudProvider: api.Provider(found.Provider),
 		Region: found.Region, AccountID: found.AccountID,
 		ProjectID: optional(found.ProjectID), ClusterLocation: found.Fields()[values.ClusterLocation],
 		Identity: optional(found.Identity), ProviderClusterID: optional(found.ProviderClusterID), KubeSystemUID: optional(found.KubeSystemUID),

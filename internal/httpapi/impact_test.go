@@ -23,6 +23,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // publishChart publishes a chart, under its own version, whose one template reads some top-level keys.
@@ -150,8 +151,9 @@ func TestImpactEndsItsPageBeforeTheRequestTimesOut(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
 	releases := store.New(c.DB, nil)
-	checker := preview.NewChecker(releases, cluster.NewStore(c.DB))
-	clusters := fleet.New(c.DB, releases, settings.NewStore(c.DB, releases, checker), checker)
+	sets := valueset.NewStore(c.DB)
+	checker := preview.NewChecker(releases, cluster.NewStore(c.DB, sets))
+	clusters := fleet.New(c.DB, releases, settings.NewStore(c.DB, releases, sets, checker), checker)
 	admin := auth.Actor{Role: auth.Admin}
 	release, err := releases.Get(ctx, admin, "1.1.0")
 	require.NoError(t, err)

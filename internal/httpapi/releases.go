@@ -71,14 +71,14 @@ func (s *Server) PublishRelease(w http.ResponseWriter, r *http.Request, version 
 }
 
 // isDryRun reads the parameter that api/overlay.yaml keeps from the generated code. It refuses what may have been
-// meant as a trial, since that must not publish.
+// meant as a trial, since that must store nothing.
 func isDryRun(r *http.Request) (dryRun bool, err error) {
 	for name, given := range r.URL.Query() {
 		if !strings.EqualFold(strings.NewReplacer("-", "", "_", "").Replace(name), "dryRun") {
 			continue
 		}
 		if dryRun, err = strconv.ParseBool(given[0]); err != nil || name != "dryRun" || len(given) > 1 {
-			return false, refusal.Malformed.Errorf("To try a release, end the address with ?dryRun=true, once.")
+			return false, refusal.Malformed.Errorf("For a dry run, end the address with ?dryRun=true, once.")
 		}
 	}
 	return dryRun, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -62,6 +63,8 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 	var data any
 	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
 		data = api.Findings{Findings: findingsOf(rejected.Findings)}
+	} else if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
+		data = reportOf(rejected.Report)
 	}
 	status, message := Explain(r.Context(), err)
 	if status == http.StatusUnauthorized {

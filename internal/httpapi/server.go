@@ -16,6 +16,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
@@ -24,6 +25,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // Server answers the API's routes.
@@ -32,6 +34,8 @@ type Server struct {
 	Releases  *store.Releases
 	Clusters  *cluster.Store
 	Settings  *settings.Store
+	Sets      *valueset.Store
+	Changes   *changeset.Service
 	Fleet     *fleet.Fleet
 	Commands  *command.Service
 	Downloads *download.Store

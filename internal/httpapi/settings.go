@@ -89,12 +89,13 @@ func revisionOf(revision settings.Revision) any {
 	}{settingsOf(revision.Number, revision.Settings), revision.Author, revision.CreatedAt, revision.Changed, revision.RestoredFrom}
 }
 
-func findingsOf(findings []check.Finding) []api.Finding {
-	return convertAll(findings, func(finding check.Finding) api.Finding {
-		return api.Finding{
-			Code: string(finding.Code), Severity: api.FindingSeverity(finding.Severity), Message: finding.Message,
-			Field: optional(string(finding.Field)), Line: optional(finding.Line), Column: optional(finding.Column),
-			Path: optional(finding.Path), Suggestion: optional(finding.Suggestion),
-		}
-	})
+func findingsOf(findings []check.Finding) []api.Finding { return convertAll(findings, findingOf) }
+
+func findingOf(finding check.Finding) api.Finding {
+	return api.Finding{
+		Code: string(finding.Code), Severity: api.FindingSeverity(finding.Severity), Message: finding.Message,
+		Set: optional(finding.Set), Field: optional(string(finding.Field)),
+		Line: optional(finding.Line), Column: optional(finding.Column),
+		Path: optional(finding.Path), Suggestion: optional(finding.Suggestion),
+	}
 }

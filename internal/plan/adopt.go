@@ -128,7 +128,7 @@ func (p *planner) addAdoptee(of Component, chosen Candidate) error {
 			"Nothing was stored. Wait for Helm to finish or %s, and run the command again.",
 			newest.Number, chosen.Release, newest.Status, fix)
 	}
-	if of.HasReferences() {
+	if values.HasReferences(of.Values) {
 		return refusal.Conflict.Errorf("The stored values of the %s have references, and adopting would send the console "+
 			"what those keep from it. Nothing was stored. Edit the stored values to match the release, or clear them first.",
 			title)
@@ -194,13 +194,16 @@ func (p *planner) outlook(of Component, history History) (lines Messages) {
 	return lines
 }
 
-// savedFor names the settings that reach a component above its stored values.
+// savedFor names the settings that reach a component beside its own stored values.
 func (d Desired) savedFor(name component.Name) (saved []string) {
 	if d.ImageSource != "" {
 		saved = append(saved, "the image source")
 	}
 	if len(d.Overlays) > 0 && name.Spec().TakesOverlays {
 		saved = append(saved, "the NodeOverlays")
+	}
+	if own, _ := d.Component(name); own.setTexts() != nil {
+		saved = append(saved, "the value sets")
 	}
 	if d.EnableNodeAgent != nil && name.Spec().NodeAgent != "" {
 		saved = append(saved, "the NodeAgent setting")
@@ -230,7 +233,7 @@ func (p *planner) describeUpgrade(of Component, history History) (lines Messages
 // preRunSetsValues says whether Pre Run exports the component's values variable.
 func (d Desired) AdoptedInputs(name component.Name, seen Observation, preRunSetsValues bool) Inputs {
 	held := d.Inputs(name, catalog.Pin{Release: &catalog.Release{}})
-	held.ImageSource, held.OverlaysSHA256 = "", ""
+	held.ImageSource, held.OverlaysSHA256, held.SetsSHA256 = "", "", ""
 	if preRunSetsValues {
 		held.PreRunSHA256 = ""
 	}

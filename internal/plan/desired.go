@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -48,6 +49,8 @@ type Component struct {
 	Target *catalog.Pin
 	// Recalled means that a command pinned the target, which has since been withdrawn and is no longer asked for.
 	Recalled bool
+	// Sets holds the texts of the cluster's value sets, lowest first.
+	Sets []values.Stored
 	// Values is the cluster's own YAML for it, as it was saved.
 	Values string
 	// Adoption is nil unless its release was adopted.
@@ -131,4 +134,22 @@ func (d Desired) Install(pin catalog.Pin) values.Install {
 		install.Chosen[values.OverlayGate] = true
 	}
 	return install
+}
+
+// Outdates says why a command that was copied for an earlier result is stale, or returns "". A newly published release
+// does not make it so, and nor does a change of labels or value sets that gives the cluster no other values.
+func (d Desired) Outdates(copied Desired) string {
+	edited := func(field values.Field) bool { return d.Record[field] != copied.Record[field] }
+	switch shared := d.SharedEdit(copied); {
+	case d.Revision != copied.Revision:
+		return fmt.Sprintf("it has settings revision %d, and the settings have changed since (revision %d)",
+			copied.Revision, d.Revision)
+	case slices.ContainsFunc(values.Fields, edited):
+		return "the cluster's record has been edited since it was copied"
+	case shared == SetEdit:
+		return "the cluster's value sets have changed since it was copied"
+	case shared == LabelEdit:
+		return "a label that the cluster's values use has changed since it was copied"
+	}
+	return ""
 }

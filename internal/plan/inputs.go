@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
@@ -17,6 +19,7 @@ import (
 type Inputs struct {
 	PreRunSHA256    string        `json:"preRunSHA256,omitempty"`
 	ValuesSHA256    string        `json:"valuesSHA256,omitempty"`
+	SetsSHA256      string        `json:"setsSHA256,omitempty"`
 	References      bool          `json:"references,omitempty"`
 	Adopted         bool          `json:"adopted,omitempty"`
 	OverlaysSHA256  string        `json:"overlaysSHA256,omitempty"`
@@ -39,6 +42,9 @@ func (d Desired) Inputs(name component.Name, pin catalog.Pin) Inputs {
 	if text := shell.Normalize(own.Values); text != "" {
 		saved.ValuesSHA256 = digest([]byte(text))
 	}
+	if texts := own.setTexts(); texts != nil {
+		saved.SetsSHA256 = digest([]byte(strings.Join(texts, "\x00")))
+	}
 	saved.Adopted, saved.References = own.Adoption != nil, own.HasReferences()
 	if name.Spec().TakesOverlays && len(d.Overlays) > 0 {
 		encoded, _ := json.Marshal(d.Overlays) // They are stored as JSON.
@@ -60,20 +66,48 @@ func (i *Inputs) override(chosen map[values.Choice]any, storageClass string) {
 	}
 }
 
+// Edit names a kind of saved change, as the subject of a sentence.
+type Edit string
+
+// The edits.
+const (
+	PreRunEdit   Edit = "Pre Run"
+	ValuesEdit   Edit = "the cluster's values"
+	SetEdit      Edit = "a value set"
+	LabelEdit    Edit = "a label"
+	RecordEdit   Edit = "the record"
+	OverlayEdit  Edit = "the NodeOverlays"
+	SettingsEdit Edit = "a setting"
+)
+
 // EditedSince reports whether a component that has a target would now get other inputs than those last applied.
-// Of the record, only the fields that reach its chart count.
 func (d Desired) EditedSince(applied Inputs, of Component) bool {
+	return applied.Outdated || len(d.Edits(applied, of)) > 0
+}
+
+// Edits lists what has changed for a component that has a target, since some inputs were applied.
+// Of the record, only the fields that reach its chart count.
+func (d Desired) Edits(applied Inputs, of Component) (edits []Edit) {
 	wanted := d.Inputs(of.Name, *of.Target)
-	for _, field := range of.Target.Recipe.Fields(d.Provider) {
-		if applied.Record != nil && applied.Record[field] != wanted.Record[field] {
-			return true
+	note := func(edit Edit, differs bool) {
+		if differs && !slices.Contains(edits, edit) {
+			edits = append(edits, edit)
 		}
 	}
-	if of.placeholdersEdited(applied.Record, wanted.Record) {
-		return true
+	note(PreRunEdit, applied.PreRunSHA256 != wanted.PreRunSHA256)
+	note(ValuesEdit, applied.ValuesSHA256 != wanted.ValuesSHA256 || applied.Adopted != wanted.Adopted)
+	note(SetEdit, applied.SetsSHA256 != wanted.SetsSHA256)
+	for _, field := range of.editedPlaceholders(applied.Record, wanted.Record) {
+		note(LabelEdit, isLabel(field))
+		note(RecordEdit, !isLabel(field))
 	}
-	applied.Record, wanted.Record = nil, nil
-	return !reflect.DeepEqual(applied, wanted)
+	for _, field := range of.Target.Recipe.Fields(d.Provider) {
+		note(RecordEdit, applied.Record != nil && applied.Record[field] != wanted.Record[field])
+	}
+	note(OverlayEdit, applied.OverlaysSHA256 != wanted.OverlaysSHA256)
+	note(SettingsEdit, applied.ImageSource != wanted.ImageSource || applied.StorageClass != wanted.StorageClass ||
+		!reflect.DeepEqual(applied.EnableNodeAgent, wanted.EnableNodeAgent))
+	return edits
 }
 
 func digest(content []byte) string {

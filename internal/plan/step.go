@@ -181,7 +181,7 @@ func (p *planner) applySettings(step *Step, pin catalog.Pin, chosen map[values.C
 	install := p.Desired.Install(pin)
 	maps.Copy(install.Chosen, chosen)
 	step.Layers, step.Inputs = pin.Recipe.Layers(install), new(p.Desired.Inputs(step.Component, pin))
-	if own, _ := p.Desired.Component(step.Component); own.Values != "" {
+	if own, _ := p.Desired.Component(step.Component); len(own.Stored()) > 0 {
 		step.Stored, step.Record = own.Stored(), p.Desired.Record
 	}
 	step.Inputs.override(chosen, p.Options.StorageClass)

@@ -1,17 +1,20 @@
 package plan
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Stored lists the texts of values that the console keeps for the component, lowest first.
 func (c Component) Stored() []values.Stored {
 	if c.Values == "" {
-		return nil
+		return c.Sets
 	}
-	return []values.Stored{{Origin: values.Cluster, Text: c.Values}}
+	return append(slices.Clip(c.Sets), values.Stored{Origin: values.Cluster, Text: c.Values})
 }
 
 // HasReferences reports whether only a runner can fill its stored values.
@@ -19,14 +22,46 @@ func (c Component) HasReferences() bool {
 	return slices.ContainsFunc(c.Stored(), func(stored values.Stored) bool { return values.HasReferences(stored.Text) })
 }
 
-// placeholdersEdited reports whether its stored values are filled otherwise from one record than from another.
-func (c Component) placeholdersEdited(before, now values.Record) bool {
-	edited := func(field values.Field) bool { return before[field] != now[field] }
+// editedPlaceholders lists the fields that its stored values use, and that differ between two records.
+func (c Component) editedPlaceholders(before, now values.Record) (edited []values.Field) {
 	// Few records have been edited, and that is quicker to see than what a text uses.
-	return before != nil && slices.ContainsFunc(values.Fields, edited) &&
-		slices.ContainsFunc(c.Stored(), func(stored values.Stored) bool {
-			return slices.ContainsFunc(values.FieldsIn(stored.Text), edited)
-		})
+	if before == nil || maps.Equal(before, now) {
+		return nil
+	}
+	for _, stored := range c.Stored() {
+		edited = append(edited, values.FieldsIn(stored.Text)...)
+	}
+	return slices.DeleteFunc(edited, func(field values.Field) bool { return before[field] == now[field] })
+}
+
+// setTexts returns what its value sets say. Their names and priorities matter only for the order.
+func (c Component) setTexts() (texts []string) {
+	for _, stored := range c.Sets {
+		if text := shell.Normalize(stored.Text); strings.TrimSpace(text) != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// SharedEdit says whether the value sets or the labels give any component other values than they did before.
+// It is "" if neither does.
+func (d Desired) SharedEdit(before Desired) Edit {
+	for _, each := range d.Components {
+		was, _ := before.Component(each.Name)
+		switch {
+		case !slices.Equal(each.setTexts(), was.setTexts()):
+			return SetEdit
+		case slices.ContainsFunc(each.editedPlaceholders(before.Record, d.Record), isLabel):
+			return LabelEdit
+		}
+	}
+	return ""
+}
+
+func isLabel(field values.Field) bool {
+	_, is := field.Label()
+	return is
 }
 
 // WhereToWrite names the places for a value of the step's component, for a line of advice.

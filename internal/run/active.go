@@ -63,6 +63,7 @@ func (s storedStep) outline() plan.Step {
 // active is a run that has not finished, with its cluster's row locked. Every call of a run takes that lock first,
 // so the calls of one cluster's runs never overlap.
 type active struct {
+	service *Service
 	caller  command.Caller
 	tx      *db.Queries
 	row     db.Run
@@ -81,10 +82,10 @@ func (s *Service) withRun(ctx context.Context, caller command.Caller, work func(
 	if caller.Revoked {
 		return command.ErrRevoked
 	}
-	run := &active{caller: caller}
+	run := &active{service: s, caller: caller}
 	err := s.db.Transact(ctx, func(tx *db.Queries) (err error) {
 		run.tx = tx
-		if run.cluster, err = lockCluster(ctx, tx, caller); err != nil {
+		if run.cluster, err = s.lockCluster(ctx, tx, caller); err != nil {
 			return err
 		}
 		run.row, err = tx.RunGet(ctx, db.RunGetParams{ID: caller.Run, ClusterID: caller.Cluster})
@@ -107,8 +108,8 @@ func (s *Service) withRun(ctx context.Context, caller command.Caller, work func(
 	return cmp.Or(err, run.refused)
 }
 
-func lockCluster(ctx context.Context, tx *db.Queries, caller command.Caller) (settings.Stored, error) {
-	target, err := settings.Lock(ctx, tx, caller.Cluster)
+func (s *Service) lockCluster(ctx context.Context, tx *db.Queries, caller command.Caller) (settings.Stored, error) {
+	target, err := s.settings.Lock(ctx, tx, caller.Cluster)
 	if refusal.NotFound.Is(err) || err == nil && target.Incarnation != caller.Incarnation {
 		return settings.Stored{}, refusal.Unauthenticated.Errorf("This command is revoked: its cluster was deleted from the console. Get a new command.")
 	}
@@ -126,11 +127,14 @@ func checkSameReleases(ctx context.Context, tx *db.Queries, caller command.Calle
 	return err
 }
 
-// desiredBy resolves what a command asked for: its revisions of the record and the settings, and the releases that it pinned.
-func desiredBy(ctx context.Context, tx *db.Queries, caller command.Caller, target settings.Stored, published catalog.Catalog) (plan.Desired, error) {
+// desiredBy resolves what a command asked for: its revisions, and the releases that it pinned.
+func (s *Service) desiredBy(ctx context.Context, tx *db.Queries, caller command.Caller, target settings.Stored,
+	published catalog.Catalog,
+) (plan.Desired, error) {
 	if err := checkSameReleases(ctx, tx, caller, target); err != nil {
 		return plan.Desired{}, err
 	}
-	desired, err := target.ResolveAt(ctx, tx, caller.RecordRevision, caller.Revision, published)
+	at := settings.Revisions{Record: caller.RecordRevision, Settings: caller.Revision, Sets: caller.Sets}
+	desired, err := s.settings.ResolveAt(ctx, tx, target, at, published)
 	return desired.Pinned(caller.Releases), err
 }

@@ -94,7 +94,7 @@ func (d adoptionDraft) warnings(result check.Result) (lines plan.Messages) {
 		field, target := check.StoredField(each.Component), result.Previews[each.Component].Chart
 		for _, finding := range result.Findings {
 			isNews := finding.Severity != check.Info && finding.Code != check.SecretInClear
-			if isNews && finding.Field == field && target.Name == each.Revision.Chart {
+			if isNews && finding.Field == field && finding.Set == "" && target.Name == each.Revision.Chart {
 				lines.Warn("%s, line %d, with %s: %s [%s]", field, finding.Line, target, finding.Message, finding.Code)
 			}
 		}
@@ -119,7 +119,7 @@ func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked p
 	if err := a.cluster.Change(ctx, a.tx, actor, draft.names); err != nil {
 		return err
 	}
-	if err := a.cluster.SaveAdopted(ctx, a.tx, actor, draft.after.Settings); err != nil {
+	if err := a.cluster.SaveChecked(ctx, a.tx, actor, draft.after.Settings); err != nil {
 		return err
 	}
 	desired := a.cluster.Resolve(published)

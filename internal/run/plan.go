@@ -60,7 +60,7 @@ func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catal
 		Applied: map[component.Name]plan.Inputs{}, Unfinished: map[component.Name]bool{},
 		Past: map[component.Name]plan.Past{},
 	}
-	if asked.Desired, err = desiredBy(ctx, a.tx, a.caller, a.cluster, published); err != nil {
+	if asked.Desired, err = a.service.desiredBy(ctx, a.tx, a.caller, a.cluster, published); err != nil {
 		return plan.Plan{}, err
 	}
 	for _, name := range a.cluster.Provider.Components() {

@@ -25,7 +25,7 @@ func (s *Service) FailInPreRun(ctx context.Context, caller command.Caller, asked
 	}
 	options, _ := inputs.Parse(asked.Variables) // Only whether it was a plan matters.
 	err := s.db.Transact(ctx, func(tx *db.Queries) (err error) {
-		if _, err = lockCluster(ctx, tx, caller); err != nil {
+		if _, err = s.lockCluster(ctx, tx, caller); err != nil {
 			return err
 		}
 		caller.Run, err = insertRun(ctx, tx, caller, request{Releases: caller.Releases, Options: options})

@@ -37,19 +37,19 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 	started := protocol.Started{Kind: caller.Kind, Options: options}
 	stored := request{Releases: caller.Releases, Options: options, Version: asked.Version}
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		target, err := lockCluster(ctx, tx, caller)
+		target, err := s.lockCluster(ctx, tx, caller)
 		if err != nil {
 			return err
 		}
 		// These apply no settings, so an older command does as well as a new one.
 		if caller.Kind == plan.Status || caller.Kind == plan.Adopt {
-			caller.Revision, caller.RecordRevision = target.Revision, target.RecordRevision
+			caller.Revision, caller.RecordRevision, caller.Sets = target.Revision, target.RecordRevision, target.Sets.IDs()
 		}
-		if err := checkFresh(caller, target.Resolve(published), options, &started.Messages); err != nil {
+		desired, err := s.desiredBy(ctx, tx, caller, target, published)
+		if err != nil {
 			return err
 		}
-		desired, err := desiredBy(ctx, tx, caller, target, published)
-		if err != nil {
+		if err := checkFresh(caller.Kind, desired, target.Resolve(published), options, &started.Messages); err != nil {
 			return err
 		}
 		err = cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables),
@@ -73,23 +73,19 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 	return started, nil
 }
 
-// checkFresh refuses a command whose record or settings have changed since it was copied, unless that is allowed.
-func checkFresh(caller command.Caller, current plan.Desired, options inputs.Options, messages *plan.Messages) error {
-	var cause string
-	switch {
-	case current.Revision != caller.Revision:
-		cause = fmt.Sprintf("it has settings revision %d, and the settings have changed since (revision %d)", caller.Revision, current.Revision)
-	case current.RecordRevision != caller.RecordRevision:
-		cause = "the cluster's record has been edited since it was copied"
-	default:
+// checkFresh refuses a command that is stale, unless that is allowed.
+func checkFresh(kind plan.Kind, copied, current plan.Desired, options inputs.Options, messages *plan.Messages) error {
+	cause := current.Outdates(copied)
+	if cause == "" {
 		return nil
 	}
 	// Turning unattended upgrades off has to stop them, whatever the job's environment says.
-	if !options.AllowStale || caller.Kind == plan.AutoUpgrade && !current.AutoUpgrade {
+	if !options.AllowStale || kind == plan.AutoUpgrade && !current.AutoUpgrade {
 		return refusal.Conflict.Errorf("This command is stale: %s. "+
 			"Get a new command, or export CLOUDPILOT_ALLOW_STALE=true to apply the older settings.", cause)
 	}
-	messages.Warn("This command is stale: %s. It applies settings revision %d, and the record as it was.", cause, caller.Revision)
+	messages.Warn("This command is stale: %s. It applies settings revision %d, and the record and value sets as they were.",
+		cause, copied.Revision)
 	return nil
 }
 

@@ -4,10 +4,8 @@ import (
 	"context"
 	"maps"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -51,11 +49,4 @@ func (s Settings) adoptionLeftCRDs() bool {
 // CheckAdopted checks a cluster as an adoption would leave it.
 func (s *Store) CheckAdopted(ctx context.Context, adopted Stored) (check.Result, error) {
 	return s.check(ctx, adopted, preview.Save)
-}
-
-// SaveAdopted stores the settings that an adoption has made as the next revision of a locked cluster.
-func (c *Stored) SaveAdopted(ctx context.Context, tx *db.Queries, actor auth.Actor, adopted Settings) (err error) {
-	c.Revision, err = c.saveRevision(ctx, tx, actor, adopted, nil)
-	c.Settings = adopted
-	return err
 }

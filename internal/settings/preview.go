@@ -26,7 +26,7 @@ func (s *Store) check(ctx context.Context, stored Stored, priority preview.Prior
 	if err != nil {
 		return check.Result{}, err
 	}
-	if err := stored.Settings.validate(published); err != nil {
+	if err := stored.Settings.Validate(published); err != nil {
 		return check.Result{}, err
 	}
 	return s.checker.Check(ctx, stored.Cluster, stored.Resolve(published), priority)

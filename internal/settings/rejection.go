@@ -2,7 +2,6 @@ package settings
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
@@ -19,16 +18,7 @@ type RejectedError struct {
 	Forceable bool
 }
 
-func (e *RejectedError) Error() string {
-	first := e.First
-	switch {
-	case first.Field == "":
-		return first.Message
-	case first.Line == 0:
-		return fmt.Sprintf("In %s: %s", first.Field, first.Message)
-	}
-	return fmt.Sprintf("In %s, at line %d, column %d: %s", first.Field, first.Line, first.Column, first.Message)
-}
+func (e *RejectedError) Error() string { return e.First.Placed() }
 
 // Unwrap makes the error a refusal of kind Invalid.
 func (e *RejectedError) Unwrap() error { return refusal.Invalid.Errorf("%s", e.Error()) }

@@ -15,7 +15,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// Resolve works out what a cluster should have, from its record, its settings and the published releases.
+// Resolve works out what a cluster should have, from its record, settings and value sets, and the published releases.
 // What is installed plays no part.
 func Resolve(record cluster.Record, current Current, published catalog.Catalog) plan.Desired {
 	settings := current.Settings
@@ -42,7 +42,8 @@ func Resolve(record cluster.Record, current Current, published catalog.Catalog) 
 	}
 	for _, name := range record.Provider.Components() {
 		desired.Components = append(desired.Components, plan.Component{
-			Name: name, Release: record.Release(name), Values: settings.Values(name), Adoption: settings.Adopted[name],
+			Name: name, Release: record.Release(name), Adoption: settings.Adopted[name],
+			Sets: current.Sets.Stored(name), Values: settings.Values(name),
 		})
 	}
 	if !record.Provider.HasNA() {
@@ -74,10 +75,19 @@ func (s *Store) Desired(ctx context.Context, actor auth.Actor, id uuid.UUID, per
 	return stored, stored.Resolve(published), err
 }
 
-// ResolveAt resolves earlier revisions of the record and the settings, as a stale command needs them.
-func (c Stored) ResolveAt(ctx context.Context, queries *db.Queries, recordRevision, revision int64, published catalog.Catalog) (plan.Desired, error) {
-	record, errRecord := c.RecordAt(ctx, queries, recordRevision)
-	settings, errSettings := c.settingsAt(ctx, queries, revision)
-	c.Record, c.Revision, c.Settings = record, revision, settings
-	return c.Resolve(published), cmp.Or(errRecord, errSettings)
+// Revisions names what a cluster had at one time.
+type Revisions struct {
+	Record, Settings int64
+	// Sets holds the IDs of the revisions of its value sets.
+	Sets []int64
+}
+
+// ResolveAt resolves earlier revisions, as a command that was copied then needs them.
+func (s *Store) ResolveAt(ctx context.Context, queries *db.Queries, of Stored, at Revisions, published catalog.Catalog,
+) (plan.Desired, error) {
+	record, errRecord := of.RecordAt(ctx, queries, at.Record)
+	settings, errSettings := of.settingsAt(ctx, queries, at.Settings)
+	sets, errSets := s.sets.Load(ctx, queries, at.Sets)
+	of.Record, of.Revision, of.Settings, of.Sets = record, at.Settings, settings, sets
+	return of.Resolve(published), cmp.Or(errRecord, errSettings, errSets)
 }

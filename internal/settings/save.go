@@ -76,13 +76,15 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 	}
 	saved.Findings = result.Findings
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		if current, err = Lock(ctx, tx, seen.ID); err != nil {
+		if current, err = s.Lock(ctx, tx, seen.ID); err != nil {
 			return err
 		}
 		if change.stale(current) {
 			return ErrStaleRevision
 		}
-		if saved.Settings = change.apply(current.Settings); !saved.Settings.checksLike(checked) {
+		saved.Settings = change.apply(current.Settings)
+		sameLayers := current.RecordRevision == seen.RecordRevision && slices.Equal(current.Sets.IDs(), seen.Sets.IDs())
+		if !sameLayers || !saved.Settings.checksLike(checked) {
 			return errCheckAgain
 		}
 		saved.Revision, err = current.saveRevision(ctx, tx, actor, saved.Settings, change.restoredFrom)
@@ -99,6 +101,21 @@ func (s Settings) checksLike(other Settings) bool {
 
 func (c change) stale(current Stored) bool {
 	return c.baseRevision != nil && *c.baseRevision != current.Revision
+}
+
+// Equal reports whether saving other settings in the place of these would make no revision.
+func (s Settings) Equal(other Settings) bool {
+	// Settings are stored as JSON, so neither can fail.
+	own, _ := json.Marshal(s)
+	others, _ := json.Marshal(other)
+	return bytes.Equal(own, others)
+}
+
+// SaveChecked stores settings that the caller has checked as the next revision of a locked cluster.
+func (c *Stored) SaveChecked(ctx context.Context, tx *db.Queries, actor auth.Actor, checked Settings) (err error) {
+	c.Revision, err = c.saveRevision(ctx, tx, actor, checked, nil)
+	c.Settings = checked
+	return err
 }
 
 // saveRevision stores settings as the next revision of a locked cluster, and returns the revision that is then current.

@@ -95,8 +95,8 @@ const maxImageSourceLength = 256
 
 var registryPrefix = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?(:[0-9]{1,5})?(/[a-z0-9]+([._-]+[a-z0-9]+)*)*/?$`)
 
-// validate checks every setting but the texts. For each of these, "" is as good as unset.
-func (s Settings) validate(published catalog.Catalog) error {
+// Validate checks every setting but the texts. For each of these, "" is as good as unset.
+func (s Settings) Validate(published catalog.Catalog) error {
 	if class := s.StorageClassName(); class != "" && len(validation.IsDNS1123Subdomain(class)) > 0 {
 		return refusal.Invalid.Errorf("storageClass must be the name of a StorageClass: lower-case letters, digits, dots and hyphens.")
 	}

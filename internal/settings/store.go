@@ -13,18 +13,20 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // Store keeps settings.
 type Store struct {
 	db       *postgres.DB
 	releases *store.Releases
+	sets     *valueset.Store
 	checker  *preview.Checker
 }
 
 // NewStore returns the settings in a database. The checker checks each save.
-func NewStore(database *postgres.DB, releases *store.Releases, checker *preview.Checker) *Store {
-	return &Store{db: database, releases: releases, checker: checker}
+func NewStore(database *postgres.DB, releases *store.Releases, sets *valueset.Store, checker *preview.Checker) *Store {
+	return &Store{db: database, releases: releases, sets: sets, checker: checker}
 }
 
 // Stored is a cluster with its current settings.
@@ -33,10 +35,11 @@ type Stored struct {
 	Current
 }
 
-// Current is a cluster's newest revision.
+// Current is a cluster's newest revision, and the value sets below it.
 type Current struct {
 	Revision int64
 	Settings Settings
+	Sets     valueset.Sets
 	// guards is what check.Guards found when Pre Run was saved.
 	guards []string
 }
@@ -46,29 +49,38 @@ func (s *Store) Open(ctx context.Context, actor auth.Actor, id uuid.UUID, permis
 	if err := actor.RequireOn(id, permission); err != nil {
 		return Stored{}, err
 	}
-	return FromRow(s.db.ClusterGet(ctx, id))
+	row, err := s.db.ClusterGet(ctx, id)
+	if err != nil {
+		return Stored{}, cluster.ReadError(err)
+	}
+	return s.FromRow(ctx, s.db.Queries, row)
 }
 
 // Lock returns a cluster, and keeps every other change to it waiting until tx ends.
-func Lock(ctx context.Context, tx *db.Queries, id uuid.UUID) (Stored, error) {
-	return FromRow(tx.ClusterLock(ctx, id))
+func (s *Store) Lock(ctx context.Context, tx *db.Queries, id uuid.UUID) (Stored, error) {
+	row, err := tx.ClusterLock(ctx, id)
+	if err != nil {
+		return Stored{}, cluster.ReadError(err)
+	}
+	return s.FromRow(ctx, tx, row)
 }
 
-// FromRow decodes the result of a query for a cluster.
-func FromRow(row db.Cluster, err error) (Stored, error) {
-	found, err := cluster.FromRow(row, err)
+// FromRow decodes a cluster's row. It reads the value sets that are not in memory through queries.
+func (s *Store) FromRow(ctx context.Context, queries *db.Queries, row db.Cluster) (Stored, error) {
+	found, err := cluster.FromRow(row, nil)
 	if err != nil {
 		return Stored{}, err
 	}
-	current, err := CurrentOf(row)
+	current, err := s.CurrentOf(ctx, queries, row)
 	return Stored{Cluster: found, Current: current}, err
 }
 
-// CurrentOf decodes the settings in a cluster's row.
-func CurrentOf(row db.Cluster) (Current, error) {
-	current := Current{Revision: row.Revision, guards: row.Guards}
+// CurrentOf is FromRow for the settings and the value sets alone.
+func (s *Store) CurrentOf(ctx context.Context, queries *db.Queries, row db.Cluster) (current Current, err error) {
+	current = Current{Revision: row.Revision, guards: row.Guards}
 	if err := json.Unmarshal(row.Settings, &current.Settings); err != nil {
 		return Current{}, fmt.Errorf("decode the settings of cluster %s: %w", row.ID, err)
 	}
-	return current, nil
+	current.Sets, err = s.sets.Load(ctx, queries, row.ValueSets)
+	return current, err
 }

@@ -25,7 +25,7 @@ func (s *Store) update(ctx context.Context, actor auth.Actor, id uuid.UUID, base
 		return Saved{}, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		current, err := Lock(ctx, tx, id)
+		current, err := s.Lock(ctx, tx, id)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package values
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Field names a field of the cluster record, as the API and profiles spell it.
@@ -23,6 +24,14 @@ const (
 
 // Fields lists them all.
 var Fields = []Field{ClusterID, ClusterName, CloudProvider, Region, AccountID, ProjectID, ClusterLocation, Identity, ProviderClusterID}
+
+const labelPrefix = "labels."
+
+// LabelField returns the field that holds a label. Stored values may use one, and profiles may not.
+func LabelField(key string) Field { return Field(labelPrefix + key) }
+
+// Label returns the key of the label that the field holds, if it holds one.
+func (f Field) Label() (key string, isLabel bool) { return strings.CutPrefix(string(f), labelPrefix) }
 
 // RecordExport is a variable in which a command names its cluster.
 type RecordExport struct {

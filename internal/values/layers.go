@@ -19,6 +19,19 @@ const (
 	Explicit  Origin = "explicit"
 )
 
+const setPrefix = "set:"
+
+// SetOrigin returns the origin of a value set's layer. Those lie between Generated and Cluster.
+func SetOrigin(name string) Origin { return Origin(setPrefix + name) }
+
+// Set returns the name of the value set whose layer this is, or "".
+func (o Origin) Set() string {
+	if name, isSet := strings.CutPrefix(string(o), setPrefix); isSet {
+		return name
+	}
+	return ""
+}
+
 // Layer is what one text has written.
 type Layer struct {
 	Origin Origin

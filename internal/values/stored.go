@@ -17,7 +17,9 @@ const AppendMark = "+"
 // Stored is one text of values that the console keeps, as it was written. A component's are listed lowest first.
 type Stored struct {
 	Origin Origin `json:"origin"`
-	Text   string `json:"text"`
+	// Priority is that of a value set.
+	Priority int    `json:"priority,omitempty"`
+	Text     string `json:"text"`
 }
 
 // Piece is a part of a string in stored values.
@@ -115,10 +117,11 @@ func References(text string) (references []Reference) {
 // HasReferences reports whether a text of stored values needs a runner to fill it.
 func HasReferences(text string) bool { return len(References(text)) > 0 }
 
-// FieldsIn lists the fields of the record that a text of stored values has placeholders for.
+// FieldsIn lists the fields of the record, labels among them, that a text of stored values has placeholders for.
 func FieldsIn(text string) (fields []Field) {
 	for _, piece := range formsIn(text) {
-		if field := Field(piece.Name()); slices.Contains(Fields, field) {
+		field := Field(piece.Name())
+		if _, isLabel := field.Label(); isLabel || slices.Contains(Fields, field) {
 			fields = append(fields, field)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
@@ -71,16 +72,16 @@ func addClusterPage(v *visit) error {
 }
 
 func addCluster(v *visit) error {
-	id, err := v.Clusters.Add(v.ctx, v.Actor, cluster.Record{
+	added, err := v.Changes.AddCluster(v.ctx, v.Actor, cluster.Record{
 		Name: v.Field("clusterName"), Provider: values.Provider(v.Field("cloudProvider")), Region: v.Field("region"),
 		AccountID: v.Field("accountID"), ProjectID: v.Field("projectID"),
-	})
+	}, changeset.Options{})
 	if v.refused(err) {
 		return v.render("add-cluster", nil)
 	} else if err != nil {
 		return err
 	}
-	return v.redirect("/clusters/" + id.String() + "/settings")
+	return v.redirect("/clusters/" + added.Clusters[0].After.ID.String() + "/settings")
 }
 
 func statusPage(v *visit) error { return v.render("status", nil) }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
@@ -105,7 +106,7 @@ func saveSettings(v *visit) error {
 	}
 	if err == nil {
 		view.BaseRevision = saved.Revision
-		err = v.Clusters.Change(v.ctx, v.Actor, v.Cluster.ID, patch)
+		_, err = v.Changes.ChangeCluster(v.ctx, v.Actor, v.Cluster.ID, patch, changeset.Options{})
 	}
 	switch rejected, isRejected := errors.AsType[*settings.RejectedError](err); {
 	case err == nil && saved.Revision == opened && len(patch.Fields) == 0:

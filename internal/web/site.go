@@ -10,12 +10,14 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // OIDCCallbackPath is where the provider sends people back to.
@@ -27,6 +29,8 @@ type Site struct {
 	Releases *store.Releases
 	Clusters *cluster.Store
 	Settings *settings.Store
+	Sets     *valueset.Store
+	Changes  *changeset.Service
 	Fleet    *fleet.Fleet
 	Commands *command.Service
 	Runs     *run.Service

@@ -68,7 +68,7 @@ var phrases = compile([][2]string{
 	{`Set @ in its record`, "Fill in @ in Settings"},
 	{`with another @\. Change that with PATCH \S+\.`, "with another @. Change that in its Settings."},
 	{`DELETE /api/v1/clusters/(?:\{its ID\}|\S+)/binding undoes`, "Unbind, in that record's Settings, undoes"},
-	{`have changed since baseRevision\. Read them again`, "have changed since you opened this page. Open it again"},
+	{`changed since baseRevision\. Read (?:them|it) again`, "changed since you opened this page. Open it again"},
 	{`^cursor is not one that this list returned\..*`, "This link is damaged. Open the list again."},
 	{"Add it in the console, or with `[^`]+`,", "Add it with Add a cluster,"},
 	{`Leave out clusterID`, "Leave Cluster empty"},

@@ -37,7 +37,7 @@ func (q *Queries) ClusterDelete(ctx context.Context, id uuid.UUID) (string, erro
 }
 
 const clusterGet = `-- name: ClusterGet :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE id = $1
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE id = $1
 `
 
 func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -67,12 +67,15 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 		&i.NaNamespace,
 		&i.WaRelease,
 		&i.WaNamespace,
+		&i.Labels,
+		&i.Selectable,
+		&i.ValueSets,
 	)
 	return i, err
 }
 
 const clusterGetByBinding = `-- name: ClusterGetByBinding :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE kube_system_uid = $1::text
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE kube_system_uid = $1::text
 `
 
 func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string) (Cluster, error) {
@@ -102,6 +105,9 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 		&i.NaNamespace,
 		&i.WaRelease,
 		&i.WaNamespace,
+		&i.Labels,
+		&i.Selectable,
+		&i.ValueSets,
 	)
 	return i, err
 }
@@ -120,9 +126,9 @@ func (q *Queries) ClusterHold(ctx context.Context, id uuid.UUID) (uuid.UUID, err
 
 const clusterInsert = `-- name: ClusterInsert :execrows
 INSERT INTO cluster (id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id,
-    na_release, na_namespace, wa_release, wa_namespace)
+    na_release, na_namespace, wa_release, wa_namespace, labels, value_sets)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
-    $10, $11, $12, $13)
+    $10, $11, $12, $13, $14, coalesce($15::bigint[], '{}'))
 ON CONFLICT (id) DO NOTHING
 `
 
@@ -140,6 +146,8 @@ type ClusterInsertParams struct {
 	NaNamespace       string
 	WaRelease         string
 	WaNamespace       string
+	Labels            []byte
+	ValueSets         []int64
 }
 
 func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (int64, error) {
@@ -157,6 +165,8 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 		arg.NaNamespace,
 		arg.WaRelease,
 		arg.WaNamespace,
+		arg.Labels,
+		arg.ValueSets,
 	)
 	if err != nil {
 		return 0, err
@@ -165,7 +175,7 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterList = `-- name: ClusterList :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid) AND ($3::text = '' OR provider = $3)
   AND ($4::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower($4)) > 0)
 ORDER BY name, id LIMIT $5
@@ -218,6 +228,9 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 			&i.NaNamespace,
 			&i.WaRelease,
 			&i.WaNamespace,
+			&i.Labels,
+			&i.Selectable,
+			&i.ValueSets,
 		); err != nil {
 			return nil, err
 		}
@@ -230,7 +243,7 @@ func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Clu
 }
 
 const clusterListByName = `-- name: ClusterListByName :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
 
 type ClusterListByNameParams struct {
@@ -271,6 +284,9 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.NaNamespace,
 			&i.WaRelease,
 			&i.WaNamespace,
+			&i.Labels,
+			&i.Selectable,
+			&i.ValueSets,
 		); err != nil {
 			return nil, err
 		}
@@ -283,7 +299,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 }
 
 const clusterListByRisk = `-- name: ClusterListByRisk :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid)
   AND $3::int = CASE WHEN settings->'nodeOverlays' IS NOT NULL THEN 2 WHEN settings->>'preRunCommand' <> '' THEN 1 ELSE 0 END
   AND ($4::uuid IS NULL OR id = $4)
@@ -338,6 +354,9 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 			&i.NaNamespace,
 			&i.WaRelease,
 			&i.WaNamespace,
+			&i.Labels,
+			&i.Selectable,
+			&i.ValueSets,
 		); err != nil {
 			return nil, err
 		}
@@ -350,7 +369,7 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 }
 
 const clusterListForCommands = `-- name: ClusterListForCommands :many
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, signing_key.id, signing_key.secret, signing_key.created_at,
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, cluster.labels, cluster.selectable, cluster.value_sets, signing_key.id, signing_key.secret, signing_key.created_at,
     (SELECT coalesce(sum(release.revision), 0) FROM release)::bigint AS catalog_revision
 FROM cluster, signing_key
 WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key)
@@ -397,6 +416,9 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.Cluster.NaNamespace,
 			&i.Cluster.WaRelease,
 			&i.Cluster.WaNamespace,
+			&i.Cluster.Labels,
+			&i.Cluster.Selectable,
+			&i.Cluster.ValueSets,
 			&i.SigningKey.ID,
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
@@ -413,7 +435,7 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 }
 
 const clusterLock = `-- name: ClusterLock :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace FROM cluster WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -443,6 +465,9 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 		&i.NaNamespace,
 		&i.WaRelease,
 		&i.WaNamespace,
+		&i.Labels,
+		&i.Selectable,
+		&i.ValueSets,
 	)
 	return i, err
 }
@@ -473,8 +498,8 @@ func (q *Queries) ClusterUpdateConfiguration(ctx context.Context, arg ClusterUpd
 const clusterUpdateRecord = `-- name: ClusterUpdateRecord :exec
 UPDATE cluster SET project_id = $1, location = $2, identity = $3, provider_cluster_id = $4,
     na_release = $5, na_namespace = $6, wa_release = $7, wa_namespace = $8,
-    record_revision = $9
-WHERE id = $10
+    labels = $9, record_revision = $10
+WHERE id = $11
 `
 
 type ClusterUpdateRecordParams struct {
@@ -486,6 +511,7 @@ type ClusterUpdateRecordParams struct {
 	NaNamespace       string
 	WaRelease         string
 	WaNamespace       string
+	Labels            []byte
 	RecordRevision    int64
 	ID                uuid.UUID
 }
@@ -500,6 +526,7 @@ func (q *Queries) ClusterUpdateRecord(ctx context.Context, arg ClusterUpdateReco
 		arg.NaNamespace,
 		arg.WaRelease,
 		arg.WaNamespace,
+		arg.Labels,
 		arg.RecordRevision,
 		arg.ID,
 	)

@@ -64,6 +64,9 @@ type Cluster struct {
 	NaNamespace       string
 	WaRelease         string
 	WaNamespace       string
+	Labels            []byte
+	Selectable        []byte
+	ValueSets         []int64
 }
 
 type ClusterEdit struct {
@@ -158,4 +161,24 @@ type SigningKey struct {
 
 type TerraformCluster struct {
 	ClusterID uuid.UUID
+}
+
+type ValueSet struct {
+	Name       string
+	RevisionID int64
+}
+
+type ValueSetRevision struct {
+	ID           int64
+	Name         string
+	Revision     int64
+	Selector     string
+	Priority     int32
+	NaValues     string
+	WaValues     string
+	Deleted      bool
+	Changed      []string
+	RestoredFrom *int64
+	Author       string
+	CreatedAt    time.Time
 }

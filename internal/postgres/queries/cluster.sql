@@ -1,8 +1,8 @@
 -- name: ClusterInsert :execrows
 INSERT INTO cluster (id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id,
-    na_release, na_namespace, wa_release, wa_namespace)
+    na_release, na_namespace, wa_release, wa_namespace, labels, value_sets)
 VALUES (@id, @name, @provider, @region, @account_id, @project_id, @location, @identity, @provider_cluster_id,
-    @na_release, @na_namespace, @wa_release, @wa_namespace)
+    @na_release, @na_namespace, @wa_release, @wa_namespace, @labels, coalesce(@value_sets::bigint[], '{}'))
 ON CONFLICT (id) DO NOTHING;
 
 -- name: ClusterGet :one
@@ -30,7 +30,7 @@ SELECT * FROM cluster WHERE name = @name AND provider = @provider ORDER BY id;
 -- name: ClusterUpdateRecord :exec
 UPDATE cluster SET project_id = @project_id, location = @location, identity = @identity, provider_cluster_id = @provider_cluster_id,
     na_release = @na_release, na_namespace = @na_namespace, wa_release = @wa_release, wa_namespace = @wa_namespace,
-    record_revision = @record_revision
+    labels = @labels, record_revision = @record_revision
 WHERE id = @id;
 
 -- name: ClusterUpdateSettings :exec

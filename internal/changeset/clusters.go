@@ -1,0 +1,224 @@
+package changeset
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
+)
+
+// batchSize is how many clusters are in memory at a time, beside those that the request names.
+const batchSize = 100
+
+// change is a request in progress.
+type change struct {
+	*Service
+	actor     auth.Actor
+	request   Request
+	published catalog.Catalog
+	// checked holds the fingerprint that each cluster had when it was checked, and report what those checks found.
+	checked map[uuid.UUID]uint64
+	report  preview.Report
+}
+
+// pass is one walk through the clusters that a change reaches. The check makes one, and the transaction another.
+type pass struct {
+	*change
+	queries *db.Queries
+	// read returns the rows of some clusters, and may lock them.
+	read    func(context.Context, []uuid.UUID) ([]db.Cluster, error)
+	outcome Outcome
+	// next holds every set as the change leaves it.
+	next valueset.Sets
+	// ids are the clusters to look at, in the order of locking, and edits the places of some in the request.
+	ids   []uuid.UUID
+	edits map[uuid.UUID]int
+}
+
+func (c *change) newPass(ctx context.Context, queries *db.Queries) (_ *pass, err error) {
+	p := &pass{change: c, queries: queries, read: queries.ClusterListByID, edits: map[uuid.UUID]int{}}
+	if p.outcome.Sets, p.next, err = c.editSets(ctx, queries); err != nil {
+		return nil, err
+	}
+	if p.ids, err = reachedBy(ctx, queries, p.outcome.Sets); err != nil {
+		return nil, err
+	}
+	p.outcome.Clusters = make([]ClusterResult, len(c.request.Clusters))
+	for i, edit := range c.request.Clusters {
+		if _, repeated := p.edits[edit.ID]; repeated {
+			return nil, c.request.blame(blameOf(edit, ""), errRepeated)
+		}
+		p.edits[edit.ID], p.ids = i, append(p.ids, edit.ID)
+	}
+	slices.SortFunc(p.ids, func(a, b uuid.UUID) int { return bytes.Compare(a[:], b[:]) })
+	p.ids = slices.Compact(p.ids)
+	return p, nil
+}
+
+func blameOf(edit ClusterEdit, name string) EditError {
+	if edit.Record != nil {
+		name = edit.Record.Name
+	}
+	return EditError{Cluster: edit.ID, name: fmt.Sprintf("Cluster %.80q", cmp.Or(name, edit.ID.String()))}
+}
+
+// target is one cluster that a change reaches.
+type target struct {
+	ClusterResult
+	patch cluster.Patch
+	// findings are those of the edit of its settings.
+	findings []check.Finding
+	// valuesDiffer means that it gets other values from sets or labels.
+	valuesDiffer bool
+}
+
+// eachBatch calls visit with the clusters that the change reaches, and counts them into the outcome.
+// looked is how many have been read so far, those that the change leaves alone included.
+func (p *pass) eachBatch(ctx context.Context, visit func(targets []target, looked int) error) error {
+	looked := 0
+	for ids := range slices.Chunk(p.ids, batchSize) {
+		rows, err := p.read(ctx, ids)
+		if err != nil {
+			return fmt.Errorf("read clusters: %w", err)
+		}
+		var targets []target
+		for _, id := range ids {
+			var found *settings.Stored
+			if len(rows) > 0 && rows[0].ID == id {
+				stored, err := p.settings.FromRow(ctx, p.queries, rows[0])
+				if err != nil {
+					return err
+				}
+				found, rows = &stored, rows[1:]
+			}
+			if targets, err = p.addTarget(targets, id, found); err != nil {
+				return err
+			}
+		}
+		looked += len(ids)
+		if err := visit(targets, looked); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pass) addTarget(targets []target, id uuid.UUID, found *settings.Stored) ([]target, error) {
+	edit := ClusterEdit{ID: id}
+	at, isNamed := p.edits[id]
+	if isNamed {
+		edit = p.request.Clusters[at]
+	} else if found == nil {
+		return targets, nil // It has just been deleted.
+	}
+	t, err := p.edit(edit, found)
+	if err != nil {
+		return nil, p.request.blame(blameOf(edit, t.Before.Name), err)
+	}
+	if isNamed {
+		p.outcome.Clusters[at] = t.ClusterResult
+	}
+	if !t.Changed() && !t.setsMove() {
+		return targets, nil
+	}
+	if p.outcome.Affected++; t.valuesDiffer {
+		p.outcome.Changed++
+	}
+	return append(targets, t), nil
+}
+
+// edit works out what becomes of a cluster. found is nil if there is none.
+func (p *pass) edit(edit ClusterEdit, found *settings.Stored) (t target, err error) {
+	switch t.patch = edit.Patch; {
+	case found != nil:
+		t.Before = *found
+	case edit.Record == nil:
+		return t, cluster.ErrNotFound
+	default:
+		if t.Before.Cluster, err = cluster.New(*edit.Record); err != nil {
+			return t, err
+		}
+		t.Added = true
+	}
+	if edit.BaseRevision != nil && *edit.BaseRevision != t.Before.Revision {
+		return t, settings.ErrStaleRevision
+	}
+	if t.Deleted = edit.Delete; t.Deleted {
+		return t, nil
+	}
+	if edit.Record != nil && edit.Replace {
+		t.patch = t.Before.PatchTo(*edit.Record)
+	} else if edit.Record != nil {
+		if err := t.Before.CheckAgrees(*edit.Record); err != nil {
+			return t, err
+		}
+	}
+	t.After = t.Before
+	if t.After.Record, err = t.Before.Patched(t.patch); err != nil {
+		return t, err
+	}
+	t.RecordChanged = t.After.RecordRevision != t.Before.RecordRevision
+	if t.Added && len(t.After.Labels) > 0 || !maps.Equal(t.Before.Labels, t.After.Labels) {
+		if err := MayChangeSets(p.actor); err != nil {
+			return t, err
+		}
+	}
+	t.After.Sets = p.next.Matching(t.After.Selectable())
+	if err := p.editSettings(&t, edit); err != nil {
+		return t, err
+	}
+	t.valuesDiffer = t.After.Resolve(p.published).SharedEdit(t.Before.Resolve(p.published)) != ""
+	return t, nil
+}
+
+func (p *pass) editSettings(t *target, edit ClusterEdit) error {
+	if edit.Settings == nil {
+		return nil
+	}
+	edited, findings, err := edit.Settings(t.After, p.published)
+	if err != nil || edited.Equal(t.Before.Settings) {
+		return err
+	}
+	t.After.Settings, t.findings, t.SettingsChanged = edited, findings, true
+	t.After.Revision++
+	return edited.Validate(p.published)
+}
+
+// setsMove reports whether its row has to name other revisions of sets.
+func (t target) setsMove() bool {
+	return !slices.EqualFunc(t.Before.Sets, t.After.Sets, func(a, b valueset.Set) bool {
+		return a.Name == b.Name && a.Revision == b.Revision
+	})
+}
+
+// needsCheck is false for a bare new record, which has to exist before it can be given what its sets need.
+func (t target) needsCheck() bool {
+	return t.SettingsChanged || t.valuesDiffer && (!t.Added || len(t.After.Labels) > 0)
+}
+
+var fingerprintSeed = maphash.MakeSeed()
+
+// fingerprint changes whenever another save has changed what a check of the cluster reads.
+func (t target) fingerprint() uint64 {
+	var hash maphash.Hash
+	hash.SetSeed(fingerprintSeed)
+	_, _ = fmt.Fprintln(&hash, t.Before.Incarnation, t.Before.Revision, t.Before.RecordRevision, t.Before.Sets.IDs())
+	for _, set := range t.After.Sets {
+		_, _ = fmt.Fprintln(&hash, set.Name, set.Revision)
+	}
+	return hash.Sum64()
+}

@@ -1,0 +1,94 @@
+package changeset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
+)
+
+// editSets returns what the request does to each set that it names, and all the sets that it leaves.
+func (c *change) editSets(ctx context.Context, queries *db.Queries) (results []SetResult, next valueset.Sets, err error) {
+	current, err := c.sets.Current(ctx, queries)
+	if err != nil {
+		return nil, nil, err
+	}
+	next = current
+	for i, edit := range c.request.Sets {
+		result, err := c.editSet(ctx, queries, edit, current)
+		if slices.ContainsFunc(c.request.Sets[:i], func(other SetEdit) bool { return other.Name == edit.Name }) {
+			err = errRepeated
+		}
+		if err != nil {
+			return nil, nil, c.request.blame(EditError{Set: edit.Name, name: fmt.Sprintf("Value set %.80q", edit.Name)}, err)
+		}
+		results, next = append(results, result), next.With(result.After)
+	}
+	if len(next) > valueset.MaxCount {
+		return nil, nil, refusal.Invalid.Errorf("A console may have %d value sets. Merge some, or delete one first.",
+			valueset.MaxCount)
+	}
+	return results, next, nil
+}
+
+var errRepeated = refusal.Invalid.Errorf("It is given twice.")
+
+func (c *change) editSet(ctx context.Context, queries *db.Queries, edit SetEdit, current valueset.Sets,
+) (SetResult, error) {
+	before, exists := current.Find(edit.Name)
+	after := valueset.Set{Name: edit.Name, Deleted: edit.Content == nil, RestoredFrom: edit.RestoredFrom, Author: c.actor.Name}
+	switch {
+	case after.Deleted && !exists:
+		return SetResult{}, valueset.ErrNotFound
+	case !after.Deleted:
+		after.Content = *edit.Content
+	}
+	if err := cmp.Or(valueset.ValidateName(edit.Name), after.Validate()); err != nil {
+		return SetResult{}, err
+	}
+	// A set that is made again goes on counting from its deletion.
+	newest := before.Revision
+	if !exists {
+		var err error
+		if newest, err = queries.ValueSetRevisionNewest(ctx, edit.Name); err != nil {
+			return SetResult{}, fmt.Errorf("read the revisions of value set %s: %w", edit.Name, err)
+		}
+	}
+	if base := edit.BaseRevision; base != nil && *base != before.Revision && *base != newest {
+		return SetResult{}, ErrStaleSet
+	}
+	after.Revision, after.Changed = newest+1, before.Content.Changed(after.Content)
+	if exists && len(after.Changed) == 0 && !after.Deleted && edit.RestoredFrom == nil {
+		after = before
+	}
+	return SetResult{before, after}, nil
+}
+
+// reachedBy returns the clusters that have one of the changed sets, or would have.
+func reachedBy(ctx context.Context, queries *db.Queries, results []SetResult) ([]uuid.UUID, error) {
+	paths, had := []string{"0 == 1"}, []int64{}
+	for _, result := range results {
+		if !result.Changed() {
+			continue
+		}
+		if had = append(had, result.Before.ID); !result.After.Deleted {
+			paths = append(paths, "("+result.After.Selector.JSONPath()+")")
+		}
+	}
+	if len(had) == 0 {
+		return nil, nil
+	}
+	ids, err := queries.ClusterListReached(ctx,
+		db.ClusterListReachedParams{Path: strings.Join(paths, " || "), RevisionIds: had})
+	if err != nil {
+		return nil, fmt.Errorf("list the clusters that value sets reach: %w", err)
+	}
+	return ids, nil
+}
