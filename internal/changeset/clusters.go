@@ -162,6 +162,7 @@ func (p *pass) edit(edit ClusterEdit, found *settings.Stored) (t target, err err
 	}
 	if edit.Record != nil && edit.Replace {
 		t.patch = t.Before.PatchTo(*edit.Record)
+		t.patch.BaseRevision = edit.Patch.BaseRevision
 	} else if edit.Record != nil {
 		if err := t.Before.CheckAgrees(*edit.Record); err != nil {
 			return t, err

@@ -54,7 +54,7 @@ func Parse(text string) (Set, error) {
 // ParseEdits reads the arguments that kubectl label takes: key=value sets a label, and key- removes one.
 func ParseEdits(words []string) (Edits, error) { return parseEdits(strings.Join(words, " "), true) }
 
-var editWord = regexp.MustCompile(`[^,\s]+`)
+var editWord = regexp.MustCompile(`[^,\s\x{FEFF}]+`)
 
 func parseEdits(text string, mayRemove bool) (Edits, error) {
 	edits := Edits{}
