@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -184,6 +185,27 @@ func TestAHarmlessSaveDuringACheckIsKeptAndCountsOnce(t *testing.T) {
 	require.Equal(t, "a, b", outcome.Values[0].Clusters.String())
 	require.Equal(t, appends, *f.stored("a").Settings.WAValues)
 	require.Equal(t, []string{"base"}, f.layers("b"))
+}
+
+func TestASaveOfSettingsIsCheckedAgainIfASetArrivesMeanwhile(t *testing.T) {
+	t.Parallel()
+	f := start(t, "a team=x")
+	set := f.save("base", "team=y", notAList).Sets[0].After
+	// This stands for the transaction of a change that gives the cluster the set.
+	tx, err := f.DB.Pool.Begin(t.Context())
+	require.NoError(t, err)
+	defer func() { _ = tx.Rollback(t.Context()) }()
+	_, err = tx.Exec(t.Context(), "UPDATE cluster SET value_sets = $1", []int64{set.ID})
+	require.NoError(t, err)
+
+	replies := make(chan apptest.Reply)
+	go func() { replies <- f.Call("POST", f.path("a")+"/setting", object{"waValues": appends}) }()
+	require.Eventually(t, func() (waits bool) {
+		const query = "SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+		return f.DB.Pool.QueryRow(t.Context(), query).Scan(&waits) == nil && waits
+	}, time.Minute, 5*time.Millisecond)
+	require.NoError(t, tx.Commit(t.Context()))
+	(<-replies).Expect(422, "adds to a list")
 }
 
 func TestEveryClusterHasTheSetsThatMatchItAfterRacingChanges(t *testing.T) {

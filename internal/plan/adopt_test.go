@@ -92,6 +92,10 @@ func TestAdoptionChoosesOneReleaseOrSaysWhyNot(t *testing.T) {
 			one("1.2.0"), func(asked *plan.Request) { asked.Desired.ImageSource = "mirror.example.com" },
 			[]string{"adopts a/karpenter", "an upgrade may change it: the image source"},
 		},
+		"HasASet": {
+			one("1.2.0"), func(asked *plan.Request) { asked.Desired.Components[0].Sets = []values.Stored{{Text: "a: ${env:B}"}} },
+			[]string{"adopts a/karpenter", "an upgrade may change it: the value sets"},
+		},
 		"HasReferences": {
 			one("1.2.0"), func(asked *plan.Request) { asked.Desired.Components[0].Values = "a: ${env:B}" },
 			[]string{"refused:", "have references"},
