@@ -22,8 +22,9 @@ var leadingName = regexp.MustCompile(`^[\w-]+`)
 
 // Apply returns the normalized text that a finding is about, with the finding fixed. It reports false if there is no
 // fix, if it would replace something else that was written, or if it cannot be sure of the result.
+// A finding in a value set has none: the text is a cluster's own.
 func Apply(text string, record values.Record, finding check.Finding) (string, bool) {
-	if finding.Suggestion == "" && finding.Code != check.Overwritten || finding.Line == 0 {
+	if finding.Suggestion == "" && finding.Code != check.Overwritten || finding.Line == 0 || finding.Set != "" {
 		return "", false
 	}
 	offset := offsetOf(text, finding.Line, finding.Column)

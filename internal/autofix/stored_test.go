@@ -68,6 +68,10 @@ func TestFixWorksOnStoredValues(t *testing.T) {
 			fixed, ok := autofix.Apply(test.before, record, findings[0])
 			require.Equal(t, test.after, fixed, "%+v", findings[0])
 			require.Equal(t, test.after != noFix, ok)
+
+			findings[0].Set = "base"
+			_, ok = autofix.Apply(test.before, record, findings[0])
+			require.False(t, ok, "the same finding in a value set is not the cluster's to fix")
 		})
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -46,9 +45,7 @@ func (s *subject) reported(path values.Path) bool {
 	}
 	at, value := s.atPath(path), s.atNode(s.written.document, s.written.entry(path), s.written.entry(path).value)
 	return slices.ContainsFunc(s.findings, func(finding Finding) bool {
-		found := shell.Position{Line: finding.Line, Column: finding.Column}
-		return finding.Severity != Info && finding.Field == at.field && finding.Path == at.path &&
-			(found == at.at || found == value.at)
+		return finding.Severity != Info && finding.Path == at.path && (at.has(finding) || value.has(finding))
 	})
 }
 
@@ -107,8 +104,13 @@ func (c *checker) checkCharts(comp component.Name, release component.Release, ch
 
 	var err error
 	if preview.Effective, err = target.Effective(s.layers.Around(written.tree)); err != nil {
-		s.renderFailed(err)
+		if !c.valuesOnly {
+			s.renderFailed(err)
+		}
 		preview.Effective = values.Tree{}
+		return preview
+	}
+	if c.valuesOnly {
 		return preview
 	}
 	preview.Origins = s.layers.Origins(written.each, preview.Effective)

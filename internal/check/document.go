@@ -28,6 +28,9 @@ var (
 // document is one text of values for one chart, with the place of each in the setting that wrote it.
 type document struct {
 	layer values.Origin
+	// set names the value set that the text is from, if any, and priority is that set's.
+	set      string
+	priority int
 	// field is that setting, and within its text. Stored values are all of it, and their variable has no name.
 	field    Field
 	within   string
@@ -168,7 +171,7 @@ func (d *document) source(node *yaml.Node) int {
 
 // at returns the place of an offset in the setting's text.
 func (d *document) at(offset int) place {
-	return place{field: d.field, at: shell.PositionAt(d.within, offset)}
+	return place{field: d.field, set: d.set, at: shell.PositionAt(d.within, offset)}
 }
 
 // start returns the place of the whole text, or nowhere if nothing was written.

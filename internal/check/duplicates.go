@@ -30,7 +30,7 @@ func (s *subject) duplicate(object manifest.Object, duplicate manifest.Duplicate
 		isCopied := func(path values.Path) bool { return includes(copied, valueAt(path, s.effective)) }
 		if at := slices.IndexFunc(unclaimed, isCopied); at >= 0 {
 			entry := unclaimed[at]
-			unclaimed, source = slices.Delete(unclaimed, at, at+1), s.withLayer(entry[:len(entry)-1])
+			unclaimed, source = slices.Delete(unclaimed, at, at+1), s.listWithLayer(entry)
 			if own == nil && s.wrote(entry) {
 				own = entry
 			}
@@ -90,6 +90,14 @@ func (s *subject) holdersOf(key any) (paths []values.Path) {
 		}
 	}
 	return paths
+}
+
+// listWithLayer names an item's list, and the layer that wrote the item.
+func (s *subject) listWithLayer(item values.Path) string {
+	if s.wrote(item) {
+		return fmt.Sprintf("%.120s in the %s layer", item[:len(item)-1], s.written.entry(item).in.layer)
+	}
+	return s.withLayer(item[:len(item)-1])
 }
 
 // withLayer names a value and its layer. What is within a list has the list's.

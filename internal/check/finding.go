@@ -2,7 +2,9 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 )
@@ -43,6 +45,7 @@ type Finding struct {
 
 	Path       string // The dotted path of a Helm value.
 	Suggestion string // The path that was probably meant.
+	OtherSet   string // The second value set of a conflict.
 }
 
 func (f Field) title() string {
@@ -73,6 +76,16 @@ func (f Finding) Placed() string {
 		return fmt.Sprintf("In %s: %s", text, f.Message)
 	}
 	return fmt.Sprintf("In %s, at line %d, column %d: %s", text, f.Line, f.Column, f.Message)
+}
+
+var fieldOrder = []Field{PreRun, PostRun, NAValues, WAValues, ""}
+
+// ComparePlace orders findings by their texts, a cluster's own before its sets', and then by position.
+func (f Finding) ComparePlace(other Finding) int {
+	return cmp.Or(
+		slices.Index(fieldOrder, f.Field)-slices.Index(fieldOrder, other.Field), cmp.Compare(f.Set, other.Set),
+		cmp.Compare(f.Line, other.Line), cmp.Compare(f.Column, other.Column),
+	)
 }
 
 // IsError reports whether the finding stops a save.

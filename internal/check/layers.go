@@ -65,8 +65,8 @@ func (c *checker) merge(target Layered, documents []*document) merged {
 		if len(d.tree) > 0 || d.faulty {
 			c.lay(&all, target.Chart, d)
 		}
-		// A finding with no path of its own points at the highest text.
-		if d.field != "" {
+		// A finding with no path of its own points at the cluster's highest text. No set is known to be at fault.
+		if d.field != "" && d.set == "" {
 			all.layer, all.field, all.within, all.variable = d.layer, d.field, d.within, d.variable
 		}
 	}
@@ -90,7 +90,7 @@ func (c *checker) lay(all *merged, chart Chart, d *document) {
 	all.tree = loader.MergeMaps(all.tree, tree)
 	isGone := func(path values.Path) bool {
 		_, stays := path.Lookup(all.tree)
-		return !stays || sets(d.tree, path)
+		return !stays || path.SetIn(d.tree)
 	}
 	all.entries = slices.DeleteFunc(all.entries, func(found entry) bool { return isGone(found.path) })
 	all.unfilled = slices.DeleteFunc(all.unfilled, func(found unfilled) bool { return isGone(found.path) })
@@ -103,19 +103,6 @@ func (c *checker) lay(all *merged, chart Chart, d *document) {
 	}
 	all.each = append(all.each, values.Layer{Origin: d.layer, Tree: tree})
 	all.generated, all.faulty = d.generated, all.faulty || d.faulty
-}
-
-// sets reports whether a tree has a value at a path, or one that replaces a map on the way to it.
-func sets(tree values.Tree, path values.Path) bool {
-	for _, key := range path {
-		value, found := tree[key]
-		child, isMap := value.(values.Tree)
-		if !isMap {
-			return found
-		}
-		tree = child
-	}
-	return true
 }
 
 // appended returns a document's tree with the whole list in the place of each key+, and where that moves its paths.
@@ -157,7 +144,7 @@ func (c *checker) appended(all *merged, chart Chart, d *document) (values.Tree, 
 	}
 }
 
-// hidden reports the stored values that Pre Run's variable takes the place of.
+// hidden reports the cluster's stored values that Pre Run's variable takes the place of. To override a set is normal.
 func (c *checker) hidden(all *merged, upper *document) {
 	if upper.isStored() {
 		return
@@ -167,8 +154,10 @@ func (c *checker) hidden(all *merged, upper *document) {
 		_, isMap := value.(values.Tree)
 		_, isList := value.([]any)
 		repeats := found && (reflect.DeepEqual(own, value) || isList && truthy(value) && includes(own, value))
-		if !isMap && !repeats && sets(upper.tree, path) && !c.full(Overridden) {
-			at := slices.IndexFunc(all.entries, func(found entry) bool { return slices.Equal(found.path, path) })
+		if !isMap && !repeats && path.SetIn(upper.tree) && !c.full(Overridden) {
+			at := slices.IndexFunc(all.entries, func(found entry) bool {
+				return found.in.set == "" && slices.Equal(found.path, path)
+			})
 			if at >= 0 {
 				c.add(all.entries[at].place(path).finding(Warning, Overridden,
 					"Pre Run hides this stored value: %s sets %.120s too, and is the higher layer. "+
@@ -182,4 +171,15 @@ func (c *checker) hidden(all *merged, upper *document) {
 // setBelow reports whether any text but the highest that has a path gives it a value.
 func (m merged) setBelow(path values.Path) bool {
 	return slices.ContainsFunc(m.each, func(layer values.Layer) bool { return valueAt(path, layer.Tree) != nil })
+}
+
+// writersOf returns the entry of each text that has a share in the list at a path, lowest first.
+// All but the first add to it.
+func (m merged) writersOf(list values.Path) (writers []entry) {
+	for _, found := range m.entries {
+		if slices.Equal(found.path, list) {
+			writers = append(writers, found)
+		}
+	}
+	return writers
 }

@@ -130,7 +130,7 @@ func (s *subject) listReplaced(path values.Path, lower []any, value any) {
 	if len(lost) == 0 {
 		return
 	}
-	finding := s.atPath(path).finding(Warning, ListReplaced,
+	finding := s.atReplacement(path).finding(Warning, ListReplaced,
 		"A list replaces the one below it, so %s loses %s. Repeat in your list whatever you still want.",
 		path, strings.Join(lost, ", "))
 	if s.isStored(path) && len(list) > 0 {
@@ -140,11 +140,19 @@ func (s *subject) listReplaced(path values.Path, lower []any, value any) {
 	s.add(finding)
 }
 
+// atReplacement returns the place of the text that replaces a list, to which higher ones may have added.
+func (s *subject) atReplacement(list values.Path) place {
+	if writers := s.written.writersOf(list); len(writers) > 1 {
+		return writers[0].place(list)
+	}
+	return s.atPath(list)
+}
+
 // termReplaced is for a list of alternatives, where repeating the default as an entry of its own would let
 // pods onto more nodes.
 func (s *subject) termReplaced(path values.Path, lower any, terms []any) {
 	if slices.ContainsFunc(terms, func(own any) bool { return !includes(own, lower) }) {
-		s.add(s.atPath(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. A node has to match only one term, "+
+		s.add(s.atReplacement(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. A node has to match only one term, "+
 			"so add what you still want to the expressions of each of your terms, and not as a term of its own.", path, itemName(lower)))
 	}
 }

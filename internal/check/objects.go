@@ -129,8 +129,7 @@ func (s *subject) invalid(object manifest.Object, problem manifest.Problem) (har
 	at.unknown = false
 	// One value often reaches several objects.
 	if slices.ContainsFunc(s.findings, func(other Finding) bool {
-		return other.Code == InvalidKubernetes && other.Field == at.field &&
-			other.Line == at.at.Line && other.Column == at.at.Column
+		return other.Code == InvalidKubernetes && at.has(other)
 	}) {
 		return false
 	}

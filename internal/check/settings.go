@@ -29,6 +29,8 @@ type Draft struct {
 	Targets map[component.Name]Target
 	// Nodes is nil if the cluster has never reported any.
 	Nodes []placement.Node
+	// Skipped are the components that are neither checked nor previewed.
+	Skipped []component.Name
 }
 
 // Target is the chart that a component would get.
@@ -80,6 +82,8 @@ type Preview struct {
 	// Customer holds those of Pre Run, and Written both, merged.
 	Stored            []values.Layer
 	Customer, Written values.Tree
+	// Texts holds the stored values and then Pre Run's, with placeholders filled and each key+ as it is written.
+	Texts []values.Layer
 	// Unsure means that some values could not be read, or are known only to a run. They are then left out.
 	Unsure bool
 	// StoredInError means that the stored values cannot be read or filled, so that a run would be refused.
@@ -104,6 +108,10 @@ type checker struct {
 	allowance int
 	// inRun means that the values are a run's own, on the user's machine. They may then be larger, and hold templates.
 	inRun bool
+	// noCluster means that a value set's text is checked by itself, so that no placeholder is filled.
+	noCluster bool
+	// valuesOnly means that the values are merged, and nothing is rendered.
+	valuesOnly bool
 }
 
 func newChecker(ctx context.Context, text string) (c *checker, done func()) {
@@ -116,12 +124,27 @@ func newChecker(ctx context.Context, text string) (c *checker, done func()) {
 func Settings(ctx context.Context, draft Draft) Result {
 	c, done := newChecker(ctx, shell.Normalize(draft.PreRun))
 	defer done()
+	return c.settings(draft)
+}
+
+// Previews returns those of Settings with only their values, and no origins. It renders nothing, so it is quick.
+func Previews(ctx context.Context, draft Draft) map[component.Name]Preview {
+	c, done := newChecker(ctx, shell.Normalize(draft.PreRun))
+	defer done()
+	c.valuesOnly = true
+	return c.settings(draft).Previews
+}
+
+func (c *checker) settings(draft Draft) Result {
 	c.Draft = draft
 	readable := c.readPreRun()
 	c.shell(PostRun, draft.PostRun)
 
 	result := Result{Previews: map[component.Name]Preview{}}
 	for _, comp := range component.All {
+		if slices.Contains(draft.Skipped, comp) {
+			continue
+		}
 		target, hasTarget := draft.Targets[comp]
 		documents, storedRead := c.storedValues(comp, draft.Stored[comp], target.Chart)
 		written, sure := c.customerValues(comp)
@@ -133,6 +156,9 @@ func Settings(ctx context.Context, draft Draft) Result {
 		all := c.merge(charts[len(charts)-1], documents)
 		preview := c.checkCharts(comp, target.Release, charts, all, !sure || !readable || !storedRead)
 		preview.Customer, preview.StoredInError = written.tree, !storedRead || all.faulty
+		for _, d := range documents {
+			preview.Texts = append(preview.Texts, values.Layer{Origin: cmp.Or(d.layer, values.Customer), Tree: d.tree})
+		}
 		if comp == component.NA {
 			preview.TrustSubject = TrustSubject(draft.Record, preview.Workloads)
 		}
@@ -153,14 +179,9 @@ func (c *checker) unchecked(documents []*document) {
 	}
 }
 
-var fieldOrder = []Field{PreRun, PostRun, NAValues, WAValues, ""}
-
 // sorted returns the findings in the order of the texts.
 func (c *checker) sorted() []Finding {
-	slices.SortStableFunc(c.findings, func(a, b Finding) int {
-		byField := slices.Index(fieldOrder, a.Field) - slices.Index(fieldOrder, b.Field)
-		return cmp.Or(byField, cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-	})
+	slices.SortStableFunc(c.findings, Finding.ComparePlace)
 	return c.findings
 }
 
@@ -178,6 +199,7 @@ func (c *checker) add(finding Finding) {
 // place is where a finding points. Its zero value is nowhere.
 type place struct {
 	field Field
+	set   string
 	at    shell.Position
 	path  string
 	// unknown means that the value there has a stand-in for a reference.
@@ -193,7 +215,15 @@ func (p place) finding(severity Severity, code Code, format string, args ...any)
 	if p.unknown && !slices.Contains(aboutKeys, code) {
 		return Finding{}
 	}
-	return Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...), Field: p.field, Line: p.at.Line, Column: p.at.Column, Path: p.path}
+	return Finding{
+		Code: code, Severity: severity, Message: fmt.Sprintf(format, args...),
+		Field: p.field, Set: p.set, Line: p.at.Line, Column: p.at.Column, Path: p.path,
+	}
+}
+
+// has reports whether a finding points at the same character of the same text.
+func (p place) has(finding Finding) bool {
+	return finding.Field == p.field && finding.Set == p.set && finding.Line == p.at.Line && finding.Column == p.at.Column
 }
 
 func (f Finding) suggesting(suggestion string) Finding {

@@ -41,9 +41,26 @@ func (s *subject) blame(faulty func(map[string]string, error) bool) (path values
 			return path
 		}
 		path = path.Child(keys[culprit])
+		if list, isList := tree[keys[culprit]].([]any); isList && len(s.written.writersOf(path)) > 1 {
+			return s.blameItem(path, list, faulty)
+		}
 		tree, _ = tree[keys[culprit]].(values.Tree)
 	}
 	return path
+}
+
+// blameItem goes on into a list that several texts have written, so that the fault is put in the right one.
+func (s *subject) blameItem(path values.Path, list []any, faulty func(map[string]string, error) bool) values.Path {
+	unanswered := len(list) == 0
+	culprit := sort.Search(len(list)-1, func(i int) bool {
+		files, err := s.probe(s.layers.Around(path.With(s.customer, list[:i+1])))
+		unanswered = errors.Is(err, errNoAllowance)
+		return unanswered || faulty(files, err)
+	})
+	if unanswered {
+		return path
+	}
+	return path.Child(strconv.Itoa(culprit))
 }
 
 // blameObject is blame for a fault of one object.

@@ -33,7 +33,12 @@ func (c Cluster) RecordNodes(ctx context.Context, tx *db.Queries, nodes placemen
 
 // Nodes returns the nodes that the cluster last reported, and when. They are nil if it never has.
 func (s *Store) Nodes(ctx context.Context, id uuid.UUID) ([]placement.Node, time.Time, error) {
-	row, err := s.db.ClusterNodesGet(ctx, id)
+	return ReadNodes(ctx, s.db.Queries, id)
+}
+
+// ReadNodes is Store.Nodes for a caller that may be in a transaction.
+func ReadNodes(ctx context.Context, queries *db.Queries, id uuid.UUID) ([]placement.Node, time.Time, error) {
+	row, err := queries.ClusterNodesGet(ctx, id)
 	if postgres.NoRow(err) {
 		return nil, time.Time{}, nil
 	} else if err != nil {

@@ -146,7 +146,7 @@ func (f *Fleet) gained(ctx context.Context, of settings.Stored, next *catalog.Re
 		return nil, err
 	}
 	without, err := f.checker.Check(ctx, of.Cluster, unchanged, preview.Save)
-	return subtract(gained, without.Findings), err
+	return preview.Gained(gained, without.Findings), err
 }
 
 // sameTarget reports whether a check could not tell two targets apart. Most releases repeat some charts of the last.
@@ -158,23 +158,4 @@ func sameTarget(a, b plan.Component) bool {
 	one.Unstored, other.Unstored = nil, nil
 	return one.Release.Channel == other.Release.Channel && one.Release.Sample == other.Release.Sample &&
 		reflect.DeepEqual(one.Chart, other.Chart)
-}
-
-// subtract removes one finding for each old one, so that a fault in one overlay cannot hide the same in another.
-// An equal finding goes first. Failing that the words may differ, since many name the chart's version.
-func subtract(findings, old []check.Finding) []check.Finding {
-	var reworded []check.Finding
-	for _, each := range old {
-		if at := slices.Index(findings, each); at >= 0 {
-			findings = slices.Delete(findings, at, at+1)
-		} else {
-			reworded = append(reworded, each)
-		}
-	}
-	for _, each := range reworded {
-		if at := slices.IndexFunc(findings, each.SameAs); at >= 0 {
-			findings = slices.Delete(findings, at, at+1)
-		}
-	}
-	return findings
 }

@@ -2,98 +2,110 @@ package preview
 
 import (
 	"cmp"
-	"fmt"
-	"reflect"
-	"slices"
-	"strings"
-
-	"github.com/google/uuid"
+	"regexp"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 )
 
-// maxNamed is how many clusters one group names.
-const maxNamed = 1000
+// maxNamedForFinding is how many clusters one finding names.
+const maxNamedForFinding = 1000
 
-// ClusterName identifies a cluster in a report.
-type ClusterName struct {
-	ID   uuid.UUID
-	Name string
-}
+// Report gathers the differences of many clusters, in bounded memory. Only one from Sorted has its fields filled in.
+type Report struct {
+	// Findings has the errors first, so that none is left out for a warning.
+	Findings []GroupedFinding
+	Values   []GroupedChange
+	// OmittedFindings and OmittedValues count what there was no room for, once for each cluster.
+	OmittedFindings, OmittedValues int
 
-// Clusters are those that share a finding or a change.
-type Clusters struct {
-	// Named holds them by name, or as many as a group names. Count counts them all.
-	Named []ClusterName
-	Count int
-}
-
-// String names the first few.
-func (c Clusters) String() string {
-	const few = 5
-	var names []string
-	for _, named := range c.Named[:min(len(c.Named), few)] {
-		names = append(names, named.Name)
-	}
-	if more := c.Count - len(names); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
-	}
-	return strings.Join(names, ", ")
-}
-
-func (c *Clusters) add(of ClusterName) {
-	if of.ID == uuid.Nil {
-		return
-	}
-	if c.Count++; len(c.Named) < maxNamed {
-		c.Named = append(c.Named, of)
-	}
+	causes firstGroups[cause, GroupedFinding]
+	paths  firstGroups[changedPath, pathChanges]
 }
 
 // GroupedFinding is one cause, with the clusters that have it. There are none for a set that matches no cluster.
 type GroupedFinding struct {
+	// Finding is that of the first cluster.
 	check.Finding
 	Clusters Clusters
-}
-
-// GroupedChange is one change of a value, with the clusters that get it.
-type GroupedChange struct {
-	ValueChange
-	Clusters Clusters
-}
-
-// Report gathers the differences of many clusters.
-type Report struct {
-	Findings []GroupedFinding
-	Values   []GroupedChange
+	// Varies means that others word it differently, with their own values or chart.
+	Varies bool
 }
 
 // Add takes the difference of one cluster, or with the zero name findings that are about none.
 func (r *Report) Add(of ClusterName, difference Difference) {
+	seen := map[cause]int{}
 	for _, finding := range difference.Findings {
-		at := slices.IndexFunc(r.Findings, func(group GroupedFinding) bool { return group.SameAs(finding) })
-		if at < 0 {
-			at, r.Findings = len(r.Findings), append(r.Findings, GroupedFinding{Finding: finding})
+		key := causeOf(finding)
+		seen[key]++
+		key.repeat = seen[key]
+		if group := r.causes.add(key); group != nil {
+			group.add(of, finding)
 		}
-		r.Findings[at].Clusters.add(of)
 	}
 	for _, change := range difference.Values {
-		at := slices.IndexFunc(r.Values, func(group GroupedChange) bool { return reflect.DeepEqual(group.ValueChange, change) })
-		if at < 0 {
-			at, r.Values = len(r.Values), append(r.Values, GroupedChange{ValueChange: change})
+		if changes := r.paths.add(changedPath{change.Component, change.Path, change.HiddenBy}); changes != nil {
+			changes.add(of, change)
 		}
-		r.Values[at].Clusters.add(of)
+	}
+}
+
+func (g *GroupedFinding) add(of ClusterName, finding check.Finding) {
+	g.Varies = g.Varies || g.Message != "" && g.Finding != finding
+	if g.Clusters.add(of, maxNamedForFinding) {
+		g.Finding = finding
 	}
 }
 
 // Sorted returns the report in the order of showing. More may be added to the original.
 func (r *Report) Sorted() Report {
-	byName := func(a, b ClusterName) int { return cmp.Compare(a.Name, b.Name) }
-	for _, group := range r.Findings {
-		slices.SortFunc(group.Clusters.Named, byName)
+	sorted := Report{OmittedFindings: r.causes.omitted, OmittedValues: r.paths.omitted}
+	for _, kept := range r.causes.kept {
+		group := kept.group
+		group.Clusters = group.Clusters.clone()
+		sorted.Findings = append(sorted.Findings, group)
 	}
-	for _, group := range r.Values {
-		slices.SortFunc(group.Clusters.Named, byName)
+	for _, kept := range r.paths.kept {
+		sorted.Values = append(sorted.Values, kept.group.groups()...)
 	}
-	return *r
+	return sorted
+}
+
+// cause is a finding without what may differ between clusters that have the same mistake.
+type cause struct {
+	check.Finding
+	// repeat tells apart several findings of one cluster in one place, such as one for each workload.
+	repeat int
+}
+
+var number = regexp.MustCompile(`\d+`)
+
+func causeOf(finding check.Finding) cause {
+	// A place in a set, or a key of the cluster's own, says what the mistake is. Elsewhere only the words do, but for
+	// their versions and counts.
+	if finding.Set != "" || finding.Field != "" && finding.Path != "" {
+		finding.Message = ""
+	}
+	finding.Message, finding.Suggestion = number.ReplaceAllString(finding.Message, "0"), ""
+	return cause{Finding: finding}
+}
+
+func (c cause) compare(other cause) int {
+	return cmp.Or(
+		c.rank()-other.rank(), c.ComparePlace(other.Finding), cmp.Compare(c.Code, other.Code),
+		cmp.Compare(c.Path, other.Path), cmp.Compare(c.OtherSet, other.OtherSet),
+		cmp.Compare(c.Message, other.Message), c.repeat-other.repeat,
+	)
+}
+
+// rank puts first what stops even a forced change.
+func (c cause) rank() int {
+	switch {
+	case c.IsError() && !c.Forceable():
+		return 0
+	case c.IsError():
+		return 1
+	case c.Severity == check.Warning:
+		return 2
+	}
+	return 3
 }

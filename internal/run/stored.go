@@ -32,9 +32,13 @@ func (s *Service) foldStoredValues(ctx context.Context, steps []plan.Step) error
 		if resolved == nil {
 			// The message is left out, since this goes into the run's history and may quote a value.
 			first := findings[slices.IndexFunc(findings, check.Finding.IsError)]
+			whose := step.Component.Spec().Title
+			if first.Set != "" {
+				whose += ", in value set " + first.Set + ","
+			}
 			return refusal.Invalid.Errorf("The stored values of the %s have an error at line %d, column %d [%s]. "+
 				"Nothing was changed. Correct them, and get a new command.",
-				step.Component.Spec().Title, first.Line, first.Column, first.Code)
+				whose, first.Line, first.Column, first.Code)
 		}
 		steps[i].Layers.Generated = chart.ForHelm(loader.MergeMaps(resolved[0].Layers.Generated, resolved[0].Written))
 		steps[i].Stored, steps[i].Record = nil, nil

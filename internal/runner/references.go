@@ -37,8 +37,11 @@ func (r *runner) readReferences(ctx context.Context, steps []plan.Step) error {
 			for _, reference := range values.References(stored.Text) {
 				text, err := r.readReference(ctx, reference, s.Release.Namespace)
 				if err != nil {
-					title := s.Component.Spec().Title
-					problems = append(problems, fmt.Sprintf("%s, for the %s: %s.", reference, title, err))
+					where := "for the " + s.Component.Spec().Title
+					if set := stored.Origin.Set(); set != "" {
+						where = "in value set " + set + ", " + where
+					}
+					problems = append(problems, fmt.Sprintf("%s, %s: %s.", reference, where, err))
 					atFault = append(atFault, s.Component)
 					continue
 				}

@@ -107,10 +107,7 @@ func (r *runner) printFindings(s *step, findings []check.Finding, refused bool) 
 		} else if finding.IsError() && refused {
 			kind = protocol.Failure
 		}
-		where := s.Component.Spec().ValuesVariable
-		if finding.Field == check.StoredField(s.Component) {
-			where = "Stored values"
-		}
+		where := textOf(s, finding)
 		if s.KeepLiveValues {
 			where = "The live values"
 		} else if finding.Line > 0 {
@@ -123,6 +120,17 @@ func (r *runner) printFindings(s *step, findings []check.Finding, refused bool) 
 		summary := strings.TrimSpace(fmt.Sprintf("%s: [%s] %s", where, finding.Code, finding.Path))
 		r.out.Finding(kind, fmt.Sprintf("%s: %s [%s]", where, message, finding.Code), summary)
 	}
+}
+
+// textOf names the text that a finding points into.
+func textOf(s *step, finding check.Finding) string {
+	switch {
+	case finding.Set != "":
+		return "Value set " + finding.Set
+	case finding.Field == check.StoredField(s.Component), finding.Field == "" && len(s.Stored) > 0:
+		return "Stored values"
+	}
+	return s.Component.Spec().ValuesVariable
 }
 
 // droppedValues lists the paths of the live values that the new layers do not bring back.

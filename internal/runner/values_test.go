@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"testing"
@@ -118,6 +119,26 @@ func TestErrorIsOnlyAWarningWhenTheClusterAcceptsTheStep(t *testing.T) {
 		require.Equal(t, kind, journal.Events[0].Type)
 		require.Equal(t, "CLOUDPILOT_NA_HELM_VALUES, line 2, column 1: [invalid-kubernetes] replicas", journal.Events[0].Text)
 	}
+}
+
+func TestRunLayersTheSetsAndNamesThem(t *testing.T) {
+	t.Parallel()
+	s := sampleStep(t, component.NA)
+	s.Record = values.Record{values.LabelField("team"): "web"}
+	s.Stored = []values.Stored{
+		{Origin: values.SetOrigin("base"), Text: "tolerations+:\n- key: ${labels.team}\nreplicas: -1"},
+		{Origin: values.Cluster, Text: "tolerations+: [{key: own}]\nlogLevl: a"},
+	}
+	written, terminal, journal := printed(t, s, "", true)
+	require.Equal(t, tree(t, "a: [{key: CriticalAddonsOnly, operator: Exists}, {key: web}, {key: own}]")["a"],
+		written["tolerations"])
+	require.Contains(t, terminal, "Stored values, line 2, column 1: ")
+	require.Contains(t, terminal, "Value set base, line 3, column 1: ")
+	require.Contains(t, fmt.Sprint(journal), "Value set base, line 3, column 1: [invalid-kubernetes] replicas")
+
+	s.Stored[0].Text = "logLevel: ${env:LEVEL}"
+	r := &runner{out: newOutput(io.Discard, io.Discard)}
+	require.ErrorContains(t, r.readReferences(t.Context(), []plan.Step{s.Step}), "${env:LEVEL}, in value set base, for the")
 }
 
 func TestRedactorPutsThePathInPlaceOfAValue(t *testing.T) {

@@ -23,44 +23,24 @@ func (e *RejectedError) Error() string { return e.First.Placed() }
 // Unwrap makes the error a refusal of kind Invalid.
 func (e *RejectedError) Unwrap() error { return refusal.Invalid.Errorf("%s", e.Error()) }
 
-// rejection returns a RejectedError if a finding stops a save. An error that the stored settings already
-// have, in a text that the save leaves alone, does not: it was forced in, or a release or a newer check has
-// found it since.
+// rejection returns a RejectedError if the save answers for an error among its findings.
 func (s *Store) rejection(ctx context.Context, stored Stored, next Settings, findings []check.Finding, force bool,
 ) error {
-	var existing *check.Result
-	var blocking []check.Finding
-	for _, finding := range findings {
-		if !finding.IsError() || force && finding.Forceable() {
-			continue
+	blocking := slices.DeleteFunc(slices.Clone(findings), func(finding check.Finding) bool {
+		return !finding.IsError() || force && finding.Forceable()
+	})
+	// Only the texts are compared, so no releases are needed.
+	change := preview.Change{Before: stored.Resolve(nil), After: stored.with(next).Resolve(nil)}
+	if change.MayPredate(blocking) {
+		existing, err := s.check(ctx, stored, preview.Save)
+		if err != nil {
+			return err
 		}
-		if leavesAlone(finding.Field, stored.Settings, next) {
-			if existing == nil {
-				result, err := s.check(ctx, stored, preview.Save)
-				if err != nil {
-					return err
-				}
-				existing = &result
-			}
-			if slices.ContainsFunc(existing.Findings, finding.SameAs) {
-				continue
-			}
-		}
-		blocking = append(blocking, finding)
+		blocking = change.AnswersFor(blocking, existing.Findings)
 	}
-	if blocking == nil {
+	if len(blocking) == 0 {
 		return nil
 	}
 	forceable := !slices.ContainsFunc(blocking, func(finding check.Finding) bool { return !finding.Forceable() })
 	return &RejectedError{First: blocking[0], Findings: findings, Forceable: forceable}
-}
-
-// leavesAlone reports whether a save keeps the text that a finding is about. One about no text is about the merged
-// values, so each text that holds values has to be kept.
-func leavesAlone(field check.Field, stored, next Settings) bool {
-	fields := []check.Field{field}
-	if field == "" {
-		fields = []check.Field{check.NAValues, check.WAValues, check.PreRun}
-	}
-	return !slices.ContainsFunc(fields, func(each check.Field) bool { return stored.Text(each) != next.Text(each) })
 }

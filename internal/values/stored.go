@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/memo"
 )
 
 // MaxStoredBytes is the limit of one text of stored values.
@@ -128,11 +130,19 @@ func FieldsIn(text string) (fields []Field) {
 	return fields
 }
 
-// formsIn parses the text, since a form in a comment or a key is none, and YAML's escapes may spell one.
-func formsIn(text string) (forms []Piece) {
-	if !strings.ContainsAny(text, `$\!`) {
+// knownForms spares each cluster of a list the parsing of its sets.
+var knownForms = memo.New[[]Piece](4 << 20)
+
+// formsIn returns a list that must not be changed.
+func formsIn(text string) []Piece {
+	if !strings.Contains(text, "$") && !strings.Contains(text, `\`) && !strings.Contains(text, "!") {
 		return nil
 	}
+	return knownForms.Get(text, parseForms)
+}
+
+// parseForms parses the text, since a form in a comment or a key is none, and YAML's escapes may spell one.
+func parseForms(text string) (forms []Piece) {
 	var tree Tree
 	_ = yaml.Unmarshal([]byte(text), &tree) // A text that does not parse is never installed.
 	seen := map[string]bool{"": true}

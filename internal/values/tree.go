@@ -44,6 +44,19 @@ func (p Path) Lookup(tree Tree) (value any, found bool) {
 	return value, true
 }
 
+// SetIn reports whether a tree has a value at the path, or one that replaces a map on the way to it.
+func (p Path) SetIn(tree Tree) bool {
+	for _, key := range p {
+		value, found := tree[key]
+		child, isMap := value.(Tree)
+		if !isMap {
+			return found
+		}
+		tree = child
+	}
+	return true
+}
+
 // Set puts a value at the path, replacing any ancestor that is not a map.
 func (p Path) Set(tree Tree, value any) {
 	for _, key := range p[:len(p)-1] {

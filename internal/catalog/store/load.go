@@ -7,14 +7,20 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Load returns a chart in the form that is checked and previewed. It is the very archive that an installer downloads.
 func (s *Releases) Load(ctx context.Context, chart catalog.Chart) (check.Chart, error) {
+	return s.LoadThrough(ctx, s.db.Queries, chart)
+}
+
+// LoadThrough is Load for a caller that may be in a transaction, and must then take no second connection.
+func (s *Releases) LoadThrough(ctx context.Context, queries *db.Queries, chart catalog.Chart) (check.Chart, error) {
 	loaded, ok := s.loaded.Get(chart.SHA256)
 	if !ok {
-		archive, err := s.archive(ctx, chart)
+		archive, err := archiveOf(ctx, queries, chart)
 		if err != nil {
 			return check.Chart{}, err
 		}
@@ -26,11 +32,11 @@ func (s *Releases) Load(ctx context.Context, chart catalog.Chart) (check.Chart, 
 	return check.Chart{Chart: loaded, Name: chart.Name, Version: chart.Version, Recipe: chart.Recipe}, nil
 }
 
-func (s *Releases) archive(ctx context.Context, chart catalog.Chart) ([]byte, error) {
+func archiveOf(ctx context.Context, queries *db.Queries, chart catalog.Chart) ([]byte, error) {
 	if chart.Unstored != nil {
 		return chart.Unstored, nil
 	}
-	return s.File(ctx, chart.SHA256)
+	return readFile(ctx, queries, chart.SHA256)
 }
 
 // Findings says where a release's charts do not fit their slots or their profiles.

@@ -141,7 +141,11 @@ func (s *Releases) List(ctx context.Context, actor auth.Actor, request paging.Re
 
 // File returns a chart's archive or its CRDs, by their SHA-256.
 func (s *Releases) File(ctx context.Context, sha256 string) ([]byte, error) {
-	content, err := s.db.ChartFileGet(ctx, sha256)
+	return readFile(ctx, s.db.Queries, sha256)
+}
+
+func readFile(ctx context.Context, queries *db.Queries, sha256 string) ([]byte, error) {
+	content, err := queries.ChartFileGet(ctx, sha256)
 	if err != nil {
 		return nil, fmt.Errorf("read chart file %s: %w", sha256, err)
 	}
