@@ -47,6 +47,8 @@ type Options struct {
 	Force, DryRun bool
 	// Progress, if set, is called as clusters are checked, by one goroutine at a time. It must not block.
 	Progress func(checked, total int)
+	// Sample, if set, is how many clusters a dry run of sets looks at. It has no effect on any other change.
+	Sample int
 }
 
 // Request is a change. It names each set and each cluster once at most.
@@ -54,6 +56,8 @@ type Request struct {
 	Sets     []SetEdit
 	Clusters []ClusterEdit
 	Options
+	// asNew names a set that is checked as if it had not existed. It is only for a dry run.
+	asNew string
 }
 
 // SetEdit replaces or deletes a value set.
@@ -91,6 +95,8 @@ type Outcome struct {
 	// Affected counts the clusters that the changed sets match, before or after, and those that an edit changes.
 	// Changed counts those that get other values from sets or labels.
 	Affected, Changed int
+	// Sampled is how many clusters the report and Changed are about, if Options.Sample left some out.
+	Sampled int
 	preview.Report
 }
 

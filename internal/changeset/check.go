@@ -30,13 +30,25 @@ func (c *change) check(ctx context.Context) (_ Outcome, err error) {
 	if isFirst && !c.checkTexts(ctx, p.outcome.Sets) {
 		return p.finish()
 	}
+	leftOut := p.sample()
 	err = p.eachBatch(ctx, func(targets []target, looked int) error {
 		return p.checkBatch(ctx, c.unchecked(targets), looked)
 	})
 	if err != nil {
 		return Outcome{}, err
 	}
+	p.outcome.Affected += leftOut
 	return p.finish()
+}
+
+// sample keeps as many clusters as were asked for. IDs are hashes, so the first few are a fair mix.
+func (p *pass) sample() (leftOut int) {
+	size := p.request.Sample
+	if size == 0 || size >= len(p.ids) || !p.request.DryRun || len(p.request.Clusters) > 0 {
+		return 0
+	}
+	leftOut, p.ids, p.outcome.Sampled = len(p.ids)-size, p.ids[:size], size
+	return leftOut
 }
 
 // checkTexts checks the new texts of sets by themselves, since a set may match no cluster yet.

@@ -146,6 +146,7 @@ func (p *pass) edit(edit ClusterEdit, found *settings.Stored) (t target, err err
 	switch t.patch = edit.Patch; {
 	case found != nil:
 		t.Before = *found
+		t.Before.Sets = p.request.before(found.Sets)
 	case edit.Record == nil:
 		return t, cluster.ErrNotFound
 	default:

@@ -20,6 +20,7 @@ func (c *change) editSets(ctx context.Context, queries *db.Queries) (results []S
 	if err != nil {
 		return nil, nil, err
 	}
+	current = c.request.before(current)
 	next = current
 	for i, edit := range c.request.Sets {
 		result, err := c.editSet(ctx, queries, edit, current)
@@ -36,6 +37,14 @@ func (c *change) editSets(ctx context.Context, queries *db.Queries) (results []S
 			valueset.MaxCount)
 	}
 	return results, next, nil
+}
+
+// before returns sets as they count before the change.
+func (r Request) before(sets valueset.Sets) valueset.Sets {
+	if r.asNew == "" {
+		return sets
+	}
+	return sets.With(valueset.Set{Name: r.asNew, Deleted: true})
 }
 
 var errRepeated = refusal.Invalid.Errorf("It is given twice.")

@@ -2,6 +2,7 @@ package changeset
 
 import (
 	"context"
+	"errors"
 
 	"github.com/google/uuid"
 
@@ -19,9 +20,13 @@ func (s *Service) SaveSet(ctx context.Context, actor auth.Actor, name string, co
 	if err != nil || outcome.Sets[0].Changed() {
 		return outcome, err
 	}
-	// A save that is repeated answers with the same count.
-	reach, err := s.sets.Reach(ctx, actor, outcome.Sets[0].After)
-	outcome.Affected = reach[name]
+	// A save that is repeated answers with the same count and findings. An error that is stored already stops nothing.
+	options.DryRun = true
+	again, err := s.Apply(ctx, actor, Request{Sets: []SetEdit{{Name: name, Content: &content}}, Options: options, asNew: name})
+	if rejected, ok := errors.AsType[*RejectedError](err); ok {
+		again, err = rejected.Outcome, nil
+	}
+	outcome.Affected, outcome.Sampled, outcome.Findings = again.Affected, again.Sampled, again.Findings
 	return outcome, err
 }
 

@@ -178,6 +178,9 @@ func (s saveText) Run(c *Client) error {
 // findingField returns the text that a finding is shown under. One about the merged values names none, and is shown
 // under a file that holds values.
 func findingField(finding api.Finding, files map[string]string) string {
+	if finding.Set != nil {
+		return "" // It is in none of the cluster's own.
+	}
 	if finding.Field != nil {
 		return *finding.Field
 	}
@@ -194,7 +197,8 @@ func findingLines(findings []api.Finding, files map[string]string) string {
 	var lines strings.Builder
 	for _, finding := range findings {
 		field := findingField(finding, files)
-		fmt.Fprintf(&lines, "%s:%d:%d: %s: %s [%s]\n", cmp.Or(files[field], "<saved "+field+">"),
+		saved := savedText(cmp.Or(valueOf(finding.Field), field), valueOf(finding.Set))
+		fmt.Fprintf(&lines, "%s:%d:%d: %s: %s [%s]\n", cmp.Or(files[field], saved),
 			max(valueOf(finding.Line), 1), max(valueOf(finding.Column), 1), finding.Severity, finding.Message, finding.Code)
 	}
 	return lines.String()

@@ -49,6 +49,22 @@ func (s *Store) List(ctx context.Context, actor auth.Actor, request paging.Reque
 	return paging.Of(request, sets, func(set Set) string { return set.Name }, func(set Set) (Set, error) { return set, nil })
 }
 
+// Deleted returns, by name, the deletions of the sets that have not been brought back.
+func (s *Store) Deleted(ctx context.Context, actor auth.Actor, request paging.Request) (paging.Page[Set], error) {
+	after, errCursor := paging.Start(request, "")
+	if err := cmp.Or(actor.Require(auth.Read), errCursor); err != nil {
+		return paging.Page[Set]{}, err
+	} else if actor.ClusterID != nil {
+		return paging.Page[Set]{}, errLimited
+	}
+	rows, err := s.db.ValueSetRevisionListDeleted(ctx,
+		db.ValueSetRevisionListDeletedParams{After: after, RowLimit: request.Rows()})
+	if err != nil {
+		return paging.Page[Set]{}, fmt.Errorf("list the deleted value sets: %w", err)
+	}
+	return paging.Of(request, rows, func(row db.ValueSetRevision) string { return row.Name }, setOf)
+}
+
 // Get returns the current revision of a set.
 func (s *Store) Get(ctx context.Context, actor auth.Actor, name string) (Set, error) {
 	sets, err := s.Seen(ctx, actor)

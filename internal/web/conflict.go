@@ -2,6 +2,7 @@ package web
 
 import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/textmerge"
 )
@@ -14,6 +15,8 @@ type conflictView struct {
 	Merged []diffLine
 	// Marked names the texts in which both changed the same lines, and Replaced the other settings that both changed.
 	Marked, Replaced []string
+	// Deleted means that the colleague deleted the value set.
+	Deleted bool
 }
 
 // renderConflict shows the form with the user's edit merged into a colleague's save. It saves nothing.
@@ -57,12 +60,20 @@ func replaced(base, theirs, form settingsForm) (labels []string) {
 func (f settingsForm) unresolved(stored settingsForm) (findings []check.Finding) {
 	for _, field := range settings.TextFields {
 		if line := textmerge.FirstMarker(*f.text(field), *stored.text(field)); line > 0 {
-			findings = append(findings, check.Finding{
-				Severity: check.Error, Field: field, Line: line, Column: 1,
-				Message: "This line marks two versions of the same lines. " +
-					"Keep what you want of each, and remove the three markers.",
-			})
+			findings = append(findings, markerFinding(field, line))
 		}
 	}
 	return findings
+}
+
+func markerFinding(field check.Field, line int) check.Finding {
+	return check.Finding{
+		Severity: check.Error, Field: field, Line: line, Column: 1,
+		Message: "This line marks two versions of the same lines. " +
+			"Keep what you want of each, and remove the three markers.",
+	}
+}
+
+func errMarker(marker check.Finding) error {
+	return refusal.Invalid.Errorf("A conflict's marker is still in %s, on line %d.", label(marker.Field), marker.Line)
 }

@@ -32,6 +32,8 @@ var functions = template.FuncMap{
 	"join":         sprig.FuncMap()["join"],
 	"label":        label,
 	"eventDetail":  eventDetail,
+	"setOf":        func(origin any) string { return values.Origin(fmt.Sprint(origin)).Set() },
+	"eventSet":     eventSet,
 	"reword":       reword,
 	"isOn":         func(choice *bool) bool { return *choice },
 	"providers":    func() []values.Provider { return values.Providers },

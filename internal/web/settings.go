@@ -12,6 +12,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 type settingsView struct {
@@ -20,6 +21,8 @@ type settingsView struct {
 	Record       []recordField
 	Releases     catalog.Catalog
 	Editors      []valuesEditor
+	// Sets are the cluster's, highest first.
+	Sets valueset.Sets
 	// Each list of findings stands under the editors that it is about.
 	ValuesFindings, ShellFindings findingList
 	// Unsaved means that the form shows what was typed, and not what is stored.
@@ -62,7 +65,8 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 		alias.Version = view.Form.TargetRelease
 		view.Releases = slices.Replace(slices.Clone(view.Releases), at, at+1, &alias)
 	}
-	view.Editors = v.valuesEditors(view.Form)
+	view.Editors, view.Sets = v.valuesEditors(view.Form), v.Cluster.Sets.ShownTo(v.Actor)
+	slices.Reverse(view.Sets)
 	if v.CanReadShell() {
 		// A form that cannot be checked just now is still worth showing, but not as free of problems.
 		findings, err := v.findingsOf(view.Form)
@@ -92,8 +96,7 @@ func saveSettings(v *visit) error {
 		return v.applyFix(view)
 	}
 	if markers := view.Form.unresolved(formOf(v.Cluster.Settings)); markers != nil {
-		first := markers[0]
-		v.explain(refusal.Invalid.Errorf("A conflict's marker is still in %s, on line %d.", label(first.Field), first.Line))
+		v.explain(errMarker(markers[0]))
 		return v.renderSettings(view)
 	}
 	draft := view.Form.since(formOf(base))

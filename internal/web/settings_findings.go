@@ -13,6 +13,15 @@ type findingView struct {
 	check.Finding
 	// Fixed is the finding's text with the suggestion applied, or "".
 	Fixed string
+	// Elsewhere means that its text is in none of the page's editors.
+	Elsewhere bool
+}
+
+func (f findingView) mark() mark {
+	if f.Elsewhere {
+		return mark{Severity: f.Severity}
+	}
+	return mark{f.Field, f.Line, f.Column, f.Severity, reword(f.Message)}
 }
 
 // Key tells a finding from the others of its form.
@@ -23,7 +32,7 @@ func (f findingView) Key() string {
 func viewsOf(findings []check.Finding) []findingView {
 	views := make([]findingView, len(findings))
 	for i, finding := range findings {
-		views[i].Finding = finding
+		views[i] = findingView{Finding: finding, Elsewhere: finding.Set != ""}
 	}
 	return views
 }
@@ -56,7 +65,7 @@ func (v *visit) findingsOf(form settingsForm) ([]findingView, error) {
 	result, err := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(stored))
 	views := viewsOf(result.Findings)
 	for i, finding := range result.Findings {
-		if text := form.text(finding.Field); text != nil {
+		if text := form.text(finding.Field); text != nil && finding.Set == "" {
 			views[i].Fixed, _ = autofix.Apply(*text, v.Cluster.Fields(), finding)
 		}
 	}
@@ -94,7 +103,7 @@ type mark struct {
 func (l findingList) checked() (checkedList, error) {
 	marks := make([]mark, len(l.Findings))
 	for i, finding := range l.Findings {
-		marks[i] = mark{finding.Field, finding.Line, finding.Column, finding.Severity, reword(finding.Message)}
+		marks[i] = finding.mark()
 	}
 	html, err := execute("settings", "editor-findings", l)
 	return checkedList{marks, string(html)}, err

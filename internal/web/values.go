@@ -49,7 +49,9 @@ func valuesPage(v *visit) error {
 			if v.Field("show") == "changed" {
 				rows = slices.DeleteFunc(rows, func(row valueRow) bool { return row.Origin == values.Chart })
 			}
-			known := !preview.Unsure && !preview.StoredInError && !values.HasReferences(v.Cluster.Settings.Values(comp))
+			texts := append(v.Cluster.Sets.Stored(comp), values.Stored{Text: v.Cluster.Settings.Values(comp)})
+			refers := slices.ContainsFunc(texts, func(each values.Stored) bool { return values.HasReferences(each.Text) })
+			known := !preview.Unsure && !preview.StoredInError && !refers
 			views = append(views, valuesView{comp, preview, rows, known})
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -30,7 +32,7 @@ var labels = func() map[string]string {
 		"clusterName": "Cluster name", "cloudProvider": "Cloud provider", "region": "Region", "accountID": "Account",
 		"name": "Name", "role": "Role", "clusterID": "Cluster", "expiresAt": "Last day",
 		"caCertificate": "CA certificate", "plainHTTP": "Plain HTTP", "price": "The provider's price",
-		"upgradesFrom": "Upgrades from",
+		"upgradesFrom": "Upgrades from", "selector": "Selector", "priority": "Priority",
 
 		// A command's choices are checked as the variables that they become.
 		"STORAGE_CLASS": "Storage class",
@@ -149,24 +151,54 @@ func subjectLabel(name string) string {
 
 // eventDetail returns an event's detail, with labels if it lists the fields that changed.
 func eventDetail(event audit.Event) string {
+	withLabels := func(text string) string {
+		return listedField.ReplaceAllStringFunc(text, func(name string) string { return label(name) })
+	}
+	if name := eventSet(event); name != "" {
+		return withLabels(strings.TrimPrefix(event.Detail, name))
+	}
 	if !slices.Contains([]audit.Action{audit.SettingsSave, audit.SettingsRestore, audit.ClusterChange}, event.Action) {
 		return event.Detail
 	}
-	return listedField.ReplaceAllStringFunc(event.Detail, func(name string) string { return label(name) })
+	return withLabels(event.Detail)
+}
+
+// eventSet returns the value set that an event is about, or "". The rest of its detail is eventDetail's.
+func eventSet(event audit.Event) string {
+	if !slices.Contains([]audit.Action{audit.ValueSetSave, audit.ValueSetRestore, audit.ValueSetDelete}, event.Action) {
+		return ""
+	}
+	name, _, _ := strings.Cut(event.Detail, ",")
+	return name
 }
 
 // explain sets the reply's status and the page's message for an error.
 func (v *visit) explain(err error) {
 	v.status, v.Problem = httpapi.Explain(v.ctx, err)
-	switch rejected, isFinding := errors.AsType[*settings.RejectedError](err); {
-	case !isFinding:
+	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
+		v.Problem = placed(rejected.First)
+	} else if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
+		v.Problem = placed(rejected.First.Finding)
+		// A cluster's own page has its name already.
+		if rejected.First.Clusters.Count > 0 && v.Cluster == nil {
+			v.Problem += fmt.Sprintf(" This concerns %s.", rejected.First.Clusters)
+		}
+	} else {
 		v.Problem = rewordRefusal(v.Problem)
-	case rejected.First.Field == "":
-		v.Problem = reword(v.Problem)
-	case rejected.First.Line == 0:
-		v.Problem = label(rejected.First.Field) + ": " + reword(rejected.First.Message)
-	default:
-		first := rejected.First
-		v.Problem = fmt.Sprintf("%s, line %d: %s", label(first.Field), first.Line, reword(first.Message))
 	}
+}
+
+// placed returns a finding's message, after the place that it is about.
+func placed(finding check.Finding) string {
+	if finding.Field == "" {
+		return reword(finding.Message)
+	}
+	place := label(finding.Field)
+	if finding.Set != "" {
+		place = fmt.Sprintf("Value set %s, %s", finding.Set, place)
+	}
+	if finding.Line > 0 {
+		place = fmt.Sprintf("%s, line %d", place, finding.Line)
+	}
+	return place + ": " + reword(finding.Message)
 }

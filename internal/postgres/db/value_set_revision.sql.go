@@ -162,6 +162,50 @@ func (q *Queries) ValueSetRevisionListByID(ctx context.Context, ids []int64) ([]
 	return items, nil
 }
 
+const valueSetRevisionListDeleted = `-- name: ValueSetRevisionListDeleted :many
+SELECT DISTINCT ON (r.name) r.id, r.name, r.revision, r.selector, r.priority, r.na_values, r.wa_values, r.deleted, r.changed, r.restored_from, r.author, r.created_at FROM value_set_revision r
+WHERE r.deleted AND r.name > $1 AND NOT EXISTS (SELECT FROM value_set s WHERE s.name = r.name)
+ORDER BY r.name, r.revision DESC LIMIT $2
+`
+
+type ValueSetRevisionListDeletedParams struct {
+	After    string
+	RowLimit int32
+}
+
+func (q *Queries) ValueSetRevisionListDeleted(ctx context.Context, arg ValueSetRevisionListDeletedParams) ([]ValueSetRevision, error) {
+	rows, err := q.db.Query(ctx, valueSetRevisionListDeleted, arg.After, arg.RowLimit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ValueSetRevision
+	for rows.Next() {
+		var i ValueSetRevision
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Revision,
+			&i.Selector,
+			&i.Priority,
+			&i.NaValues,
+			&i.WaValues,
+			&i.Deleted,
+			&i.Changed,
+			&i.RestoredFrom,
+			&i.Author,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const valueSetRevisionNewest = `-- name: ValueSetRevisionNewest :one
 SELECT coalesce(max(revision), 0)::bigint FROM value_set_revision WHERE name = $1
 `

@@ -15,3 +15,8 @@ SELECT * FROM value_set_revision WHERE name = @name AND revision = @revision;
 
 -- name: ValueSetRevisionNewest :one
 SELECT coalesce(max(revision), 0)::bigint FROM value_set_revision WHERE name = @name;
+
+-- name: ValueSetRevisionListDeleted :many
+SELECT DISTINCT ON (r.name) r.* FROM value_set_revision r
+WHERE r.deleted AND r.name > @after AND NOT EXISTS (SELECT FROM value_set s WHERE s.name = r.name)
+ORDER BY r.name, r.revision DESC LIMIT @row_limit;

@@ -75,6 +75,8 @@ for (const form of document.querySelectorAll<HTMLFormElement>("form[method=post]
   guardSending(form);
 }
 document.querySelectorAll<HTMLFormElement>("form[data-ask-before-leaving]").forEach(guardUnsaved);
+// The server leaves out a preview that would hold the page up.
+document.querySelector<HTMLButtonElement>("[data-press-on-arrival]")?.click();
 // The browser may keep the whole page for Back.
 addEventListener("pagehide", () => document.querySelector("[data-shown-once]")?.remove());
 if (location.pathname === "/sign-in") forgetDrafts();

@@ -6,6 +6,11 @@ export function controlsOf(form: HTMLFormElement): Control[] {
   return [...form.querySelectorAll<Control>("input[name], select[name], textarea[name]")];
 }
 
+/** Returns what a form would send. */
+export function fieldsOf(form: HTMLFormElement, submitter: HTMLElement | null = null): URLSearchParams {
+  return new URLSearchParams([...new FormData(form, submitter)].map(([name, value]) => [name, String(value)]));
+}
+
 export function isTick(control: Control): control is HTMLInputElement & { type: "checkbox" | "radio" } {
   return control.type === "checkbox" || control.type === "radio";
 }

@@ -1,6 +1,7 @@
-// The Settings form: checks as the user types, applies fixes, and jumps to findings.
+// The forms that have editors: checks as the user types, applies fixes, and jumps to findings.
 
-import { isEdited } from "./controls";
+import { controlsOf, fieldsOf, isEdited } from "./controls";
+import { answered, fillParts, type Parts } from "./progress";
 import { type Mark, TextEditor } from "./text-editor";
 
 const pauseMilliseconds = 300;
@@ -14,10 +15,8 @@ interface CheckedList {
 /** The findings of Pre Run and Post Run, and those of the stored values. */
 interface Checked extends CheckedList {
   values?: CheckedList;
-}
-
-function fieldsOf(form: HTMLFormElement): URLSearchParams {
-  return new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  /** What else on the page follows from the form. */
+  parts?: Parts;
 }
 
 async function requestCheck(form: HTMLFormElement): Promise<Checked | string> {
@@ -44,29 +43,42 @@ function fill(list: HTMLElement, checked: Checked | string): Mark[] {
   }
   const { marks = [], html = "" } = (list.id === "values-findings" ? checked.values : checked) ?? {};
   list.innerHTML = html;
-  const items = list.querySelectorAll("li");
+  const items = list.querySelectorAll(".findings > li");
   return marks.map((mark, i) => ({ ...mark, fix: items[i]?.querySelector("button") }));
 }
 
 function checkWhileTyping(form: HTMLFormElement, editors: TextEditor[], lists: HTMLElement[]): void {
   let edits = 0;
   let timer: number | undefined;
+  const show = (checked: Checked | string): void => {
+    const marks = lists.flatMap((list) => fill(list, checked));
+    for (const editor of editors) editor.show(marks);
+  };
   const check = async (): Promise<void> => {
     const editsBefore = edits;
     const checked = await requestCheck(form);
     if (edits !== editsBefore) return;
-    const marks = lists.flatMap((list) => fill(list, checked));
-    for (const editor of editors) editor.show(marks);
+    show(checked);
+    if (typeof checked !== "string") fillParts(checked.parts ?? {});
   };
+  // This reply is about every cluster, so a check of only some must not replace it.
+  form.addEventListener(answered, (event) => {
+    edits++;
+    clearTimeout(timer);
+    show((event as CustomEvent<Checked>).detail);
+  });
   form.addEventListener("input", () => {
     edits++;
     lists.forEach(markOutdated);
+    for (const part of form.querySelectorAll("[data-follows-form]")) part.classList.add("outdated");
     clearTimeout(timer);
     timer = setTimeout(check, pauseMilliseconds);
   });
   // After Back, the lists are about the stored texts.
   if (editors.some(({ textarea }) => isEdited(textarea))) lists.forEach(markOutdated);
-  if (editors.some(({ textarea }) => textarea.value !== "" || textarea.defaultValue !== "")) void check();
+  // A page that comes with its marks may have checked more clusters than this would.
+  if (form.dataset.checked && !controlsOf(form).some(isEdited)) show(JSON.parse(form.dataset.checked) as Checked);
+  else if (editors.some(({ textarea }) => textarea.value !== "" || textarea.defaultValue !== "")) void check();
 }
 
 /** A finding's link jumps to its place, and its button fixes it. */
@@ -83,7 +95,7 @@ function actOnFindings(list: HTMLElement, editors: TextEditor[]): void {
 }
 
 function start(): void {
-  const form = document.querySelector<HTMLFormElement>("#settings");
+  const form = document.querySelector<HTMLFormElement>("form[data-check]");
   if (!form) return;
   const lists = [...form.querySelectorAll<HTMLElement>("[data-findings]")];
   const textareas = [...form.querySelectorAll<HTMLTextAreaElement>("[data-editor]")];

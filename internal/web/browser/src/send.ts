@@ -2,6 +2,7 @@
 
 import { hasFields, holdsWork } from "./controls";
 import { bringIntoView, makeNotice } from "./notices";
+import { answerInPlace, meterOf } from "./progress";
 
 /** The console answers a request with this header at once, and does nothing else. */
 const probeHeader = "Console-Probe";
@@ -53,6 +54,7 @@ export function guardSending(form: HTMLFormElement): void {
   const sendIfAnswered = async (submitter: HTMLElement | null): Promise<void> => {
     enter("probing");
     form.querySelector(".unsent")?.remove();
+    if (await answerInPlace(form, submitter, addressOf(form, submitter))) return enter("idle");
     const cause = await probe(form, submitter);
     if (cause) {
       sayNotSent(form, submitter, cause);
@@ -65,7 +67,7 @@ export function guardSending(form: HTMLFormElement): void {
   };
 
   form.addEventListener("submit", (event) => {
-    if (state === "cleared" || (state === "idle" && !holdsWork(form))) return enter("sent");
+    if (state === "cleared" || (state === "idle" && !holdsWork(form) && !meterOf(form))) return enter("sent");
     event.preventDefault();
     if (state === "idle") void sendIfAnswered(event.submitter);
   });

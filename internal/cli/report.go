@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+)
+
+// The most that one line shows. --json has the rest.
+const (
+	maxNamesShown   = 8
+	maxValueShown   = 200
+	maxChangesShown = 5
+)
+
+// fileOf returns the file that holds the text that a finding is in, or "" if that text is only stored.
+type fileOf func(finding api.ClusterFinding) string
+
+// savedText stands for a file's name where a text is only stored.
+func savedText(field, set string) string {
+	if set != "" {
+		return "<set " + set + " " + field + ">"
+	}
+	return "<saved " + field + ">"
+}
+
+// groupedFindingLines writes each cause as a compiler would, and under it the clusters that have it. file may be nil.
+func groupedFindingLines(findings []api.ClusterFinding, file fileOf) string {
+	var lines strings.Builder
+	for _, finding := range findings {
+		place := savedText(cmp.Or(valueOf(finding.Field), "values"), valueOf(finding.Set))
+		if file != nil {
+			place = cmp.Or(file(finding), place)
+		}
+		fmt.Fprintf(&lines, "%s:%d:%d: %s: %s [%s]\n", place, max(valueOf(finding.Line), 1),
+			max(valueOf(finding.Column), 1), finding.Severity, printable(finding.Message), finding.Code)
+		if finding.ClusterCount > 0 {
+			fmt.Fprintf(&lines, "  in %s\n", clusterNames(finding.Clusters, finding.ClusterCount))
+		}
+	}
+	return lines.String()
+}
+
+// valueChangeLines writes which effective values change where.
+func valueChangeLines(changes []api.ValueChange) string {
+	var paths []string
+	byPath := map[string][]api.ValueChange{}
+	for _, change := range changes {
+		path := string(change.Component) + " " + printable(change.Path)
+		if byPath[path] == nil {
+			paths = append(paths, path)
+		}
+		byPath[path] = append(byPath[path], change)
+	}
+	var lines strings.Builder
+	for _, path := range paths {
+		// A placeholder gives each cluster a change of its own.
+		shown := byPath[path][:min(len(byPath[path]), maxChangesShown)]
+		for _, change := range shown {
+			fmt.Fprintf(&lines, "%s: %s\n  in %s\n", path, changeText(change),
+				clusterNames(change.Clusters, change.ClusterCount))
+		}
+		if more := len(byPath[path]) - len(shown); more > 0 {
+			fmt.Fprintf(&lines, "%s: %s, which --json lists\n", path, counted(more, "other change"))
+		}
+	}
+	return lines.String()
+}
+
+func changeText(change api.ValueChange) string {
+	if change.HiddenBy != nil {
+		return fmt.Sprintf("stays %s, since %s hides the change", valueText(change.After), *change.HiddenBy)
+	}
+	// Of a list that only grows or shrinks at its end, the rest would bury what matters.
+	before, _ := change.Before.([]any)
+	after, _ := change.After.([]any)
+	if shared := min(len(before), len(after)); shared > 0 && jsonText(before[:shared]) == jsonText(after[:shared]) {
+		if len(after) > shared {
+			return "gains " + valueText(after[shared:])
+		}
+		return "loses " + valueText(before[shared:])
+	}
+	return valueText(change.Before) + " -> " + valueText(change.After)
+}
+
+func valueText(value any) string {
+	if value == nil {
+		return "unset"
+	}
+	text := []rune(jsonText(value))
+	if len(text) > maxValueShown {
+		text = append(text[:maxValueShown], '…')
+	}
+	return printable(string(text))
+}
+
+func jsonText(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // It came as JSON.
+	return strings.TrimSpace(text.String())
+}
+
+func clusterNames(names []string, count int) string {
+	names = names[:min(len(names), maxNamesShown)]
+	text := counted(count, "cluster") + ": " + printable(strings.Join(names, ", "))
+	if count > len(names) {
+		text += fmt.Sprintf(" and %d more", count-len(names))
+	}
+	return text
+}
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
+}
+
+// printable keeps a key of someone's YAML from steering the terminal, or from starting a line of its own.
+func printable(text string) string {
+	return strings.Map(func(char rune) rune {
+		if unicode.IsControl(char) {
+			return unicode.ReplacementChar
+		}
+		return char
+	}, text)
+}
+
+// reportRefusal prints the findings of a change that the console refused for them. It returns the verb's error, which
+// is nil only if err is.
+func (s *Session) reportRefusal(err error, file fileOf) error {
+	refused, isRefusal := errors.AsType[*refusedError](err)
+	var report api.ChangeReport
+	if !isRefusal || json.Unmarshal(refused.data, &report) != nil || len(report.Findings) == 0 {
+		return err
+	}
+	printed := s.print(refused.data, "%s", groupedFindingLines(report.Findings, file))
+	return errors.Join(printed, errors.New("nothing was saved"))
+}
