@@ -131,6 +131,7 @@ const (
 	ConditionDrifted   Condition = "drifted"
 	ConditionFailed    Condition = "failed"
 	ConditionPending   Condition = "pending"
+	ConditionSilent    Condition = "silent"
 	ConditionUnhealthy Condition = "unhealthy"
 )
 
@@ -146,6 +147,8 @@ func (e Condition) Valid() bool {
 	case ConditionFailed:
 		return true
 	case ConditionPending:
+		return true
+	case ConditionSilent:
 		return true
 	case ConditionUnhealthy:
 		return true
@@ -518,6 +521,12 @@ type ClusterPage struct {
 
 	// NextCursor Absent on the last page.
 	NextCursor *string `json:"nextCursor,omitempty"`
+
+	// PreviousCursor Absent on the first page.
+	PreviousCursor *string `json:"previousCursor,omitempty"`
+
+	// Total The clusters on all pages, with `?total=true`.
+	Total *int `json:"total,omitempty"`
 }
 
 // ClusterPatch Null unsets a field. The four fields that make the ID are accepted only with the value that they have.
@@ -674,6 +683,19 @@ type FindingSeverity string
 // Findings defines model for Findings.
 type Findings struct {
 	Findings []Finding `json:"findings"`
+}
+
+// Fleet defines model for Fleet.
+type Fleet struct {
+	// Conditions How many have each condition, also if none has.
+	Conditions map[string]int `json:"conditions"`
+
+	// NeedAttention How many have at least one condition.
+	NeedAttention int `json:"needAttention"`
+	Total         int `json:"total"`
+
+	// Versions The installed versions of each chart, newest first.
+	Versions []VersionCount `json:"versions"`
 }
 
 // HelmRelease defines model for HelmRelease.
@@ -1058,8 +1080,10 @@ type Role string
 
 // Run defines model for Run.
 type Run struct {
-	FinishedAt *time.Time `json:"finishedAt,omitempty"`
-	ID         int64      `json:"id"`
+	ClusterID   string     `json:"clusterID"`
+	ClusterName string     `json:"clusterName"`
+	FinishedAt  *time.Time `json:"finishedAt,omitempty"`
+	ID          int64      `json:"id"`
 
 	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`.
 	Kind string `json:"kind"`
@@ -1084,6 +1108,9 @@ type RunPage struct {
 
 	// NextCursor Absent on the last page.
 	NextCursor *string `json:"nextCursor,omitempty"`
+
+	// PreviousCursor Only in the list of all clusters' runs, after its first page.
+	PreviousCursor *string `json:"previousCursor,omitempty"`
 }
 
 // RunStep defines model for RunStep.
@@ -1326,6 +1353,16 @@ type ValueChange struct {
 	Path string `json:"path"`
 }
 
+// VersionCount The Node Autoscaler has a chart for each provider, so only its counts name one.
+type VersionCount struct {
+	Clusters int `json:"clusters"`
+
+	// Component The Node Autoscaler or the Workload Autoscaler.
+	Component ComponentName `json:"component"`
+	Provider  *Provider     `json:"provider,omitempty"`
+	Version   string        `json:"version"`
+}
+
 // WorkloadConfiguration defines model for WorkloadConfiguration.
 type WorkloadConfiguration struct {
 	AllowWorkloadAutoscaler                  *bool   `json:"allowWorkloadAutoscaler,omitempty"`
@@ -1374,6 +1411,9 @@ type Limit = int
 
 // SHA256 defines model for SHA256.
 type SHA256 = string
+
+// Selector Example: env=prod,team in (a,b)
+type Selector = string
 
 // TTL Example: 30m
 type TTL = string
@@ -1450,6 +1490,13 @@ type ErrorReply struct {
 	Code    int                            `json:"code"`
 	Data    nullable.Nullable[ErrorDetail] `json:"data,omitempty"`
 	Message string                         `json:"message"`
+}
+
+// FleetReply defines model for FleetReply.
+type FleetReply struct {
+	Code    int    `json:"code"`
+	Data    Fleet  `json:"data"`
+	Message string `json:"message"`
 }
 
 // ImpactPageReply defines model for ImpactPageReply.
@@ -1617,7 +1664,7 @@ type ListAuditEventsParams struct {
 	// ClusterID Only this cluster's events.
 	ClusterID *openapi_types.UUID `form:"cluster_id,omitempty" json:"cluster_id,omitempty"`
 
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -1630,11 +1677,24 @@ type ListClustersParams struct {
 	Search   *string   `form:"search,omitempty" json:"search,omitempty"`
 	Provider *Provider `form:"provider,omitempty" json:"provider,omitempty"`
 
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Selector Only the clusters whose labels match.
+	Selector *Selector `form:"selector,omitempty" json:"selector,omitempty"`
+
+	// Condition A condition that they have, or `any` for all that need attention.
+	Condition *string `form:"condition,omitempty" json:"condition,omitempty"`
+
+	// Sort `name` unless given. `attention` starts with the gravest condition, `seen` with those seen never or longest ago,
+	// and `provider` goes on by region. A leading `-` reverses it. A cursor is valid only with the same sort.
+	Sort *string `form:"sort,omitempty" json:"sort,omitempty"`
+
+	// Total Also count the clusters on all pages.
+	Total *bool `form:"total,omitempty" json:"total,omitempty"`
 }
 
 // GetAdoptCommandParams defines parameters for GetAdoptCommand.
@@ -1672,7 +1732,7 @@ type GetAutoscalerCommandParams struct {
 
 // ListClusterEditsParams defines parameters for ListClusterEdits.
 type ListClusterEditsParams struct {
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -1681,7 +1741,7 @@ type ListClusterEditsParams struct {
 
 // ListOverlaysParams defines parameters for ListOverlays.
 type ListOverlaysParams struct {
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -1717,7 +1777,7 @@ type GetRollbackCommandParams struct {
 
 // ListRunsParams defines parameters for ListRuns.
 type ListRunsParams struct {
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -1768,7 +1828,7 @@ type SavePreRunParams struct {
 
 // ListRevisionsParams defines parameters for ListRevisions.
 type ListRevisionsParams struct {
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -1850,6 +1910,12 @@ type GetCommandPartsParams struct {
 	ClusterName *string `form:"cluster_name,omitempty" json:"cluster_name,omitempty"`
 }
 
+// GetFleetParams defines parameters for GetFleet.
+type GetFleetParams struct {
+	// Selector Only the clusters whose labels match.
+	Selector *Selector `form:"selector,omitempty" json:"selector,omitempty"`
+}
+
 // AdoptReleasesJSONBody defines body for AdoptReleases for application/json ContentType.
 type AdoptReleasesJSONBody = map[string]any
 
@@ -1900,7 +1966,7 @@ type StartRunMultipartBody map[string]string
 
 // ListKeysParams defines parameters for ListKeys.
 type ListKeysParams struct {
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -1921,7 +1987,7 @@ type GetNodeAutoscalerCommandParams struct {
 
 // ListReleasesParams defines parameters for ListReleases.
 type ListReleasesParams struct {
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -1930,7 +1996,22 @@ type ListReleasesParams struct {
 
 // GetReleaseImpactParams defines parameters for GetReleaseImpact.
 type GetReleaseImpactParams struct {
-	// Cursor The previous page's `nextCursor`.
+	// Cursor Another page's `nextCursor` or `previousCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// ListAllRunsParams defines parameters for ListAllRuns.
+type ListAllRunsParams struct {
+	// Status `running`, `stalled`, `succeeded`, `failed` or `planned`.
+	Status *string `form:"status,omitempty" json:"status,omitempty"`
+
+	// Selector Only the clusters whose labels match.
+	Selector *Selector `form:"selector,omitempty" json:"selector,omitempty"`
+
+	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
@@ -2131,7 +2212,7 @@ type ClientInterface interface {
 	// Corresponds with GET /audit (the `ListAuditEvents` operationId).
 	ListAuditEvents(ctx context.Context, params *ListAuditEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ListClusters List clusters by name
+	// ListClusters List clusters
 	//
 	// Corresponds with GET /clusters (the `ListClusters` operationId).
 	ListClusters(ctx context.Context, params *ListClustersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -2500,6 +2581,11 @@ type ClientInterface interface {
 	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
 	GetSummary(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetFleet Count clusters by condition and by installed version
+	//
+	// Corresponds with GET /fleet (the `GetFleet` operationId).
+	GetFleet(ctx context.Context, params *GetFleetParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// AdoptReleasesWithBody Store the names and the values of the Helm releases that an adoption has found, which binds the record
 	//
 	// Takes any type of body and a specified content type.
@@ -2740,6 +2826,11 @@ type ClientInterface interface {
 	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 	GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListAllRuns List the runs of all clusters, newest first
+	//
+	// Corresponds with GET /runs (the `ListAllRuns` operationId).
+	ListAllRuns(ctx context.Context, params *ListAllRunsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
 	//
 	// Corresponds with GET /workloadautoscaler/clusters/{id}/configuration (the `GetWorkloadConfiguration` operationId).
@@ -2797,7 +2888,7 @@ func (c *Client) ListAuditEvents(ctx context.Context, params *ListAuditEventsPar
 	return c.Client.Do(req)
 }
 
-// ListClusters List clusters by name
+// ListClusters List clusters
 //
 // Corresponds with GET /clusters (the `ListClusters` operationId).
 func (c *Client) ListClusters(ctx context.Context, params *ListClustersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -3716,6 +3807,21 @@ func (c *Client) GetSummary(ctx context.Context, id ClusterID, reqEditors ...Req
 	return c.Client.Do(req)
 }
 
+// GetFleet Count clusters by condition and by installed version
+//
+// Corresponds with GET /fleet (the `GetFleet` operationId).
+func (c *Client) GetFleet(ctx context.Context, params *GetFleetParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetFleetRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // AdoptReleasesWithBody Store the names and the values of the Helm releases that an adoption has found, which binds the record
 //
 // Takes any type of body and a specified content type.
@@ -4316,6 +4422,21 @@ func (c *Client) GetReleaseImpact(ctx context.Context, version Version, params *
 	return c.Client.Do(req)
 }
 
+// ListAllRuns List the runs of all clusters, newest first
+//
+// Corresponds with GET /runs (the `ListAllRuns` operationId).
+func (c *Client) ListAllRuns(ctx context.Context, params *ListAllRunsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAllRunsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
 //
 // Corresponds with GET /workloadautoscaler/clusters/{id}/configuration (the `GetWorkloadConfiguration` operationId).
@@ -4619,6 +4740,54 @@ func NewListClustersRequest(server string, params *ListClustersParams) (*http.Re
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Selector != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "selector", *params.Selector, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Condition != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "condition", *params.Condition, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sort != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sort", *params.Sort, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Total != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "total", *params.Total, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -7171,6 +7340,60 @@ func NewGetSummaryRequest(server string, id ClusterID) (*http.Request, error) {
 	return req, nil
 }
 
+// NewGetFleetRequest constructs an http.Request for the GetFleet method
+func NewGetFleetRequest(server string, params *GetFleetParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/fleet"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Selector != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "selector", *params.Selector, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewAdoptReleasesRequest calls the generic AdoptReleases builder with application/json body
 func NewAdoptReleasesRequest(server string, body AdoptReleasesJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -8206,6 +8429,96 @@ func NewGetReleaseImpactRequest(server string, version Version, params *GetRelea
 	return req, nil
 }
 
+// NewListAllRunsRequest constructs an http.Request for the ListAllRuns method
+func NewListAllRunsRequest(server string, params *ListAllRunsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/runs"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Selector != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "selector", *params.Selector, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetWorkloadConfigurationRequest constructs an http.Request for the GetWorkloadConfiguration method
 func NewGetWorkloadConfigurationRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -8425,7 +8738,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /audit (the `ListAuditEvents` operationId).
 	ListAuditEventsWithResponse(ctx context.Context, params *ListAuditEventsParams, reqEditors ...RequestEditorFn) (*ListAuditEventsResponse, error)
 
-	// ListClustersWithResponse List clusters by name
+	// ListClustersWithResponse List clusters
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -8858,6 +9171,13 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
 	GetSummaryWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetSummaryResponse, error)
 
+	// GetFleetWithResponse Count clusters by condition and by installed version
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /fleet (the `GetFleet` operationId).
+	GetFleetWithResponse(ctx context.Context, params *GetFleetParams, reqEditors ...RequestEditorFn) (*GetFleetResponse, error)
+
 	// AdoptReleasesWithBodyWithResponse Store the names and the values of the Helm releases that an adoption has found, which binds the record
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -9117,6 +9437,13 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 	GetReleaseImpactWithResponse(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*GetReleaseImpactResponse, error)
+
+	// ListAllRunsWithResponse List the runs of all clusters, newest first
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /runs (the `ListAllRuns` operationId).
+	ListAllRunsWithResponse(ctx context.Context, params *ListAllRunsParams, reqEditors ...RequestEditorFn) (*ListAllRunsResponse, error)
 
 	// GetWorkloadConfigurationWithResponse Get the Workload Autoscaler's stored configuration, and whether it is installed
 	//
@@ -11327,6 +11654,54 @@ func (r GetSummaryResponse) ContentType() string {
 	return ""
 }
 
+type GetFleetResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FleetReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetFleetResponse) GetJSON200() *FleetReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetFleetResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetFleetResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetFleetResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetFleetResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetFleetResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type AdoptReleasesResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -12410,6 +12785,54 @@ func (r GetReleaseImpactResponse) ContentType() string {
 	return ""
 }
 
+type ListAllRunsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RunPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListAllRunsResponse) GetJSON200() *RunPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListAllRunsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListAllRunsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAllRunsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAllRunsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAllRunsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetWorkloadConfigurationResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -12582,7 +13005,7 @@ func (c *ClientWithResponses) ListAuditEventsWithResponse(ctx context.Context, p
 	return ParseListAuditEventsResponse(rsp)
 }
 
-// ListClustersWithResponse List clusters by name
+// ListClustersWithResponse List clusters
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -13345,6 +13768,19 @@ func (c *ClientWithResponses) GetSummaryWithResponse(ctx context.Context, id Clu
 	return ParseGetSummaryResponse(rsp)
 }
 
+// GetFleetWithResponse Count clusters by condition and by installed version
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /fleet (the `GetFleet` operationId).
+func (c *ClientWithResponses) GetFleetWithResponse(ctx context.Context, params *GetFleetParams, reqEditors ...RequestEditorFn) (*GetFleetResponse, error) {
+	rsp, err := c.GetFleet(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetFleetResponse(rsp)
+}
+
 // AdoptReleasesWithBodyWithResponse Store the names and the values of the Helm releases that an adoption has found, which binds the record
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -13819,6 +14255,19 @@ func (c *ClientWithResponses) GetReleaseImpactWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseGetReleaseImpactResponse(rsp)
+}
+
+// ListAllRunsWithResponse List the runs of all clusters, newest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /runs (the `ListAllRuns` operationId).
+func (c *ClientWithResponses) ListAllRunsWithResponse(ctx context.Context, params *ListAllRunsParams, reqEditors ...RequestEditorFn) (*ListAllRunsResponse, error) {
+	rsp, err := c.ListAllRuns(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAllRunsResponse(rsp)
 }
 
 // GetWorkloadConfigurationWithResponse Get the Workload Autoscaler's stored configuration, and whether it is installed
@@ -15387,6 +15836,39 @@ func ParseGetSummaryResponse(rsp *http.Response) (*GetSummaryResponse, error) {
 	return response, nil
 }
 
+// ParseGetFleetResponse parses an HTTP response from a GetFleetWithResponse call
+func ParseGetFleetResponse(rsp *http.Response) (*GetFleetResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetFleetResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FleetReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseAdoptReleasesResponse parses an HTTP response from a AdoptReleasesWithResponse call
 func ParseAdoptReleasesResponse(rsp *http.Response) (*AdoptReleasesResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -16152,6 +16634,39 @@ func ParseGetReleaseImpactResponse(rsp *http.Response) (*GetReleaseImpactRespons
 	return response, nil
 }
 
+// ParseListAllRunsResponse parses an HTTP response from a ListAllRunsWithResponse call
+func ParseListAllRunsResponse(rsp *http.Response) (*ListAllRunsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListAllRunsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RunPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetWorkloadConfigurationResponse parses an HTTP response from a GetWorkloadConfigurationWithResponse call
 func ParseGetWorkloadConfigurationResponse(rsp *http.Response) (*GetWorkloadConfigurationResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -16262,7 +16777,7 @@ type ServerInterface interface {
 	// ListAuditEvents List who did what, newest first
 	// (GET /audit)
 	ListAuditEvents(w http.ResponseWriter, r *http.Request, params ListAuditEventsParams)
-	// ListClusters List clusters by name
+	// ListClusters List clusters
 	// (GET /clusters)
 	ListClusters(w http.ResponseWriter, r *http.Request, params ListClustersParams)
 	// AddCluster Add a cluster
@@ -16394,6 +16909,9 @@ type ServerInterface interface {
 	// GetSummary Say whether a cluster needs an upgrade
 	// (GET /costs/clusters/{id}/summary)
 	GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// GetFleet Count clusters by condition and by installed version
+	// (GET /fleet)
+	GetFleet(w http.ResponseWriter, r *http.Request, params GetFleetParams)
 	// AdoptReleases Store the names and the values of the Helm releases that an adoption has found, which binds the record
 	// (POST /installer/adopt)
 	AdoptReleases(w http.ResponseWriter, r *http.Request)
@@ -16463,6 +16981,9 @@ type ServerInterface interface {
 	// GetReleaseImpact List the clusters that would gain an error or a warning under a release
 	// (GET /releases/{version}/impact)
 	GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams)
+	// ListAllRuns List the runs of all clusters, newest first
+	// (GET /runs)
+	ListAllRuns(w http.ResponseWriter, r *http.Request, params ListAllRunsParams)
 	// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
 	// (GET /workloadautoscaler/clusters/{id}/configuration)
 	GetWorkloadConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -16489,7 +17010,7 @@ func (_ Unimplemented) ListAuditEvents(w http.ResponseWriter, r *http.Request, p
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ListClusters List clusters by name
+// ListClusters List clusters
 // (GET /clusters)
 func (_ Unimplemented) ListClusters(w http.ResponseWriter, r *http.Request, params ListClustersParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -16753,6 +17274,12 @@ func (_ Unimplemented) GetSummary(w http.ResponseWriter, r *http.Request, id Clu
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetFleet Count clusters by condition and by installed version
+// (GET /fleet)
+func (_ Unimplemented) GetFleet(w http.ResponseWriter, r *http.Request, params GetFleetParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // AdoptReleases Store the names and the values of the Helm releases that an adoption has found, which binds the record
 // (POST /installer/adopt)
 func (_ Unimplemented) AdoptReleases(w http.ResponseWriter, r *http.Request) {
@@ -16888,6 +17415,12 @@ func (_ Unimplemented) PublishRelease(w http.ResponseWriter, r *http.Request, ve
 // GetReleaseImpact List the clusters that would gain an error or a warning under a release
 // (GET /releases/{version}/impact)
 func (_ Unimplemented) GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListAllRuns List the runs of all clusters, newest first
+// (GET /runs)
+func (_ Unimplemented) ListAllRuns(w http.ResponseWriter, r *http.Request, params ListAllRunsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -17119,6 +17652,58 @@ func (siw *ServerInterfaceWrapper) ListClusters(w http.ResponseWriter, r *http.R
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "selector" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "selector", r.URL.Query(), &params.Selector, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "selector"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "selector", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "condition" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "condition", r.URL.Query(), &params.Condition, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "condition"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "condition", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "sort" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sort", r.URL.Query(), &params.Sort, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sort"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sort", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "total" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "total", r.URL.Query(), &params.Total, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "total"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "total", Err: err})
 		}
 		return
 	}
@@ -18953,6 +19538,39 @@ func (siw *ServerInterfaceWrapper) GetSummary(w http.ResponseWriter, r *http.Req
 	handler.ServeHTTP(w, r)
 }
 
+// GetFleet operation middleware
+func (siw *ServerInterfaceWrapper) GetFleet(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetFleetParams
+
+	// ------------- Optional query parameter "selector" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "selector", r.URL.Query(), &params.Selector, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "selector"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "selector", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetFleet(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // AdoptReleases operation middleware
 func (siw *ServerInterfaceWrapper) AdoptReleases(w http.ResponseWriter, r *http.Request) {
 
@@ -19542,6 +20160,78 @@ func (siw *ServerInterfaceWrapper) GetReleaseImpact(w http.ResponseWriter, r *ht
 	handler.ServeHTTP(w, r)
 }
 
+// ListAllRuns operation middleware
+func (siw *ServerInterfaceWrapper) ListAllRuns(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListAllRunsParams
+
+	// ------------- Optional query parameter "status" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", r.URL.Query(), &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "status"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "status", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "selector" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "selector", r.URL.Query(), &params.Selector, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "selector"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "selector", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListAllRuns(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetWorkloadConfiguration operation middleware
 func (siw *ServerInterfaceWrapper) GetWorkloadConfiguration(w http.ResponseWriter, r *http.Request) {
 
@@ -19906,6 +20596,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/costs/clusters/{id}/summary", wrapper.GetSummary)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/fleet", wrapper.GetFleet)
+	})
+	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/adopt", wrapper.AdoptReleases)
 	})
 	r.Group(func(r chi.Router) {
@@ -19973,6 +20666,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/releases/{version}/impact", wrapper.GetReleaseImpact)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/runs", wrapper.ListAllRuns)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/workloadautoscaler/clusters/{id}/configuration", wrapper.GetWorkloadConfiguration)

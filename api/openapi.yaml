@@ -38,12 +38,24 @@ paths:
     get:
       tags: [Clusters]
       operationId: listClusters
-      summary: List clusters by name
+      summary: List clusters
       parameters:
         - {name: search, in: query, description: "Text to look for in the name, region, account and ID.", schema: {type: string}}
         - {name: provider, in: query, schema: {$ref: "#/components/schemas/Provider"}}
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Selector"
+        - name: condition
+          in: query
+          description: A condition that they have, or `any` for all that need attention.
+          schema: {type: string, example: pending}
+        - name: sort
+          in: query
+          description: |
+            `name` unless given. `attention` starts with the gravest condition, `seen` with those seen never or longest ago,
+            and `provider` goes on by region. A leading `-` reverses it. A cursor is valid only with the same sort.
+          schema: {type: string, example: -seen}
+        - {name: total, in: query, description: Also count the clusters on all pages., schema: {type: boolean}}
       responses:
         "200": {$ref: "#/components/responses/ClusterPageReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -117,6 +129,31 @@ paths:
       summary: Free a record from its Kubernetes cluster, and forget what was seen there
       responses:
         "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /fleet:
+    get:
+      tags: [Clusters]
+      operationId: getFleet
+      summary: Count clusters by condition and by installed version
+      parameters: [{$ref: "#/components/parameters/Selector"}]
+      responses:
+        "200": {$ref: "#/components/responses/FleetReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /runs:
+    get:
+      tags: [Clusters]
+      operationId: listAllRuns
+      summary: List the runs of all clusters, newest first
+      parameters:
+        - name: status
+          in: query
+          description: "`running`, `stalled`, `succeeded`, `failed` or `planned`."
+          schema: {type: string}
+        - $ref: "#/components/parameters/Selector"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/RunPageReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/runs:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
@@ -884,7 +921,8 @@ components:
     ClusterID: {name: id, in: path, required: true, description: The cluster's ID., schema: {type: string}}
     Version: {name: version, in: path, required: true, description: "A semantic version, with or without a leading v.", schema: {type: string}}
     SHA256: {name: sha256, in: path, required: true, schema: {type: string}}
-    Cursor: {name: cursor, in: query, description: The previous page's `nextCursor`., schema: {type: string}}
+    Cursor: {name: cursor, in: query, description: Another page's `nextCursor` or `previousCursor`., schema: {type: string}}
+    Selector: {name: selector, in: query, description: Only the clusters whose labels match., schema: {type: string, example: "env=prod,team in (a,b)"}}
     Limit: {name: limit, in: query, description: "Items a page: 50 unless given.", schema: {type: integer, minimum: 1, maximum: 1000}}
     BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
     Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.", schema: {type: boolean}}
@@ -1106,6 +1144,14 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ClusterEditPage"}}
+    FleetReply:
+      description: The counts.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Fleet"}}
     RunPageReply:
       description: A page of runs.
       content:
@@ -1302,8 +1348,25 @@ components:
         managedBy: {type: string}
     Condition:
       type: string
-      enum: [behind, ahead, pending, drifted, unhealthy, failed]
+      enum: [behind, ahead, pending, drifted, unhealthy, failed, silent]
       description: More may be added.
+    Fleet:
+      type: object
+      required: [total, needAttention, conditions, versions]
+      properties:
+        total: {type: integer}
+        needAttention: {type: integer, description: How many have at least one condition.}
+        conditions: {type: object, additionalProperties: {type: integer}, description: "How many have each condition, also if none has."}
+        versions: {type: array, items: {$ref: "#/components/schemas/VersionCount"}, description: "The installed versions of each chart, newest first."}
+    VersionCount:
+      type: object
+      required: [component, version, clusters]
+      description: The Node Autoscaler has a chart for each provider, so only its counts name one.
+      properties:
+        component: {$ref: "#/components/schemas/ComponentName"}
+        provider: {$ref: "#/components/schemas/Provider"}
+        version: {type: string}
+        clusters: {type: integer}
     Drift:
       type: object
       required: [object, path]
@@ -1499,9 +1562,11 @@ components:
 
     Run:
       type: object
-      required: [id, kind, status, plan, revision, startedBy, startedAt, steps]
+      required: [id, clusterID, clusterName, kind, status, plan, revision, startedBy, startedAt, steps]
       properties:
         id: {type: integer, format: int64}
+        clusterID: {type: string}
+        clusterName: {type: string}
         kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`."}
         status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
         plan: {type: boolean, description: "True for a plan, also for one that was refused."}
@@ -1760,6 +1825,8 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Cluster"}}
         nextCursor: {type: string, description: Absent on the last page.}
+        previousCursor: {type: string, description: Absent on the first page.}
+        total: {type: integer, description: "The clusters on all pages, with `?total=true`."}
     RevisionPage:
       type: object
       required: [items]
@@ -1778,6 +1845,7 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Run"}}
         nextCursor: {type: string, description: Absent on the last page.}
+        previousCursor: {type: string, description: "Only in the list of all clusters' runs, after its first page."}
     ReleasePage:
       type: object
       required: [items]

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -70,6 +71,7 @@ func (f *fleet) load(b *testing.B) {
 	require.NoError(b, err)
 	defer func() { _ = conn.Close(b.Context()) }()
 	columns := []string{"id", "name", "provider", "region", "account_id", "project_id", "location", "identity", "provider_cluster_id", "kube_system_uid", "revision", "settings", "installed"}
+	columns = append(columns, "labels", "states")
 	_, err = conn.CopyFrom(b.Context(), pgx.Identifier{"cluster"}, columns, pgx.CopyFromSlice(len(f.clusters), func(i int) ([]any, error) {
 		record := f.clusters[i]
 		settings := settings.Settings{PreRunCommand: new(fmt.Sprintf(fleetPreRun, i)), PostRunCommand: new("kubectl get pods --namespace cloudpilot\n")}
@@ -77,18 +79,43 @@ func (f *fleet) load(b *testing.B) {
 		installed, err := json.Marshal(map[component.Name]cluster.Installed{
 			component.NA: {Version: "0.19.0", At: time.Now(), Applied: applied}, component.WA: {Version: "0.5.0", At: time.Now(), Applied: applied},
 		})
-		return []any{f.ids[i], record.Name, string(record.Provider), record.Region, record.AccountID, "", "", "", "", uuid.NewString(), 1, settings, installed}, err
+		labels, states := f.traits(i)
+		return []any{
+			f.ids[i], record.Name, string(record.Provider), record.Region, record.AccountID, "", "", "", "", uuid.NewString(),
+			1, settings, installed, labels, states,
+		}, err
 	}))
 	require.NoError(b, err)
+	f.call(200, f.key, "GET", "/fleet", "") // It waits for the statuses, which the vacuum should find.
 	for _, statement := range []string{
 		`INSERT INTO cluster_revision (cluster_id, revision, settings, changed, author) SELECT id, 1, settings, '{preRunCommand}', 'load' FROM cluster`,
 		`INSERT INTO audit_event (actor, action, cluster_id, detail) SELECT 'load', 'settings.save', id, 'revision 1' FROM cluster`,
-		`INSERT INTO run (cluster_id, kind, revision, started_by, request, status, finished_at) SELECT id, 'upgrade', 1, 'load', '{}', 'succeeded', now() FROM cluster`,
+		`INSERT INTO run (cluster_id, kind, revision, started_by, request, status, finished_at)
+			SELECT id, 'upgrade', 1, 'load', '{}', CASE WHEN labels ? 'canary' THEN 'failed' ELSE 'succeeded' END, now()
+			FROM cluster ORDER BY name`,
 		"VACUUM ANALYZE", "CHECKPOINT",
 	} {
 		_, err = conn.Exec(b.Context(), statement)
 		require.NoError(b, err)
 	}
+}
+
+// traits gives each label and condition to at least 60 clusters, so that a filter fills a page in a fleet of any size.
+// A rare one is on just 60. One between, which suits neither a walk by name nor a sort, is on 63 of 1,000 and 632 of
+// 100,000. Names are random, so a cluster's number says nothing of its place in the list.
+func (f *fleet) traits(i int) (map[string]string, map[component.Name]cluster.State) {
+	labels := map[string]string{"env": []string{"dev", "staging", "prod"}[i%3], "team": fmt.Sprint("team-", i%16)}
+	state := cluster.State{SeenAt: time.Now().Add(-time.Duration(i) * time.Second)}
+	if i%3 == 0 {
+		state.Seen.Drift = []plan.Drift{{Object: "Deployment/workload-autoscaler", Path: "spec.replicas"}}
+	}
+	if i < int(2*math.Sqrt(float64(len(f.ids)))) {
+		labels["tier"], state.Seen.Unready = "edge", []string{"Deployment/workload-autoscaler has 0 of 2 pods ready"}
+	}
+	if i < 60 {
+		labels["canary"], state.FailedRun = "true", 1
+	}
+	return labels, map[component.Name]cluster.State{component.WA: state}
 }
 
 func (f *fleet) commandPath(i int) string { return "/rebalance/clusters/" + f.ids[i] + "/sh" }

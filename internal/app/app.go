@@ -60,8 +60,9 @@ type App struct {
 	// AdminKey is what this start did about the admin key.
 	AdminKey auth.AdminKey
 
-	server *httpapi.Server
-	log    zerolog.Logger
+	database *postgres.DB
+	server   *httpapi.Server
+	log      zerolog.Logger
 }
 
 // New prepares a console on a migrated database. Its work in the background ends with ctx.
@@ -91,6 +92,9 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 			return nil, err
 		}
 	}
+	if indexed, err := database.HasSearchIndex(ctx); err == nil && !indexed {
+		options.Log.Info().Msg("a search reads every cluster, since the database lacks the extension pg_trgm or forbids it")
+	}
 	site := &web.Site{
 		Keys: server.Keys, Releases: releases, Clusters: clusters, Settings: server.Settings, Fleet: server.Fleet,
 		Sets: sets, Changes: server.Changes, Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
@@ -98,8 +102,9 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	if options.OIDC.Issuer != "" {
 		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)
 	}
-	measured := newMetrics(slices.Concat(database.Metrics(), checker.Metrics(), server.Runs.Metrics()))
-	console := &App{Router: newRouter(database, server, site, measured, options), server: server, log: options.Log}
+	measured := newMetrics(slices.Concat(database.Metrics(), checker.Metrics(), server.Runs.Metrics()), server.Fleet.Metrics())
+	console := &App{Router: newRouter(database, server, site, measured, options)}
+	console.database, console.server, console.log = database, server, options.Log
 	// This comes last: a key that is made by a start that then fails would never be seen.
 	console.AdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
 	return console, err
@@ -141,6 +146,6 @@ func newRouter(database *postgres.DB, server *httpapi.Server, site *web.Site, me
 		}
 		httpapi.WriteData(w, nil)
 	})
-	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(measured.registry, promhttp.HandlerOpts{}))
+	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(measured.gatherer, promhttp.HandlerOpts{}))
 	return router
 }

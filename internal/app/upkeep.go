@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	pruneInterval  = time.Hour
-	keyUseInterval = time.Minute
+	pruneInterval   = time.Hour
+	keyUseInterval  = time.Minute
+	refreshInterval = 2 * time.Second
 	// keyUseTimeout keeps a database that is away from holding up a stop.
 	keyUseTimeout = 3 * time.Second
 )
@@ -27,8 +28,27 @@ func (a *App) StoreKeyUses(ctx context.Context) {
 	}
 }
 
-// KeepUp prunes now and then every hour, and stores the keys' last uses every minute, until ctx ends.
+// keepStatusesFresh does early what the next reader would have to wait for, such as after a release is published.
+func (a *App) keepStatusesFresh(ctx context.Context) {
+	for failing := false; ctx.Err() == nil; {
+		watched, done := a.database.Watch(ctx)
+		err := a.server.Fleet.Refresh(watched)
+		done()
+		if err != nil && !failing && ctx.Err() == nil {
+			a.log.Warn().Err(err).Msg("refreshing failed, and will be tried again")
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+		case <-time.After(refreshInterval):
+		}
+	}
+}
+
+// KeepUp prunes now and then every hour, stores the keys' last uses every minute, and keeps the clusters' statuses
+// fresh, until ctx ends.
 func (a *App) KeepUp(ctx context.Context) {
+	go a.keepStatusesFresh(ctx)
 	prune, keyUses := time.After(0), time.Tick(keyUseInterval)
 	for {
 		select {

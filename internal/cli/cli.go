@@ -12,6 +12,7 @@ import (
 // Commands are the client's verbs, for the flag parser.
 type Commands struct {
 	Clusters   clusterCommands    `cmd:"" group:"Client" help:"List, add, change, unbind and delete clusters."`
+	Fleet      fleetCommand       `cmd:"" group:"Client" help:"Count clusters by condition and by installed version."`
 	Settings   settingsCommands   `cmd:"" group:"Client" help:"Show, change and restore a cluster's settings."`
 	NAValues   valuesCommands     `cmd:"" group:"Client" name:"na-values" set:"text=the Node Autoscaler's values" help:"Get, check and save the Node Autoscaler's values."`
 	WAValues   valuesCommands     `cmd:"" group:"Client" name:"wa-values" set:"text=the Workload Autoscaler's values" help:"Get, check and save the Workload Autoscaler's values."`

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,34 +28,6 @@ func (clusterCommands) Help() string {
 		"clusters change prod --identity arn:aws:iam::111122223333:role/autoscaler",
 		"clusters change prod --na-release kube-system/karpenter",
 		"clusters delete prod --yes")
-}
-
-type listClusters struct {
-	Search   *string       `help:"Text to look for in the name, region, account and ID."`
-	Provider *api.Provider `enum:"aws,azure,gcp,scaleway,universal" help:"One of ${enum}."`
-}
-
-func (l listClusters) Run(c *Client) error {
-	found, err := collect[api.Cluster](0, func(cursor *string, size *int) (*http.Response, error) {
-		return c.api.ListClusters(c.Context, &api.ListClustersParams{Search: l.Search, Provider: l.Provider, Cursor: cursor, Limit: size})
-	})
-	if err != nil {
-		return err
-	}
-	return table(c.Session, found, "NAME PROVIDER REGION NA WA PENDING CONDITIONS ID", func(cluster api.Cluster) []any {
-		installed := map[api.ComponentName]string{}
-		for _, component := range cluster.Components {
-			installed[component.Name] = cmp.Or(valueOf(component.InstalledVersion), string(component.State))
-		}
-		var conditions []string
-		for _, condition := range cluster.Conditions {
-			conditions = append(conditions, string(condition))
-		}
-		return []any{
-			cluster.ClusterName, cluster.CloudProvider, cluster.Region, installed[api.ComponentNameNa], installed[api.ComponentNameWa],
-			cluster.PendingChanges, strings.Join(conditions, ","), cluster.ClusterID,
-		}
-	})
 }
 
 type getCluster struct{ clusterArgument }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -19,11 +20,13 @@ const (
 )
 
 type runCommands struct {
-	List   listRuns  `cmd:"" help:"List a cluster's runs, newest first."`
+	List   listRuns  `cmd:"" help:"List the runs of one cluster or of all, newest first."`
 	Follow followRun `cmd:"" help:"Print the newest run's steps as they end. It fails if the run does, or stalls."`
 }
 
-func (runCommands) Help() string { return examples("runs list prod", "runs follow prod --next") }
+func (runCommands) Help() string {
+	return examples("runs list prod", "runs list --status failed -l env=prod", "runs follow prod --next")
+}
 
 func (c *Client) runs(id string, limit int) (list[api.Run], error) {
 	return collect[api.Run](limit, func(cursor *string, size *int) (*http.Response, error) {
@@ -32,12 +35,20 @@ func (c *Client) runs(id string, limit int) (list[api.Run], error) {
 }
 
 type listRuns struct {
-	clusterArgument
+	Cluster *string `arg:"" optional:"" help:"The cluster's name or ID. Without it, the runs of all are listed."`
+	selectorFlag
+	Status *string `enum:"running,stalled,succeeded,failed,planned" help:"One of ${enum}."`
 	limitFlag
 }
 
 func (l listRuns) Run(c *Client) error {
-	id, err := c.clusterID(l.Cluster)
+	if l.Cluster == nil {
+		return l.ofAll(c)
+	}
+	if l.Selector != nil || l.Status != nil {
+		return exitError{ExitUsage, errors.New("--selector and --status are for all clusters' runs; leave out the cluster")}
+	}
+	id, err := c.clusterID(*l.Cluster)
 	if err != nil {
 		return err
 	}
@@ -47,6 +58,19 @@ func (l listRuns) Run(c *Client) error {
 	}
 	return table(c.Session, found, "RUN KIND STATUS REVISION STARTED BY", func(run api.Run) []any {
 		return []any{run.ID, run.Kind, run.Status, run.Revision, run.StartedAt, run.StartedBy}
+	})
+}
+
+func (l listRuns) ofAll(c *Client) error {
+	found, err := collect[api.Run](l.Limit, func(cursor *string, size *int) (*http.Response, error) {
+		params := api.ListAllRunsParams{Selector: l.Selector, Status: l.Status, Cursor: cursor, Limit: size}
+		return c.api.ListAllRuns(c.Context, &params)
+	})
+	if err != nil {
+		return err
+	}
+	return table(c.Session, found, "RUN CLUSTER KIND STATUS REVISION STARTED BY", func(run api.Run) []any {
+		return []any{run.ID, run.ClusterName, run.Kind, run.Status, run.Revision, run.StartedAt, run.StartedBy}
 	})
 }
 

@@ -3,32 +3,34 @@ package fleet
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"sync/atomic"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// Fleet reads clusters. It changes nothing.
+// Fleet reads clusters. It writes only the statuses that it keeps for filtering and counting.
 type Fleet struct {
 	db       *postgres.DB
 	releases *store.Releases
 	settings *settings.Store
 	checker  *preview.Checker
+
+	// refreshing is held by the one caller that may wait for the database's lock.
+	refreshing *semaphore.Weighted
+	// refreshed counts the clusters that were refreshed since the last vacuum.
+	refreshed atomic.Int64
 }
 
 // New returns the fleet in a database.
 func New(database *postgres.DB, releases *store.Releases, stored *settings.Store, checker *preview.Checker) *Fleet {
-	return &Fleet{db: database, releases: releases, settings: stored, checker: checker}
+	return &Fleet{db: database, releases: releases, settings: stored, checker: checker, refreshing: semaphore.NewWeighted(1)}
 }
 
 // Get returns a cluster. An actor who may not read Pre Run and Post Run gets settings without them.
@@ -41,55 +43,4 @@ func (f *Fleet) Get(ctx context.Context, actor auth.Actor, id uuid.UUID) (Overvi
 func (f *Fleet) Overview(ctx context.Context, actor auth.Actor, stored settings.Stored) (Overview, error) {
 	published, err := f.releases.Catalog(ctx)
 	return overviewOf(actor, stored, stored.Resolve(published)), err
-}
-
-// Filter narrows a list of clusters. Its zero value keeps them all.
-type Filter struct {
-	// Search is looked for in the name, region, account and ID, in any letter case.
-	Search   string
-	Provider values.Provider
-}
-
-type listKey struct {
-	Name string
-	ID   uuid.UUID
-}
-
-func keyOf(row db.Cluster) listKey { return listKey{row.Name, row.ID} }
-
-// List returns the clusters that the actor sees, by name. One who is limited to a cluster gets it whatever the filter.
-func (f *Fleet) List(ctx context.Context, actor auth.Actor, filter Filter, request paging.Request) (paging.Page[Overview], error) {
-	if err := actor.Require(auth.Read); err != nil {
-		return paging.Page[Overview]{}, err
-	}
-	after, err := paging.Start(request, listKey{})
-	if err != nil {
-		return paging.Page[Overview]{}, err
-	}
-	var rows []db.Cluster
-	if actor.ClusterID == nil {
-		rows, err = f.db.ClusterList(ctx, db.ClusterListParams{
-			AfterName: after.Name, AfterID: after.ID, RowLimit: request.Rows(),
-			Search: searchable(filter.Search), Provider: searchable(string(filter.Provider)),
-		})
-	} else {
-		rows = make([]db.Cluster, 1)
-		rows[0], err = f.db.ClusterGet(ctx, *actor.ClusterID)
-	}
-	if err != nil {
-		return paging.Page[Overview]{}, fmt.Errorf("list clusters: %w", err)
-	}
-	published, err := f.releases.Catalog(ctx)
-	if err != nil {
-		return paging.Page[Overview]{}, err
-	}
-	return paging.Of(request, rows, keyOf, func(row db.Cluster) (Overview, error) {
-		stored, err := f.settings.FromRow(ctx, f.db.Queries, row)
-		return overviewOf(actor, stored, stored.Resolve(published)), err
-	})
-}
-
-// searchable replaces NUL and invalid UTF-8, which Postgres refuses and no name holds.
-func searchable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(text), "\x00", "\uFFFD"), "\uFFFD")
 }

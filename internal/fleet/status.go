@@ -45,9 +45,12 @@ const (
 	Drifted   Condition = "drifted"
 	Unhealthy Condition = "unhealthy"
 	Failed    Condition = "failed"
+	// Silent is for an agent that has stopped reporting. There is no agent yet, so no cluster has it.
+	Silent Condition = "silent"
 )
 
-var allConditions = []Condition{Behind, Ahead, Pending, Drifted, Unhealthy, Failed}
+// AllConditions lists the conditions in the order in which they are shown.
+var AllConditions = []Condition{Behind, Ahead, Pending, Drifted, Unhealthy, Failed, Silent}
 
 // Status compares one component, as it was last seen, with its target.
 type Status struct {
@@ -81,7 +84,7 @@ func (s Status) Conditions() []Condition {
 		Behind: s.Behind, Ahead: s.Ahead, Pending: s.Edited,
 		Drifted: len(s.Seen.Drift) > 0, Unhealthy: !s.Seen.Healthy(), Failed: s.FailedRun != 0,
 	}
-	return slices.DeleteFunc(slices.Clone(allConditions), func(condition Condition) bool { return !holds[condition] })
+	return slices.DeleteFunc(slices.Clone(AllConditions), func(condition Condition) bool { return !holds[condition] })
 }
 
 // PendingChanges reports whether a manual upgrade has something to do.
@@ -94,7 +97,7 @@ func (o Overview) Adoptable() bool {
 
 // Conditions lists those that any component has.
 func (o Overview) Conditions() []Condition {
-	return slices.DeleteFunc(slices.Clone(allConditions), func(condition Condition) bool {
+	return slices.DeleteFunc(slices.Clone(AllConditions), func(condition Condition) bool {
 		return !slices.ContainsFunc(o.Components, func(status Status) bool { return slices.Contains(status.Conditions(), condition) })
 	})
 }

@@ -58,6 +58,9 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/runs":       {readers, 200, ""},
 	"GET /clusters/{id}/edits":      {readers, 200, ""},
 
+	"GET /fleet": {readers + " outsider", 200, ""},
+	"GET /runs":  {readers + " outsider", 200, ""},
+
 	"GET /clusters/{id}/setting":           {readers, 200, ""},
 	"POST /clusters/{id}/setting":          {operators, 400, ""},
 	"GET /clusters/{id}/setting/pre-run":   {operators, 200, ""},

@@ -20,15 +20,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
-// ListClusters serves GET /clusters.
-func (s *Server) ListClusters(w http.ResponseWriter, r *http.Request, params api.ListClustersParams) {
-	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[fleet.Overview], error) {
-			return s.Fleet.List(ctx, actor, fleet.Filter{Search: valueOf(params.Search), Provider: values.Provider(valueOf(params.Provider))}, request)
-		}, clusterOf)
-	})
-}
-
 // AddCluster serves POST /clusters.
 func (s *Server) AddCluster(w http.ResponseWriter, r *http.Request) {
 	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {

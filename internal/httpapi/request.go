@@ -71,10 +71,13 @@ func list[T, Item any](cursor *string, limit *int, read func(paging.Request) (pa
 		return nil, refusal.Malformed.Errorf("limit must be from 1 to %d. Pass nextCursor as cursor for the next page.", paging.MaxSize)
 	}
 	found, err := read(paging.Request{Cursor: valueOf(cursor), Limit: valueOf(limit)})
-	return struct {
-		Items      []Item `json:"items"`
-		NextCursor string `json:"nextCursor,omitempty"`
-	}{convertAll(found.Items, convert), found.NextCursor}, err
+	page := struct {
+		Items          []Item `json:"items"`
+		NextCursor     string `json:"nextCursor,omitempty"`
+		PreviousCursor string `json:"previousCursor,omitempty"`
+		Total          *int   `json:"total,omitempty"`
+	}{convertAll(found.Items, convert), found.NextCursor, found.PreviousCursor, found.Total}
+	return page, err
 }
 
 // convertAll never returns nil, which JSON would show as null.

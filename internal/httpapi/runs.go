@@ -21,9 +21,24 @@ func (s *Server) ListRuns(w http.ResponseWriter, r *http.Request, id string, par
 	})
 }
 
+// ListAllRuns serves GET /runs.
+func (s *Server) ListAllRuns(w http.ResponseWriter, r *http.Request, params api.ListAllRunsParams) {
+	serve(w, r, auth.Read, func(ctx context.Context, actor auth.Actor) (any, error) {
+		selector, err := selectorIn(params.Selector)
+		if err != nil {
+			return nil, err
+		}
+		filter := run.Filter{Status: run.Status(valueOf(params.Status)), Selector: selector}
+		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[run.Run], error) {
+			return s.Runs.ListAll(ctx, actor, filter, request)
+		}, runOf)
+	})
+}
+
 func runOf(found run.Run) api.Run {
 	return api.Run{
 		ID: found.ID, Kind: string(found.Kind), Status: api.RunStatus(found.Status), Revision: found.Revision, Plan: found.PlanOnly,
+		ClusterID: found.ClusterID.String(), ClusterName: found.ClusterName,
 		StartedBy: found.StartedBy, StartedAt: found.StartedAt, FinishedAt: found.FinishedAt,
 		Steps: convertAll(found.Steps, func(step run.Step) api.RunStep {
 			return api.RunStep{

@@ -22,12 +22,18 @@ var ErrBadCursor = refusal.Malformed.Errorf("cursor is not one that this list re
 type Request struct {
 	Cursor string
 	Limit  int
+	// Total asks a list that can count its items to do so.
+	Total bool
 }
 
 // Page is a part of a list. NextCursor is empty on the last.
 type Page[T any] struct {
 	Items      []T
 	NextCursor string
+	// PreviousCursor is empty on the first page, and in a list that pages one way only.
+	PreviousCursor string
+	// Total is the number of items on all pages. It is nil unless the request asked for it.
+	Total *int
 }
 
 // Size is the most items that the page may hold.

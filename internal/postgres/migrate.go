@@ -35,6 +35,9 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if current > known {
 		return fmt.Errorf("the database has format %d, and this console knows formats up to %d: run the newer console that wrote it", current, known)
 	}
+	if err := indexSearch(ctx, pool); err != nil {
+		return fmt.Errorf("index the clusters for searches: %w", err)
+	}
 	return nil
 }
 

@@ -11,9 +11,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
 // stalledSeconds is how long a run may be silent before it shows as stalled.
@@ -31,12 +33,18 @@ const (
 	Planned   Status = "planned"
 )
 
+// Statuses lists every status.
+var Statuses = []Status{Running, Stalled, Succeeded, Failed, Planned}
+
 // Run is one execution of a command.
 type Run struct {
-	ID       int64
-	Kind     plan.Kind
-	Status   Status
-	Revision int64
+	ID        int64
+	ClusterID uuid.UUID
+	// ClusterName is empty in what Latest returns.
+	ClusterName string
+	Kind        plan.Kind
+	Status      Status
+	Revision    int64
 	// PlanOnly holds for a plan, whatever its status.
 	PlanOnly bool
 	// StartedBy is who asked for the command.
@@ -48,7 +56,8 @@ type Run struct {
 
 // List returns a cluster's runs, newest first. An actor who may not read Pre Run gets steps without their messages.
 func (s *Service) List(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, request paging.Request) (paging.Page[Run], error) {
-	if _, err := s.clusters.Open(ctx, actor, clusterID, auth.Read); err != nil {
+	of, err := s.clusters.Open(ctx, actor, clusterID, auth.Read)
+	if err != nil {
 		return paging.Page[Run]{}, err
 	}
 	before, err := paging.Start[int64](request, math.MaxInt64)
@@ -60,7 +69,58 @@ func (s *Service) List(ctx context.Context, actor auth.Actor, clusterID uuid.UUI
 		return paging.Page[Run]{}, fmt.Errorf("list the runs of cluster %s: %w", clusterID, err)
 	}
 	return paging.Of(request, rows, func(row db.RunListRow) int64 { return row.Run.ID }, func(row db.RunListRow) (Run, error) {
-		return runOf(actor, row.Run, row.SilentSeconds)
+		return runOf(actor, row.Run, of.Name, row.SilentSeconds)
+	})
+}
+
+// Get returns one run of a cluster, with its messages as List has them.
+func (s *Service) Get(ctx context.Context, actor auth.Actor, clusterID uuid.UUID, id int64) (Run, error) {
+	of, err := s.clusters.Open(ctx, actor, clusterID, auth.Read)
+	if err != nil {
+		return Run{}, err
+	}
+	rows, err := s.db.RunList(ctx, db.RunListParams{ClusterID: clusterID, Before: id + 1, RowLimit: 1})
+	if err != nil {
+		return Run{}, fmt.Errorf("read run %d: %w", id, err)
+	}
+	if len(rows) == 0 || rows[0].Run.ID != id {
+		return Run{}, refusal.NotFound.Errorf("This cluster has no run %d. Old runs are deleted.", id)
+	}
+	return runOf(actor, rows[0].Run, of.Name, rows[0].SilentSeconds)
+}
+
+// Filter narrows a list of runs. Its zero value keeps them all.
+type Filter struct {
+	Status Status
+	// Selector is matched against the labels that a run's cluster has now.
+	Selector label.Selector
+}
+
+// ListAll returns the runs of the clusters that the actor sees, newest first, with their messages as List has them.
+func (s *Service) ListAll(
+	ctx context.Context, actor auth.Actor, filter Filter, request paging.Request,
+) (paging.Page[Run], error) {
+	place, err := paging.PlaceOf[int64](request)
+	if err := cmp.Or(actor.Require(auth.Read), refusal.UnlessOneOf("status", filter.Status, Statuses), err); err != nil {
+		return paging.Page[Run]{}, err
+	}
+	params := db.RunListAllParams{
+		OnlyCluster: actor.ClusterID, Status: string(filter.Status), StalledSeconds: stalledSeconds,
+		Beyond: place.Key, Backward: place.Backward, RowLimit: request.Rows(),
+	}
+	if filter.Status == Running || filter.Status == Stalled {
+		params.Status, params.Stalled = string(Running), new(filter.Status == Stalled)
+	}
+	if !filter.Selector.Empty() {
+		params.Selector = new(filter.Selector.JSONPath())
+	}
+	rows, err := db.New(s.db.Replanning(s.db.Pool)).RunListAll(ctx, params)
+	if err != nil {
+		return paging.Page[Run]{}, fmt.Errorf("list runs: %w", err)
+	}
+	key := func(row db.RunListAllRow) int64 { return row.Run.ID }
+	return paging.From(place, request, rows, key, func(row db.RunListAllRow) (Run, error) {
+		return runOf(actor, row.Run, row.ClusterName, row.SilentSeconds)
 	})
 }
 
@@ -72,7 +132,7 @@ func (s *Service) Latest(ctx context.Context, actor auth.Actor, clusterIDs []uui
 	}
 	latest := map[uuid.UUID]*Run{}
 	for _, row := range rows {
-		run, err := runOf(actor, row.Run, row.SilentSeconds)
+		run, err := runOf(actor, row.Run, "", row.SilentSeconds)
 		if err := cmp.Or(actor.RequireOn(row.Run.ClusterID, auth.Read), err); err != nil {
 			return nil, err
 		}
@@ -81,9 +141,10 @@ func (s *Service) Latest(ctx context.Context, actor auth.Actor, clusterIDs []uui
 	return latest, nil
 }
 
-func runOf(actor auth.Actor, row db.Run, silentSeconds float64) (Run, error) {
+func runOf(actor auth.Actor, row db.Run, clusterName string, silentSeconds float64) (Run, error) {
 	run := Run{
-		ID: row.ID, Kind: plan.Kind(row.Kind), Status: Status(row.Status), Revision: row.Revision,
+		ID: row.ID, ClusterID: row.ClusterID, ClusterName: clusterName,
+		Kind: plan.Kind(row.Kind), Status: Status(row.Status), Revision: row.Revision,
 		StartedBy: row.StartedBy, StartedAt: row.StartedAt, FinishedAt: row.FinishedAt,
 	}
 	if run.Status == Running && (row.PresumedDead || silentSeconds > stalledSeconds) {

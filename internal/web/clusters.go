@@ -26,7 +26,7 @@ type clustersView struct {
 
 func clustersPage(v *visit) (err error) {
 	filter := fleet.Filter{Search: v.Field("search"), Provider: values.Provider(v.Field("provider"))}
-	view := clustersView{Filtered: filter != fleet.Filter{} || v.Field("cursor") != ""}
+	view := clustersView{Filtered: filter.Narrows() || v.Field("cursor") != ""}
 	if view.Page, err = v.Fleet.List(v.ctx, v.Actor, filter, v.pageRequest("cursor", 50)); err != nil {
 		return err
 	}

@@ -12,11 +12,13 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
 )
 
@@ -45,8 +47,28 @@ func (d Database) Restore(ctx context.Context, from io.Reader) error {
 	if tables > 0 {
 		return errors.New("the database has tables already, and a restore never overwrites: restore into a new database or data folder")
 	}
-	return d.run(ctx, major, from, io.Discard, "pg_restore", "--single-transaction", "--no-owner", "--no-privileges")
+	// Listing the contents reads the start of the dump, which the restore needs again.
+	var start, contents bytes.Buffer
+	if err := d.run(ctx, major, io.TeeReader(from, &start), &contents, "pg_restore", "--list"); err != nil {
+		return err
+	}
+	list, err := os.CreateTemp("", "console-restore-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(list.Name()) }()
+	_, err = list.Write(searchEntries.ReplaceAll(contents.Bytes(), nil))
+	if err := errors.Join(err, list.Close()); err != nil {
+		return err
+	}
+	return d.run(ctx, major, io.MultiReader(&start, from), io.Discard, "pg_restore",
+		"--single-transaction", "--no-owner", "--no-privileges", "--use-list="+list.Name())
 }
+
+// searchEntries matches the search's extension and index in a dump's contents. They are not restored, since this server
+// may lack the extension or forbid it. Where it can, the console makes them when it starts.
+var searchEntries = regexp.MustCompile(
+	`(?m)^.* (EXTENSION (- )?` + postgres.SearchExtension + `|INDEX .+ ` + postgres.SearchIndex + `)( .*)?$`)
 
 func (d Database) inspect(ctx context.Context) (major, tables int, err error) {
 	config, err := pgxpool.ParseConfig(d.URL)

@@ -174,74 +174,6 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 	return result.RowsAffected(), nil
 }
 
-const clusterList = `-- name: ClusterList :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster
-WHERE (name, id) > ($1::text, $2::uuid) AND ($3::text = '' OR provider = $3)
-  AND ($4::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower($4)) > 0)
-ORDER BY name, id LIMIT $5
-`
-
-type ClusterListParams struct {
-	AfterName string
-	AfterID   uuid.UUID
-	Provider  string
-	Search    string
-	RowLimit  int32
-}
-
-func (q *Queries) ClusterList(ctx context.Context, arg ClusterListParams) ([]Cluster, error) {
-	rows, err := q.db.Query(ctx, clusterList,
-		arg.AfterName,
-		arg.AfterID,
-		arg.Provider,
-		arg.Search,
-		arg.RowLimit,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Cluster
-	for rows.Next() {
-		var i Cluster
-		if err := rows.Scan(
-			&i.ID,
-			&i.Incarnation,
-			&i.Name,
-			&i.Provider,
-			&i.Region,
-			&i.AccountID,
-			&i.ProjectID,
-			&i.Location,
-			&i.Identity,
-			&i.ProviderClusterID,
-			&i.KubeSystemUID,
-			&i.Revision,
-			&i.Settings,
-			&i.Guards,
-			&i.Installed,
-			&i.CreatedAt,
-			&i.Configuration,
-			&i.States,
-			&i.RecordRevision,
-			&i.NaRelease,
-			&i.NaNamespace,
-			&i.WaRelease,
-			&i.WaNamespace,
-			&i.Labels,
-			&i.Selectable,
-			&i.ValueSets,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const clusterListByName = `-- name: ClusterListByName :many
 SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
@@ -423,6 +355,57 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
 			&i.CatalogRevision,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const clusterListInOrder = `-- name: ClusterListInOrder :many
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY array_position($1, id)
+`
+
+func (q *Queries) ClusterListInOrder(ctx context.Context, ids []uuid.UUID) ([]Cluster, error) {
+	rows, err := q.db.Query(ctx, clusterListInOrder, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Cluster
+	for rows.Next() {
+		var i Cluster
+		if err := rows.Scan(
+			&i.ID,
+			&i.Incarnation,
+			&i.Name,
+			&i.Provider,
+			&i.Region,
+			&i.AccountID,
+			&i.ProjectID,
+			&i.Location,
+			&i.Identity,
+			&i.ProviderClusterID,
+			&i.KubeSystemUID,
+			&i.Revision,
+			&i.Settings,
+			&i.Guards,
+			&i.Installed,
+			&i.CreatedAt,
+			&i.Configuration,
+			&i.States,
+			&i.RecordRevision,
+			&i.NaRelease,
+			&i.NaNamespace,
+			&i.WaRelease,
+			&i.WaNamespace,
+			&i.Labels,
+			&i.Selectable,
+			&i.ValueSets,
 		); err != nil {
 			return nil, err
 		}

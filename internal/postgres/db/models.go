@@ -93,6 +93,29 @@ type ClusterRevision struct {
 	CreatedAt    time.Time
 }
 
+type ClusterStatus struct {
+	ClusterID  uuid.UUID
+	Name       string
+	Selectable []byte
+	Conditions []string
+	Health     int32
+	SeenAt     time.Time
+	Versions   []byte
+}
+
+type ClusterStatusBasis struct {
+	CatalogRevision int64
+	Rules           int32
+}
+
+type ClusterTally struct {
+	SHA256     []byte
+	Selectable []byte
+	Conditions []string
+	Versions   []byte
+	Clusters   int32
+}
+
 type Installer struct {
 	SHA256  string
 	Content []byte
@@ -157,6 +180,11 @@ type SigningKey struct {
 	ID        int32
 	Secret    []byte
 	CreatedAt time.Time
+}
+
+type StaleCluster struct {
+	ID        int64
+	ClusterID uuid.UUID
 }
 
 type TerraformCluster struct {

@@ -187,6 +187,88 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 	return items, nil
 }
 
+const runListAll = `-- name: RunListAll :many
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, cluster.name AS cluster_name, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+FROM run JOIN cluster ON cluster.id = run.cluster_id
+WHERE ($1::bigint IS NULL
+    OR CASE WHEN $2::boolean THEN run.id > $1 ELSE run.id < $1 END)
+  AND ($3::text = '' OR status = $3)
+  AND ($4::boolean IS NULL
+    OR $4 = (presumed_dead OR reported_at < now() - make_interval(secs => $5)))
+  AND ($6::text IS NULL OR selectable @@ $6::text::jsonpath)
+  AND ($7::uuid IS NULL OR cluster.id = $7)
+ORDER BY CASE WHEN $2 THEN run.id END, run.id DESC LIMIT $8
+`
+
+type RunListAllParams struct {
+	Beyond         *int64
+	Backward       bool
+	Status         string
+	Stalled        *bool
+	StalledSeconds float64
+	Selector       *string
+	OnlyCluster    *uuid.UUID
+	RowLimit       int32
+}
+
+type RunListAllRow struct {
+	Run           Run
+	ClusterName   string
+	SilentSeconds float64
+}
+
+// Planned for its arguments, it keeps only the clauses that they ask for.
+func (q *Queries) RunListAll(ctx context.Context, arg RunListAllParams) ([]RunListAllRow, error) {
+	rows, err := q.db.Query(ctx, runListAll,
+		arg.Beyond,
+		arg.Backward,
+		arg.Status,
+		arg.Stalled,
+		arg.StalledSeconds,
+		arg.Selector,
+		arg.OnlyCluster,
+		arg.RowLimit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunListAllRow
+	for rows.Next() {
+		var i RunListAllRow
+		if err := rows.Scan(
+			&i.Run.ID,
+			&i.Run.ClusterID,
+			&i.Run.Kind,
+			&i.Run.Revision,
+			&i.Run.StartedBy,
+			&i.Run.Status,
+			&i.Run.Request,
+			&i.Run.Plan,
+			&i.Run.Components,
+			&i.Run.Holding,
+			&i.Run.HeldAt,
+			&i.Run.PresumedDead,
+			&i.Run.Steps,
+			&i.Run.JournalEntries,
+			&i.Run.StartedAt,
+			&i.Run.ReportedAt,
+			&i.Run.FinishedAt,
+			&i.Run.TakenOverBy,
+			&i.Run.TurnedAway,
+			&i.ClusterName,
+			&i.SilentSeconds,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const runListChangedMeanwhile = `-- name: RunListChangedMeanwhile :many
 SELECT DISTINCT unnest(other.components)::text FROM run own JOIN run other ON other.cluster_id = own.cluster_id AND other.id <> own.id
 WHERE own.id = $1 AND other.held_at >= own.started_at AND other.taken_over_by IS NULL

@@ -18,11 +18,8 @@ SELECT id FROM cluster WHERE id = @id FOR KEY SHARE;
 -- name: ClusterGetByBinding :one
 SELECT * FROM cluster WHERE kube_system_uid = @kube_system_uid::text;
 
--- name: ClusterList :many
-SELECT * FROM cluster
-WHERE (name, id) > (@after_name::text, @after_id::uuid) AND (@provider::text = '' OR provider = @provider)
-  AND (@search::text = '' OR strpos(lower(concat_ws(' ', name, region, account_id, id)), lower(@search)) > 0)
-ORDER BY name, id LIMIT @row_limit;
+-- name: ClusterListInOrder :many
+SELECT * FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY array_position(@ids, id);
 
 -- name: ClusterListByName :many
 SELECT * FROM cluster WHERE name = @name AND provider = @provider ORDER BY id;

@@ -64,3 +64,16 @@ FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluste
 -- Each cluster keeps its newest run, however old.
 DELETE FROM run
 WHERE run.reported_at < @before AND run.id < (SELECT max(newer.id) FROM run newer WHERE newer.cluster_id = run.cluster_id);
+
+-- name: RunListAll :many
+-- Planned for its arguments, it keeps only the clauses that they ask for.
+SELECT sqlc.embed(run), cluster.name AS cluster_name, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+FROM run JOIN cluster ON cluster.id = run.cluster_id
+WHERE (sqlc.narg(beyond)::bigint IS NULL
+    OR CASE WHEN @backward::boolean THEN run.id > sqlc.narg(beyond) ELSE run.id < sqlc.narg(beyond) END)
+  AND (@status::text = '' OR status = @status)
+  AND (sqlc.narg(stalled)::boolean IS NULL
+    OR sqlc.narg(stalled) = (presumed_dead OR reported_at < now() - make_interval(secs => @stalled_seconds)))
+  AND (sqlc.narg(selector)::text IS NULL OR selectable @@ sqlc.narg(selector)::text::jsonpath)
+  AND (sqlc.narg(only_cluster)::uuid IS NULL OR cluster.id = sqlc.narg(only_cluster))
+ORDER BY CASE WHEN @backward THEN run.id END, run.id DESC LIMIT @row_limit;

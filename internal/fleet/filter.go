@@ -1,0 +1,93 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+)
+
+// AnyCondition, in a filter, keeps the clusters that need attention: those with at least one condition.
+const AnyCondition Condition = "any"
+
+// Filter narrows and orders a list of clusters. Its zero value keeps them all, by name.
+type Filter struct {
+	// Search is looked for in the name, region, account and ID, in any letter case.
+	Search    string
+	Provider  values.Provider
+	Selector  label.Selector
+	Condition Condition
+	Sort      Sort
+}
+
+// Narrows reports whether the filter may leave a cluster out.
+func (f Filter) Narrows() bool {
+	return f.Search != "" || f.Provider != "" || !f.Selector.Empty() || f.Condition != ""
+}
+
+// appliedTo checks the filter, and returns it as it holds for the actor. One who is limited to a cluster gets it
+// whatever the search and the provider.
+func (f Filter) appliedTo(actor auth.Actor) (Filter, error) {
+	f.Search, f.Provider = searchable(f.Search), values.Provider(searchable(string(f.Provider)))
+	if actor.ClusterID != nil {
+		f.Search, f.Provider = "", ""
+	}
+	f.Sort = cmp.Or(f.Sort, ByName)
+	return f, cmp.Or(
+		actor.Require(auth.Read),
+		refusal.UnlessOneOf("condition", f.Condition, append(slices.Clone(AllConditions), AnyCondition)),
+		refusal.UnlessOneOf("sort", f.Sort, sorts),
+	)
+}
+
+// searchable replaces NUL and invalid UTF-8, which Postgres refuses and no name holds.
+func searchable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(text), "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// clauses are the parts of a WHERE. Their text is constant, and what a user gave is in args.
+type clauses struct {
+	parts []string
+	args  pgx.NamedArgs
+}
+
+func (c *clauses) add(part string) { c.parts = append(c.parts, part) }
+
+func (c *clauses) String() string { return cmp.Or(strings.Join(c.parts, " AND "), "true") }
+
+var escapeLike = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
+
+// clauses returns the filter in SQL. labelled names the table whose labels are matched.
+func (f Filter) clauses(actor auth.Actor, labelled string) *clauses {
+	where := &clauses{args: pgx.NamedArgs{
+		"only": actor.ClusterID, "search": "%" + escapeLike.Replace(f.Search) + "%", "provider": string(f.Provider),
+		"selector": f.Selector.JSONPath(), "condition": string(f.Condition),
+	}}
+	if actor.ClusterID != nil {
+		where.add("cluster.id = @only")
+	}
+	if f.Search != "" {
+		where.add(postgres.SearchedText + " LIKE lower(@search)")
+	}
+	if f.Provider != "" && labelled == "cluster" {
+		where.add("cluster.provider = @provider")
+	} else if f.Provider != "" {
+		where.add(labelled + ".selectable ->> 'console/provider' = @provider")
+	}
+	if !f.Selector.Empty() {
+		where.add(labelled + ".selectable @@ @selector::jsonpath")
+	}
+	if f.Condition == AnyCondition {
+		where.add("conditions <> '{}'")
+	} else if f.Condition != "" {
+		where.add("@condition = ANY (conditions)")
+	}
+	return where
+}
