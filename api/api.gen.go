@@ -357,8 +357,14 @@ type AutoscalerPatch struct {
 
 // ChangeReport What the check of a change found in the clusters that it reaches. A 422 has it as its `data`.
 type ChangeReport struct {
-	Findings     []ClusterFinding `json:"findings"`
-	ValueChanges []ValueChange    `json:"valueChanges"`
+	Findings []ClusterFinding `json:"findings"`
+
+	// OmittedFindings How many there was no room for, counted once for each cluster. Errors come first.
+	OmittedFindings *int `json:"omittedFindings,omitempty"`
+
+	// OmittedValueChanges As `omittedFindings`.
+	OmittedValueChanges *int          `json:"omittedValueChanges,omitempty"`
+	ValueChanges        []ValueChange `json:"valueChanges"`
 }
 
 // Channel defines model for Channel.
@@ -476,7 +482,7 @@ type ClusterFinding struct {
 	// ClusterIDs In the order of `clusters`.
 	ClusterIDs []string `json:"clusterIDs"`
 
-	// Clusters Their names, up to 1,000.
+	// Clusters Their names, up to 1,000 for a finding and 100 for a value.
 	Clusters []string `json:"clusters"`
 	Code     string   `json:"code"`
 
@@ -499,6 +505,9 @@ type ClusterFinding struct {
 	Set        *string                `json:"set,omitempty"`
 	Severity   ClusterFindingSeverity `json:"severity"`
 	Suggestion *string                `json:"suggestion,omitempty"`
+
+	// Varies The message, or `before` and `after`, are those of the first cluster, and differ for others.
+	Varies *bool `json:"varies,omitempty"`
 }
 
 // ClusterFindingSeverity defines model for ClusterFinding.Severity.
@@ -511,8 +520,11 @@ type ClusterGroup struct {
 	// ClusterIDs In the order of `clusters`.
 	ClusterIDs []string `json:"clusterIDs"`
 
-	// Clusters Their names, up to 1,000.
+	// Clusters Their names, up to 1,000 for a finding and 100 for a value.
 	Clusters []string `json:"clusters"`
+
+	// Varies The message, or `before` and `after`, are those of the first cluster, and differ for others.
+	Varies *bool `json:"varies,omitempty"`
 }
 
 // ClusterPage defines model for ClusterPage.
@@ -1330,6 +1342,9 @@ type Summary struct {
 
 // ValueChange An effective value that a change alters, or would alter but for a higher layer.
 type ValueChange struct {
+	// Added The items that a list gains.
+	Added *[]any `json:"added,omitempty"`
+
 	// After Absent where there is none.
 	After any `json:"after,omitempty"`
 
@@ -1340,17 +1355,26 @@ type ValueChange struct {
 	// ClusterIDs In the order of `clusters`.
 	ClusterIDs []string `json:"clusterIDs"`
 
-	// Clusters Their names, up to 1,000.
+	// Clusters Their names, up to 1,000 for a finding and 100 for a value.
 	Clusters []string `json:"clusters"`
 
 	// Component The Node Autoscaler or the Workload Autoscaler.
 	Component ComponentName `json:"component"`
 
-	// HiddenBy The origin of the layer that hides the change, if one does.
+	// HiddenBy The origin of the layer that hides the change, if one does. `before` and `after` are then what the lower layer says.
 	HiddenBy *string `json:"hiddenBy,omitempty"`
+
+	// ItemsVary `added` and `removed` are those of the first cluster, and differ for others.
+	ItemsVary *bool `json:"itemsVary,omitempty"`
 
 	// Path A dotted path in the Helm values.
 	Path string `json:"path"`
+
+	// Removed The items that a list loses.
+	Removed *[]any `json:"removed,omitempty"`
+
+	// Varies The message, or `before` and `after`, are those of the first cluster, and differ for others.
+	Varies *bool `json:"varies,omitempty"`
 }
 
 // VersionCount The Node Autoscaler has a chart for each provider, so only its counts name one.

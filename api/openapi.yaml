@@ -1495,9 +1495,10 @@ components:
       type: object
       required: [clusters, clusterIDs, clusterCount]
       properties:
-        clusters: {type: array, items: {type: string}, description: "Their names, up to 1,000."}
+        clusters: {type: array, items: {type: string}, description: "Their names, up to 1,000 for a finding and 100 for a value."}
         clusterIDs: {type: array, items: {type: string}, description: In the order of `clusters`.}
         clusterCount: {type: integer}
+        varies: {type: boolean, description: "The message, or `before` and `after`, are those of the first cluster, and differ for others."}
     ValueChange:
       description: An effective value that a change alters, or would alter but for a higher layer.
       allOf:
@@ -1508,7 +1509,10 @@ components:
             path: {type: string, description: A dotted path in the Helm values.}
             before: {description: Absent where there is none.}
             after: {description: Absent where there is none.}
-            hiddenBy: {type: string, description: "The origin of the layer that hides the change, if one does."}
+            hiddenBy: {type: string, description: "The origin of the layer that hides the change, if one does. `before` and `after` are then what the lower layer says."}
+            added: {type: array, items: {}, description: The items that a list gains.}
+            removed: {type: array, items: {}, description: The items that a list loses.}
+            itemsVary: {type: boolean, description: "`added` and `removed` are those of the first cluster, and differ for others."}
         - $ref: "#/components/schemas/ClusterGroup"
     ChangeReport:
       type: object
@@ -1517,6 +1521,8 @@ components:
       properties:
         findings: {type: array, items: {$ref: "#/components/schemas/ClusterFinding"}}
         valueChanges: {type: array, items: {$ref: "#/components/schemas/ValueChange"}}
+        omittedFindings: {type: integer, description: "How many there was no room for, counted once for each cluster. Errors come first."}
+        omittedValueChanges: {type: integer, description: As `omittedFindings`.}
     Check:
       type: object
       required: [findings, values]

@@ -25,6 +25,8 @@ func reportOf(report preview.Report) api.ChangeReport {
 	return api.ChangeReport{
 		Findings:     convertAll(report.Findings, clusterFindingOf),
 		ValueChanges: convertAll(report.Values, valueChangeOf),
+
+		OmittedFindings: optional(report.OmittedFindings), OmittedValueChanges: optional(report.OmittedValues),
 	}
 }
 
@@ -35,7 +37,7 @@ func clusterFindingOf(group preview.GroupedFinding) api.ClusterFinding {
 		Code: finding.Code, Severity: api.ClusterFindingSeverity(finding.Severity), Message: finding.Message,
 		Set: finding.Set, Field: finding.Field, Line: finding.Line, Column: finding.Column,
 		Path: finding.Path, Suggestion: finding.Suggestion,
-		Clusters: names, ClusterIDs: ids, ClusterCount: group.Clusters.Count,
+		Clusters: names, ClusterIDs: ids, ClusterCount: group.Clusters.Count, Varies: optional(group.Varies),
 	}
 }
 
@@ -44,7 +46,16 @@ func valueChangeOf(group preview.GroupedChange) api.ValueChange {
 	return api.ValueChange{
 		Component: api.ComponentName(group.Component), Path: group.Path, Before: group.Before, After: group.After,
 		HiddenBy: optional(string(group.HiddenBy)), Clusters: names, ClusterIDs: ids, ClusterCount: group.Clusters.Count,
+		Added: optionalItems(group.Added), Removed: optionalItems(group.Removed),
+		Varies: optional(group.Varies), ItemsVary: optional(group.ItemsVary),
 	}
+}
+
+func optionalItems(items []any) *[]any {
+	if len(items) == 0 {
+		return nil
+	}
+	return &items
 }
 
 func namesOf(clusters preview.Clusters) (names, ids []string) {

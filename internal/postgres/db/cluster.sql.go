@@ -233,7 +233,11 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 const clusterListByRisk = `-- name: ClusterListByRisk :many
 SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid)
-  AND $3::int = CASE WHEN settings->'nodeOverlays' IS NOT NULL THEN 2 WHEN settings->>'preRunCommand' <> '' THEN 1 ELSE 0 END
+  AND $3::int = CASE
+    WHEN settings->'nodeOverlays' IS NOT NULL THEN 2
+    WHEN settings->>'preRunCommand' <> '' OR settings->>'naValues' <> '' OR settings->>'waValues' <> ''
+      OR value_sets <> '{}' THEN 1
+    ELSE 0 END
   AND ($4::uuid IS NULL OR id = $4)
 ORDER BY name, id LIMIT $5
 `
@@ -246,7 +250,7 @@ type ClusterListByRiskParams struct {
 	RowLimit  int32
 }
 
-// The risk that a new chart breaks a cluster is 2 with overlays, 1 with a Pre Run, and 0 with neither.
+// The risk that a new chart breaks a cluster is 2 with overlays, 1 with values of any kind, and 0 with neither.
 func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskParams) ([]Cluster, error) {
 	rows, err := q.db.Query(ctx, clusterListByRisk,
 		arg.AfterName,

@@ -46,10 +46,14 @@ UPDATE cluster SET kube_system_uid = NULL, installed = '{}', states = '{}' WHERE
 DELETE FROM cluster WHERE id = @id RETURNING name;
 
 -- name: ClusterListByRisk :many
--- The risk that a new chart breaks a cluster is 2 with overlays, 1 with a Pre Run, and 0 with neither.
+-- The risk that a new chart breaks a cluster is 2 with overlays, 1 with values of any kind, and 0 with neither.
 SELECT * FROM cluster
 WHERE (name, id) > (@after_name::text, @after_id::uuid)
-  AND @risk::int = CASE WHEN settings->'nodeOverlays' IS NOT NULL THEN 2 WHEN settings->>'preRunCommand' <> '' THEN 1 ELSE 0 END
+  AND @risk::int = CASE
+    WHEN settings->'nodeOverlays' IS NOT NULL THEN 2
+    WHEN settings->>'preRunCommand' <> '' OR settings->>'naValues' <> '' OR settings->>'waValues' <> ''
+      OR value_sets <> '{}' THEN 1
+    ELSE 0 END
   AND (sqlc.narg(only_id)::uuid IS NULL OR id = sqlc.narg(only_id))
 ORDER BY name, id LIMIT @row_limit;
 
