@@ -22,6 +22,30 @@ import (
 	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
+// Defines values for ApplyAction.
+const (
+	ApplyActionAdd    ApplyAction = "add"
+	ApplyActionChange ApplyAction = "change"
+	ApplyActionDelete ApplyAction = "delete"
+	ApplyActionKeep   ApplyAction = "keep"
+)
+
+// Valid indicates whether the value is a known member of the ApplyAction enum.
+func (e ApplyAction) Valid() bool {
+	switch e {
+	case ApplyActionAdd:
+		return true
+	case ApplyActionChange:
+		return true
+	case ApplyActionDelete:
+		return true
+	case ApplyActionKeep:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Channel.
 const (
 	ChannelDevelopment Channel = "development"
@@ -280,6 +304,53 @@ func (e RunStepStatus) Valid() bool {
 	}
 }
 
+// Applied defines model for Applied.
+type Applied struct {
+	// Affected How many clusters the change reaches.
+	Affected int `json:"affected"`
+
+	// Changes What is equal is left out.
+	Changes  []AppliedChange  `json:"changes"`
+	Findings []ClusterFinding `json:"findings"`
+
+	// Forceable In a refusal, true if `force` would get past it.
+	Forceable *bool `json:"forceable,omitempty"`
+
+	// OmittedFindings As in a `ChangeReport`.
+	OmittedFindings *int `json:"omittedFindings,omitempty"`
+
+	// OmittedValueChanges As in a `ChangeReport`.
+	OmittedValueChanges *int `json:"omittedValueChanges,omitempty"`
+
+	// Stored False in a dry run, in a refusal, and if there was nothing to change.
+	Stored       bool          `json:"stored"`
+	ValueChanges []ValueChange `json:"valueChanges"`
+}
+
+// AppliedChange A cluster that differs or, without `cluster`, a value set.
+type AppliedChange struct {
+	// Action `keep` is for what the files lack, and only `prune` would delete.
+	Action  ApplyAction      `json:"action"`
+	Cluster *ClusterIdentity `json:"cluster,omitempty"`
+	Diffs   []AppliedDiff    `json:"diffs"`
+	Name    string           `json:"name"`
+}
+
+// AppliedDiff defines model for AppliedDiff.
+type AppliedDiff struct {
+	// Action `keep` is for what the files lack, and only `prune` would delete.
+	Action ApplyAction `json:"action"`
+
+	// Diff The hunks of a unified diff, from what is stored.
+	Diff string `json:"diff"`
+
+	// Name The path of a file, or for `/apply/settings` the name of a setting.
+	Name string `json:"name"`
+}
+
+// ApplyAction `keep` is for what the files lack, and only `prune` would delete.
+type ApplyAction string
+
 // AuditEvent defines model for AuditEvent.
 type AuditEvent struct {
 	// Action Example: settings.save
@@ -492,6 +563,9 @@ type ClusterFinding struct {
 	// Field `preRunCommand`, `postRunCommand`, `naValues` or `waValues`.
 	Field *string `json:"field,omitempty"`
 
+	// File In the reply to an apply, the file that it is in.
+	File *string `json:"file,omitempty"`
+
 	// Line In that text, from 1.
 	Line *int `json:"line,omitempty"`
 
@@ -525,6 +599,14 @@ type ClusterGroup struct {
 
 	// Varies The message, or `before` and `after`, are those of the first cluster, and differ for others.
 	Varies *bool `json:"varies,omitempty"`
+}
+
+// ClusterIdentity defines model for ClusterIdentity.
+type ClusterIdentity struct {
+	AccountID     string   `json:"accountID"`
+	CloudProvider Provider `json:"cloudProvider"`
+	ClusterID     string   `json:"clusterID"`
+	Region        string   `json:"region"`
 }
 
 // ClusterPage defines model for ClusterPage.
@@ -655,6 +737,21 @@ type ErrorDetail struct {
 	Findings *[]Finding `json:"findings,omitempty"`
 }
 
+// Export defines model for Export.
+type Export struct {
+	Clusters int `json:"clusters"`
+
+	// Files The text of each file by its path, such as `clusters/prod/cluster.yaml`.
+	Files FleetFiles `json:"files"`
+
+	// Limited The key sees one cluster, so the files are not the whole fleet.
+	Limited   bool `json:"limited"`
+	ValueSets int  `json:"valueSets"`
+
+	// Warnings What the files do not hold.
+	Warnings []string `json:"warnings"`
+}
+
 // FieldChange defines model for FieldChange.
 type FieldChange struct {
 	Field string `json:"field"`
@@ -662,6 +759,15 @@ type FieldChange struct {
 	// From Empty if it was unset.
 	From string `json:"from"`
 	To   string `json:"to"`
+}
+
+// FilesToApply defines model for FilesToApply.
+type FilesToApply struct {
+	// Files The text of each file by its path, such as `clusters/prod/cluster.yaml`.
+	Files FleetFiles `json:"files"`
+
+	// Prune Delete the clusters and value sets that the files lack.
+	Prune *bool `json:"prune,omitempty"`
 }
 
 // Finding defines model for Finding.
@@ -709,6 +815,9 @@ type Fleet struct {
 	// Versions The installed versions of each chart, newest first.
 	Versions []VersionCount `json:"versions"`
 }
+
+// FleetFiles The text of each file by its path, such as `clusters/prod/cluster.yaml`.
+type FleetFiles map[string]string
 
 // HelmRelease defines model for HelmRelease.
 type HelmRelease struct {
@@ -1320,6 +1429,22 @@ type SettingsDraft struct {
 	WaValues                   nullable.Nullable[string]  `json:"waValues,omitempty"`
 }
 
+// SettingsTarget defines model for SettingsTarget.
+type SettingsTarget struct {
+	// BaseRevision Answer 409 unless this is its current revision.
+	BaseRevision *int64 `json:"baseRevision,omitempty"`
+	ClusterID    string `json:"clusterID"`
+}
+
+// SettingsToApply defines model for SettingsToApply.
+type SettingsToApply struct {
+	// Clusters Up to 10,000.
+	Clusters []SettingsTarget `json:"clusters"`
+
+	// Settings Fields that are left out stay as they are. Null unsets one.
+	Settings SettingsDraft `json:"settings"`
+}
+
 // Summary defines model for Summary.
 type Summary struct {
 	// AgentVersion The release that is installed, or the target while nothing is behind it.
@@ -1445,6 +1570,13 @@ type TTL = string
 // Version defines model for Version.
 type Version = string
 
+// AppliedReply defines model for AppliedReply.
+type AppliedReply struct {
+	Code    int     `json:"code"`
+	Data    Applied `json:"data"`
+	Message string  `json:"message"`
+}
+
 // AuditPageReply defines model for AuditPageReply.
 type AuditPageReply struct {
 	Code    int       `json:"code"`
@@ -1514,6 +1646,13 @@ type ErrorReply struct {
 	Code    int                            `json:"code"`
 	Data    nullable.Nullable[ErrorDetail] `json:"data,omitempty"`
 	Message string                         `json:"message"`
+}
+
+// ExportReply defines model for ExportReply.
+type ExportReply struct {
+	Code    int    `json:"code"`
+	Data    Export `json:"data"`
+	Message string `json:"message"`
 }
 
 // FleetReply defines model for FleetReply.
@@ -1681,6 +1820,24 @@ type GetConnectCommandParams struct {
 
 	// TTL How long the command may wait to be started: 2h unless given, 168h at most.
 	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
+}
+
+// ApplyFilesParams defines parameters for ApplyFiles.
+type ApplyFilesParams struct {
+	// DryRun Check the change and answer as usual, but store nothing.
+	DryRun *DryRunParam `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+}
+
+// ApplySettingsParams defines parameters for ApplySettings.
+type ApplySettingsParams struct {
+	// DryRun Check the change and answer as usual, but store nothing.
+	DryRun *DryRunParam `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
 }
 
 // ListAuditEventsParams defines parameters for ListAuditEvents.
@@ -2054,6 +2211,12 @@ type GetWorkloadAutoscalerCommandParams struct {
 	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
 }
 
+// ApplyFilesJSONRequestBody defines body for ApplyFiles for application/json ContentType.
+type ApplyFilesJSONRequestBody = FilesToApply
+
+// ApplySettingsJSONRequestBody defines body for ApplySettings for application/json ContentType.
+type ApplySettingsJSONRequestBody = SettingsToApply
+
 // AddClusterJSONRequestBody defines body for AddCluster for application/json ContentType.
 type AddClusterJSONRequestBody = NewCluster
 
@@ -2230,6 +2393,44 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /agent/sh (the `GetConnectCommand` operationId).
 	GetConnectCommand(ctx context.Context, params *GetConnectCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApplyFilesWithBody Make the console agree with files
+	//
+	// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+	// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /apply (the `ApplyFiles` operationId).
+	ApplyFilesWithBody(ctx context.Context, params *ApplyFilesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApplyFiles Make the console agree with files
+	//
+	// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+	// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /apply (the `ApplyFiles` operationId).
+	ApplyFiles(ctx context.Context, params *ApplyFilesParams, body ApplyFilesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApplySettingsWithBody Merge the same fields into the settings of many clusters
+	//
+	// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+	ApplySettingsWithBody(ctx context.Context, params *ApplySettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApplySettings Merge the same fields into the settings of many clusters
+	//
+	// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+	ApplySettings(ctx context.Context, params *ApplySettingsParams, body ApplySettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListAuditEvents List who did what, newest first
 	//
@@ -2605,6 +2806,14 @@ type ClientInterface interface {
 	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
 	GetSummary(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ExportFleet Get all records, settings and value sets as files
+	//
+	// They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
+	// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+	//
+	// Corresponds with GET /export (the `ExportFleet` operationId).
+	ExportFleet(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetFleet Count clusters by condition and by installed version
 	//
 	// Corresponds with GET /fleet (the `GetFleet` operationId).
@@ -2887,6 +3096,84 @@ type ClientInterface interface {
 // Corresponds with GET /agent/sh (the `GetConnectCommand` operationId).
 func (c *Client) GetConnectCommand(ctx context.Context, params *GetConnectCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetConnectCommandRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApplyFilesWithBody Make the console agree with files
+//
+// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /apply (the `ApplyFiles` operationId).
+func (c *Client) ApplyFilesWithBody(ctx context.Context, params *ApplyFilesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApplyFilesRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApplyFiles Make the console agree with files
+//
+// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /apply (the `ApplyFiles` operationId).
+func (c *Client) ApplyFiles(ctx context.Context, params *ApplyFilesParams, body ApplyFilesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApplyFilesRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApplySettingsWithBody Merge the same fields into the settings of many clusters
+//
+// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+func (c *Client) ApplySettingsWithBody(ctx context.Context, params *ApplySettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApplySettingsRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApplySettings Merge the same fields into the settings of many clusters
+//
+// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+func (c *Client) ApplySettings(ctx context.Context, params *ApplySettingsParams, body ApplySettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApplySettingsRequest(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -3831,6 +4118,24 @@ func (c *Client) GetSummary(ctx context.Context, id ClusterID, reqEditors ...Req
 	return c.Client.Do(req)
 }
 
+// ExportFleet Get all records, settings and value sets as files
+//
+// They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
+// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+//
+// Corresponds with GET /export (the `ExportFleet` operationId).
+func (c *Client) ExportFleet(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportFleetRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetFleet Count clusters by condition and by installed version
 //
 // Corresponds with GET /fleet (the `GetFleet` operationId).
@@ -4615,6 +4920,164 @@ func NewGetConnectCommandRequest(server string, params *GetConnectCommandParams)
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewApplyFilesRequest calls the generic ApplyFiles builder with application/json body
+func NewApplyFilesRequest(server string, params *ApplyFilesParams, body ApplyFilesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewApplyFilesRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewApplyFilesRequestWithBody constructs an http.Request for the ApplyFiles method, with any body, and a specified content type
+func NewApplyFilesRequestWithBody(server string, params *ApplyFilesParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/apply"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dryRun", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewApplySettingsRequest calls the generic ApplySettings builder with application/json body
+func NewApplySettingsRequest(server string, params *ApplySettingsParams, body ApplySettingsJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewApplySettingsRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewApplySettingsRequestWithBody constructs an http.Request for the ApplySettings method, with any body, and a specified content type
+func NewApplySettingsRequestWithBody(server string, params *ApplySettingsParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/apply/settings"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dryRun", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -7364,6 +7827,33 @@ func NewGetSummaryRequest(server string, id ClusterID) (*http.Request, error) {
 	return req, nil
 }
 
+// NewExportFleetRequest constructs an http.Request for the ExportFleet method
+func NewExportFleetRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/export"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetFleetRequest constructs an http.Request for the GetFleet method
 func NewGetFleetRequest(server string, params *GetFleetParams) (*http.Request, error) {
 	var err error
@@ -8755,6 +9245,44 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /agent/sh (the `GetConnectCommand` operationId).
 	GetConnectCommandWithResponse(ctx context.Context, params *GetConnectCommandParams, reqEditors ...RequestEditorFn) (*GetConnectCommandResponse, error)
 
+	// ApplyFilesWithBodyWithResponse Make the console agree with files
+	//
+	// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+	// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /apply (the `ApplyFiles` operationId).
+	ApplyFilesWithBodyWithResponse(ctx context.Context, params *ApplyFilesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApplyFilesResponse, error)
+
+	// ApplyFilesWithResponse Make the console agree with files
+	//
+	// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+	// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /apply (the `ApplyFiles` operationId).
+	ApplyFilesWithResponse(ctx context.Context, params *ApplyFilesParams, body ApplyFilesJSONRequestBody, reqEditors ...RequestEditorFn) (*ApplyFilesResponse, error)
+
+	// ApplySettingsWithBodyWithResponse Merge the same fields into the settings of many clusters
+	//
+	// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+	ApplySettingsWithBodyWithResponse(ctx context.Context, params *ApplySettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApplySettingsResponse, error)
+
+	// ApplySettingsWithResponse Merge the same fields into the settings of many clusters
+	//
+	// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+	ApplySettingsWithResponse(ctx context.Context, params *ApplySettingsParams, body ApplySettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*ApplySettingsResponse, error)
+
 	// ListAuditEventsWithResponse List who did what, newest first
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -9195,6 +9723,16 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /costs/clusters/{id}/summary (the `GetSummary` operationId).
 	GetSummaryWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*GetSummaryResponse, error)
 
+	// ExportFleetWithResponse Get all records, settings and value sets as files
+	//
+	// They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
+	// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /export (the `ExportFleet` operationId).
+	ExportFleetWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ExportFleetResponse, error)
+
 	// GetFleetWithResponse Count clusters by condition and by installed version
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -9540,6 +10078,102 @@ func (r GetConnectCommandResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetConnectCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ApplyFilesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AppliedReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ApplyFilesResponse) GetJSON200() *AppliedReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ApplyFilesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ApplyFilesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ApplyFilesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ApplyFilesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ApplyFilesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ApplySettingsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AppliedReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ApplySettingsResponse) GetJSON200() *AppliedReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ApplySettingsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ApplySettingsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ApplySettingsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ApplySettingsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ApplySettingsResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11678,6 +12312,54 @@ func (r GetSummaryResponse) ContentType() string {
 	return ""
 }
 
+type ExportFleetResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ExportReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ExportFleetResponse) GetJSON200() *ExportReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ExportFleetResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ExportFleetResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportFleetResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportFleetResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportFleetResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetFleetResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -13016,6 +13698,68 @@ func (c *ClientWithResponses) GetConnectCommandWithResponse(ctx context.Context,
 	return ParseGetConnectCommandResponse(rsp)
 }
 
+// ApplyFilesWithBodyWithResponse Make the console agree with files
+//
+// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /apply (the `ApplyFiles` operationId).
+func (c *ClientWithResponses) ApplyFilesWithBodyWithResponse(ctx context.Context, params *ApplyFilesParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApplyFilesResponse, error) {
+	rsp, err := c.ApplyFilesWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApplyFilesResponse(rsp)
+}
+
+// ApplyFilesWithResponse Make the console agree with files
+//
+// The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+// A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /apply (the `ApplyFiles` operationId).
+func (c *ClientWithResponses) ApplyFilesWithResponse(ctx context.Context, params *ApplyFilesParams, body ApplyFilesJSONRequestBody, reqEditors ...RequestEditorFn) (*ApplyFilesResponse, error) {
+	rsp, err := c.ApplyFiles(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApplyFilesResponse(rsp)
+}
+
+// ApplySettingsWithBodyWithResponse Merge the same fields into the settings of many clusters
+//
+// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+func (c *ClientWithResponses) ApplySettingsWithBodyWithResponse(ctx context.Context, params *ApplySettingsParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApplySettingsResponse, error) {
+	rsp, err := c.ApplySettingsWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApplySettingsResponse(rsp)
+}
+
+// ApplySettingsWithResponse Merge the same fields into the settings of many clusters
+//
+// All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
+func (c *ClientWithResponses) ApplySettingsWithResponse(ctx context.Context, params *ApplySettingsParams, body ApplySettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*ApplySettingsResponse, error) {
+	rsp, err := c.ApplySettings(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApplySettingsResponse(rsp)
+}
+
 // ListAuditEventsWithResponse List who did what, newest first
 //
 // Returns a wrapper object for the known response body format(s).
@@ -13792,6 +14536,22 @@ func (c *ClientWithResponses) GetSummaryWithResponse(ctx context.Context, id Clu
 	return ParseGetSummaryResponse(rsp)
 }
 
+// ExportFleetWithResponse Get all records, settings and value sets as files
+//
+// They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
+// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /export (the `ExportFleet` operationId).
+func (c *ClientWithResponses) ExportFleetWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ExportFleetResponse, error) {
+	rsp, err := c.ExportFleet(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportFleetResponse(rsp)
+}
+
 // GetFleetWithResponse Count clusters by condition and by installed version
 //
 // Returns a wrapper object for the known response body format(s).
@@ -14376,6 +15136,72 @@ func ParseGetConnectCommandResponse(rsp *http.Response) (*GetConnectCommandRespo
 
 	case rsp.StatusCode == 200:
 		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseApplyFilesResponse parses an HTTP response from a ApplyFilesWithResponse call
+func ParseApplyFilesResponse(rsp *http.Response) (*ApplyFilesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ApplyFilesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AppliedReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseApplySettingsResponse parses an HTTP response from a ApplySettingsWithResponse call
+func ParseApplySettingsResponse(rsp *http.Response) (*ApplySettingsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ApplySettingsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AppliedReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
 
 	}
 
@@ -15860,6 +16686,39 @@ func ParseGetSummaryResponse(rsp *http.Response) (*GetSummaryResponse, error) {
 	return response, nil
 }
 
+// ParseExportFleetResponse parses an HTTP response from a ExportFleetWithResponse call
+func ParseExportFleetResponse(rsp *http.Response) (*ExportFleetResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportFleetResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ExportReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetFleetResponse parses an HTTP response from a GetFleetWithResponse call
 func ParseGetFleetResponse(rsp *http.Response) (*GetFleetResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -16798,6 +17657,12 @@ type ServerInterface interface {
 	// GetConnectCommand The command that registers and binds the cluster of the current kube context
 	// (GET /agent/sh)
 	GetConnectCommand(w http.ResponseWriter, r *http.Request, params GetConnectCommandParams)
+	// ApplyFiles Make the console agree with files
+	// (POST /apply)
+	ApplyFiles(w http.ResponseWriter, r *http.Request, params ApplyFilesParams)
+	// ApplySettings Merge the same fields into the settings of many clusters
+	// (POST /apply/settings)
+	ApplySettings(w http.ResponseWriter, r *http.Request, params ApplySettingsParams)
 	// ListAuditEvents List who did what, newest first
 	// (GET /audit)
 	ListAuditEvents(w http.ResponseWriter, r *http.Request, params ListAuditEventsParams)
@@ -16933,6 +17798,9 @@ type ServerInterface interface {
 	// GetSummary Say whether a cluster needs an upgrade
 	// (GET /costs/clusters/{id}/summary)
 	GetSummary(w http.ResponseWriter, r *http.Request, id ClusterID)
+	// ExportFleet Get all records, settings and value sets as files
+	// (GET /export)
+	ExportFleet(w http.ResponseWriter, r *http.Request)
 	// GetFleet Count clusters by condition and by installed version
 	// (GET /fleet)
 	GetFleet(w http.ResponseWriter, r *http.Request, params GetFleetParams)
@@ -17025,6 +17893,18 @@ type Unimplemented struct{}
 // GetConnectCommand The command that registers and binds the cluster of the current kube context
 // (GET /agent/sh)
 func (_ Unimplemented) GetConnectCommand(w http.ResponseWriter, r *http.Request, params GetConnectCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ApplyFiles Make the console agree with files
+// (POST /apply)
+func (_ Unimplemented) ApplyFiles(w http.ResponseWriter, r *http.Request, params ApplyFilesParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ApplySettings Merge the same fields into the settings of many clusters
+// (POST /apply/settings)
+func (_ Unimplemented) ApplySettings(w http.ResponseWriter, r *http.Request, params ApplySettingsParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -17298,6 +18178,12 @@ func (_ Unimplemented) GetSummary(w http.ResponseWriter, r *http.Request, id Clu
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ExportFleet Get all records, settings and value sets as files
+// (GET /export)
+func (_ Unimplemented) ExportFleet(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetFleet Count clusters by condition and by installed version
 // (GET /fleet)
 func (_ Unimplemented) GetFleet(w http.ResponseWriter, r *http.Request, params GetFleetParams) {
@@ -17551,6 +18437,98 @@ func (siw *ServerInterfaceWrapper) GetConnectCommand(w http.ResponseWriter, r *h
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetConnectCommand(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ApplyFiles operation middleware
+func (siw *ServerInterfaceWrapper) ApplyFiles(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ApplyFilesParams
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dryRun"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dryRun", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ApplyFiles(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ApplySettings operation middleware
+func (siw *ServerInterfaceWrapper) ApplySettings(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ApplySettingsParams
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dryRun"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dryRun", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ApplySettings(w, r, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -19562,6 +20540,20 @@ func (siw *ServerInterfaceWrapper) GetSummary(w http.ResponseWriter, r *http.Req
 	handler.ServeHTTP(w, r)
 }
 
+// ExportFleet operation middleware
+func (siw *ServerInterfaceWrapper) ExportFleet(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ExportFleet(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetFleet operation middleware
 func (siw *ServerInterfaceWrapper) GetFleet(w http.ResponseWriter, r *http.Request) {
 
@@ -20485,6 +21477,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/agent/sh", wrapper.GetConnectCommand)
 	})
 	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/apply", wrapper.ApplyFiles)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/apply/settings", wrapper.ApplySettings)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/audit", wrapper.ListAuditEvents)
 	})
 	r.Group(func(r chi.Router) {
@@ -20618,6 +21616,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/costs/clusters/{id}/summary", wrapper.GetSummary)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/export", wrapper.ExportFleet)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/fleet", wrapper.GetFleet)

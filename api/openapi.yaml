@@ -22,6 +22,7 @@ tags:
   - {name: Autoscaler, description: Each change is a new settings revision.}
   - {name: Commands, description: Each returns shell text to paste. Getting a command changes nothing.}
   - {name: Releases}
+  - {name: Files, description: "The fleet as the files of a folder, and other changes of many clusters."}
   - {name: Access}
   - name: Terraform
     description: |
@@ -620,6 +621,53 @@ paths:
         "200": {$ref: "#/components/responses/CommandReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
+  /export:
+    get:
+      tags: [Files]
+      operationId: exportFleet
+      summary: Get all records, settings and value sets as files
+      description: |
+        They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
+        is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+      responses:
+        "200": {$ref: "#/components/responses/ExportReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /apply:
+    post:
+      tags: [Files]
+      operationId: applyFiles
+      summary: Make the console agree with files
+      description: |
+        The change is checked as a whole, and stored wholly or not at all. What is equal makes no revision.
+        A finding of severity `error` makes it 422, and `data` is then an `Applied` too. The body may have 48 MiB.
+      parameters:
+        - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/Force"
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/FilesToApply"}}
+      responses:
+        "200": {$ref: "#/components/responses/AppliedReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /apply/settings:
+    post:
+      tags: [Files]
+      operationId: applySettings
+      summary: Merge the same fields into the settings of many clusters
+      description: |
+        All of them change or none. A finding of severity `error` makes it 422, and `data` is then an `Applied` too.
+      parameters:
+        - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/Force"
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/SettingsToApply"}}
+      responses:
+        "200": {$ref: "#/components/responses/AppliedReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
   /releases:
     get:
       tags: [Releases]
@@ -1028,6 +1076,22 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedSettings"}}
+    ExportReply:
+      description: The files.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Export"}}
+    AppliedReply:
+      description: What was changed, or would be.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Applied"}}
     RestorePreviewReply:
       description: What a restore would change.
       content:
@@ -1491,6 +1555,9 @@ components:
       allOf:
         - $ref: "#/components/schemas/Finding"
         - $ref: "#/components/schemas/ClusterGroup"
+        - type: object
+          properties:
+            file: {type: string, description: "In the reply to an apply, the file that it is in."}
     ClusterGroup:
       type: object
       required: [clusters, clusterIDs, clusterCount]
@@ -1523,6 +1590,80 @@ components:
         valueChanges: {type: array, items: {$ref: "#/components/schemas/ValueChange"}}
         omittedFindings: {type: integer, description: "How many there was no room for, counted once for each cluster. Errors come first."}
         omittedValueChanges: {type: integer, description: As `omittedFindings`.}
+    FleetFiles:
+      type: object
+      description: The text of each file by its path, such as `clusters/prod/cluster.yaml`.
+      additionalProperties: {type: string}
+    Export:
+      type: object
+      required: [files, clusters, valueSets, limited, warnings]
+      properties:
+        files: {$ref: "#/components/schemas/FleetFiles"}
+        clusters: {type: integer}
+        valueSets: {type: integer}
+        limited: {type: boolean, description: "The key sees one cluster, so the files are not the whole fleet."}
+        warnings: {type: array, items: {type: string}, description: What the files do not hold.}
+    FilesToApply:
+      type: object
+      additionalProperties: false
+      required: [files]
+      properties:
+        files: {$ref: "#/components/schemas/FleetFiles"}
+        prune: {type: boolean, description: Delete the clusters and value sets that the files lack.}
+    SettingsToApply:
+      type: object
+      additionalProperties: false
+      required: [clusters, settings]
+      properties:
+        clusters: {type: array, items: {$ref: "#/components/schemas/SettingsTarget"}, description: "Up to 10,000."}
+        settings: {$ref: "#/components/schemas/SettingsDraft"}
+    SettingsTarget:
+      type: object
+      additionalProperties: false
+      required: [clusterID]
+      properties:
+        clusterID: {type: string}
+        baseRevision: {type: integer, format: int64, description: Answer 409 unless this is its current revision.}
+    Applied:
+      type: object
+      required: [stored, changes, affected, findings, valueChanges]
+      properties:
+        stored: {type: boolean, description: "False in a dry run, in a refusal, and if there was nothing to change."}
+        changes: {type: array, items: {$ref: "#/components/schemas/AppliedChange"}, description: What is equal is left out.}
+        affected: {type: integer, description: How many clusters the change reaches.}
+        findings: {type: array, items: {$ref: "#/components/schemas/ClusterFinding"}}
+        valueChanges: {type: array, items: {$ref: "#/components/schemas/ValueChange"}}
+        omittedFindings: {type: integer, description: As in a `ChangeReport`.}
+        omittedValueChanges: {type: integer, description: As in a `ChangeReport`.}
+        forceable: {type: boolean, description: "In a refusal, true if `force` would get past it."}
+    ApplyAction:
+      type: string
+      description: "`keep` is for what the files lack, and only `prune` would delete."
+      enum: [add, change, delete, keep]
+    AppliedChange:
+      type: object
+      description: A cluster that differs or, without `cluster`, a value set.
+      required: [action, name, diffs]
+      properties:
+        action: {$ref: "#/components/schemas/ApplyAction"}
+        name: {type: string}
+        cluster: {$ref: "#/components/schemas/ClusterIdentity"}
+        diffs: {type: array, items: {$ref: "#/components/schemas/AppliedDiff"}}
+    ClusterIdentity:
+      type: object
+      required: [clusterID, cloudProvider, region, accountID]
+      properties:
+        clusterID: {type: string}
+        cloudProvider: {$ref: "#/components/schemas/Provider"}
+        region: {type: string}
+        accountID: {type: string}
+    AppliedDiff:
+      type: object
+      required: [name, action, diff]
+      properties:
+        name: {type: string, description: "The path of a file, or for `/apply/settings` the name of a setting."}
+        action: {$ref: "#/components/schemas/ApplyAction"}
+        diff: {type: string, description: "The hunks of a unified diff, from what is stored."}
     Check:
       type: object
       required: [findings, values]

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/rs/zerolog"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/apply"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
@@ -81,6 +82,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 		Downloads: download.NewStore(ctx, database, options.Runners, options.Log),
 		Runs:      run.NewService(database, releases, clusters, stored),
 	}
+	server.Apply = &apply.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
 	server.Fleet = fleet.New(database, releases, server.Settings, checker)
 	server.Commands, err = command.NewService(ctx, database, server.Keys, releases, stored, server.Downloads, options.PublicURL)
 	if err != nil {

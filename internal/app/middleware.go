@@ -96,7 +96,8 @@ func timeoutOf(r *http.Request) time.Duration {
 		return LongestRequest
 	}
 	within := strings.TrimPrefix(path.Clean(r.URL.Path), api.BasePath)
-	if strings.HasPrefix(within, "/value-sets/") || within == "/add-value-set" || within == "/apply" {
+	if strings.HasPrefix(within, "/value-sets/") || within == "/add-value-set" ||
+		within == "/apply" || within == "/apply/settings" || within == "/export" {
 		return LongestRequest
 	}
 	return requestTimeout

@@ -20,6 +20,9 @@ type Commands struct {
 	PostRun    textCommands       `cmd:"" group:"Client" name:"post-run" set:"text=Post Run" help:"Get, check and save Post Run."`
 	Overlays   overlayCommands    `cmd:"" group:"Client" help:"List, import, export, preview and delete NodeOverlays."`
 	Autoscaler autoscalerCommands `cmd:"" group:"Client" help:"Show, change and export the cluster autoscaler's settings."`
+	Export     exportCommand      `cmd:"" group:"Client" help:"Write records, settings and value sets as files."`
+	Diff       diffCommand        `cmd:"" group:"Client" help:"Check such files, and show what apply would change."`
+	Apply      applyCommand       `cmd:"" group:"Client" help:"Make the console agree with such files."`
 	Command    commandCommands    `cmd:"" group:"Client" help:"Print a command to run against a cluster."`
 	Run        runKinds           `cmd:"" group:"Client" help:"Do what a command does, with no download."`
 	Runs       runCommands        `cmd:"" group:"Client" help:"List and follow runs."`
@@ -52,7 +55,7 @@ const (
 	ExitUsage   = 2
 	// ExitUnavailable means that the console did not answer, so that trying again may work.
 	ExitUnavailable = 3
-	// ExitWouldChange is for a plan that found something to change, where that was asked for.
+	// ExitWouldChange is for a diff that found something to change, and for a plan where that was asked for.
 	ExitWouldChange = 4
 )
 

@@ -12,7 +12,7 @@ import (
 
 type settingsCommands struct {
 	Get       getSettings     `cmd:"" help:"Show the settings."`
-	Set       setSettings     `cmd:"" help:"Change some settings. The others stay as they are."`
+	Set       setSettings     `cmd:"" help:"Change some settings, of one cluster or of many. The others stay as they are."`
 	Revisions listRevisions   `cmd:"" help:"List revisions, newest first."`
 	Restore   restoreRevision `cmd:"" help:"Save an earlier revision as a new one, and list what changed."`
 }
@@ -22,6 +22,7 @@ func (settingsCommands) Help() string {
 		"settings set prod --storage-class gp3 --enable-node-agent=false",
 		"settings set prod --unset target-release",
 		"settings set prod --na-values na.yaml --wa-values wa.yaml",
+		"settings set -l env=dev --target-release 1.2.0 --yes",
 		"settings restore prod 3 --dry-run",
 		"settings restore prod 3 --pre-run-only")
 }
@@ -38,7 +39,11 @@ type saveFlags struct {
 }
 
 type setSettings struct {
-	clusterArgument
+	Cluster  string  `arg:"" optional:"" help:"The cluster's name or ID, unless -l is given."`
+	Selector *string `short:"l" help:"Change the clusters that this selector matches, all or none, after showing which."`
+	Yes      bool    `short:"y" help:"With -l, go on without asking."`
+	DryRun   bool    `help:"Show what would change, and change nothing."`
+
 	EnableNodeAgent *bool    `help:"Whether the Workload Autoscaler runs NodeAgent. Add =false to turn this or another switch off."`
 	StorageClass    *string  `help:"The class of a new metrics volume."`
 	ImageSource     *string  `help:"A registry prefix to pull every image from."`
@@ -55,6 +60,9 @@ type setSettings struct {
 }
 
 func (s setSettings) Run(c *Client) error {
+	if err := s.checkTarget(); err != nil {
+		return exitError{ExitUsage, err}
+	}
 	draft := api.SettingsDraft{
 		BaseRevision: s.BaseRevision, EnableNodeAgent: given(s.EnableNodeAgent), StorageClass: given(s.StorageClass), ImageSource: given(s.ImageSource),
 		Channel: given(s.Channel), TargetRelease: given(s.TargetRelease), AutoUpgrade: given(s.AutoUpgrade), UpgradeOnChange: given(s.UpgradeOnChange),
@@ -72,6 +80,9 @@ func (s setSettings) Run(c *Client) error {
 	})
 	if err != nil {
 		return err
+	}
+	if s.Selector != nil || s.DryRun {
+		return s.showAndSave(c, draft, files)
 	}
 	saved, err := onCluster[api.SavedSettings](c, s.Cluster, func(id string) (*http.Response, error) {
 		return c.api.SaveSettings(c.Context, id, &api.SaveSettingsParams{Force: &s.Force}, draft)

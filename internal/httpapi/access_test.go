@@ -105,6 +105,10 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/adopt/sh":        {operators, 200, ""},
 	"GET /clusters/{id}/rollback/sh":     {operators, 200, ""},
 
+	"GET /export":          {operators + " outsider", 200, ""},
+	"POST /apply":          {operators + " outsider", 400, ""},
+	"POST /apply/settings": {operators + " outsider", 400, ""},
+
 	"GET /releases":             {readers + " outsider", 200, ""},
 	"GET /releases/{version}":   {readers + " outsider", 200, ""},
 	"PATCH /releases/{version}": {admins, 400, ""},

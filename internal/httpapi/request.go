@@ -16,11 +16,13 @@ import (
 // maxBodyBytes is far above both texts at their limit, so that an oversized one gets its own finding.
 const maxBodyBytes = 2 << 20
 
-func readBody(r *http.Request) ([]byte, error) {
-	if r.ContentLength > maxBodyBytes {
-		return nil, errTooLarge(maxBodyBytes)
+func readBody(r *http.Request) ([]byte, error) { return readUpTo(r, maxBodyBytes) }
+
+func readUpTo(r *http.Request, limit int64) ([]byte, error) {
+	if r.ContentLength > limit {
+		return nil, errTooLarge(limit)
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBodyBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
 	return body, readError(err)
 }
 
@@ -38,8 +40,10 @@ func errTooLarge(limit int64) error {
 }
 
 // decode reads a JSON object whatever the content type, since curl sends a wrong one unless it is told.
-func decode[T any](r *http.Request) (decoded T, err error) {
-	body, err := readBody(r)
+func decode[T any](r *http.Request) (T, error) { return decodeUpTo[T](r, maxBodyBytes) }
+
+func decodeUpTo[T any](r *http.Request, limit int64) (decoded T, err error) {
+	body, err := readUpTo(r, limit)
 	if err != nil {
 		return decoded, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/apply"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -65,6 +66,8 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 		data = api.Findings{Findings: findingsOf(rejected.Findings)}
 	} else if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
 		data = reportOf(rejected.Report)
+	} else if rejected, ok := errors.AsType[*apply.RejectedError](err); ok {
+		data = rejectedApplyOf(rejected)
 	}
 	status, message := Explain(r.Context(), err)
 	if status == http.StatusUnauthorized {

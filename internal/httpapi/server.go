@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/apply"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
@@ -37,6 +38,7 @@ type Server struct {
 	Sets      *valueset.Store
 	Changes   *changeset.Service
 	Fleet     *fleet.Fleet
+	Apply     *apply.Service
 	Commands  *command.Service
 	Downloads *download.Store
 	Connect   connect.Service

@@ -37,7 +37,7 @@ func TestRefusalsAreRewordedAndTheUsersTextIsNot(t *testing.T) {
 
 // The messages of these packages go only to programs and terminals, or name Kubernetes' own fields.
 var notForPages = []string{
-	"app", "cli", "httpapi", "manifest", "postgres", "protocol", "shellinstaller", "testtool", "e2e",
+	"apply", "fleetfile", "app", "cli", "httpapi", "manifest", "postgres", "protocol", "shellinstaller", "testtool", "e2e",
 }
 
 // The messages of these reach pages as findings or as a run's steps, and so have only their phrases reworded.
