@@ -152,8 +152,10 @@ func (s *subject) atReplacement(list values.Path) place {
 // pods onto more nodes.
 func (s *subject) termReplaced(path values.Path, lower any, terms []any) {
 	if slices.ContainsFunc(terms, func(own any) bool { return !includes(own, lower) }) {
-		s.add(s.atReplacement(path).finding(Warning, ListReplaced, "A list replaces the one below it, so %s loses %s. A node has to match only one term, "+
-			"so add what you still want to the expressions of each of your terms, and not as a term of its own.", path, itemName(lower)))
+		s.add(s.atReplacement(path).finding(Warning, ListReplaced,
+			"A list replaces the one below it, so %s loses %s. A node has to match only one term, "+
+				"so add what you still want to the expressions of each of your terms, and not as a term of its own.",
+			path, itemName(lower)))
 	}
 }
 

@@ -110,10 +110,17 @@ func (r releaseImpact) Run(c *Client) error {
 
 func impactLines(impacts []api.Impact) (lines string) {
 	for _, impact := range impacts {
-		lines += findingLines(impact.Findings, map[string]string{
+		files := map[string]string{
 			preRunField: impact.ClusterName, postRunField: impact.ClusterName,
 			naValuesField: impact.ClusterName + " naValues", waValuesField: impact.ClusterName + " waValues",
-		})
+		}
+		for _, finding := range impact.Findings {
+			// A set's place does not say which cluster it is.
+			if finding.Set != nil {
+				lines += impact.ClusterName + " "
+			}
+			lines += findingLines([]api.Finding{finding}, files)
+		}
 	}
 	return lines
 }

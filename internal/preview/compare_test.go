@@ -131,7 +131,7 @@ func TestCompare(t *testing.T) {
 	}
 
 	// A label that nothing uses needs no check, and so no queries.
-	before, after := state{a: level, team: "x"}, state{a: level, team: "y"}
-	_, err = checker.Compare(t.Context(), nil, of, before.resolve(of.Record, published), after.resolve(of.Record, published))
+	before := state{a: level, team: "x"}.resolve(of.Record, published)
+	_, err = checker.Compare(t.Context(), nil, of, before, state{a: level, team: "y"}.resolve(of.Record, published))
 	require.NoError(t, err)
 }

@@ -46,8 +46,11 @@ func (c *Clusters) add(of ClusterName, maxNamed int) (isFirst bool) {
 	if of.ID == uuid.Nil {
 		return c.Count == 0
 	}
+	at, found := slices.BinarySearchFunc(c.Named, of, ClusterName.compare)
+	if found {
+		return false
+	}
 	c.Count++
-	at, _ := slices.BinarySearchFunc(c.Named, of, ClusterName.compare)
 	if at < maxNamed {
 		c.Named = slices.Insert(c.Named[:min(len(c.Named), maxNamed-1)], at, of)
 	}

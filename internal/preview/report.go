@@ -56,7 +56,7 @@ func (g *GroupedFinding) add(of ClusterName, finding check.Finding) {
 	}
 }
 
-// Sorted returns the report in the order of showing. More may be added to the original.
+// Sorted returns the report in the order of showing. More may be added to the original, and none to the result.
 func (r *Report) Sorted() Report {
 	sorted := Report{OmittedFindings: r.causes.omitted, OmittedValues: r.paths.omitted}
 	for _, kept := range r.causes.kept {

@@ -76,7 +76,8 @@ func TestReportIsBoundedAndKeepsTheErrors(t *testing.T) {
 		[]int{len(report.Findings), report.OmittedFindings, len(report.Values), report.OmittedValues})
 	require.Equal(t, check.TooLarge, report.Findings[0].Code, "what cannot be forced comes first")
 	require.True(t, report.Findings[499].IsError())
-	for named, clusters := range map[int]preview.Clusters{1000: report.Findings[1].Clusters, 100: report.Values[0].Clusters} {
+	byLimit := map[int]preview.Clusters{1000: report.Findings[1].Clusters, 100: report.Values[0].Clusters}
+	for named, clusters := range byLimit {
 		require.Len(t, clusters.Named, named)
 		require.Equal(t, "c0000, c0001, c0002, c0003, c0004 and 1195 more", clusters.String())
 	}
@@ -107,7 +108,9 @@ func TestChangesOfValuesStayFew(t *testing.T) {
 	} {
 		report := reportOf(t, 20, func(i int) preview.Difference {
 			before, after := c.change(i)
-			return preview.Difference{Values: []preview.ValueChange{{Path: "a", Before: before, After: after}}}
+			change := preview.ValueChange{Path: "a", Before: before, After: after}
+			// Two sets may make the same change, which still counts the cluster once.
+			return preview.Difference{Values: []preview.ValueChange{change, change}}
 		})
 		var groups []string
 		for _, g := range report.Values {

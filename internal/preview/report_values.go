@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
@@ -91,15 +92,12 @@ func (g *grouping) add(key string, of ClusterName, one variant) {
 // groups has the largest first.
 func (p *pathChanges) groups() (groups []GroupedChange) {
 	closest := slices.IndexFunc(p[:], func(each grouping) bool { return !each.tooMany })
-	for _, each := range p[closest].variants {
-		group := each.GroupedChange
+	for _, key := range slices.Sorted(maps.Keys(p[closest].variants)) {
+		group := p[closest].variants[key].GroupedChange
 		group.Clusters = group.Clusters.clone()
 		groups = append(groups, group)
 	}
-	slices.SortFunc(groups, func(a, b GroupedChange) int {
-		byName := slices.CompareFunc(a.Clusters.Named, b.Clusters.Named, ClusterName.compare)
-		return cmp.Or(b.Clusters.Count-a.Clusters.Count, byName)
-	})
+	slices.SortStableFunc(groups, func(a, b GroupedChange) int { return b.Clusters.Count - a.Clusters.Count })
 	return groups
 }
 

@@ -138,7 +138,8 @@ func TestRunLayersTheSetsAndNamesThem(t *testing.T) {
 
 	s.Stored[0].Text = "logLevel: ${env:LEVEL}"
 	r := &runner{out: newOutput(io.Discard, io.Discard)}
-	require.ErrorContains(t, r.readReferences(t.Context(), []plan.Step{s.Step}), "${env:LEVEL}, in value set base, for the")
+	err := r.readReferences(t.Context(), []plan.Step{s.Step})
+	require.ErrorContains(t, err, "${env:LEVEL}, in value set base, for the")
 }
 
 func TestRedactorPutsThePathInPlaceOfAValue(t *testing.T) {
