@@ -1331,12 +1331,52 @@ type SavedSettings struct {
 	WaValues *string `json:"waValues,omitempty"`
 }
 
+// SavedValueSet defines model for SavedValueSet.
+type SavedValueSet struct {
+	// Affected How many clusters it matches. For a change, how many it matches before or after.
+	Affected int `json:"affected"`
+
+	// Author Who saved this revision.
+	Author string `json:"author"`
+
+	// Changed How many clusters get other layers of values. Their copied commands are stale.
+	Changed int `json:"changed"`
+
+	// Changes How the set differs from its revision before.
+	Changes []SettingChange `json:"changes"`
+
+	// CreatedAt When this revision was saved.
+	CreatedAt *time.Time `json:"createdAt,omitempty"`
+
+	// Deleted True for the revision that deleted the set.
+	Deleted  *bool            `json:"deleted,omitempty"`
+	Findings []ClusterFinding `json:"findings"`
+
+	// NaValues Byte for byte as it was saved. A viewer gets neither text.
+	NaValues *string `json:"naValues,omitempty"`
+	Name     string  `json:"name"`
+
+	// OmittedFindings How many there was no room for, counted once for each cluster. Errors come first.
+	OmittedFindings *int `json:"omittedFindings,omitempty"`
+
+	// OmittedValueChanges As `omittedFindings`.
+	OmittedValueChanges *int   `json:"omittedValueChanges,omitempty"`
+	Priority            int    `json:"priority"`
+	RestoredFrom        *int64 `json:"restoredFrom,omitempty"`
+
+	// Revision In a dry run, the one that the change would make.
+	Revision     int64         `json:"revision"`
+	Selector     string        `json:"selector"`
+	ValueChanges []ValueChange `json:"valueChanges"`
+	WaValues     *string       `json:"waValues,omitempty"`
+}
+
 // SettingChange defines model for SettingChange.
 type SettingChange struct {
 	// Diff The hunks of a unified diff. Empty if only line ends differ.
 	Diff string `json:"diff"`
 
-	// Setting A field of the settings, `nodeOverlays` or `autoscalerConfig`.
+	// Setting A field of the settings or of a value set, `nodeOverlays` or `autoscalerConfig`.
 	Setting string `json:"setting"`
 }
 
@@ -1502,6 +1542,111 @@ type ValueChange struct {
 	Varies *bool `json:"varies,omitempty"`
 }
 
+// ValueSet defines model for ValueSet.
+type ValueSet struct {
+	// Affected How many clusters it matches. For a change, how many it matches before or after.
+	Affected int `json:"affected"`
+
+	// Author Who saved this revision.
+	Author string `json:"author"`
+
+	// CreatedAt When this revision was saved.
+	CreatedAt *time.Time `json:"createdAt,omitempty"`
+
+	// Deleted True for the revision that deleted the set.
+	Deleted *bool `json:"deleted,omitempty"`
+
+	// NaValues Byte for byte as it was saved. A viewer gets neither text.
+	NaValues     *string `json:"naValues,omitempty"`
+	Name         string  `json:"name"`
+	Priority     int     `json:"priority"`
+	RestoredFrom *int64  `json:"restoredFrom,omitempty"`
+
+	// Revision In a dry run, the one that the change would make.
+	Revision int64   `json:"revision"`
+	Selector string  `json:"selector"`
+	WaValues *string `json:"waValues,omitempty"`
+}
+
+// ValueSetDraft The whole set. A field that is left out is empty.
+type ValueSetDraft struct {
+	// BaseRevision Answer 409 unless this is the current revision. 0 means that the set must not exist.
+	BaseRevision *int64 `json:"baseRevision,omitempty"`
+
+	// NaValues The Node Autoscaler's values, as YAML.
+	NaValues *string `json:"naValues,omitempty"`
+
+	// Priority The higher set wins, and among equals the later name. 0 unless given.
+	Priority *int `json:"priority,omitempty"`
+
+	// Selector A Kubernetes label selector, such as `env=prod,team in (a,b)`. An empty one matches every cluster.
+	Selector *string `json:"selector,omitempty"`
+
+	// WaValues The Workload Autoscaler's values, as YAML.
+	WaValues *string `json:"waValues,omitempty"`
+}
+
+// ValueSetFields defines model for ValueSetFields.
+type ValueSetFields struct {
+	// Author Who saved this revision.
+	Author string `json:"author"`
+
+	// CreatedAt When this revision was saved.
+	CreatedAt *time.Time `json:"createdAt,omitempty"`
+
+	// Deleted True for the revision that deleted the set.
+	Deleted *bool `json:"deleted,omitempty"`
+
+	// NaValues Byte for byte as it was saved. A viewer gets neither text.
+	NaValues     *string `json:"naValues,omitempty"`
+	Name         string  `json:"name"`
+	Priority     int     `json:"priority"`
+	RestoredFrom *int64  `json:"restoredFrom,omitempty"`
+
+	// Revision In a dry run, the one that the change would make.
+	Revision int64   `json:"revision"`
+	Selector string  `json:"selector"`
+	WaValues *string `json:"waValues,omitempty"`
+}
+
+// ValueSetPage defines model for ValueSetPage.
+type ValueSetPage struct {
+	Items      []ValueSet `json:"items"`
+	NextCursor *string    `json:"nextCursor,omitempty"`
+}
+
+// ValueSetRevision defines model for ValueSetRevision.
+type ValueSetRevision struct {
+	// Author Who saved this revision.
+	Author string `json:"author"`
+
+	// Changed The fields that differ from the revision before.
+	Changed []string `json:"changed"`
+
+	// CreatedAt When this revision was saved.
+	CreatedAt *time.Time `json:"createdAt,omitempty"`
+
+	// Deleted True for the revision that deleted the set.
+	Deleted *bool `json:"deleted,omitempty"`
+
+	// NaValues Byte for byte as it was saved. A viewer gets neither text.
+	NaValues     *string `json:"naValues,omitempty"`
+	Name         string  `json:"name"`
+	Priority     int     `json:"priority"`
+	RestoredFrom *int64  `json:"restoredFrom,omitempty"`
+
+	// Revision In a dry run, the one that the change would make.
+	Revision int64   `json:"revision"`
+	Selector string  `json:"selector"`
+	WaValues *string `json:"waValues,omitempty"`
+}
+
+// ValueSetRevisionPage defines model for ValueSetRevisionPage.
+type ValueSetRevisionPage struct {
+	Items      []ValueSetRevision `json:"items"`
+	NextCursor *string            `json:"nextCursor,omitempty"`
+}
+
 // VersionCount The Node Autoscaler has a chart for each provider, so only its counts name one.
 type VersionCount struct {
 	Clusters int `json:"clusters"`
@@ -1566,6 +1711,9 @@ type Selector = string
 
 // TTL Example: 30m
 type TTL = string
+
+// ValueSetName defines model for ValueSetName.
+type ValueSetName = string
 
 // Version defines model for Version.
 type Version = string
@@ -1781,6 +1929,13 @@ type SavedSettingsReply struct {
 	Message string        `json:"message"`
 }
 
+// SavedValueSetReply defines model for SavedValueSetReply.
+type SavedValueSetReply struct {
+	Code    int           `json:"code"`
+	Data    SavedValueSet `json:"data"`
+	Message string        `json:"message"`
+}
+
 // SettingsReply defines model for SettingsReply.
 type SettingsReply struct {
 	Code int `json:"code"`
@@ -1795,6 +1950,27 @@ type SummaryReply struct {
 	Code    int     `json:"code"`
 	Data    Summary `json:"data"`
 	Message string  `json:"message"`
+}
+
+// ValueSetPageReply defines model for ValueSetPageReply.
+type ValueSetPageReply struct {
+	Code    int          `json:"code"`
+	Data    ValueSetPage `json:"data"`
+	Message string       `json:"message"`
+}
+
+// ValueSetReply defines model for ValueSetReply.
+type ValueSetReply struct {
+	Code    int      `json:"code"`
+	Data    ValueSet `json:"data"`
+	Message string   `json:"message"`
+}
+
+// ValueSetRevisionPageReply defines model for ValueSetRevisionPageReply.
+type ValueSetRevisionPageReply struct {
+	Code    int                  `json:"code"`
+	Data    ValueSetRevisionPage `json:"data"`
+	Message string               `json:"message"`
 }
 
 // WorkloadConfigurationReply defines model for WorkloadConfigurationReply.
@@ -2199,6 +2375,63 @@ type ListAllRunsParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// ListValueSetsParams defines parameters for ListValueSets.
+type ListValueSetsParams struct {
+	// Deleted List the deleted sets, which can be restored.
+	Deleted *bool `form:"deleted,omitempty" json:"deleted,omitempty"`
+
+	// Cursor Another page's `nextCursor` or `previousCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// DeleteValueSetParams defines parameters for DeleteValueSet.
+type DeleteValueSetParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+
+	// DryRun Check the change and answer as usual, but store nothing.
+	DryRun *DryRunParam `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+}
+
+// SaveValueSetParams defines parameters for SaveValueSet.
+type SaveValueSetParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+
+	// DryRun Check the change and answer as usual, but store nothing.
+	DryRun *DryRunParam `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+}
+
+// ListValueSetRevisionsParams defines parameters for ListValueSetRevisions.
+type ListValueSetRevisionsParams struct {
+	// Cursor Another page's `nextCursor` or `previousCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// RestoreValueSetParams defines parameters for RestoreValueSet.
+type RestoreValueSetParams struct {
+	// BaseRevision Answer 409 unless this is the current revision.
+	BaseRevision *BaseRevision `form:"baseRevision,omitempty" json:"baseRevision,omitempty"`
+
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+
+	// DryRun Check the change and answer as usual, but store nothing.
+	DryRun *DryRunParam `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+}
+
 // GetWorkloadAutoscalerCommandParams defines parameters for GetWorkloadAutoscalerCommand.
 type GetWorkloadAutoscalerCommandParams struct {
 	// ClusterID Without it, the command finds the record that is bound to the current kube context, and is good for 15 minutes at most.
@@ -2309,6 +2542,9 @@ type ChangeReleaseJSONRequestBody = ReleaseChange
 
 // PublishReleaseJSONRequestBody defines body for PublishRelease for application/json ContentType.
 type PublishReleaseJSONRequestBody = NewRelease
+
+// SaveValueSetJSONRequestBody defines body for SaveValueSet for application/json ContentType.
+type SaveValueSetJSONRequestBody = ValueSetDraft
 
 // SaveWorkloadConfigurationJSONRequestBody defines body for SaveWorkloadConfiguration for application/json ContentType.
 type SaveWorkloadConfigurationJSONRequestBody = WorkloadConfiguration
@@ -3063,6 +3299,58 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /runs (the `ListAllRuns` operationId).
 	ListAllRuns(ctx context.Context, params *ListAllRunsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListValueSets List value sets by name
+	//
+	// A key that is limited to one cluster gets the sets that its cluster has.
+	//
+	// Corresponds with GET /value-sets (the `ListValueSets` operationId).
+	ListValueSets(ctx context.Context, params *ListValueSetsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteValueSet Take a value set from its clusters
+	//
+	// The deletion is checked like any change, and is a revision. The earlier ones can still be restored.
+	//
+	// Corresponds with DELETE /value-sets/{name} (the `DeleteValueSet` operationId).
+	DeleteValueSet(ctx context.Context, name ValueSetName, params *DeleteValueSetParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetValueSet Get a value set
+	//
+	// Corresponds with GET /value-sets/{name} (the `GetValueSet` operationId).
+	GetValueSet(ctx context.Context, name ValueSetName, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveValueSetWithBody Add a value set, or replace the whole of it
+	//
+	// A set that is equal gets no new revision.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+	SaveValueSetWithBody(ctx context.Context, name ValueSetName, params *SaveValueSetParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveValueSet Add a value set, or replace the whole of it
+	//
+	// A set that is equal gets no new revision.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+	SaveValueSet(ctx context.Context, name ValueSetName, params *SaveValueSetParams, body SaveValueSetJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListValueSetRevisions List a value set's revisions, newest first
+	//
+	// Corresponds with GET /value-sets/{name}/revisions (the `ListValueSetRevisions` operationId).
+	ListValueSetRevisions(ctx context.Context, name ValueSetName, params *ListValueSetRevisionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PreviewValueSetRestore List what restoring a revision would change in the set, and save nothing
+	//
+	// Corresponds with GET /value-sets/{name}/revisions/{revision}/restore (the `PreviewValueSetRestore` operationId).
+	PreviewValueSetRestore(ctx context.Context, name ValueSetName, revision int64, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RestoreValueSet Save an earlier revision as a new one, also of a deleted set
+	//
+	// Corresponds with POST /value-sets/{name}/revisions/{revision}/restore (the `RestoreValueSet` operationId).
+	RestoreValueSet(ctx context.Context, name ValueSetName, revision int64, params *RestoreValueSetParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
 	//
@@ -4756,6 +5044,138 @@ func (c *Client) GetReleaseImpact(ctx context.Context, version Version, params *
 // Corresponds with GET /runs (the `ListAllRuns` operationId).
 func (c *Client) ListAllRuns(ctx context.Context, params *ListAllRunsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListAllRunsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListValueSets List value sets by name
+//
+// A key that is limited to one cluster gets the sets that its cluster has.
+//
+// Corresponds with GET /value-sets (the `ListValueSets` operationId).
+func (c *Client) ListValueSets(ctx context.Context, params *ListValueSetsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListValueSetsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteValueSet Take a value set from its clusters
+//
+// The deletion is checked like any change, and is a revision. The earlier ones can still be restored.
+//
+// Corresponds with DELETE /value-sets/{name} (the `DeleteValueSet` operationId).
+func (c *Client) DeleteValueSet(ctx context.Context, name ValueSetName, params *DeleteValueSetParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteValueSetRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetValueSet Get a value set
+//
+// Corresponds with GET /value-sets/{name} (the `GetValueSet` operationId).
+func (c *Client) GetValueSet(ctx context.Context, name ValueSetName, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetValueSetRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveValueSetWithBody Add a value set, or replace the whole of it
+//
+// A set that is equal gets no new revision.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+func (c *Client) SaveValueSetWithBody(ctx context.Context, name ValueSetName, params *SaveValueSetParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveValueSetRequestWithBody(c.Server, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveValueSet Add a value set, or replace the whole of it
+//
+// A set that is equal gets no new revision.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+func (c *Client) SaveValueSet(ctx context.Context, name ValueSetName, params *SaveValueSetParams, body SaveValueSetJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveValueSetRequest(c.Server, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListValueSetRevisions List a value set's revisions, newest first
+//
+// Corresponds with GET /value-sets/{name}/revisions (the `ListValueSetRevisions` operationId).
+func (c *Client) ListValueSetRevisions(ctx context.Context, name ValueSetName, params *ListValueSetRevisionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListValueSetRevisionsRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PreviewValueSetRestore List what restoring a revision would change in the set, and save nothing
+//
+// Corresponds with GET /value-sets/{name}/revisions/{revision}/restore (the `PreviewValueSetRestore` operationId).
+func (c *Client) PreviewValueSetRestore(ctx context.Context, name ValueSetName, revision int64, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPreviewValueSetRestoreRequest(c.Server, name, revision)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RestoreValueSet Save an earlier revision as a new one, also of a deleted set
+//
+// Corresponds with POST /value-sets/{name}/revisions/{revision}/restore (the `RestoreValueSet` operationId).
+func (c *Client) RestoreValueSet(ctx context.Context, name ValueSetName, revision int64, params *RestoreValueSetParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRestoreValueSetRequest(c.Server, name, revision, params)
 	if err != nil {
 		return nil, err
 	}
@@ -9033,6 +9453,507 @@ func NewListAllRunsRequest(server string, params *ListAllRunsParams) (*http.Requ
 	return req, nil
 }
 
+// NewListValueSetsRequest constructs an http.Request for the ListValueSets method
+func NewListValueSetsRequest(server string, params *ListValueSetsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/value-sets"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Deleted != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "deleted", *params.Deleted, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDeleteValueSetRequest constructs an http.Request for the DeleteValueSet method
+func NewDeleteValueSetRequest(server string, name ValueSetName, params *DeleteValueSetParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/value-sets/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dryRun", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetValueSetRequest constructs an http.Request for the GetValueSet method
+func NewGetValueSetRequest(server string, name ValueSetName) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/value-sets/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSaveValueSetRequest calls the generic SaveValueSet builder with application/json body
+func NewSaveValueSetRequest(server string, name ValueSetName, params *SaveValueSetParams, body SaveValueSetJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSaveValueSetRequestWithBody(server, name, params, "application/json", bodyReader)
+}
+
+// NewSaveValueSetRequestWithBody constructs an http.Request for the SaveValueSet method, with any body, and a specified content type
+func NewSaveValueSetRequestWithBody(server string, name ValueSetName, params *SaveValueSetParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/value-sets/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dryRun", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListValueSetRevisionsRequest constructs an http.Request for the ListValueSetRevisions method
+func NewListValueSetRevisionsRequest(server string, name ValueSetName, params *ListValueSetRevisionsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/value-sets/" + pathParam0 + "/revisions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPreviewValueSetRestoreRequest constructs an http.Request for the PreviewValueSetRestore method
+func NewPreviewValueSetRestoreRequest(server string, name ValueSetName, revision int64) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "revision", revision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/value-sets/" + pathParam0 + "/revisions/" + pathParam1 + "/restore"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRestoreValueSetRequest constructs an http.Request for the RestoreValueSet method
+func NewRestoreValueSetRequest(server string, name ValueSetName, revision int64, params *RestoreValueSetParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "revision", revision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/value-sets/" + pathParam0 + "/revisions/" + pathParam1 + "/restore"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.BaseRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "baseRevision", *params.BaseRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dryRun", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetWorkloadConfigurationRequest constructs an http.Request for the GetWorkloadConfiguration method
 func NewGetWorkloadConfigurationRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -10006,6 +10927,70 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /runs (the `ListAllRuns` operationId).
 	ListAllRunsWithResponse(ctx context.Context, params *ListAllRunsParams, reqEditors ...RequestEditorFn) (*ListAllRunsResponse, error)
+
+	// ListValueSetsWithResponse List value sets by name
+	//
+	// A key that is limited to one cluster gets the sets that its cluster has.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /value-sets (the `ListValueSets` operationId).
+	ListValueSetsWithResponse(ctx context.Context, params *ListValueSetsParams, reqEditors ...RequestEditorFn) (*ListValueSetsResponse, error)
+
+	// DeleteValueSetWithResponse Take a value set from its clusters
+	//
+	// The deletion is checked like any change, and is a revision. The earlier ones can still be restored.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /value-sets/{name} (the `DeleteValueSet` operationId).
+	DeleteValueSetWithResponse(ctx context.Context, name ValueSetName, params *DeleteValueSetParams, reqEditors ...RequestEditorFn) (*DeleteValueSetResponse, error)
+
+	// GetValueSetWithResponse Get a value set
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /value-sets/{name} (the `GetValueSet` operationId).
+	GetValueSetWithResponse(ctx context.Context, name ValueSetName, reqEditors ...RequestEditorFn) (*GetValueSetResponse, error)
+
+	// SaveValueSetWithBodyWithResponse Add a value set, or replace the whole of it
+	//
+	// A set that is equal gets no new revision.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+	SaveValueSetWithBodyWithResponse(ctx context.Context, name ValueSetName, params *SaveValueSetParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveValueSetResponse, error)
+
+	// SaveValueSetWithResponse Add a value set, or replace the whole of it
+	//
+	// A set that is equal gets no new revision.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+	SaveValueSetWithResponse(ctx context.Context, name ValueSetName, params *SaveValueSetParams, body SaveValueSetJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveValueSetResponse, error)
+
+	// ListValueSetRevisionsWithResponse List a value set's revisions, newest first
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /value-sets/{name}/revisions (the `ListValueSetRevisions` operationId).
+	ListValueSetRevisionsWithResponse(ctx context.Context, name ValueSetName, params *ListValueSetRevisionsParams, reqEditors ...RequestEditorFn) (*ListValueSetRevisionsResponse, error)
+
+	// PreviewValueSetRestoreWithResponse List what restoring a revision would change in the set, and save nothing
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /value-sets/{name}/revisions/{revision}/restore (the `PreviewValueSetRestore` operationId).
+	PreviewValueSetRestoreWithResponse(ctx context.Context, name ValueSetName, revision int64, reqEditors ...RequestEditorFn) (*PreviewValueSetRestoreResponse, error)
+
+	// RestoreValueSetWithResponse Save an earlier revision as a new one, also of a deleted set
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /value-sets/{name}/revisions/{revision}/restore (the `RestoreValueSet` operationId).
+	RestoreValueSetWithResponse(ctx context.Context, name ValueSetName, revision int64, params *RestoreValueSetParams, reqEditors ...RequestEditorFn) (*RestoreValueSetResponse, error)
 
 	// GetWorkloadConfigurationWithResponse Get the Workload Autoscaler's stored configuration, and whether it is installed
 	//
@@ -13539,6 +14524,342 @@ func (r ListAllRunsResponse) ContentType() string {
 	return ""
 }
 
+type ListValueSetsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ValueSetPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListValueSetsResponse) GetJSON200() *ValueSetPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListValueSetsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListValueSetsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListValueSetsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListValueSetsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListValueSetsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteValueSetResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedValueSetReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteValueSetResponse) GetJSON200() *SavedValueSetReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r DeleteValueSetResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteValueSetResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteValueSetResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteValueSetResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteValueSetResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetValueSetResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ValueSetReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetValueSetResponse) GetJSON200() *ValueSetReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetValueSetResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetValueSetResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetValueSetResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetValueSetResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetValueSetResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SaveValueSetResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedValueSetReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SaveValueSetResponse) GetJSON200() *SavedValueSetReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r SaveValueSetResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SaveValueSetResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SaveValueSetResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SaveValueSetResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SaveValueSetResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListValueSetRevisionsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ValueSetRevisionPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListValueSetRevisionsResponse) GetJSON200() *ValueSetRevisionPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListValueSetRevisionsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListValueSetRevisionsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListValueSetRevisionsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListValueSetRevisionsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListValueSetRevisionsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PreviewValueSetRestoreResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RestorePreviewReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PreviewValueSetRestoreResponse) GetJSON200() *RestorePreviewReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r PreviewValueSetRestoreResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PreviewValueSetRestoreResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PreviewValueSetRestoreResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PreviewValueSetRestoreResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PreviewValueSetRestoreResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RestoreValueSetResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *SavedValueSetReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RestoreValueSetResponse) GetJSON200() *SavedValueSetReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r RestoreValueSetResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RestoreValueSetResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RestoreValueSetResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RestoreValueSetResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RestoreValueSetResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetWorkloadConfigurationResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -15052,6 +16373,118 @@ func (c *ClientWithResponses) ListAllRunsWithResponse(ctx context.Context, param
 		return nil, err
 	}
 	return ParseListAllRunsResponse(rsp)
+}
+
+// ListValueSetsWithResponse List value sets by name
+//
+// A key that is limited to one cluster gets the sets that its cluster has.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /value-sets (the `ListValueSets` operationId).
+func (c *ClientWithResponses) ListValueSetsWithResponse(ctx context.Context, params *ListValueSetsParams, reqEditors ...RequestEditorFn) (*ListValueSetsResponse, error) {
+	rsp, err := c.ListValueSets(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListValueSetsResponse(rsp)
+}
+
+// DeleteValueSetWithResponse Take a value set from its clusters
+//
+// The deletion is checked like any change, and is a revision. The earlier ones can still be restored.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /value-sets/{name} (the `DeleteValueSet` operationId).
+func (c *ClientWithResponses) DeleteValueSetWithResponse(ctx context.Context, name ValueSetName, params *DeleteValueSetParams, reqEditors ...RequestEditorFn) (*DeleteValueSetResponse, error) {
+	rsp, err := c.DeleteValueSet(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteValueSetResponse(rsp)
+}
+
+// GetValueSetWithResponse Get a value set
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /value-sets/{name} (the `GetValueSet` operationId).
+func (c *ClientWithResponses) GetValueSetWithResponse(ctx context.Context, name ValueSetName, reqEditors ...RequestEditorFn) (*GetValueSetResponse, error) {
+	rsp, err := c.GetValueSet(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetValueSetResponse(rsp)
+}
+
+// SaveValueSetWithBodyWithResponse Add a value set, or replace the whole of it
+//
+// A set that is equal gets no new revision.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+func (c *ClientWithResponses) SaveValueSetWithBodyWithResponse(ctx context.Context, name ValueSetName, params *SaveValueSetParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveValueSetResponse, error) {
+	rsp, err := c.SaveValueSetWithBody(ctx, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveValueSetResponse(rsp)
+}
+
+// SaveValueSetWithResponse Add a value set, or replace the whole of it
+//
+// A set that is equal gets no new revision.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /value-sets/{name} (the `SaveValueSet` operationId).
+func (c *ClientWithResponses) SaveValueSetWithResponse(ctx context.Context, name ValueSetName, params *SaveValueSetParams, body SaveValueSetJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveValueSetResponse, error) {
+	rsp, err := c.SaveValueSet(ctx, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveValueSetResponse(rsp)
+}
+
+// ListValueSetRevisionsWithResponse List a value set's revisions, newest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /value-sets/{name}/revisions (the `ListValueSetRevisions` operationId).
+func (c *ClientWithResponses) ListValueSetRevisionsWithResponse(ctx context.Context, name ValueSetName, params *ListValueSetRevisionsParams, reqEditors ...RequestEditorFn) (*ListValueSetRevisionsResponse, error) {
+	rsp, err := c.ListValueSetRevisions(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListValueSetRevisionsResponse(rsp)
+}
+
+// PreviewValueSetRestoreWithResponse List what restoring a revision would change in the set, and save nothing
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /value-sets/{name}/revisions/{revision}/restore (the `PreviewValueSetRestore` operationId).
+func (c *ClientWithResponses) PreviewValueSetRestoreWithResponse(ctx context.Context, name ValueSetName, revision int64, reqEditors ...RequestEditorFn) (*PreviewValueSetRestoreResponse, error) {
+	rsp, err := c.PreviewValueSetRestore(ctx, name, revision, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePreviewValueSetRestoreResponse(rsp)
+}
+
+// RestoreValueSetWithResponse Save an earlier revision as a new one, also of a deleted set
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /value-sets/{name}/revisions/{revision}/restore (the `RestoreValueSet` operationId).
+func (c *ClientWithResponses) RestoreValueSetWithResponse(ctx context.Context, name ValueSetName, revision int64, params *RestoreValueSetParams, reqEditors ...RequestEditorFn) (*RestoreValueSetResponse, error) {
+	rsp, err := c.RestoreValueSet(ctx, name, revision, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRestoreValueSetResponse(rsp)
 }
 
 // GetWorkloadConfigurationWithResponse Get the Workload Autoscaler's stored configuration, and whether it is installed
@@ -17550,6 +18983,246 @@ func ParseListAllRunsResponse(rsp *http.Response) (*ListAllRunsResponse, error) 
 	return response, nil
 }
 
+// ParseListValueSetsResponse parses an HTTP response from a ListValueSetsWithResponse call
+func ParseListValueSetsResponse(rsp *http.Response) (*ListValueSetsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListValueSetsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ValueSetPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteValueSetResponse parses an HTTP response from a DeleteValueSetWithResponse call
+func ParseDeleteValueSetResponse(rsp *http.Response) (*DeleteValueSetResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteValueSetResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedValueSetReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-ndjson) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseGetValueSetResponse parses an HTTP response from a GetValueSetWithResponse call
+func ParseGetValueSetResponse(rsp *http.Response) (*GetValueSetResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetValueSetResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ValueSetReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSaveValueSetResponse parses an HTTP response from a SaveValueSetWithResponse call
+func ParseSaveValueSetResponse(rsp *http.Response) (*SaveValueSetResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SaveValueSetResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedValueSetReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-ndjson) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseListValueSetRevisionsResponse parses an HTTP response from a ListValueSetRevisionsWithResponse call
+func ParseListValueSetRevisionsResponse(rsp *http.Response) (*ListValueSetRevisionsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListValueSetRevisionsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ValueSetRevisionPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePreviewValueSetRestoreResponse parses an HTTP response from a PreviewValueSetRestoreWithResponse call
+func ParsePreviewValueSetRestoreResponse(rsp *http.Response) (*PreviewValueSetRestoreResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PreviewValueSetRestoreResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RestorePreviewReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRestoreValueSetResponse parses an HTTP response from a RestoreValueSetWithResponse call
+func ParseRestoreValueSetResponse(rsp *http.Response) (*RestoreValueSetResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RestoreValueSetResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest SavedValueSetReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-ndjson) unsupported
+
+	}
+
+	return response, nil
+}
+
 // ParseGetWorkloadConfigurationResponse parses an HTTP response from a GetWorkloadConfigurationWithResponse call
 func ParseGetWorkloadConfigurationResponse(rsp *http.Response) (*GetWorkloadConfigurationResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -17876,6 +19549,27 @@ type ServerInterface interface {
 	// ListAllRuns List the runs of all clusters, newest first
 	// (GET /runs)
 	ListAllRuns(w http.ResponseWriter, r *http.Request, params ListAllRunsParams)
+	// ListValueSets List value sets by name
+	// (GET /value-sets)
+	ListValueSets(w http.ResponseWriter, r *http.Request, params ListValueSetsParams)
+	// DeleteValueSet Take a value set from its clusters
+	// (DELETE /value-sets/{name})
+	DeleteValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName, params DeleteValueSetParams)
+	// GetValueSet Get a value set
+	// (GET /value-sets/{name})
+	GetValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName)
+	// SaveValueSet Add a value set, or replace the whole of it
+	// (PUT /value-sets/{name})
+	SaveValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName, params SaveValueSetParams)
+	// ListValueSetRevisions List a value set's revisions, newest first
+	// (GET /value-sets/{name}/revisions)
+	ListValueSetRevisions(w http.ResponseWriter, r *http.Request, name ValueSetName, params ListValueSetRevisionsParams)
+	// PreviewValueSetRestore List what restoring a revision would change in the set, and save nothing
+	// (GET /value-sets/{name}/revisions/{revision}/restore)
+	PreviewValueSetRestore(w http.ResponseWriter, r *http.Request, name ValueSetName, revision int64)
+	// RestoreValueSet Save an earlier revision as a new one, also of a deleted set
+	// (POST /value-sets/{name}/revisions/{revision}/restore)
+	RestoreValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName, revision int64, params RestoreValueSetParams)
 	// GetWorkloadConfiguration Get the Workload Autoscaler's stored configuration, and whether it is installed
 	// (GET /workloadautoscaler/clusters/{id}/configuration)
 	GetWorkloadConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -18331,6 +20025,48 @@ func (_ Unimplemented) GetReleaseImpact(w http.ResponseWriter, r *http.Request, 
 // ListAllRuns List the runs of all clusters, newest first
 // (GET /runs)
 func (_ Unimplemented) ListAllRuns(w http.ResponseWriter, r *http.Request, params ListAllRunsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListValueSets List value sets by name
+// (GET /value-sets)
+func (_ Unimplemented) ListValueSets(w http.ResponseWriter, r *http.Request, params ListValueSetsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeleteValueSet Take a value set from its clusters
+// (DELETE /value-sets/{name})
+func (_ Unimplemented) DeleteValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName, params DeleteValueSetParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetValueSet Get a value set
+// (GET /value-sets/{name})
+func (_ Unimplemented) GetValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SaveValueSet Add a value set, or replace the whole of it
+// (PUT /value-sets/{name})
+func (_ Unimplemented) SaveValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName, params SaveValueSetParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListValueSetRevisions List a value set's revisions, newest first
+// (GET /value-sets/{name}/revisions)
+func (_ Unimplemented) ListValueSetRevisions(w http.ResponseWriter, r *http.Request, name ValueSetName, params ListValueSetRevisionsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PreviewValueSetRestore List what restoring a revision would change in the set, and save nothing
+// (GET /value-sets/{name}/revisions/{revision}/restore)
+func (_ Unimplemented) PreviewValueSetRestore(w http.ResponseWriter, r *http.Request, name ValueSetName, revision int64) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RestoreValueSet Save an earlier revision as a new one, also of a deleted set
+// (POST /value-sets/{name}/revisions/{revision}/restore)
+func (_ Unimplemented) RestoreValueSet(w http.ResponseWriter, r *http.Request, name ValueSetName, revision int64, params RestoreValueSetParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -21248,6 +22984,394 @@ func (siw *ServerInterfaceWrapper) ListAllRuns(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// ListValueSets operation middleware
+func (siw *ServerInterfaceWrapper) ListValueSets(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListValueSetsParams
+
+	// ------------- Optional query parameter "deleted" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "deleted", r.URL.Query(), &params.Deleted, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "deleted"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "deleted", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListValueSets(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeleteValueSet operation middleware
+func (siw *ServerInterfaceWrapper) DeleteValueSet(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name ValueSetName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params DeleteValueSetParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dryRun"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dryRun", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeleteValueSet(w, r, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetValueSet operation middleware
+func (siw *ServerInterfaceWrapper) GetValueSet(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name ValueSetName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetValueSet(w, r, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SaveValueSet operation middleware
+func (siw *ServerInterfaceWrapper) SaveValueSet(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name ValueSetName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params SaveValueSetParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dryRun"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dryRun", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SaveValueSet(w, r, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListValueSetRevisions operation middleware
+func (siw *ServerInterfaceWrapper) ListValueSetRevisions(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name ValueSetName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListValueSetRevisionsParams
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListValueSetRevisions(w, r, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PreviewValueSetRestore operation middleware
+func (siw *ServerInterfaceWrapper) PreviewValueSetRestore(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name ValueSetName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "revision" -------------
+	var revision int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "revision", chi.URLParam(r, "revision"), &revision, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "revision", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PreviewValueSetRestore(w, r, name, revision)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RestoreValueSet operation middleware
+func (siw *ServerInterfaceWrapper) RestoreValueSet(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name ValueSetName
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "revision" -------------
+	var revision int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "revision", chi.URLParam(r, "revision"), &revision, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "revision", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RestoreValueSetParams
+
+	// ------------- Optional query parameter "baseRevision" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "baseRevision", r.URL.Query(), &params.BaseRevision, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "baseRevision"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "baseRevision", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dryRun"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dryRun", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RestoreValueSet(w, r, name, revision, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetWorkloadConfiguration operation middleware
 func (siw *ServerInterfaceWrapper) GetWorkloadConfiguration(w http.ResponseWriter, r *http.Request) {
 
@@ -21694,6 +23818,27 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/runs", wrapper.ListAllRuns)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/value-sets", wrapper.ListValueSets)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/value-sets/{name}", wrapper.DeleteValueSet)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/value-sets/{name}", wrapper.GetValueSet)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/value-sets/{name}", wrapper.SaveValueSet)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/value-sets/{name}/revisions", wrapper.ListValueSetRevisions)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/value-sets/{name}/revisions/{revision}/restore", wrapper.PreviewValueSetRestore)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/value-sets/{name}/revisions/{revision}/restore", wrapper.RestoreValueSet)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/workloadautoscaler/clusters/{id}/configuration", wrapper.GetWorkloadConfiguration)

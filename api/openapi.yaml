@@ -18,6 +18,13 @@ security:
 tags:
   - {name: Clusters}
   - {name: Settings}
+  - name: Value sets
+    description: |
+      Helm values for every cluster that a selector matches. Each change is checked against every cluster that it reaches.
+      An error in any of them is 422, with the findings in `data`. A key that is limited to one cluster changes no set.
+
+      With `Accept: application/x-ndjson`, a change that checks clusters sends lines of `{"progress": {"checked": 40, "total": 1000}}`,
+      and then the usual envelope as its last line. The HTTP status is then 200, and the envelope's `code` has the outcome.
   - {name: Overlays, description: Each change is a new settings revision.}
   - {name: Autoscaler, description: Each change is a new settings revision.}
   - {name: Commands, description: Each returns shell text to paste. Getting a command changes nothing.}
@@ -352,6 +359,91 @@ paths:
         - $ref: "#/components/parameters/Force"
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
+  /value-sets:
+    get:
+      tags: [Value sets]
+      operationId: listValueSets
+      summary: List value sets by name
+      description: A key that is limited to one cluster gets the sets that its cluster has.
+      parameters:
+        - {name: deleted, in: query, description: "List the deleted sets, which can be restored.", schema: {type: boolean}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/ValueSetPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /value-sets/{name}:
+    parameters: [{$ref: "#/components/parameters/ValueSetName"}]
+    get:
+      tags: [Value sets]
+      operationId: getValueSet
+      summary: Get a value set
+      responses:
+        "200": {$ref: "#/components/responses/ValueSetReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Value sets]
+      operationId: saveValueSet
+      summary: Add a value set, or replace the whole of it
+      description: A set that is equal gets no new revision.
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/DryRunParam"
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/ValueSetDraft"}}
+      responses:
+        "200": {$ref: "#/components/responses/SavedValueSetReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    delete:
+      tags: [Value sets]
+      operationId: deleteValueSet
+      summary: Take a value set from its clusters
+      description: The deletion is checked like any change, and is a revision. The earlier ones can still be restored.
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/DryRunParam"
+      responses:
+        "200": {$ref: "#/components/responses/SavedValueSetReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /value-sets/{name}/revisions:
+    parameters: [{$ref: "#/components/parameters/ValueSetName"}]
+    get:
+      tags: [Value sets]
+      operationId: listValueSetRevisions
+      summary: List a value set's revisions, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/ValueSetRevisionPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /value-sets/{name}/revisions/{revision}/restore:
+    parameters:
+      - $ref: "#/components/parameters/ValueSetName"
+      - {name: revision, in: path, required: true, schema: {type: integer, format: int64}}
+    get:
+      tags: [Value sets]
+      operationId: previewValueSetRestore
+      summary: List what restoring a revision would change in the set, and save nothing
+      responses:
+        "200": {$ref: "#/components/responses/RestorePreviewReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Value sets]
+      operationId: restoreValueSet
+      summary: Save an earlier revision as a new one, also of a deleted set
+      parameters:
+        - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/DryRunParam"
+      responses:
+        "200": {$ref: "#/components/responses/SavedValueSetReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
   /clusters/{id}/node-overlays:
@@ -968,6 +1060,7 @@ components:
   parameters:
     ClusterID: {name: id, in: path, required: true, description: The cluster's ID., schema: {type: string}}
     Version: {name: version, in: path, required: true, description: "A semantic version, with or without a leading v.", schema: {type: string}}
+    ValueSetName: {name: name, in: path, required: true, description: "Up to 63 lower-case letters, digits, dots, hyphens and underscores.", schema: {type: string}}
     SHA256: {name: sha256, in: path, required: true, schema: {type: string}}
     Cursor: {name: cursor, in: query, description: Another page's `nextCursor` or `previousCursor`., schema: {type: string}}
     Selector: {name: selector, in: query, description: Only the clusters whose labels match., schema: {type: string, example: "env=prod,team in (a,b)"}}
@@ -1092,6 +1185,39 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Applied"}}
+    ValueSetReply:
+      description: The value set.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ValueSet"}}
+    ValueSetPageReply:
+      description: A page of value sets.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ValueSetPage"}}
+    ValueSetRevisionPageReply:
+      description: A page of revisions.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ValueSetRevisionPage"}}
+    SavedValueSetReply:
+      description: The set as the change leaves it, and what that does to its clusters.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedValueSet"}}
+        application/x-ndjson: {schema: {type: string}}
     RestorePreviewReply:
       description: What a restore would change.
       content:
@@ -1514,7 +1640,7 @@ components:
       type: object
       required: [setting, diff]
       properties:
-        setting: {type: string, description: "A field of the settings, `nodeOverlays` or `autoscalerConfig`."}
+        setting: {type: string, description: "A field of the settings or of a value set, `nodeOverlays` or `autoscalerConfig`."}
         diff: {type: string, description: The hunks of a unified diff. Empty if only line ends differ.}
     RestorePreview:
       type: object
@@ -1532,6 +1658,64 @@ components:
             createdAt: {type: string, format: date-time}
             changed: {type: array, items: {type: string}, description: The settings that differ from the revision before.}
             restoredFrom: {type: integer, format: int64, description: The revision that the settings in `changed` were restored from.}
+    ValueSetDraft:
+      type: object
+      description: The whole set. A field that is left out is empty.
+      properties:
+        selector: {type: string, description: "A Kubernetes label selector, such as `env=prod,team in (a,b)`. An empty one matches every cluster."}
+        priority: {type: integer, description: "The higher set wins, and among equals the later name. 0 unless given."}
+        naValues: {type: string, description: "The Node Autoscaler's values, as YAML."}
+        waValues: {type: string, description: "The Workload Autoscaler's values, as YAML."}
+        baseRevision: {type: integer, format: int64, description: "Answer 409 unless this is the current revision. 0 means that the set must not exist."}
+    ValueSetFields:
+      type: object
+      required: [name, revision, selector, priority, author]
+      properties:
+        name: {type: string}
+        revision: {type: integer, format: int64, description: "In a dry run, the one that the change would make."}
+        selector: {type: string}
+        priority: {type: integer}
+        naValues: {type: string, description: Byte for byte as it was saved. A viewer gets neither text.}
+        waValues: {type: string}
+        deleted: {type: boolean, description: True for the revision that deleted the set.}
+        restoredFrom: {type: integer, format: int64}
+        author: {type: string, description: Who saved this revision.}
+        createdAt: {type: string, format: date-time, description: When this revision was saved.}
+    ValueSet:
+      allOf:
+        - $ref: "#/components/schemas/ValueSetFields"
+        - type: object
+          required: [affected]
+          properties:
+            affected: {type: integer, description: "How many clusters it matches. For a change, how many it matches before or after."}
+    SavedValueSet:
+      allOf:
+        - $ref: "#/components/schemas/ValueSet"
+        - $ref: "#/components/schemas/ChangeReport"
+        - type: object
+          required: [changed, changes]
+          properties:
+            changed: {type: integer, description: "How many clusters get other layers of values. Their copied commands are stale."}
+            changes: {type: array, items: {$ref: "#/components/schemas/SettingChange"}, description: How the set differs from its revision before.}
+    ValueSetRevision:
+      allOf:
+        - $ref: "#/components/schemas/ValueSetFields"
+        - type: object
+          required: [changed]
+          properties:
+            changed: {type: array, items: {type: string}, description: The fields that differ from the revision before.}
+    ValueSetPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ValueSet"}}
+        nextCursor: {type: string}
+    ValueSetRevisionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ValueSetRevision"}}
+        nextCursor: {type: string}
     Findings:
       type: object
       required: [findings]

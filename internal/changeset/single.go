@@ -27,6 +27,7 @@ func (s *Service) SaveSet(ctx context.Context, actor auth.Actor, name string, co
 		again, err = rejected.Outcome, nil
 	}
 	outcome.Affected, outcome.Sampled, outcome.Findings = again.Affected, again.Sampled, again.Findings
+	outcome.OmittedFindings = again.OmittedFindings
 	return outcome, err
 }
 

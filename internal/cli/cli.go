@@ -18,6 +18,7 @@ type Commands struct {
 	WAValues   valuesCommands     `cmd:"" group:"Client" name:"wa-values" set:"text=the Workload Autoscaler's values" help:"Get, check and save the Workload Autoscaler's values."`
 	PreRun     textCommands       `cmd:"" group:"Client" name:"pre-run" set:"text=Pre Run" help:"Get, check and save Pre Run."`
 	PostRun    textCommands       `cmd:"" group:"Client" name:"post-run" set:"text=Post Run" help:"Get, check and save Post Run."`
+	ValueSets  valueSetCommands   `cmd:"" group:"Client" help:"List, check, change and restore the values that clusters share."`
 	Overlays   overlayCommands    `cmd:"" group:"Client" help:"List, import, export, preview and delete NodeOverlays."`
 	Autoscaler autoscalerCommands `cmd:"" group:"Client" help:"Show, change and export the cluster autoscaler's settings."`
 	Export     exportCommand      `cmd:"" group:"Client" help:"Write records, settings and value sets as files."`

@@ -14,9 +14,8 @@ import (
 
 // The most that one line shows. --json has the rest.
 const (
-	maxNamesShown   = 8
-	maxValueShown   = 200
-	maxChangesShown = 5
+	maxNamesShown = 8
+	maxValueShown = 200
 )
 
 // fileOf returns the file that holds the text that a finding is in, or "" if that text is only stored.
@@ -41,7 +40,7 @@ func groupedFindingLines(findings []api.ClusterFinding, file fileOf) string {
 		fmt.Fprintf(&lines, "%s:%d:%d: %s: %s [%s]\n", place, max(valueOf(finding.Line), 1),
 			max(valueOf(finding.Column), 1), finding.Severity, printable(finding.Message), finding.Code)
 		if finding.ClusterCount > 0 {
-			fmt.Fprintf(&lines, "  in %s\n", clusterNames(finding.Clusters, finding.ClusterCount))
+			fmt.Fprintf(&lines, "  in %s\n", clusterNames(finding.Clusters, finding.ClusterCount, valueOf(finding.Varies)))
 		}
 	}
 	return lines.String()
@@ -49,44 +48,39 @@ func groupedFindingLines(findings []api.ClusterFinding, file fileOf) string {
 
 // valueChangeLines writes which effective values change where.
 func valueChangeLines(changes []api.ValueChange) string {
-	var paths []string
-	byPath := map[string][]api.ValueChange{}
-	for _, change := range changes {
-		path := string(change.Component) + " " + printable(change.Path)
-		if byPath[path] == nil {
-			paths = append(paths, path)
-		}
-		byPath[path] = append(byPath[path], change)
-	}
 	var lines strings.Builder
-	for _, path := range paths {
-		// A placeholder gives each cluster a change of its own.
-		shown := byPath[path][:min(len(byPath[path]), maxChangesShown)]
-		for _, change := range shown {
-			fmt.Fprintf(&lines, "%s: %s\n  in %s\n", path, changeText(change),
-				clusterNames(change.Clusters, change.ClusterCount))
+	for _, change := range changes {
+		text, varies := changeText(change)
+		if change.HiddenBy != nil {
+			text += ", hidden by " + *change.HiddenBy
 		}
-		if more := len(byPath[path]) - len(shown); more > 0 {
-			fmt.Fprintf(&lines, "%s: %s, which --json lists\n", path, counted(more, "other change"))
-		}
+		fmt.Fprintf(&lines, "%s %s: %s\n  in %s\n", change.Component, printable(change.Path), text,
+			clusterNames(change.Clusters, change.ClusterCount, varies))
 	}
 	return lines.String()
 }
 
-func changeText(change api.ValueChange) string {
-	if change.HiddenBy != nil {
-		return fmt.Sprintf("stays %s, since %s hides the change", valueText(change.After), *change.HiddenBy)
+// changeText gives only the items that a list gains and loses, since the rest would bury them.
+func changeText(change api.ValueChange) (text string, varies bool) {
+	var items []string
+	if added := valueOf(change.Added); len(added) > 0 {
+		items = append(items, "gains "+valueText(added))
 	}
-	// Of a list that only grows or shrinks at its end, the rest would bury what matters.
-	before, _ := change.Before.([]any)
-	after, _ := change.After.([]any)
-	if shared := min(len(before), len(after)); shared > 0 && jsonText(before[:shared]) == jsonText(after[:shared]) {
-		if len(after) > shared {
-			return "gains " + valueText(after[shared:])
-		}
-		return "loses " + valueText(before[shared:])
+	if removed := valueOf(change.Removed); len(removed) > 0 {
+		items = append(items, "loses "+valueText(removed))
 	}
-	return valueText(change.Before) + " -> " + valueText(change.After)
+	if items != nil {
+		return strings.Join(items, ", "), valueOf(change.ItemsVary)
+	}
+	return valueText(change.Before) + " -> " + valueText(change.After), valueOf(change.Varies)
+}
+
+// omittedLine follows findings or value changes, of which a reply holds only so many.
+func omittedLine(omitted *int) string {
+	if valueOf(omitted) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("And %d more, counted once for each cluster.\n", *omitted)
 }
 
 func valueText(value any) string {
@@ -108,11 +102,14 @@ func jsonText(value any) string {
 	return strings.TrimSpace(text.String())
 }
 
-func clusterNames(names []string, count int) string {
+func clusterNames(names []string, count int, varies bool) string {
 	names = names[:min(len(names), maxNamesShown)]
 	text := counted(count, "cluster") + ": " + printable(strings.Join(names, ", "))
 	if count > len(names) {
 		text += fmt.Sprintf(" and %d more", count-len(names))
+	}
+	if varies {
+		text += " (as in the first; the others differ)"
 	}
 	return text
 }
@@ -142,6 +139,6 @@ func (s *Session) reportRefusal(err error, file fileOf) error {
 	if !isRefusal || json.Unmarshal(refused.data, &report) != nil || len(report.Findings) == 0 {
 		return err
 	}
-	printed := s.print(refused.data, "%s", groupedFindingLines(report.Findings, file))
+	printed := s.print(refused.data, "%s", groupedFindingLines(report.Findings, file)+omittedLine(report.OmittedFindings))
 	return errors.Join(printed, errors.New("nothing was saved"))
 }

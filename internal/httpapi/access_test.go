@@ -82,6 +82,15 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/values/{component}/defaults": {readers, 200, ""},
 	"GET /releases/{version}/impact":                 {operators + " outsider", 200, ""},
 
+	"GET /value-sets":                  {readers + " outsider", 200, ""},
+	"GET /value-sets/{name}":           {readers, 404, ""},
+	"PUT /value-sets/{name}":           {operators, 400, ""},
+	"DELETE /value-sets/{name}":        {operators, 404, ""},
+	"GET /value-sets/{name}/revisions": {readers, 404, ""},
+
+	"GET /value-sets/{name}/revisions/{revision}/restore":  {operators, 404, ""},
+	"POST /value-sets/{name}/revisions/{revision}/restore": {operators, 404, ""},
+
 	"GET /clusters/{id}/node-overlays":           {readers, 200, ""},
 	"POST /clusters/{id}/node-overlays":          {operators, 422, ""},
 	"GET /clusters/{id}/node-overlays/{name}":    {readers, 404, ""},
@@ -177,6 +186,19 @@ var routes = withUnsupported(map[string]access{
 	"page GET /clusters/{id}/autoscaler":        {readers, 200, ""},
 	"page POST /clusters/{id}/autoscaler":       {operators, 409, ""},
 	"page GET /clusters/{id}/autoscaler/values": {readers, 200, ""},
+
+	"page GET /value-sets":                {readers + " outsider", 200, ""},
+	"page GET /add-value-set":             {operators, 200, ""},
+	"page POST /add-value-set":            {operators, 400, ""},
+	"page POST /check-value-set":          {operators, 200, ""},
+	"page GET /value-sets/{name}":         {readers, 404, ""},
+	"page POST /value-sets/{name}":        {operators, 400, ""},
+	"page GET /value-sets/{name}/delete":  {operators, 404, ""},
+	"page POST /value-sets/{name}/delete": {operators, 404, ""},
+	"page GET /value-sets/{name}/history": {readers, 404, ""},
+
+	"page GET /value-sets/{name}/history/{revision}/restore":  {operators, 404, ""},
+	"page POST /value-sets/{name}/history/{revision}/restore": {operators, 404, ""},
 
 	"page GET /releases":               {readers + " outsider", 200, ""},
 	"page POST /releases":              {admins, 422, ""},

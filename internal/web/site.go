@@ -52,6 +52,7 @@ func (s *Site) Mount(router *chi.Mux) {
 	router.Get("/add-cluster", s.page(auth.Operate, addClusterPage))
 	router.Post("/add-cluster", s.page(auth.Operate, addCluster))
 	s.mountCluster(router)
+	s.mountValueSets(router)
 
 	router.Get("/releases", s.page(auth.Read, releasesPage))
 	router.Post("/releases", s.page(auth.Administer, publishRelease))

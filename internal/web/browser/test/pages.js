@@ -2,6 +2,7 @@
 
 import "./settings.js";
 import "./values.js";
+import "./value-sets.js";
 import "./forms.js";
 import "./access.js";
 import "./markup.js";

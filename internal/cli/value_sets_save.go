@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
+)
+
+// maxSetAttempts is how often a change is put on top of a colleague's newer revision.
+const maxSetAttempts = 3
+
+// valueSetParts are the parts of a set that a command changes.
+type valueSetParts struct {
+	valueSetArgument
+	Selector *string  `short:"l" help:"The clusters that get it, such as env=prod. --selector= matches them all."`
+	Priority *int     `placeholder:"N" help:"The higher set wins. Write a negative one as --priority=-1."`
+	NAValues *string  `name:"na-values" placeholder:"FILE" help:"A YAML file of the Node Autoscaler's values, or -."`
+	WAValues *string  `name:"wa-values" placeholder:"FILE" help:"The same for the Workload Autoscaler."`
+	Unset    []string `placeholder:"PART" help:"Texts to clear: na-values or wa-values."`
+}
+
+// read returns a draft of the parts that were given, and the names of their files by field.
+func (p valueSetParts) read(s *Session) (given api.ValueSetDraft, files map[string]string, err error) {
+	given, files = api.ValueSetDraft{Selector: p.Selector, Priority: p.Priority}, map[string]string{}
+	texts := map[string]**string{"na-values": &given.NaValues, "wa-values": &given.WaValues}
+	for _, flag := range []struct {
+		name string
+		path *string
+	}{{"na-values", p.NAValues}, {"wa-values", p.WAValues}} {
+		if flag.path == nil {
+			continue
+		}
+		file := fileArgument{*flag.path}
+		text, err := file.read(s)
+		if err := cmp.Or(err, requireUTF8(file.name(), text)); err != nil {
+			return given, nil, err
+		}
+		if len(text) == 0 && file.File == "-" {
+			err := fmt.Errorf("standard input is empty; use --unset %s to clear the values", flag.name)
+			return given, nil, exitError{ExitUsage, err}
+		}
+		*texts[flag.name], files[textSettings[flag.name].field] = new(string(text)), file.name()
+	}
+	for _, name := range p.Unset {
+		if text, known := texts[name]; !known || *text != nil {
+			err := fmt.Errorf("--unset takes na-values or wa-values, unless that is given too, and not %q", name)
+			return given, nil, exitError{ExitUsage, err}
+		}
+		*texts[name] = new("")
+	}
+	return given, files, nil
+}
+
+// save sends the set with these parts changed. The route replaces a whole set, so the rest is read first, and sent
+// with its revision. A colleague's save in between is therefore never undone.
+func (p valueSetParts) save(c *Client, flags setChangeFlags) (saved api.SavedValueSet, file fileOf, err error) {
+	given, files, err := p.read(c.Session)
+	if err != nil {
+		return saved, nil, err
+	}
+	file = func(finding api.ClusterFinding) string {
+		if valueOf(finding.Set) != p.Name {
+			return ""
+		}
+		return files[valueOf(finding.Field)]
+	}
+	for range maxSetAttempts {
+		draft, errDraft := p.onCurrent(c, given)
+		if errDraft != nil {
+			return saved, file, errDraft
+		}
+		draft.BaseRevision = cmp.Or(flags.BaseRevision, draft.BaseRevision)
+		params := &api.SaveValueSetParams{Force: &flags.Force, DryRun: &flags.DryRun}
+		//nolint:bodyclose // The reply's reader closes it.
+		saved, err = data[api.SavedValueSet](c.api.SaveValueSet(c.Context, p.Name, params, draft))
+		if !refusedWith(err, http.StatusConflict) || flags.BaseRevision != nil {
+			break
+		}
+	}
+	return saved, file, err
+}
+
+// onCurrent fills in what was not given from the set as it now is.
+func (p valueSetParts) onCurrent(c *Client, given api.ValueSetDraft) (api.ValueSetDraft, error) {
+	current, err := p.get(c)
+	switch isNew := refusedWith(err, http.StatusNotFound); {
+	case isNew && given.Selector == nil:
+		// A misspelt name would otherwise make a set for every cluster.
+		return given, fmt.Errorf("there is no value set %q; a new one needs --selector, "+
+			"or --selector= for every cluster", p.Name)
+	case err != nil && !isNew:
+		return given, err
+	}
+	return api.ValueSetDraft{
+		Selector: cmp.Or(given.Selector, &current.Selector), Priority: cmp.Or(given.Priority, &current.Priority),
+		NaValues: cmp.Or(given.NaValues, current.NaValues), WaValues: cmp.Or(given.WaValues, current.WaValues),
+		BaseRevision: &current.Revision,
+	}, nil
+}
+
+func refusedWith(err error, status int) bool {
+	refused, ok := errors.AsType[*refusedError](err)
+	return ok && refused.status == status
+}
+
+type setValueSet struct {
+	valueSetParts
+	setChangeFlags
+}
+
+func (s setValueSet) Run(c *Client) error {
+	saved, file, err := s.save(c, s.setChangeFlags)
+	return c.reportSet(saved, err, s.DryRun, file)
+}
+
+type checkValueSet struct {
+	valueSetParts
+	Strict bool `help:"Fail on warnings too."`
+}
+
+func (k checkValueSet) Run(c *Client) error {
+	checked, file, err := k.save(c, setChangeFlags{DryRun: true})
+	if err := c.reportSet(checked, err, true, file); err != nil {
+		return err
+	}
+	for _, finding := range checked.Findings {
+		// An error that the set already has stops no save, but is still an error.
+		if finding.Severity == api.ClusterFindingSeverityError ||
+			k.Strict && finding.Severity == api.ClusterFindingSeverityWarning {
+			return errors.New("the check failed")
+		}
+	}
+	return nil
+}
