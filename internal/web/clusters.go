@@ -3,42 +3,15 @@ package web
 import (
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
-
-type clustersView struct {
-	paging.Page[fleet.Overview]
-	LastRuns map[uuid.UUID]*run.Run
-	Filtered bool
-	Samples  bool
-}
-
-func clustersPage(v *visit) (err error) {
-	filter := fleet.Filter{Search: v.Field("search"), Provider: values.Provider(v.Field("provider"))}
-	view := clustersView{Filtered: filter.Narrows() || v.Field("cursor") != ""}
-	if view.Page, err = v.Fleet.List(v.ctx, v.Actor, filter, v.pageRequest("cursor", 50)); err != nil {
-		return err
-	}
-	var ids []uuid.UUID
-	for _, found := range view.Items {
-		ids, view.Samples = append(ids, found.ID), view.Samples || usesSamples(found)
-	}
-	if view.LastRuns, err = v.Runs.Latest(v.ctx, v.Actor, ids); err != nil {
-		return err
-	}
-	return v.render("clusters", view)
-}
 
 func usesSamples(found fleet.Overview) bool {
 	return slices.ContainsFunc(found.Components, func(status fleet.Status) bool { return status.Target != nil && status.Target.Release.Sample })
@@ -57,34 +30,45 @@ func (v *visit) TrustSubject() string {
 	return result.Previews[component.NA].TrustSubject
 }
 
+type addClusterView struct {
+	Connect *shownCommand
+	// Effect is that of the record's labels, once they have been checked.
+	Effect *labelEffect
+}
+
 // addClusterPage shows both ways to add one, and the connect command once it has a name for it.
-func addClusterPage(v *visit) error {
-	if !v.r.Form.Has("connect") {
-		return v.render("add-cluster", nil)
+func addClusterPage(v *visit) (err error) {
+	var view addClusterView
+	if v.r.Form.Has("connect") {
+		provider := values.Provider(v.Field("provider"))
+		view.Connect, err = v.show(v.Commands.Connect(v.ctx, v.Actor, provider, v.Field("connect"), command.DefaultTTL))
 	}
-	shown, err := v.show(v.Commands.Connect(v.ctx, v.Actor, values.Provider(v.Field("provider")), v.Field("connect"), command.DefaultTTL))
-	if v.refused(err) {
-		return v.render("add-cluster", nil)
-	} else if err != nil {
+	if err != nil && !v.refused(err) {
 		return err
 	}
-	return v.render("add-cluster", shown)
+	return v.render("add-cluster", view)
 }
 
 func addCluster(v *visit) error {
-	added, err := v.Changes.AddCluster(v.ctx, v.Actor, cluster.Record{
+	record := cluster.Record{
 		Name: v.Field("clusterName"), Provider: values.Provider(v.Field("cloudProvider")), Region: v.Field("region"),
 		AccountID: v.Field("accountID"), ProjectID: v.Field("projectID"),
-	}, changeset.Options{})
-	if v.refused(err) {
-		return v.render("add-cluster", nil)
-	} else if err != nil {
-		return err
 	}
-	return v.redirect("/clusters/" + added.Clusters[0].After.ID.String() + "/settings")
+	var outcome changeset.Outcome
+	var err error
+	options := v.labelOptions()
+	if record.Labels, err = v.typedLabels(); err == nil {
+		outcome, err = v.Changes.AddCluster(v.ctx, v.Actor, record, options)
+	}
+	switch {
+	case err == nil && !options.DryRun:
+		return v.redirect("/clusters/" + record.DeriveID().String() + "/settings")
+	case err != nil && !v.refused(err):
+		return err
+	default:
+		return v.render("add-cluster", addClusterView{Effect: effectOf(outcome, err)})
+	}
 }
-
-func statusPage(v *visit) error { return v.render("status", nil) }
 
 func confirmUnbind(v *visit) error { return v.render("unbind", nil) }
 

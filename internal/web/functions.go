@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/Masterminds/sprig/v3"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -31,6 +32,8 @@ var functions = template.FuncMap{
 	"dict":         sprig.FuncMap()["dict"],
 	"join":         sprig.FuncMap()["join"],
 	"label":        label,
+	"editDiff":     editDiff,
+	"editedFields": editedFields,
 	"eventDetail":  eventDetail,
 	"setOf":        func(origin any) string { return values.Origin(fmt.Sprint(origin)).Set() },
 	"eventSet":     eventSet,
@@ -49,6 +52,7 @@ var functions = template.FuncMap{
 	"prose": func(text string) template.HTML {
 		return template.HTML(codeSpan.ReplaceAllString(template.HTMLEscapeString(text), "<code>$1</code>"))
 	},
+	"ago": func(then time.Time) string { return duration.ShortHumanDuration(max(time.Since(then), 0)) + " ago" },
 	"took": func(start time.Time, end *time.Time) string {
 		if end == nil {
 			return ""

@@ -215,7 +215,7 @@ func TestEditOfTheRecordDoesNotOverwriteAColleaguesUnnoticed(t *testing.T) {
 func TestPagesSayWhatWasSeenAndNoMore(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
-	require.NotContains(t, v.get("/").expect(200, "Unknown").text()+v.get(path+"/status").expect(200, "it is unknown").text(), "Not installed")
+	require.NotContains(t, v.get("/").expect(200, "Unknown").text()+v.get(path+"/status").expect(200, "state is unknown").text(), "Not installed")
 
 	v.execute(`UPDATE cluster SET installed = '{"na": {"version": "0.20.0"}}', states = '{
 		"na": {"seenAt": "2030-01-02T03:04:05Z", "failedRun": 7, "seen": {"status": "deployed",

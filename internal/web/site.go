@@ -48,7 +48,8 @@ func (s *Site) Mount(router *chi.Mux) {
 	router.Get(OIDCCallbackPath, s.open(finishOIDC))
 	router.Post("/sign-out", s.open(signOut))
 
-	router.Get("/", s.page(auth.Read, clustersPage))
+	router.Get("/", s.page(auth.Read, fleetPage))
+	router.Get("/runs", s.page(auth.Read, runsPage))
 	router.Get("/add-cluster", s.page(auth.Operate, addClusterPage))
 	router.Post("/add-cluster", s.page(auth.Operate, addCluster))
 	s.mountCluster(router)
@@ -83,7 +84,9 @@ func (s *Site) mountCluster(router chi.Router) {
 	post := func(path string, serve func(*visit) error) {
 		router.Post("/clusters/{id}"+path, s.clusterPage(auth.Operate, serve))
 	}
-	get("", auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath() + "/settings") })
+	get("", auth.Read, overviewPage)
+	get("/labels", auth.Operate, labelsPage)
+	post("/labels", saveLabels)
 	get("/settings", auth.Read, settingsPage)
 	post("/settings", saveSettings)
 	post("/check", checkSettings)
@@ -110,7 +113,9 @@ func (s *Site) mountCluster(router chi.Router) {
 	get("/commands", auth.Operate, commandsPage)
 	get("/commands/download", auth.Operate, downloadCommand)
 	get("/latest-run", auth.Read, latestRun)
-	get("/status", auth.Read, statusPage)
+	get("/runs/{run}", auth.Read, runPage)
+	// The overview took the place of this page, and bookmarks still lead here.
+	get("/status", auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath()) })
 	get("/history", auth.Read, historyPage)
 	get("/history/{revision}/restore", auth.Operate, confirmRestore)
 	post("/history/{revision}/restore", restoreRevision)

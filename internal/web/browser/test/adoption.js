@@ -17,9 +17,8 @@ scenario("what connect has found is offered for adoption, or named as Argo CD's"
   await page.goto("/?search=running");
   await sees(page, "Not adopted");
   await follow(link(page, "running"));
-  await follow(link(page, "Status"));
   await sees(page, "Found: Helm release kube-system/karpenter (karpenter 1.8.8).");
-  await sees(page, "It is managed by Argo CD application <b>ops</b>");
+  await sees(page, "is managed by Argo CD application <b>ops</b>");
   await inspect(page, "adoption");
 
   await follow(link(page, "Adopt it"));

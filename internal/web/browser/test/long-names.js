@@ -44,6 +44,7 @@ scenario("long names break no table, in a wide window or a narrow one", async (o
   const clusterName = long("cluster", 100);
   const { clusterID } = await api("POST", "/clusters", {
     clusterName, cloudProvider: "aws", region: long("region", 63), accountID: long("account", 63),
+    labels: Object.fromEntries([..."abcdefghijkl"].map((key) => [`${long("domain", 63)}.example.com/${long(key, 63)}`, long("value", 63)])),
   });
   const cluster = `/clusters/${clusterID}`;
   const { key } = await api("POST", "/keys", { name: long("admin", 100), role: "admin" });
@@ -66,7 +67,7 @@ scenario("long names break no table, in a wide window or a narrow one", async (o
     values: `${cluster}/values?show=changed`,
     overlays: `${cluster}/overlays?edit=${overlay}`,
     history: `${cluster}/history`, restore: `${cluster}/history/1/restore`, delete: `${cluster}/delete`,
-    placement: `${cluster}/placement?${ticks}`, commands: `${cluster}/commands`, status: `${cluster}/status`,
+    placement: `${cluster}/placement?${ticks}`, commands: `${cluster}/commands`, overview: cluster, runs: "/runs",
     connect: `/add-cluster?provider=aws&connect=${clusterName}`,
   };
   await checkLayouts(page, addresses);

@@ -56,6 +56,11 @@ scenario("markup stays text in every field that a user fills", async (open) => {
   await staysText(page, "pre", "post", "step", "message", "key");
   await inspect(page, "history-failed");
 
+  await follow(link(page, "Overview"));
+  await staysText(page, "step", "message", "key");
+  await follow(link(page, "Runs"));
+  await staysText(page, "name", "step", "key");
+
   await follow(link(page, "Clusters"));
   await staysText(page, "name", "region");
   await field(page, "Search").fill(markup("search"));

@@ -34,9 +34,9 @@ scenario("a newcomer goes from signing in to a run that succeeds", async (open) 
   assert.match(await page.getByRole("row", { name: "example.com/pool" }).innerText(), /platform\s+cluster/);
   await inspect(page, "values");
 
-  await follow(page.getByRole("navigation", { name: "Cluster" }).getByRole("link", { name: "Status" }));
-  await sees(page, "A run last looked");
-  await inspect(page, "status");
+  await follow(link(page, "Overview"));
+  await sees(page, "All is well");
+  await inspect(page, "overview-well");
 
   await follow(link(page, "History"));
   await inspect(page, "history");
@@ -46,6 +46,7 @@ scenario("a newcomer goes from signing in to a run that succeeds", async (open) 
   await inspect(page, "clusters");
 
   await follow(link(page, "shop-production"));
+  await follow(link(page, "Settings"));
   await follow(link(page, "Unbind…"));
   await inspect(page, "unbind");
   await follow(button(page, "Unbind"));

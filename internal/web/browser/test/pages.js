@@ -12,5 +12,6 @@ import "./restore.js";
 import "./adoption.js";
 import "./releases.js";
 import "./keys.js";
+import "./fleet.js";
 import "./long-names.js";
 import "./tour.js";

@@ -1,0 +1,41 @@
+package web_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+)
+
+func (v visitor) labelsOf(path string) map[string]string {
+	return apptest.Data[struct{ Labels map[string]string }](v.Call("GET", path, nil)).Labels
+}
+
+func TestLabelsFormLosesNothing(t *testing.T) {
+	t.Parallel()
+	v, id, path := start(t)
+	opened := v.get(path + "/labels")
+	refused := opened.submit("/labels", "labels", "a=1\nb\n").expect(422, "position 6")
+	_, form := refused.form("/labels")
+	require.Equal(t, "a=1\nb\n", form.Get("labels"))
+
+	// The second is a double click.
+	for range 2 {
+		opened.submit("/labels", "labels", "a=1\nbare=").expect(200, "Saved")
+	}
+	require.NotContains(t, v.get(path+"/history").expect(200, "Labels +a=1 +bare=").text(), "Edit 2")
+	require.NotContains(t, v.get(path+"/history").text(), `""`)
+
+	opened.submit("/labels", "labels", "a=2").expect(409, "+a=1", "+a=2").submit("/labels").expect(200, "Saved")
+	require.Equal(t, map[string]string{"a": "2", "bare": ""}, v.labelsOf(path))
+
+	require.Contains(t, v.get(path).body, path+"/labels")
+	for _, key := range []string{*v.NewKey("viewer", "").Key, *v.NewKey("operator", id).Key} {
+		other := signedIn(t, v.Console, key)
+		require.NotContains(t, other.get(path).expect(200, "a=2").body, path+"/labels")
+		require.NotContains(t, other.get("/add-cluster").body, `name="labels"`)
+		other.get(path + "/labels").expect(403)
+		other.post(path+"/labels", fields("was", "a=2,bare=", "labels", "")).expect(403)
+	}
+}
