@@ -24,7 +24,8 @@ func (u terminal) put(name, content string) {
 
 func (u terminal) filesIn(dir string) (names []string) {
 	u.t.Helper()
-	require.NoError(u.t, fs.WalkDir(os.DirFS(filepath.Join(u.dir, dir)), ".", func(name string, entry fs.DirEntry, err error) error {
+	files := os.DirFS(filepath.Join(u.dir, dir))
+	require.NoError(u.t, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			names = append(names, name)
 		}
@@ -51,8 +52,8 @@ func TestExportDiffAndApply(t *testing.T) {
 	console.Call("DELETE", "/clusters/"+gone, nil).Expect(200)
 	console.Save(prod, apptest.Object{"postRunCommand": nil})
 	u.run(0, "export fleet", "0 files written, 3 removed")
-	require.Equal(t, append(others, "clusters/prod/cluster.yaml", "clusters/prod/pre-run.sh", "clusters/prod/settings.yaml"),
-		u.filesIn("fleet"))
+	own := []string{"clusters/prod/cluster.yaml", "clusters/prod/pre-run.sh", "clusters/prod/settings.yaml"}
+	require.Equal(t, append(others, own...), u.filesIn("fleet"))
 	require.NoError(t, os.RemoveAll(filepath.Join(u.dir, "fleet/clusters/flux")))
 	require.Empty(t, u.run(0, "diff fleet", "agrees"))
 
@@ -79,7 +80,8 @@ func TestExportDiffAndApply(t *testing.T) {
 	require.Contains(t, shown, "+++ fleet/clusters/prod/pre-run.sh\n@@ -1 +1 @@\n-echo one\n+echo two\n")
 	require.Contains(t, shown, "Only --prune would delete cluster extra (aws, region-1, 012345678901)\n")
 	require.Regexp(t, `na replicas: \S+ -> 7`, shown)
-	require.NotContains(t, u.run(0, "apply fleet --prune", "Applied"), "echo")
+	require.Regexp(t, `^Delete cluster extra .*\nChange cluster prod .*: na-values.yaml, post-run.sh, pre-run.sh\n$`,
+		u.run(0, "apply fleet --prune", "Applied"))
 	require.Empty(t, decoded[api.Applied](u, 0, "diff fleet").Changes)
 	require.Equal(t, "echo shared\n", console.Call("GET", "/clusters/"+prod+"/setting/post-run", nil).Body)
 }
@@ -119,7 +121,8 @@ func TestSettingsOfASelectionChangeOnlyOnceConfirmed(t *testing.T) {
 	_, err = screen.WriteString("y\n")
 	require.NoError(t, err)
 	require.NoError(t, command.Wait())
-	require.Equal(t, []*string{new("gp3"), new("gp3"), nil, nil}, []*string{class(first), class(second), class(late), class(prod)})
+	require.Equal(t, []*string{new("gp3"), new("gp3"), nil, nil},
+		[]*string{class(first), class(second), class(late), class(prod)})
 
 	result := decoded[api.Applied](u, 0, set+" --yes")
 	require.True(t, result.Stored)

@@ -81,7 +81,8 @@ func (p *plan) dropUnlisted(clusters map[uuid.UUID]settings.Stored, sets valuese
 		}
 		p.changes = append(p.changes, Change{Action: action, Name: stored.Name})
 		if prune {
-			p.request.Sets = append(p.request.Sets, changeset.SetEdit{Name: stored.Name, BaseRevision: &stored.Revision})
+			edit := changeset.SetEdit{Name: stored.Name, BaseRevision: &stored.Revision}
+			p.request.Sets = append(p.request.Sets, edit)
 		}
 	}
 }

@@ -109,7 +109,8 @@ func (r Result) finish(outcome changeset.Outcome, err error, options changeset.O
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	slices.SortFunc(r.Changes, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(a.kind(), b.kind()), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID().String(), b.ID().String()))
+		return cmp.Or(cmp.Compare(a.kind(), b.kind()), cmp.Compare(a.Name, b.Name),
+			cmp.Compare(a.ID().String(), b.ID().String()))
 	})
 	if isRejected {
 		return Result{}, &RejectedError{Result: r, message: rejected.Error(), Forceable: rejected.Forceable}

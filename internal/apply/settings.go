@@ -51,9 +51,8 @@ func (s *Service) Draft(ctx context.Context, actor auth.Actor, targets []Target,
 	if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
 		outcome = rejected.Outcome
 	}
-	return Result{Changes: changesOf(outcome)}.finish(outcome, err, options, func(group preview.GroupedFinding) []Finding {
-		return []Finding{{GroupedFinding: group}}
-	})
+	inNoFile := func(group preview.GroupedFinding) []Finding { return []Finding{{GroupedFinding: group}} }
+	return Result{Changes: changesOf(outcome)}.finish(outcome, err, options, inNoFile)
 }
 
 func changesOf(outcome changeset.Outcome) (changes []Change) {

@@ -54,7 +54,8 @@ func (d diffCommand) Run(c *Client) error {
 	if result == nil {
 		return err
 	}
-	text := changeLines(result.Changes, d.Dir) + valueChangeLines(result.ValueChanges) + fileFindingLines(*result, d.Dir)
+	text := changeLines(result.Changes, d.Dir) + valueChangeLines(result.ValueChanges) +
+		fileFindingLines(*result, d.Dir)
 	if err := errors.Join(c.print(result, "%s", text), err); err != nil {
 		return err
 	}

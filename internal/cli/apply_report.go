@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"unicode"
 
@@ -21,10 +22,23 @@ func subjectOf(change api.AppliedChange) string {
 	return fmt.Sprintf("cluster %s (%s, %s, %s)", change.Name, of.CloudProvider, of.Region, of.AccountID)
 }
 
+// headingLines names each change and, so that no text goes unnoticed, the files that differ in it.
 func headingLines(changes []api.AppliedChange) string {
 	var lines strings.Builder
 	for _, change := range changes {
-		fmt.Fprintln(&lines, headings[change.Action], subjectOf(change))
+		var files []string
+		for _, diff := range change.Diffs {
+			name := path.Base(diff.Name)
+			if diff.Action == api.ApplyActionDelete {
+				name += " removed"
+			}
+			files = append(files, name)
+		}
+		line := headings[change.Action] + " " + subjectOf(change)
+		if change.Action == api.ApplyActionChange {
+			line += ": " + strings.Join(files, ", ")
+		}
+		fmt.Fprintln(&lines, line)
 	}
 	return lines.String()
 }
@@ -71,7 +85,11 @@ func fileFindingLines(result api.Applied, dir string) string {
 			return ""
 		}
 		return shownPath(dir, *finding.File)
-	})
+	}) + omittedFrom(result)
+}
+
+func omittedFrom(result api.Applied) string {
+	return omittedLine(result.OmittedFindings) + omittedLine(result.OmittedValueChanges)
 }
 
 // printableLines is printable for a diff, which keeps its line ends and tabs.

@@ -110,7 +110,7 @@ func outdatedFiles(root *os.Root, exported api.Export) ([]string, error) {
 				continue
 			}
 			if !current && exported.Limited {
-				return nil, fmt.Errorf("it holds %q, and this key sees one cluster only; use a folder of its own", folder)
+				return nil, fmt.Errorf("it holds %q, and this key sees one cluster; use a folder of its own", folder)
 			}
 			// The first file goes last, so that an export which is interrupted can still tell the folder.
 			for _, name := range slices.Backward(kind.Names) {

@@ -58,7 +58,8 @@ func (s setSettings) showAndSave(c *Client, draft api.SettingsDraft, files map[s
 	draft.BaseRevision = nil
 	request := api.SettingsToApply{Settings: draft}
 	for _, each := range clusters {
-		request.Clusters = append(request.Clusters, api.SettingsTarget{ClusterID: each.ClusterID, BaseRevision: &each.Revision})
+		target := api.SettingsTarget{ClusterID: each.ClusterID, BaseRevision: &each.Revision}
+		request.Clusters = append(request.Clusters, target)
 	}
 	send := func(dryRun bool) (*api.Applied, error) {
 		params := api.ApplySettingsParams{DryRun: &dryRun, Force: &s.Force}
@@ -80,7 +81,7 @@ func (s setSettings) showAndSave(c *Client, draft api.SettingsDraft, files map[s
 		shown = c.Err
 	}
 	_, _ = fmt.Fprint(shown, settingLines(clusters, result.Changes), valueChangeLines(result.ValueChanges),
-		groupedFindingLines(result.Findings, fileOf))
+		groupedFindingLines(result.Findings, fileOf), omittedFrom(*result))
 	changing := counted(len(result.Changes), "cluster")
 	switch {
 	case err != nil:
@@ -122,7 +123,8 @@ func settingLines(clusters []api.Cluster, changes []api.AppliedChange) string {
 	diffs := map[string]string{}
 	for _, change := range changes {
 		for _, diff := range change.Diffs {
-			diffs[change.Cluster.ClusterID] += fmt.Sprintf("--- %s\n+++ %[1]s\n%s", diff.Name, printableLines(diff.Diff))
+			text := fmt.Sprintf("--- %s\n+++ %[1]s\n%s", diff.Name, printableLines(diff.Diff))
+			diffs[change.Cluster.ClusterID] += text
 		}
 	}
 	var order []string

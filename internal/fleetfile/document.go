@@ -1,13 +1,9 @@
 package fleetfile
 
 import (
-	"errors"
-	"io"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
@@ -70,48 +66,6 @@ func (d *document) read(into any, homes map[string]string) bool {
 	}
 	return ok && (len(roots) == 0 || d.decode("", roots[0], reflect.ValueOf(into).Elem()))
 }
-
-var syntaxPreamble = regexp.MustCompile(`^yaml: (line \d+: )?`)
-
-// parse returns the documents that are not empty.
-func (d *document) parse() ([]*yaml.Node, bool) {
-	roots, err := parseAll(d.lines)
-	if err == nil {
-		return roots, true
-	}
-	// The parser names the start of the block that it was in. The fault is on the first line that brings it about.
-	faulty := sort.Search(len(d.lines)-1, func(i int) bool {
-		_, again := parseAll(d.lines[:i+1])
-		return again != nil && again.Error() == err.Error()
-	})
-	line := strings.TrimLeft(d.lines[faulty], " ")
-	cause := syntaxPreamble.ReplaceAllString(err.Error(), "")
-	fix := "Check the indentation, and put a value that has `: `, `*`, `!` or `{` in quotes."
-	switch {
-	case strings.HasPrefix(line, "\t"):
-		cause, fix = "this line is indented with a tab", "Indent with spaces."
-	case slices.ContainsFunc(d.lines, func(each string) bool { return strings.HasPrefix(each, "<<<<<<< ") }):
-		cause, fix = "it has the marks of a merge conflict", "Resolve that first."
-	}
-	at := Place{d.file, faulty + 1, len(d.lines[faulty]) - len(line) + 1}
-	d.refuse(at, check.YAMLSyntax, "This is not valid YAML: %.120s. %s", cause, fix)
-	return nil, false
-}
-
-func parseAll(lines []string) (roots []*yaml.Node, err error) {
-	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines, "")))
-	for {
-		var next yaml.Node
-		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
-			return roots, nil
-		} else if err != nil {
-			return nil, err
-		}
-		roots = append(roots, slices.DeleteFunc(next.Content, isNull)...)
-	}
-}
-
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
 // decode sets a value from a node, and reports whether the node has the right type.
 func (d *document) decode(path string, node *yaml.Node, into reflect.Value) bool {

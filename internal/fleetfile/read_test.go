@@ -31,7 +31,8 @@ func read(files Files) (Fleet, []Finding) {
 
 func TestWhatWasTypedIsKept(t *testing.T) {
 	fleet, findings := read(Files{
-		recordPath:   record + "identity: ~\nlabels:\n  true: true\n  v: 1.10\n  n: null\n  o: 0x1F\n  no: &a no\n  b: *a\n  e:\n",
+		recordPath: record + "identity: ~\nlabels:\n" +
+			"  true: true\n  v: 1.10\n  n: null\n  o: 0x1F\n  no: &a no\n  b: *a\n  e:\n",
 		settingsPath: "storageClass: 1.10\nimageSource: ''\nchannel:\nautoUpgrade: False\n",
 		setPath:      "name: 007\nselector: '!canary'\npriority: 010\n",
 	})
@@ -61,26 +62,38 @@ func TestEveryMistakeHasItsPlace(t *testing.T) {
 		}},
 		"a misspelt key is not also missing": {Files{recordPath: strings.Replace(record, "region", "Region", 1)},
 			[]string{"cluster.yaml:3:1 .*Did you mean region"}},
-		"fields": {Files{recordPath: "clusterName: [a]\ncloudProvider: gcp\nregion: us west\nidentity: a b\n"}, []string{
+		"fields": {Files{
+			recordPath: "clusterName: [a]\ncloudProvider: gcp\nregion: us west\nidentity: a b\n",
+		}, []string{
 			"cluster.yaml:0:0 accountID is needed", "cluster.yaml:0:0 projectID is needed",
-			"cluster.yaml:1:14 clusterName must be one piece", "cluster.yaml:3:9 .*region must", "cluster.yaml:4:11 identity",
+			"cluster.yaml:1:14 clusterName must be one piece", "cluster.yaml:3:9 .*region must",
+			"cluster.yaml:4:11 identity",
 		}},
-		"provider": {Files{recordPath: strings.Replace(record, "aws", "AWS", 1)}, []string{"cluster.yaml:2:16 cloudProvider"}},
+		"provider": {Files{recordPath: strings.Replace(record, "aws", "AWS", 1)},
+			[]string{"cluster.yaml:2:16 cloudProvider"}},
 		"releases": {Files{recordPath: record + "helmReleases:\n  na: {name: Big, namspace: a}\n"},
 			[]string{"cluster.yaml:6:3 The name", "cluster.yaml:6:19 .*Did you mean namespace"}},
 		"labels": {Files{recordPath: record + "labels:\n  a b: c\n  env: pr od\n  x: [1]\n"},
 			[]string{"cluster.yaml:6:3 ", "cluster.yaml:7:8 ", "cluster.yaml:8:6 labels.x must"}},
-		"settings": {Files{settingsPath: "autoUpgrade: maybe\nstorageClass: GP 3\ntargetRelease: 1.10\ndiscount: .nan\n" +
-			"preRunCommand: x\nautoscalerConfig:\n  expander: price\n  maxGracefulTerminationSec: 1.5\nadopted: {}\n"}, []string{
+		"settings": {Files{settingsPath: "autoUpgrade: maybe\nstorageClass: GP 3\ntargetRelease: 1.10\n" +
+			"discount: .nan\npreRunCommand: x\nautoscalerConfig:\n  expander: price\n" +
+			"  maxGracefulTerminationSec: 1.5\nadopted: {}\n"}, []string{
 			"settings.yaml:1:14 .*true or false", "settings.yaml:2:15 storageClass", "settings.yaml:3:16 targetRelease",
 			"settings.yaml:4:11 .*a number", "settings.yaml:5:1 .*pre-run.sh", "settings.yaml:7:13 On aws, expander",
 			"settings.yaml:8:30 .*whole number", "settings.yaml:9:1 .*cluster.yaml",
 		}},
-		"syntax":        {Files{settingsPath: "channel: stable\nautoscalerConfig:\n\texpander: random\n"}, []string{"settings.yaml:3:1 .*tab"}},
-		"not a mapping": {Files{settingsPath: "channel=stable\n"}, []string{"settings.yaml:1:1 This file must be keys"}},
-		"two documents": {Files{settingsPath: "channel: stable\n---\nonDrift: stop\n"}, []string{"settings.yaml:3:1 A second"}},
-		"too large":     {Files{settingsPath: strings.Repeat("#", maxDocumentBytes+1)}, []string{"settings.yaml:0:0 .*64 KiB"}},
-		"cluster twice": {Files{"clusters/b/cluster.yaml": record}, []string{"b/cluster.yaml:1:14 .*same cluster as in " + recordPath}},
+		"syntax": {Files{settingsPath: "channel: stable\nautoscalerConfig:\n\texpander: random\n"},
+			[]string{"settings.yaml:3:1 .*tab"}},
+		"no-break space": {Files{settingsPath: "channel:\u00a0stable\nonDrift: stop\n"},
+			[]string{"settings.yaml:1:9 .*no-break"}},
+		"not a mapping": {Files{settingsPath: "channel=stable\n"},
+			[]string{"settings.yaml:1:1 This file must be keys"}},
+		"two documents": {Files{settingsPath: "channel: stable\n---\nonDrift: stop\n"},
+			[]string{"settings.yaml:3:1 A second"}},
+		"too large": {Files{settingsPath: strings.Repeat("#", maxDocumentBytes+1)},
+			[]string{"settings.yaml:0:0 .*64 KiB"}},
+		"cluster twice": {Files{"clusters/b/cluster.yaml": record},
+			[]string{"b/cluster.yaml:1:14 .*same cluster as in " + recordPath}},
 		"set twice": {Files{setPath: "name: a\nselector: a\n", "value-sets/b/set.yaml": "name: a\nselector: b\n"},
 			[]string{"b/set.yaml:1:7 .*same value set"}},
 		"set": {Files{setPath: "name: A b\nselector: env in (a\npriority: high\n"},
@@ -93,21 +106,25 @@ func TestEveryMistakeHasItsPlace(t *testing.T) {
 		"misnamed files": {Files{
 			"clusters/a/Pre-Run.SH": "", "clusters/a/na-values.yml": "", "clusters/a/old/pre-run.sh": "",
 			"clusters/a/pre-run.sh.txt": "", "clusters/a/pre_run.sh": "", "clusters/a/x.json": "",
-			"clusters/b.yaml": "", "clusters/c/pre-run.sh": "", "value_sets/a/set.yaml": "", "value_sets/b/set.yaml": "",
+			"clusters/b.yaml": "", "clusters/c/pre-run.sh": "", "value_sets/a/set.yaml": "",
+			"value_sets/b/set.yaml": "",
 		}, []string{
-			"Pre-Run.SH:0:0 .*Name it pre-run.sh", "yml:0:0 .*Name it na-values.yaml", "old/pre-run.sh:0:0 .*directly under",
+			"Pre-Run.SH:0:0 .*Name it pre-run.sh", "yml:0:0 .*Name it na-values.yaml",
+			"old/pre-run.sh:0:0 .*directly under",
 			"txt:0:0 .*Name it pre-run.sh", "pre_run.sh:0:0 .*Name it pre-run.sh", "x.json:0:0 .*may have cluster.yaml",
 			"b.yaml:0:0 .*directly under", "c/pre-run.sh:0:0 .*no cluster.yaml", "set.yaml:0:0 .*Name it value-sets",
 		}},
 		"other people's files": {Files{
-			"README.md": "", "ci/x.yaml": "", "clusters/README": "", "clusters/a/why.md": "", "clusters/a/.DS_Store": "",
+			"README.md": "", "ci/x.yaml": "", "clusters/README": "", "clusters/a/why.md": "",
+			"clusters/a/.DS_Store": "",
 		}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, findings := read(test.files)
 			require.Len(t, findings, len(test.want), "%+v", findings)
 			for i, each := range findings {
-				require.Regexp(t, test.want[i], fmt.Sprintf("%s:%d:%d %s", each.File, each.Line, each.Column, each.Message))
+				require.Regexp(t, test.want[i],
+					fmt.Sprintf("%s:%d:%d %s", each.File, each.Line, each.Column, each.Message))
 			}
 			windows := Files{}
 			for file, text := range test.files {

@@ -88,12 +88,14 @@ func TestApplyChangesAllOrNothing(t *testing.T) {
 	}, errorsOf(t, applyFiles(c, "?force=true", edited(good, fleetFiles{
 		"clusters/other/pre-run.sh": "true\necho 'open\n", "clusters/demo/node-overlays.yaml": overlay,
 	}), false)))
-	errorsOf(t, applyFiles(c, "?force=true", edited(good, fleetFiles{"clusters/demo/node-overlays.yaml": overlay}), false))
+	errorsOf(t, applyFiles(c, "?force=true",
+		edited(good, fleetFiles{"clusters/demo/node-overlays.yaml": overlay}), false))
 	// The set needs a label of both, whether a cluster is new or is in no file.
 	for _, unlabelled := range []fleetFiles{
 		edited(good, fleetFiles{"clusters/other/cluster.yaml": newRecord}), edited(good, nil, "clusters/demo"),
 	} {
-		require.Regexp(t, `^\[value-sets/any/na-values.yaml:2:9 \S+\]$`, errorsOf(t, applyFiles(c, "", unlabelled, false)))
+		require.Regexp(t, `^\[value-sets/any/na-values.yaml:2:9 \S+\]$`,
+			errorsOf(t, applyFiles(c, "", unlabelled, false)))
 	}
 
 	preview := apptest.Data[api.Applied](applyFiles(c, "?dryRun=true", good, false))
@@ -113,14 +115,17 @@ func TestApplyChangesAllOrNothing(t *testing.T) {
 	require.Empty(t, actionsOf(applyFiles(c, "", good, true)))
 
 	forced := edited(good, fleetFiles{"clusters/demo/wa-values.yaml": "a: 1\na: 2\n"})
-	require.Equal(t, []string{"clusters/demo/wa-values.yaml:2:1 yaml-ambiguous"}, errorsOf(t, applyFiles(c, "", forced, false)))
+	require.Equal(t, []string{"clusters/demo/wa-values.yaml:2:1 yaml-ambiguous"},
+		errorsOf(t, applyFiles(c, "", forced, false)))
 	require.Equal(t, []string{"change demo"}, actionsOf(applyFiles(c, "?force=true", forced, false)))
 	forced["clusters/demo/settings.yaml"] = "autoUpgrade: true\n"
-	require.Equal(t, []string{"change demo"}, actionsOf(applyFiles(c, "", forced, false)), "a stored error stops no other edit")
+	require.Equal(t, []string{"change demo"}, actionsOf(applyFiles(c, "", forced, false)),
+		"a stored error stops no other edit")
 
 	execute(t, c, `UPDATE cluster SET installed = '{"na": {"version": "1.0.0"}}'`)
 	forced["clusters/demo/cluster.yaml"] += "helmReleases: {na: {name: other}}\n"
-	require.Equal(t, []string{"clusters/demo/cluster.yaml:6:1 invalid-file"}, errorsOf(t, applyFiles(c, "", forced, false)))
+	require.Equal(t, []string{"clusters/demo/cluster.yaml:6:1 invalid-file"},
+		errorsOf(t, applyFiles(c, "", forced, false)))
 }
 
 func TestApplyDeletesOnlyWithPruneAndWithinAKeysLimit(t *testing.T) {
@@ -143,8 +148,10 @@ func TestApplyDeletesOnlyWithPruneAndWithinAKeysLimit(t *testing.T) {
 	applyFiles(limited, "", labelled, false).Expect(403, "labels")
 
 	applyFiles(c, "", fleetFiles{"README.md": ""}, true).Expect(422, "no cluster and no value set")
-	applyFiles(c, "", edited(set, fleetFiles{"clusters/a/cluster.yaml": newRecord}), true).Expect(422, "delete them all")
-	applyFiles(c, "", edited(own.Files, fleetFiles{"clusters/gone/Cluster.yaml": ""}), true).Expect(422, "Name it cluster.yaml")
+	applyFiles(c, "", edited(set, fleetFiles{"clusters/a/cluster.yaml": newRecord}), true).
+		Expect(422, "delete them all")
+	applyFiles(c, "", edited(own.Files, fleetFiles{"clusters/gone/Cluster.yaml": ""}), true).
+		Expect(422, "Name it cluster.yaml")
 	require.Equal(t, []string{"keep base", "keep gone"}, actionsOf(applyFiles(c, "", own.Files, false)))
 	large := fleetFiles{"clusters/demo/pre-run.sh": strings.Repeat("#", fleetfile.MaxFileBytes+1)}
 	applyFiles(c, "", edited(all, large), false).Expect(413, "pre-run.sh", "2 MiB")
