@@ -30,7 +30,7 @@ func (c choices) draw(random *rand.Rand) object {
 
 var (
 	switches   = []any{true, false}
-	shellTexts = []any{"", "\n", "\uFEFF", "echo 'é 100%s'", "\uFEFFecho a\r\n\techo b  \r\n\r\n", "echo a\r\necho b\n"}
+	shellTexts = []any{"", "\n", "\uFEFF", "echo 'é 100%s'", "\uFEFFecho a\r\n\ttrue  \r\n\r\n", "true\r\necho b\n"}
 	// The last has an error, and is forced.
 	valueTexts = []any{
 		"", "# none", "\uFEFFpodAnnotations:\r\n  a: b\r\n", "podAnnotations: {a: '1.10'}\n\n", "a: 1\na: 2\n",
