@@ -99,6 +99,10 @@ func useEverything(s *scene) contents {
 	s.save(object{"targetRelease": "0.8.0", "preRunCommand": "# Grüße\r\n" + naValues("podAnnotations: {team: platform}")})
 	s.putOverlay("discount", pricedAt("1.5"))
 	c.Call(http.MethodPatch, path, object{"identity": "arn:aws:iam::012345678901:role/na"}).Expect(http.StatusOK)
+	s.label(object{"env": "prod", "canary": ""})
+	s.putSet("base", object{"selector": "env in (prod)", "naValues": "podLabels: {env: '${labels.env}'}\r\n"})
+	s.putSet("gone", object{"priority": -1, "waValues": "logLevel: debug"})
+	c.Call(http.MethodDelete, "/value-sets/gone", nil).Expect(http.StatusOK)
 	s.run(installNA).succeeds()
 	s.run(installWA).succeeds()
 	s.installWithPlainHelm(waRelease, sampleToUpgrade(s.tb, "0.8.0", "workloadAutoscaler"), "0.4.0", "--set", "logLevel=debug")
@@ -126,6 +130,7 @@ func useEverything(s *scene) contents {
 		"/clusters", "/keys", "/audit", "/releases", scaleway + "/autoscaler-config", "/rebalance" + path + "/configuration",
 		path, path + "/setting", path + "/setting/pre-run", path + "/setting/revisions",
 		path + "/runs", path + "/edits", path + "/node-overlays", path + "/values/na", path + "/values/wa",
+		"/value-sets", "/value-sets/base", "/value-sets/gone/revisions", "/clusters?selector=env%3Dprod", "/fleet", "/runs",
 	} {
 		held.Replies[route] = replyOf(s.tb, c, route)
 	}

@@ -50,6 +50,7 @@ func TestConnectRegistersAndBindsOnEveryProvider(t *testing.T) {
   'scw config get default-project-id') echo project-2 ;;
   *) exit 1 ;;
 esac`)
+	s.putSet("on-gcp", object{"selector": "console/provider=gcp"})
 	s.unchangedBy(func() {
 		for provider, account := range map[string]string{
 			"aws": "000011112222", "azure": "subscription-1", "gcp": uid, "scaleway": "project-2", "universal": "default",
@@ -59,6 +60,7 @@ esac`)
 			record := connectedRecord(s)
 			require.Equal(t, []string{"fresh", provider, "region-1", account, uid},
 				[]string{record.ClusterName, string(record.CloudProvider), record.Region, record.AccountID, *record.KubeSystemUID})
+			require.Equal(t, provider == "gcp", len(record.ValueSets) == 1, "a new record gets the sets that match it")
 			if provider == "gcp" {
 				require.Equal(t, "project-1", *record.ProjectID)
 				s.paste(text).succeeds(record.ClusterID)
