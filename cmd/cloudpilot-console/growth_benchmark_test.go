@@ -67,6 +67,7 @@ func BenchmarkGrowth(b *testing.B) {
 		{"CommonSelector", "/clusters?selector=env%3Dprod"},
 		{"MiddlingSelector", "/clusters?selector=tier%3Dedge"},
 		{"RareSelector", "/clusters?selector=canary%3Dtrue"},
+		{"RareKey", "/clusters?selector=canary"},
 		{"CommonCondition", "/clusters?condition=drifted"},
 		{"MiddlingCondition", "/clusters?condition=unhealthy"},
 		{"RareCondition", "/clusters?condition=failed"},

@@ -29,6 +29,7 @@ func TestTwoReplicasShareADatabase(t *testing.T) {
 			}
 			require.Len(t, dataOf[api.KeyPage](replicas[0], "GET", "/keys", "").Items, 1)
 			replicas[0].call(200, adminKey, "POST", "/clusters", demoCluster)
+			require.Equal(t, 1, dataOf[api.Fleet](replicas[1], "GET", "/fleet?selector=console/region", "").Total)
 			saveAtOnce := func(bodies []string) map[int]int {
 				var editors sync.WaitGroup
 				var mu sync.Mutex

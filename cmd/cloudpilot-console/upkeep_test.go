@@ -115,6 +115,7 @@ func TestServerPrunesWhatHasOutlivedItsUse(t *testing.T) {
 
 	start(t, settings...)
 
+	ctx := t.Context()
 	left := func() (rows string) {
 		_ = database.Pool.QueryRow(t.Context(), `SELECT string_agg(name, ', ' ORDER BY name COLLATE "C") FROM (
 			SELECT 'run ' || started_by AS name FROM run UNION ALL SELECT 'login ' || name FROM login UNION ALL SELECT 'key ' || id FROM signing_key) rows`).Scan(&rows)
@@ -122,5 +123,9 @@ func TestServerPrunesWhatHasOutlivedItsUse(t *testing.T) {
 	}
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
 		assert.Equal(t, "key 2, key 3, login alive, run demo-eks 1, run demo-eks 89, run idle 91", left())
+		// Nobody has asked for them, so the statuses were stored in the background.
+		var statuses int
+		assert.NoError(t, database.Pool.QueryRow(ctx, "SELECT count(*) FROM cluster_status").Scan(&statuses))
+		assert.Equal(t, 2, statuses)
 	}, time.Minute, 10*time.Millisecond)
 }

@@ -32,7 +32,7 @@ func (a *App) StoreKeyUses(ctx context.Context) {
 func (a *App) keepStatusesFresh(ctx context.Context) {
 	for failing := false; ctx.Err() == nil; {
 		watched, done := a.database.Watch(ctx)
-		err := a.server.Fleet.Refresh(watched)
+		err := a.server.Fleet.KeepUp(watched)
 		done()
 		if err != nil && !failing && ctx.Err() == nil {
 			a.log.Warn().Err(err).Msg("refreshing failed, and will be tried again")

@@ -9,13 +9,15 @@ import (
 	"github.com/oapi-codegen/nullable"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 )
 
 type clusterCommands struct {
-	List   listClusters  `cmd:"" help:"List clusters, with what is installed."`
+	List   listClusters  `cmd:"" help:"List clusters, with their labels, versions and conditions."`
 	Get    getCluster    `cmd:"" help:"Show a cluster's record."`
 	Add    addCluster    `cmd:"" help:"Add a cluster's record."`
 	Change changeCluster `cmd:"" help:"Change a record's optional fields. An empty value unsets one."`
+	Label  labelCluster  `cmd:"" help:"Set and remove a cluster's labels."`
 	Edits  listEdits     `cmd:"" help:"List the edits of a record, newest first."`
 	Unbind unbindCluster `cmd:"" help:"Free a record for a rebuilt cluster."`
 	Delete deleteCluster `cmd:"" help:"Delete a record with its settings and runs, and revoke its keys."`
@@ -23,8 +25,10 @@ type clusterCommands struct {
 
 func (clusterCommands) Help() string {
 	return examples(
-		"clusters list --provider aws",
-		"clusters add prod --provider aws --region us-west-2 --account 111122223333",
+		"clusters list -l env=prod --condition pending",
+		"clusters list --sort attention --limit 10",
+		"clusters add prod --provider aws --region us-west-2 --account 111122223333 --label env=prod",
+		"clusters label prod team=payments canary- --dry-run",
 		"clusters change prod --identity arn:aws:iam::111122223333:role/autoscaler",
 		"clusters change prod --na-release kube-system/karpenter",
 		"clusters delete prod --yes")
@@ -77,17 +81,35 @@ type addCluster struct {
 	Provider api.Provider `required:"" enum:"aws,azure,gcp,scaleway,universal" help:"One of ${enum}."`
 	Region   string       `required:"" help:"Its region."`
 	Account  string       `required:"" help:"The AWS account, Azure subscription or Scaleway project. On GCP the kube-system UID, and on Universal any label."`
+	Labels   []string     `name:"label" aliases:"labels" placeholder:"KEY=VALUE" help:"Its labels."`
 	optionalFields
+	labelCheckFlags
 }
 
 func (a addCluster) Run(c *Client) error {
-	added, err := data[api.Cluster](c.api.AddCluster(c.Context, api.NewCluster{ //nolint:bodyclose // The reply's reader closes it.
+	labels, err := label.Parse(strings.Join(a.Labels, ","))
+	if err != nil {
+		return exitError{ExitUsage, err}
+	}
+	record := api.NewCluster{
 		ClusterName: a.Name, CloudProvider: a.Provider, Region: a.Region, AccountID: a.Account,
 		ProjectID: a.Project, ClusterLocation: a.Location, Identity: a.Identity, ProviderClusterID: a.ProviderClusterID,
 		HelmReleases: a.helmReleases(),
-	}))
+	}
+	if len(labels) > 0 {
+		record.Labels = new(map[string]string(labels))
+	}
+	//nolint:bodyclose // The reply's reader closes it.
+	added, err := data[api.Cluster](c.api.AddCluster(c.Context, record, a.editors()...))
 	if err != nil {
-		return err
+		return c.reportRefusal(err, nil)
+	}
+	if a.DryRun {
+		return c.done(c.print(added, "%s", checkLines(added)), "Nothing was saved.")
+	}
+	// Scripts take the whole of the output for the ID.
+	if findings := groupedFindingLines(valueOf(added.Findings), nil); findings != "" && !c.JSON {
+		c.remark("%s", strings.TrimSuffix(findings, "\n"))
 	}
 	return c.print(added, "%s\n", added.ClusterID)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
@@ -84,10 +85,25 @@ func (f Filter) clauses(actor auth.Actor, labelled string) *clauses {
 	if !f.Selector.Empty() {
 		where.add(labelled + ".selectable @@ @selector::jsonpath")
 	}
+	if keys := requiredKeys(f.Selector); len(keys) > 0 {
+		// The index serves a JSON path only where it names a value.
+		where.args["keys"] = keys
+		where.add(labelled + ".selectable ?& @keys")
+	}
 	if f.Condition == AnyCondition {
 		where.add("conditions <> '{}'")
 	} else if f.Condition != "" {
 		where.add("@condition = ANY (conditions)")
 	}
 	return where
+}
+
+// requiredKeys returns the labels that a selector asks for with any value.
+func requiredKeys(selector label.Selector) (keys []string) {
+	for _, requirement := range selector.Requirements() {
+		if requirement.Operator() == selection.Exists {
+			keys = append(keys, requirement.Key())
+		}
+	}
+	return keys
 }

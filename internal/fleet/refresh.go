@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -74,15 +75,19 @@ func (f *Fleet) refresh(ctx context.Context) error {
 			backlog, err = queries.ClusterStatusBacklog(ctx)
 		}
 	}
-	if err != nil || f.refreshed.Load() < vacuumAfter {
+	return err
+}
+
+// KeepUp refreshes ahead of the readers. After many changes it also vacuums: until autovacuum came by, lists would be
+// planned for the old rows, and each read would pass over the marks that were deleted.
+func (f *Fleet) KeepUp(ctx context.Context) error {
+	if err := f.Refresh(ctx); err != nil || f.refreshed.Load() < vacuumAfter {
 		return err
 	}
-	// Until autovacuum came by, lists would be planned for the old statuses, and each read would wade through dead marks.
-	_, err = f.db.Pool.Exec(ctx, "VACUUM (ANALYZE, SKIP_LOCKED) stale_cluster, cluster_status, cluster_tally")
-	if err == nil {
-		f.refreshed.Store(0)
-	}
-	return err
+	f.refreshed.Store(0)
+	_, errVacuum := f.db.Pool.Exec(ctx, "VACUUM (ANALYZE, SKIP_LOCKED) stale_cluster, cluster_status, cluster_tally")
+	_, errAnalyze := f.db.Pool.Exec(ctx, "ANALYZE (SKIP_LOCKED) cluster")
+	return errors.Join(errVacuum, errAnalyze)
 }
 
 // isOutdated accepts the work of a later version, so that two versions do not undo each other's for ever.

@@ -111,6 +111,7 @@ func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired) 
 	return overview
 }
 
+// statusOf is also what stored statuses come from. When it comes to answer otherwise, raise rules.
 func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) Status {
 	installed, isInstalled := of.Installed[wanted.Name]
 	status := Status{State: of.States[wanted.Name], Component: wanted.Name, InstalledVersion: installed.Version, Target: wanted.Target}

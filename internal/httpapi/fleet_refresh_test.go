@@ -80,7 +80,7 @@ func TestStoredConditionsEqualComputedOnes(t *testing.T) {
 	seen := map[string]bool{}
 	for i := range 80 {
 		c := replicas[random.IntN(2)]
-		step := pick("insert", "insert", "run", "run", "label", "save", "pin", "withdraw", "promote", "delete")
+		step := pick("insert", "insert", "run", "run", "label", "save", "set", "pin", "withdraw", "promote", "delete")
 		if len(ids) < 4 {
 			step = "insert"
 		}
@@ -93,6 +93,9 @@ func TestStoredConditionsEqualComputedOnes(t *testing.T) {
 			c.Call("PATCH", "/clusters/"+pick(ids...), object{"labels": object{"env": pick("dev", "prod")}}).Expect(200)
 		case "save":
 			c.Save(pick(ids...), object{"preRunCommand": pick("", "true")})
+		case "set":
+			c.Call("PUT", "/value-sets/base", object{"selector": pick("env=dev", "env=prod"), "waValues": "replicas: 2"}).
+				Expect(200)
 		case "pin":
 			execute(t, c, "UPDATE cluster SET settings = $2 WHERE id = $1", pick(ids...), object{"targetRelease": pick(releases...)})
 		case "withdraw":

@@ -25,6 +25,8 @@ type DB struct {
 	*db.Queries
 	Pool   *pgxpool.Pool
 	probes singleflight.Group
+	// keepsStatements is false where no statement outlives its query, as behind a pooler.
+	keepsStatements bool
 }
 
 // Open connects to the database at url and brings its schema up to date.
@@ -68,7 +70,8 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, err
 	}
-	return &DB{Queries: db.New(pool), Pool: pool}, nil
+	keepsStatements := config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
+	return &DB{Queries: db.New(pool), Pool: pool, keepsStatements: keepsStatements}, nil
 }
 
 // behindPooler detects a pooler such as PgBouncer, which shows itself by making up the process ID that it reports.

@@ -44,3 +44,13 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	_, err = postgres.Open(t.Context(), database.Pool.Config().ConnString())
 	require.ErrorContains(t, err, "format 9999")
 }
+
+func TestReplanningKeepsNoStatement(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Open(t)
+	const countItself = "SELECT count(*) FROM pg_prepared_statements WHERE statement LIKE $1"
+	var replanned, prepared int
+	require.NoError(t, database.Replanning(database.Pool).QueryRow(t.Context(), countItself, countItself).Scan(&replanned))
+	require.NoError(t, database.Pool.QueryRow(t.Context(), countItself, countItself).Scan(&prepared))
+	require.Equal(t, []int{0, 1}, []int{replanned, prepared})
+}

@@ -12,8 +12,8 @@ import (
 // Replanning wraps the pool or a transaction, so that each query is planned for its own arguments. After five calls a
 // prepared statement may settle on one plan for all, and no plan suits both a common and a rare value of a filter.
 func (d *DB) Replanning(on db.DBTX) db.DBTX {
-	if d.Pool.Config().ConnConfig.DefaultQueryExecMode != pgx.QueryExecModeCacheStatement {
-		return on // No other mode keeps a statement.
+	if !d.keepsStatements {
+		return on
 	}
 	return replanning{on}
 }
