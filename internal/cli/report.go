@@ -131,6 +131,8 @@ func printable(text string) string {
 	}, text)
 }
 
+var errNothingSaved = errors.New("nothing was saved")
+
 // reportRefusal prints the findings of a change that the console refused for them. It returns the verb's error, which
 // is nil only if err is.
 func (s *Session) reportRefusal(err error, file fileOf) error {
@@ -140,5 +142,5 @@ func (s *Session) reportRefusal(err error, file fileOf) error {
 		return err
 	}
 	printed := s.print(refused.data, "%s", groupedFindingLines(report.Findings, file)+omittedLine(report.OmittedFindings))
-	return errors.Join(printed, errors.New("nothing was saved"))
+	return errors.Join(printed, errNothingSaved)
 }

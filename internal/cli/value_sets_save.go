@@ -123,14 +123,17 @@ type checkValueSet struct {
 
 func (k checkValueSet) Run(c *Client) error {
 	checked, file, err := k.save(c, setChangeFlags{DryRun: true})
-	if err := c.reportSet(checked, err, true, file); err != nil {
+	failed := errors.New("the check failed")
+	if err := c.reportSet(checked, err, true, file); errors.Is(err, errNothingSaved) {
+		return failed
+	} else if err != nil {
 		return err
 	}
 	for _, finding := range checked.Findings {
 		// An error that the set already has stops no save, but is still an error.
 		if finding.Severity == api.ClusterFindingSeverityError ||
 			k.Strict && finding.Severity == api.ClusterFindingSeverityWarning {
-			return errors.New("the check failed")
+			return failed
 		}
 	}
 	return nil

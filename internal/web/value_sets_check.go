@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/autofix"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 )
 
 // sampleSize is how many clusters are checked for a page that opens, or as the user types.
@@ -23,15 +25,16 @@ type setCheck struct {
 	// Equal means that the set would stay as it is.
 	Equal bool
 	// Sampled is how many clusters were checked, or 0 if all were.
-	Sampled   int
-	Report    reportView
-	Forceable bool
+	Sampled int
+	Report  reportView
+	// Refused means that an error stops the change, unless it is Forceable and forced.
+	Refused, Forceable bool
 }
 
 // setCheckOf takes what a change returned. Any error but a rejection gives a check that is not done.
 func setCheckOf(outcome changeset.Outcome, err error) (checked setCheck) {
 	if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
-		outcome, checked.Forceable = rejected.Outcome, rejected.Forceable
+		outcome, checked.Refused, checked.Forceable = rejected.Outcome, true, rejected.Forceable
 	} else if err != nil {
 		return checked
 	}
@@ -64,7 +67,11 @@ func (c setCheck) placeIn(form setForm, name string) {
 func (c setCheck) checked() (checkedList, error) {
 	marks := make([]mark, len(c.Report.Findings))
 	for i, finding := range c.Report.Findings {
-		marks[i] = finding.mark()
+		// Under its line, a finding that only some clusters have has to say which.
+		if marks[i] = finding.mark(); finding.Clusters.Total > 0 && finding.Clusters.Total < cmp.Or(c.Sampled, c.Affected) {
+			clusters := preview.Clusters{Named: finding.Clusters.Named, Count: finding.Clusters.Total}
+			marks[i].Message += fmt.Sprintf(" This concerns %s.", clusters)
+		}
 	}
 	html, err := execute("value-set", "set-findings", c)
 	return checkedList{marks, string(html)}, err

@@ -129,6 +129,12 @@ func (v *visit) newestSet(name string) (valueset.Set, error) {
 	return newest, err
 }
 
+func exists(set valueset.Set) bool { return set.Revision > 0 && !set.Deleted }
+
+func errNameTaken(name string) error {
+	return refusal.Conflict.Errorf("There is a value set named %s already. Choose another name.", name)
+}
+
 // checkValueSet answers the editors as the user types.
 func checkValueSet(v *visit) error {
 	view := valueSetView{Form: v.postedSet()}
@@ -136,7 +142,9 @@ func checkValueSet(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if view.Check, err = v.checkSample(view.Form, stored); err != nil {
+	if v.Field("baseRevision") == "0" && exists(stored) {
+		view.Check = uncheckedWith(check.Finding{Severity: check.Error, Message: errNameTaken(stored.Name).Error()})
+	} else if view.Check, err = v.checkSample(view.Form, stored); err != nil {
 		return err
 	}
 	if view.Reach, err = v.reachOf(view.Form.Selector); err != nil {
@@ -172,11 +180,12 @@ func saveValueSet(v *visit) error {
 	if v.r.PostForm.Has("fix") {
 		return v.fixValueSet(view, base)
 	}
+	content, err := view.Form.content(base)
+	yours := valueset.Set{Name: name, Content: content}
 	// A form that shows what is stored has been sent twice, as the page's script does, or has nothing to save.
-	if view.Form == setFormOf(newest) && !newest.Deleted && !options.DryRun {
+	if err == nil && setFormOf(yours) == setFormOf(newest) && exists(newest) && !options.DryRun {
 		return v.redirectToSaved(name, newest.Revision != opened)
 	}
-	content, err := view.Form.content(base)
 	if err == nil {
 		var outcome changeset.Outcome
 		outcome, err = v.Changes.SaveSet(v.ctx, v.Actor, name, content, &opened, options)
@@ -189,11 +198,11 @@ func saveValueSet(v *visit) error {
 	switch {
 	case err == nil, options.DryRun && view.Check.Done:
 	case errors.Is(err, changeset.ErrStaleSet) && opened == 0:
-		v.explain(refusal.Conflict.Errorf("There is a value set named %s already. Choose another name.", name))
+		v.explain(errNameTaken(name))
 	case !v.refused(err):
 		return err
 	case errors.Is(err, changeset.ErrStaleSet):
-		return v.renderSetConflict(view, base, valueset.Set{Name: name, Content: content})
+		return v.renderSetConflict(view, base, yours)
 	}
 	return v.renderSet(view)
 }

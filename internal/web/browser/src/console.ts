@@ -2,6 +2,7 @@
 
 import { forgetDrafts, keepDraft, noteReply } from "./drafts";
 import { removeSaveBanners, showFirstError } from "./notices";
+import { pressOnArrival } from "./progress";
 import { guardSending } from "./send";
 import { guardUnsaved } from "./unsaved";
 import { withholdUntilUpdated } from "./withhold";
@@ -75,8 +76,7 @@ for (const form of document.querySelectorAll<HTMLFormElement>("form[method=post]
   guardSending(form);
 }
 document.querySelectorAll<HTMLFormElement>("form[data-ask-before-leaving]").forEach(guardUnsaved);
-// The server leaves out a preview that would hold the page up.
-document.querySelector<HTMLButtonElement>("[data-press-on-arrival]")?.click();
+document.querySelectorAll<HTMLButtonElement>("[data-press-on-arrival]").forEach(pressOnArrival);
 // The browser may keep the whole page for Back.
 addEventListener("pagehide", () => document.querySelector("[data-shown-once]")?.remove());
 if (location.pathname === "/sign-in") forgetDrafts();

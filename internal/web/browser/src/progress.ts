@@ -74,7 +74,13 @@ export async function answerInPlace(form: HTMLFormElement, submitter: HTMLElemen
   if (!reply?.parts) return false;
   fillParts(reply.parts);
   form.dispatchEvent(new CustomEvent(answered, { detail: reply }));
-  document.getElementById("effect")?.scrollIntoView({ block: "nearest" });
+  if (!submitter?.hidden) document.getElementById("effect")?.scrollIntoView({ block: "nearest" });
   showFirstError();
   return true;
+}
+
+/** Asks for a preview that the server has left out, since it would have held the page up. */
+export function pressOnArrival(preview: HTMLButtonElement): void {
+  preview.click();
+  preview.hidden = true;
 }

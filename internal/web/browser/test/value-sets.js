@@ -30,7 +30,8 @@ const watchProgress = (page) => page.evaluate(() => {
 });
 
 scenario("a value set is written, previewed, forced, merged, deleted and restored", async (open) => {
-  const [own] = await addFleet();
+  const ids = await addFleet();
+  const [own] = ids;
   const page = await signIn(await open(), "/value-sets");
   await shoot(page, "value-sets-empty");
   await follow(link(page, "Add a value set"));
@@ -38,9 +39,9 @@ scenario("a value set is written, previewed, forced, merged, deleted and restore
   await field(page, "Selector").fill("tier in (");
   await page.locator("#reach .misfit").waitFor();
   await field(page, "Selector").fill("tier=shared");
-  await append(page, na, "replicas: 3\nlogLvel: debug\ntolerations+:\n  - {key: <b>dedicated</b>, operator: Exists}\n");
+  await append(page, na, "replicas: 3\nlogLvel: <b>debug</b>\n");
   await link(page, "22 clusters").waitFor();
-  await editor(page, na).getByText("Change to logLevel").waitFor();
+  await page.locator("#effect").getByText("<b>debug</b>").waitFor();
   await rewrite(page, na, "replicas: 3\nlogLvel: debug\ntolerations+:\n  - {key: dedicated, operator: Exists}\n");
   await sees(page, "only the 20 that are checked as you type");
 
@@ -54,7 +55,7 @@ scenario("a value set is written, previewed, forced, merged, deleted and restore
   await append(page, na, "podLabels:\n  team: ${labels.team}\n");
   await button(page, "Save").click();
   await page.getByRole("alert").getByText("This concerns shared-22.").waitFor();
-  await editor(page, na).locator(".inline-finding.error", { hasText: "labels.team" }).waitFor();
+  await editor(page, na).locator(".inline-finding.error", { hasText: "This concerns shared-22." }).waitFor();
   await inspect(page, "value-set-refused");
   await follow(button(page, "Save anyway"));
   await sees(page, "Saved.");
@@ -95,6 +96,7 @@ scenario("a value set is written, previewed, forced, merged, deleted and restore
   await page.locator("#effect").getByText("21 clusters").first().waitFor();
   await follow(button(page, "Restore"));
   await page.goto("/value-sets");
-  await inspect(page, "value-sets");
+  await shoot(page, "value-sets");
   assert.equal(await link(page, "tier=shared,team").getAttribute("href"), "/?selector=tier%3dshared%2cteam");
+  await Promise.all(ids.map((id) => api("DELETE", `/clusters/${id}`)));
 });
