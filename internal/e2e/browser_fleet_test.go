@@ -45,13 +45,19 @@ func startShownFleet(t *testing.T) string {
 	teams := []string{"ads", "billing", "checkout", "data", "identity", "media", "mobile", "search", "shipping", "shop"}
 	for i, team := range teams {
 		for j, env := range []string{"dev", "staging", "prod"} {
-			labels := apptest.Object{"env": env, "team": team}
-			ids[team+"-"+env+"-us"] = f.add(team+"-"+env+"-us", "aws", "us-west-2", fmt.Sprint(471100250000+i*3071+j), labels)
-			ids[team+"-"+env+"-eu"] = f.add(team+"-"+env+"-eu", "azure", "westeurope", "subscription-"+env, labels)
+			name, labels := team+"-"+env, apptest.Object{"env": env, "team": team}
+			ids[name+"-us"] = f.add(name+"-us", "aws", "us-west-2", fmt.Sprint(471100250000+i*3071+j), labels)
+			ids[name+"-eu"] = f.add(name+"-eu", "azure", "westeurope", "subscription-"+env, labels)
 		}
 	}
-	f.Call(http.MethodPatch, "/clusters/"+ids["checkout-prod-us"], apptest.Object{"labels": apptest.Object{"tier": "gold"}}).
-		Expect(http.StatusOK)
+	gold := apptest.Object{"labels": apptest.Object{"tier": "gold"}}
+	f.Call(http.MethodPatch, "/clusters/"+ids["checkout-prod-us"], gold).Expect(http.StatusOK)
+	for name, set := range map[string]apptest.Object{
+		"gold":   {"selector": "tier=gold", "naValues": "replicas: 3\n"},
+		"silver": {"selector": "tier=silver", "naValues": "replicas: 2\nlogLevel: ${labels.log}\n"},
+	} {
+		f.Call(http.MethodPut, "/value-sets/"+name, set).Expect(http.StatusOK)
+	}
 	for i, name := range slices.Sorted(maps.Keys(ids)) {
 		f.install(ids[name], time.Duration(i*i%173+2)*time.Minute, shownFaults[name])
 	}
@@ -68,7 +74,7 @@ type shownFault struct {
 var shownFaults = map[string]shownFault{
 	"checkout-prod-us": {version: "0.18.1", failure: "Pod optimizer-0 does not tolerate the taint dedicated=system."},
 	"search-prod-eu":   {seen: plan.Observation{Unready: []string{"Deployment azure-optimizer (0 of 2 pods ready)"}}},
-	"media-staging-us": {seen: plan.Observation{Drift: []plan.Drift{{Object: "Deployment/optimizer", Path: "spec.replicas"}}}},
+	"media-staging-us": {seen: plan.Observation{Drift: []plan.Drift{{Object: "Service/optimizer", Path: "."}}}},
 	"shop-dev-us":      {version: "0.17.0"},
 }
 
@@ -103,7 +109,8 @@ func (f shownFleet) install(id string, age time.Duration, wrong shownFault) {
 		}
 		state.Seen.Status, state.Seen.Version, state.Seen.Sample = "deployed", version, true
 		stored.States[each.Name] = state
-		stored.Installed[each.Name] = cluster.Installed{Version: version, Applied: desired.Inputs(each.Name, *each.Target)}
+		applied := desired.Inputs(each.Name, *each.Target)
+		stored.Installed[each.Name] = cluster.Installed{Version: version, Applied: applied}
 	}
 	require.NoError(f.t, stored.StoreState(ctx, f.DB.Queries))
 }

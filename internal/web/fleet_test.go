@@ -18,7 +18,7 @@ func TestListsExplainAnEmptyResultAndABadAddress(t *testing.T) {
 	} {
 		v.get(address).expect(200, words)
 	}
-	for _, address := range []string{"/?condition=sad", "/?sort=size", "/?cursor=x", "/runs?status=sad", "/runs?cursor=x"} {
+	for _, address := range []string{"/?condition=x", "/?sort=x", "/?cursor=x", "/runs?status=x", "/runs?cursor=x"} {
 		v.get(address).expect(400, "Clear")
 	}
 	for selector, marked := range map[string]string{
@@ -36,11 +36,13 @@ func TestListsExplainAnEmptyResultAndABadAddress(t *testing.T) {
 func TestALabelNarrowsTheSelectorOnce(t *testing.T) {
 	t.Parallel()
 	v, _, path := start(t)
-	v.Call("PATCH", path, object{"labels": object{"a": "1", "b": "", "c": "3", "d": "4", "e": "5", "f": "6"}}).Expect(200)
+	labels := object{"a": "1", "b": "", "c": "3", "d": "4", "e": "5", "f": "6"}
+	v.Call("PATCH", path, object{"labels": labels}).Expect(200)
 	page := v.get("/?selector=a%3D1&sort=seen").expect(200, "d=4 2 more e=5")
 	require.Equal(t, "/?selector=a%3D1&sort=seen", page.attribute(`title="a=1"`, "href"))
 	require.Equal(t, "/?selector=a%3D1%2Cb%3D&sort=seen", page.attribute(`title="b="`, "href"))
 	v.get(page.attribute(`title="b="`, "href")).expect(200, "demo")
+	require.Equal(t, "a=1", v.get(page.attribute("/add-value-set", "href")).attribute(`name="selector"`, "value"))
 }
 
 func TestVersionChartSumsUpOlderVersions(t *testing.T) {

@@ -32,17 +32,14 @@ type labelEffect struct {
 	Forceable    bool
 }
 
-// CanEditLabels says whether to offer the actor a form for them.
-func (v *visit) CanEditLabels() bool { return changeset.MayChangeSets(v.Actor) == nil }
-
 func labelsPage(v *visit) error {
 	if err := changeset.MayChangeSets(v.Actor); err != nil {
 		return err
 	}
-	return v.render("labels", formFor(v.Cluster.Labels))
+	return v.render("labels", labelsFormOf(v.Cluster.Labels))
 }
 
-func formFor(stored labelsyntax.Set) labelsView {
+func labelsFormOf(stored labelsyntax.Set) labelsView {
 	return labelsView{Text: strings.ReplaceAll(stored.String(), ", ", "\n"), Was: stored}
 }
 
@@ -81,7 +78,7 @@ func saveLabels(v *visit) error {
 		if err := v.openCluster(v.Cluster.ID); err != nil {
 			return err
 		}
-		view = formFor(v.Cluster.Labels)
+		view = labelsFormOf(v.Cluster.Labels)
 		view.Saved = true
 	}
 	view.Effect = effectOf(outcome, err)
@@ -102,7 +99,7 @@ func (v *visit) labelOptions() changeset.Options {
 func (v *visit) renderLabelConflict(was, typed labelsyntax.Set) error {
 	stored := v.Cluster.Labels
 	v.explain(cluster.ErrEditedMeanwhile)
-	view := formFor(stored.With(was.EditsTo(typed)))
+	view := labelsFormOf(stored.With(was.EditsTo(typed)))
 	view.Was, view.Unsaved = stored, true
 	view.Theirs, view.Yours = labelDiff(was, stored), labelDiff(was, typed)
 	return v.render("labels", view)

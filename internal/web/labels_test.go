@@ -12,6 +12,23 @@ func (v visitor) labelsOf(path string) map[string]string {
 	return apptest.Data[struct{ Labels map[string]string }](v.Call("GET", path, nil)).Labels
 }
 
+func TestLabelsOfANewClusterAreCheckedFirst(t *testing.T) {
+	t.Parallel()
+	v, _, _ := start(t)
+	v.Call("PUT", "/value-sets/prod", object{"selector": "env=prod", "naValues": "logLevel: ${labels.log}"}).Expect(200)
+	page := v.get("/add-cluster").
+		submit("/add-cluster", "clusterName", "shop", "region", "r1", "accountID", "a1", "labels", "env=pr/od").
+		expect(422, "Not added", "position 7")
+	require.Equal(t, "env=pr/od", page.attribute(`id="labels"`, "value"))
+	page = page.submit("/add-cluster", "labels", "env=prod, log=debug", "preview", "true").
+		expect(200, "Gained: prod", "logLevel")
+	page = page.submit("/add-cluster", "labels", "env=prod").expect(422, "labels.log", "Add anyway")
+	v.get("/?search=shop").expect(200, "No cluster matches")
+	page.submit("/add-cluster", "force", "true").expect(200, "Advanced Options")
+	require.Contains(t, v.get("/").row("shop"), "env=prod")
+	page.submit("/add-cluster", "labels", "env=dev").expect(409, "with other labels. Edit them from its Overview.")
+}
+
 func TestLabelsFormLosesNothing(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
@@ -24,8 +41,7 @@ func TestLabelsFormLosesNothing(t *testing.T) {
 	for range 2 {
 		opened.submit("/labels", "labels", "a=1\nbare=").expect(200, "Saved")
 	}
-	require.NotContains(t, v.get(path+"/history").expect(200, "Labels +a=1 +bare=").text(), "Edit 2")
-	require.NotContains(t, v.get(path+"/history").text(), `""`)
+	require.Regexp(t, `record Edit 1 .* Labels \+a=1 \+bare=$`, v.get(path+"/history").text())
 
 	opened.submit("/labels", "labels", "a=2").expect(409, "+a=1", "+a=2").submit("/labels").expect(200, "Saved")
 	require.Equal(t, map[string]string{"a": "2", "bare": ""}, v.labelsOf(path))

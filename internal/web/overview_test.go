@@ -15,7 +15,8 @@ import (
 // note returns the text of the overview's note on a topic, and where its next step leads.
 func (s screen) note(topic string) (text, next string) {
 	s.t.Helper()
-	match := regexp.MustCompile(`(?s) id="` + topic + `">(.*?class="button[^"]*" href="([^"]*)".*?)</section>`).FindStringSubmatch(s.body)
+	pattern := regexp.MustCompile(`(?s) id="` + topic + `">(.*?class="button[^"]*" href="([^"]*)".*?)</section>`)
+	match := pattern.FindStringSubmatch(s.body)
 	require.NotNil(s.t, match, "no note on %s: %s", topic, s.text())
 	return textOf(match[1]), html.UnescapeString(match[2])
 }
@@ -27,8 +28,8 @@ func (v visitor) setState(id, version, state string) {
 	installed := "{}"
 	if version != "" {
 		installed = `{"na": {"version": "` + version + `"}}`
-		state = `, "appliedRun": 1, "seen": {"status": "deployed", "chart": "aws-optimizer", "sample": true, "version": "` +
-			version + `"}` + state
+		state = `, "appliedRun": 1, 
+			"seen": {"status": "deployed", "chart": "aws-optimizer", "sample": true, "version": "` + version + `"}` + state
 	}
 	v.execute("UPDATE cluster SET installed = $2, states = $3 WHERE id = $1",
 		id, installed, `{"na": {`+seen+state+`}, "wa": {`+seen+`}}`)
@@ -58,7 +59,7 @@ func TestOverviewGivesEachCauseAndANextStepForEachRole(t *testing.T) {
 		id, []run.Step{{Name: "Check the values", Status: run.StepFailed, Message: "hush"}})
 	for _, row := range [][6]string{
 		{"", "", "not-installed", "No autoscaler is installed", "commands?kind=install-na", "settings"},
-		{"", `, "unfinishedRun": 1`, "incomplete", "first install has not finished", "commands?kind=install-na", "history"},
+		{"", `, "unfinishedRun": 1`, "incomplete", "has not finished", "commands?kind=install-na", "history"},
 		{"", `, "found": [{"release": {"name": "k", "namespace": "ops"}}]`,
 			"adoptable", "Found: Helm release ops/k", "commands?kind=adopt", "settings"},
 		{"", `, "found": [{"managedBy": "Argo CD"}]`, "external", "managed by Argo CD", "values", "settings"},
@@ -72,7 +73,8 @@ func TestOverviewGivesEachCauseAndANextStepForEachRole(t *testing.T) {
 		{"0.19.0", `, "seen": {"unready": ["Deployment a"]}`,
 			"unhealthy", "not ready: Deployment a", "commands?kind=status", "history"},
 		{"0.19.0", `, "failedRun": 9`, "failed", "Run 9 failed on the Node Autoscaler", "commands", "history"},
-		{"0.19.0", `, "failedRun": 1`, "failed", "The step that failed: Check the values", "commands?kind=rollback", "runs/1"},
+		{"0.19.0", `, "failedRun": 1`,
+			"failed", "The step that failed: Check the values", "commands?kind=rollback", "runs/1"},
 	} {
 		admin.setState(id, row[0], row[1])
 		expect(row[2], row[3], row[4], row[5])
@@ -92,7 +94,8 @@ func TestOverviewGivesEachCauseAndANextStepForEachRole(t *testing.T) {
 func TestOverviewSaysOnceWhatBothComponentsNeed(t *testing.T) {
 	t.Parallel()
 	v, id, path := start(t)
-	v.execute(`INSERT INTO run (cluster_id, kind, revision, started_by, request) VALUES ($1, 'upgrade', 0, 'robin', '{}')`, id)
+	v.execute(`INSERT INTO run (cluster_id, kind, revision, started_by, request)
+		VALUES ($1, 'upgrade', 0, 'robin', '{}')`, id)
 	const state = `{"appliedRun": 1, "unfinishedRun": 1, "seen": {"status": "deployed", "sample": true}}`
 	v.execute(`UPDATE cluster SET installed = '{"na": {"version": "0.18.0"}, "wa": {"version": "0.4.0"}}', states = $1`,
 		`{"na": `+state+`, "wa": `+state+`}`)

@@ -68,6 +68,7 @@ var phrases = compile([][2]string{
 	{`GET /releases lists them; null follows the channel\.`, "Choose one from the list."},
 	{`Set autoUpgrade to true in its settings`, `Tick "Allow unattended upgrades" in Settings`},
 	{`Set @ in its record`, "Fill in @ in Settings"},
+	{`with another labels\.\S+\. Change that with PATCH \S+\.`, "with other labels. Edit them from its Overview."},
 	{`with another @\. Change that with PATCH \S+\.`, "with another @. Change that in its Settings."},
 	{`DELETE /api/v1/clusters/(?:\{its ID\}|\S+)/binding undoes`, "Unbind, in that record's Settings, undoes"},
 	{`changed since baseRevision\. Read (?:them|it) again`, "changed since you opened this page. Open it again"},

@@ -29,7 +29,9 @@ scenario("the fleet is filtered, sorted and paged without JavaScript", async (op
   assert.deepEqual(await names(page), first);
 
   await follow(count(page, "5 need attention"));
-  assert.deepEqual(await names(page), ["shop-dev-us", "search-prod-eu", "media-staging-us", "data-dev-eu", "checkout-prod-us"]);
+  assert.deepEqual(await names(page), [
+    "shop-dev-us", "search-prod-eu", "media-staging-us", "data-dev-eu", "checkout-prod-us",
+  ]);
   await follow(link(page, "env=prod").first());
   assert.deepEqual(await names(page), ["search-prod-eu", "checkout-prod-us"]);
   assert.equal(await count(page, "in all").innerText(), "20 in all");
@@ -53,11 +55,14 @@ scenario("a condition leads from the fleet to its cause, and on to the run", asy
   await follow(count(page, "need attention"));
   const chart = await page.getByRole("figure", { name: "Node Autoscaler on AWS" }).ariaSnapshot();
   assert.match(chart, /0\.19\.0 on 28 clusters[^]*0\.18\.1 on 1 cluster[^]*0\.17\.0 on 1 cluster/);
-  assert.match(await page.getByRole("row", { name: "checkout-prod-us" }).innerText(), /us-west-2\s+4711\d+[^]*0\.18\.1 → target 0\.19\.0[^]*\dm ago/);
+  const row = await page.getByRole("row", { name: "checkout-prod-us" }).innerText();
+  assert.match(row, /us-west-2\s+4711\d+[^]*0\.18\.1 → target 0\.19\.0[^]*\dm ago/);
   await inspect(page, "fleet-attention");
 
   await follow(link(page, "failed"));
-  assert.match(await page.locator(":target").innerText(), /Node Autoscaler[^]*Wait for the pods[^]*does not tolerate[^]*Next: Fix/);
+  const cause = await page.locator(":target").innerText();
+  assert.match(cause, /Node Autoscaler[^]*Wait for the pods[^]*does not tolerate[^]*Next: Fix/);
+  assert.equal(await link(page, "gold").getAttribute("href"), "/value-sets/gold");
   await inspect(page, "overview");
 
   await follow(link(page, "Runs"));
@@ -68,4 +73,34 @@ scenario("a condition leads from the fleet to its cause, and on to the run", asy
   await follow(link(page, "Upgrade"));
   await sees(page, "does not tolerate");
   await shoot(page, "run");
+});
+
+scenario("labels are checked, merged with a colleague's, forced and kept in the history", async (open) => {
+  const { items: [{ clusterID }] } = await api("GET", "/clusters?selector=tier%3Dgold", undefined, address);
+  const cluster = `/clusters/${clusterID}`;
+  const page = await signIn(await open({ hosts: [address] }), address + cluster);
+  await follow(link(page, "Edit the labels"));
+  const labels = field(page, "Labels");
+  await labels.fill("env=prod\nteam=checkout\ntier=silver\nlog=debug");
+  await follow(button(page, "Preview"));
+  assert.match(await page.locator("#effect").innerText(), /Gained: silver\s+Lost: gold[^]*logLevel[^]*debug/);
+  await shoot(page, "labels-preview");
+
+  await api("PATCH", cluster, { labels: { owner: "robin" } }, address);
+  await labels.fill("env=prod\nteam=checkout\ntier=silver");
+  expectRefusal(page, 409, 422);
+  await follow(button(page, "Save"));
+  const conflict = await page.getByRole("alert").innerText();
+  assert.match(conflict, /Their change\s+\+owner=robin\s+Your change\s+-tier=gold\s+\+tier=silver/);
+  assert.equal(await labels.inputValue(), "env=prod\nowner=robin\nteam=checkout\ntier=silver");
+  await shoot(page, "labels-conflict");
+
+  await follow(button(page, "Save"));
+  assert.match(await page.getByRole("alert").innerText(), /Not saved[^]*labels\.log/);
+  await inspect(page, "labels");
+  await follow(button(page, "Save anyway"));
+  await follow(link(page, "The overview"));
+  assert.match(await page.locator("#pending").innerText(), /Node Autoscaler lacks a saved change to a value set/);
+  await follow(link(page, "History"));
+  await sees(page, /Labels\s+-tier=gold\s+\+tier=silver/);
 });

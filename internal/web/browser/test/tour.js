@@ -36,6 +36,7 @@ scenario("a console with no release says so, and a cluster is deleted only by na
 
   await follow(link(page, "Clusters"));
   await follow(link(page, "new"));
+  await sees(page, "Publish a release that has a chart for the Node Autoscaler");
   for (const tab of ["Placement", "Values", "Commands", "History"]) {
     await follow(page.getByRole("navigation").getByRole("link", { name: tab, exact: true }));
     await inspect(page, `${tab.toLowerCase()}-empty`);
