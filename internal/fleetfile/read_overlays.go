@@ -21,11 +21,7 @@ func (r *reader) overlays(file string) (overlay.Set, map[string]*yaml.Node) {
 	}
 	all, nodes := overlay.Set{}, map[string]*yaml.Node{}
 	for _, root := range roots {
-		text, err := yaml.Marshal(root)
-		var found overlay.Set
-		if err == nil {
-			found, err = overlay.Import(text)
-		}
+		found, err := importDocument(root)
 		if err != nil {
 			message := strings.ReplaceAll(err.Error(), "Document 1 of the manifest", "This document")
 			d.refuse(d.place(root), overlay.Invalid, "%s", message)
@@ -39,6 +35,18 @@ func (r *reader) overlays(file string) (overlay.Set, map[string]*yaml.Node) {
 		}
 	}
 	return all, nodes
+}
+
+// importDocument goes by way of JSON, in which the size of stored overlays is measured. Their YAML may be far longer.
+func importDocument(root *yaml.Node) (overlay.Set, error) {
+	text, err := yaml.Marshal(root)
+	if err == nil {
+		text, err = overlay.ToJSON(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return overlay.Import(text)
 }
 
 // LocateOverlay places a finding about one of the NodeOverlays that were read.

@@ -11,6 +11,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/overlay"
 )
 
 const (
@@ -143,4 +144,12 @@ func TestAFindingAboutAnOverlayIsLocatedByItsPath(t *testing.T) {
 		require.Equal(t, want, [2]int{found.Line, found.Column}, path)
 		require.Equal(t, overlaysPath, found.File)
 	}
+}
+
+func TestAnOverlayMayBeLongerAsYAMLThanItsLimit(t *testing.T) {
+	const value = "    - a\n"
+	values := strings.Repeat(value, overlay.MaxBytes/len(value)+1)
+	fleet, findings := read(Files{overlaysPath: manifest + "  - key: b\n    operator: In\n    values:\n" + values})
+	require.Empty(t, findings)
+	require.Len(t, fleet.Clusters[0].Settings.NodeOverlays["spot"].Requirements, 2)
 }
