@@ -157,6 +157,7 @@ paths:
           in: query
           description: "`running`, `stalled`, `succeeded`, `failed` or `planned`."
           schema: {type: string}
+        - {name: cluster_id, in: query, description: Only this cluster's runs., schema: {type: string, format: uuid}}
         - $ref: "#/components/parameters/Selector"
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"

@@ -55,5 +55,5 @@ func TestTheClientShowsTheFleet(t *testing.T) {
 
 	require.Len(t, decoded[api.RunPage](u, 0, "runs list").Items, 4)
 	require.Regexp(t, `^RUN .*\n\d +prod +upgrade +failed .*\n$`, u.run(0, "runs list -l env=prod --status failed"))
-	u.run(2, "runs list prod --status failed", "leave out the cluster")
+	require.Regexp(t, `^RUN .*\n\d +upgrade +failed .*\n$`, u.run(0, "runs list prod --status failed"))
 }

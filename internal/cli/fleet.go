@@ -27,8 +27,11 @@ type listClusters struct {
 	Condition *string `enum:"behind,ahead,pending,drifted,unhealthy,failed,silent,any" help:"One of ${enum}."`
 	Sort      string  `enum:"name,attention,seen,provider" default:"name" help:"One of ${enum}."`
 	Reverse   bool    `help:"List in the opposite order."`
-	Limit     uint16  `help:"How many to list at most. Default: all."`
+	Limit     int     `help:"How many to list at most. Default: all."`
 }
+
+// Validate is called by the flag parser.
+func (l listClusters) Validate() error { return limitFlag{l.Limit}.Validate() }
 
 func (l listClusters) Run(c *Client) error {
 	params := api.ListClustersParams{
@@ -37,7 +40,7 @@ func (l listClusters) Run(c *Client) error {
 	if l.Reverse {
 		params.Sort = new("-" + l.Sort)
 	}
-	found, err := collect[api.Cluster](int(l.Limit), func(cursor *string, size *int) (*http.Response, error) {
+	found, err := collect[api.Cluster](l.Limit, func(cursor *string, size *int) (*http.Response, error) {
 		params.Cursor, params.Limit = cursor, size
 		return c.api.ListClusters(c.Context, &params)
 	})

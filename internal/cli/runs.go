@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 )
@@ -42,32 +43,29 @@ type listRuns struct {
 }
 
 func (l listRuns) Run(c *Client) error {
-	if l.Cluster == nil {
-		return l.ofAll(c)
+	params := api.ListAllRunsParams{Selector: l.Selector, Status: l.Status}
+	if l.Cluster != nil {
+		id, err := c.clusterID(*l.Cluster)
+		if err != nil {
+			return err
+		}
+		parsed, err := uuid.Parse(id)
+		if err != nil {
+			return err
+		}
+		params.ClusterID = &parsed
 	}
-	if l.Selector != nil || l.Status != nil {
-		return exitError{ExitUsage, errors.New("--selector and --status are for all clusters' runs; leave out the cluster")}
-	}
-	id, err := c.clusterID(*l.Cluster)
-	if err != nil {
-		return err
-	}
-	found, err := c.runs(id, l.Limit)
-	if err != nil {
-		return err
-	}
-	return table(c.Session, found, "RUN KIND STATUS REVISION STARTED BY", func(run api.Run) []any {
-		return []any{run.ID, run.Kind, run.Status, run.Revision, run.StartedAt, run.StartedBy}
-	})
-}
-
-func (l listRuns) ofAll(c *Client) error {
 	found, err := collect[api.Run](l.Limit, func(cursor *string, size *int) (*http.Response, error) {
-		params := api.ListAllRunsParams{Selector: l.Selector, Status: l.Status, Cursor: cursor, Limit: size}
+		params.Cursor, params.Limit = cursor, size
 		return c.api.ListAllRuns(c.Context, &params)
 	})
 	if err != nil {
 		return err
+	}
+	if l.Cluster != nil {
+		return table(c.Session, found, "RUN KIND STATUS REVISION STARTED BY", func(run api.Run) []any {
+			return []any{run.ID, run.Kind, run.Status, run.Revision, run.StartedAt, run.StartedBy}
+		})
 	}
 	return table(c.Session, found, "RUN CLUSTER KIND STATUS REVISION STARTED BY", func(run api.Run) []any {
 		return []any{run.ID, run.ClusterName, run.Kind, run.Status, run.Revision, run.StartedAt, run.StartedBy}

@@ -30,7 +30,9 @@ type Fleet struct {
 
 // New returns the fleet in a database.
 func New(database *postgres.DB, releases *store.Releases, stored *settings.Store, checker *preview.Checker) *Fleet {
-	return &Fleet{db: database, releases: releases, settings: stored, checker: checker, refreshing: semaphore.NewWeighted(1)}
+	return &Fleet{
+		db: database, releases: releases, settings: stored, checker: checker, refreshing: semaphore.NewWeighted(1),
+	}
 }
 
 // Get returns a cluster. An actor who may not read Pre Run and Post Run gets settings without them.

@@ -97,7 +97,8 @@ func TestStoredConditionsEqualComputedOnes(t *testing.T) {
 			c.Call("PUT", "/value-sets/base", object{"selector": pick("env=dev", "env=prod"), "waValues": "replicas: 2"}).
 				Expect(200)
 		case "pin":
-			execute(t, c, "UPDATE cluster SET settings = $2 WHERE id = $1", pick(ids...), object{"targetRelease": pick(releases...)})
+			pinned := object{"targetRelease": pick(releases...)}
+			execute(t, c, "UPDATE cluster SET settings = $2 WHERE id = $1", pick(ids...), pinned)
 		case "withdraw":
 			c.Call("PATCH", "/releases/"+pick(releases...), object{"withdrawn": random.IntN(2) == 0}).Expect(200)
 		case "promote":

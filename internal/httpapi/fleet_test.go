@@ -194,6 +194,7 @@ func TestRunsAreListedAcrossClusters(t *testing.T) {
 	for query, want := range map[string]string{
 		"": "54321", "status=failed": "21", "status=running": "5", "status=stalled": "4", "selector=env%3Dprod": "531",
 		"status=failed&selector=env%3Ddev": "2", second: "32", third: "1", back: "32",
+		"cluster_id=" + ids["d-own"]: "42",
 	} {
 		assert.Equal(t, want, listed(c, query), query)
 	}
@@ -202,5 +203,7 @@ func TestRunsAreListedAcrossClusters(t *testing.T) {
 	viewer := c.As(*c.NewKey("viewer", ids["b-own"]).Key)
 	require.Equal(t, "31", listed(viewer, ""))
 	require.Empty(t, listed(viewer, "selector=env%3Ddev"))
+	viewer.Call("GET", "/runs?cluster_id="+ids["d-own"], nil).Expect(403)
+	c.Call("GET", "/runs?cluster_id="+unknownID, nil).Expect(404)
 	require.NotContains(t, viewer.Call("GET", "/runs", nil).Body, "private")
 }

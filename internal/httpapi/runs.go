@@ -28,7 +28,7 @@ func (s *Server) ListAllRuns(w http.ResponseWriter, r *http.Request, params api.
 		if err != nil {
 			return nil, err
 		}
-		filter := run.Filter{Status: run.Status(valueOf(params.Status)), Selector: selector}
+		filter := run.Filter{Status: run.Status(valueOf(params.Status)), Selector: selector, ClusterID: params.ClusterID}
 		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[run.Run], error) {
 			return s.Runs.ListAll(ctx, actor, filter, request)
 		}, runOf)

@@ -93,7 +93,8 @@ func (s *Service) Get(ctx context.Context, actor auth.Actor, clusterID uuid.UUID
 type Filter struct {
 	Status Status
 	// Selector is matched against the labels that a run's cluster has now.
-	Selector label.Selector
+	Selector  label.Selector
+	ClusterID *uuid.UUID
 }
 
 // ListAll returns the runs of the clusters that the actor sees, newest first, with their messages as List has them.
@@ -104,8 +105,14 @@ func (s *Service) ListAll(
 	if err := cmp.Or(actor.Require(auth.Read), refusal.UnlessOneOf("status", filter.Status, Statuses), err); err != nil {
 		return paging.Page[Run]{}, err
 	}
+	only := cmp.Or(filter.ClusterID, actor.ClusterID)
+	if only != nil {
+		if _, err := s.clusters.Open(ctx, actor, *only, auth.Read); err != nil {
+			return paging.Page[Run]{}, err
+		}
+	}
 	params := db.RunListAllParams{
-		OnlyCluster: actor.ClusterID, Status: string(filter.Status), StalledSeconds: stalledSeconds,
+		OnlyCluster: only, Status: string(filter.Status), StalledSeconds: stalledSeconds,
 		Beyond: place.Key, Backward: place.Backward, RowLimit: request.Rows(),
 	}
 	if filter.Status == Running || filter.Status == Stalled {
