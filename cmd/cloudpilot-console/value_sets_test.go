@@ -23,7 +23,7 @@ func TestValueSetVerbs(t *testing.T) {
 	tried := u.run(0, "value-sets set all --selector= --na-values na.yaml --dry-run", "Nothing was saved")
 	require.Regexp(t, `^na.yaml:2:1: warning: .*logLevel.*\n  in 2 clusters: own, prod\n`, tried)
 	require.Regexp(t, `na replicas: \d -> 3\n  in 1 cluster: prod\n`, tried)
-	require.Regexp(t, `na replicas: unset -> 3, hidden by cluster\n  in 1 cluster: own\n`, tried)
+	require.Regexp(t, `na replicas: unset -> 3, but the cluster layer hides that\n  in 1 cluster: own\n`, tried)
 	require.Contains(t, tried, `na tolerations: gains [{"key":"a","operator":"Exists"}]`)
 	u.run(0, "value-sets set all --selector= --na-values na.yaml", "revision 1", "2 clusters")
 	u.run(0, "value-sets set all -l console/provider=aws --priority=-1", "revision 2")

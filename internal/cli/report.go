@@ -52,7 +52,7 @@ func valueChangeLines(changes []api.ValueChange) string {
 	for _, change := range changes {
 		text, varies := changeText(change)
 		if change.HiddenBy != nil {
-			text += ", hidden by " + *change.HiddenBy
+			text += ", but the " + *change.HiddenBy + " layer hides that"
 		}
 		fmt.Fprintf(&lines, "%s %s: %s\n  in %s\n", change.Component, printable(change.Path), text,
 			clusterNames(change.Clusters, change.ClusterCount, varies))

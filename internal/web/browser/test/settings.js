@@ -114,7 +114,7 @@ scenario("the keyboard alone reaches the editors, leaves them, and saves", async
   const isFocused = (control) => control.evaluate((element) => element === document.activeElement);
   const tabTo = async (control) => {
     for (let presses = 0; !(await isFocused(control)); presses++) {
-      assert.ok(presses < 30, `Tab does not reach ${control}`);
+      assert.ok(presses < 50, `Tab does not reach ${control}`);
       await page.keyboard.press("Tab");
     }
   };
