@@ -29,7 +29,10 @@ type labelEffect struct {
 	// Gained and Lost name value sets.
 	Gained, Lost []string
 	Report       reportView
-	Forceable    bool
+	// Rejected means that a finding stops the change. The values may then not be known.
+	Rejected, Forceable bool
+	// Unchecked holds for a new record with no labels, which is added whatever its sets would make of it.
+	Unchecked bool
 }
 
 func labelsPage(v *visit) error {
@@ -121,11 +124,13 @@ func labelDiff(before, after labelsyntax.Set) (lines []diffLine) {
 func effectOf(outcome changeset.Outcome, err error) *labelEffect {
 	effect := &labelEffect{}
 	if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
-		outcome, effect.Forceable = rejected.Outcome, rejected.Forceable
+		outcome, effect.Rejected, effect.Forceable = rejected.Outcome, true, rejected.Forceable
 	} else if err != nil {
 		return nil
 	}
-	before, after := outcome.Clusters[0].Before.Sets, outcome.Clusters[0].After.Sets
+	result := outcome.Clusters[0]
+	before, after := result.Before.Sets, result.After.Sets
+	effect.Unchecked = result.Added && len(result.After.Labels) == 0
 	effect.Gained, effect.Lost = namesOnlyIn(after, before), namesOnlyIn(before, after)
 	effect.Report = clusterReportOf(outcome.Report)
 	return effect

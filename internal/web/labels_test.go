@@ -20,9 +20,12 @@ func TestLabelsOfANewClusterAreCheckedFirst(t *testing.T) {
 		submit("/add-cluster", "clusterName", "shop", "region", "r1", "accountID", "a1", "labels", "env=pr/od").
 		expect(422, "Not added", "position 7")
 	require.Equal(t, "env=pr/od", page.attribute(`id="labels"`, "value"))
+	bare := page.submit("/add-cluster", "labels", "", "preview", "true").expect(200, "None is gained")
+	require.NotContains(t, bare.text(), "No problems found", "it was not checked")
 	page = page.submit("/add-cluster", "labels", "env=prod, log=debug", "preview", "true").
 		expect(200, "Gained: prod", "logLevel")
 	page = page.submit("/add-cluster", "labels", "env=prod").expect(422, "labels.log", "Add anyway")
+	require.NotContains(t, page.text(), "No effective value changes")
 	v.get("/?search=shop").expect(200, "No cluster matches")
 	page.submit("/add-cluster", "force", "true").expect(200, "Advanced Options")
 	require.Contains(t, v.get("/").row("shop"), "env=prod")

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { promisify } from "node:util";
-import { adminKey, append, button, field, follow, inspect, link, scenario, sees, textOf } from "./harness.js";
+import { adminKey, append, button, field, follow, inspect, link, scenario, sees, shoot, textOf } from "./harness.js";
 
 const terminal = Object.fromEntries(JSON.parse(process.env.TEST_TERMINAL).map((entry) => entry.split(/=(.*)/s, 2)));
 
@@ -36,6 +36,7 @@ scenario("a newcomer goes from signing in to a run that succeeds", async (open) 
 
   await follow(link(page, "Overview"));
   await sees(page, "All is well");
+  await link(page, "team=shop").waitFor();
   await inspect(page, "overview-well");
 
   await follow(link(page, "History"));
@@ -59,6 +60,10 @@ async function addByHand(page) {
   await field(page, "Name").fill("shop-production");
   await field(page, "Region").fill("region-1");
   await field(page, "Account").fill("012345678901");
+  await field(page, "Labels").fill("env=prod, team=shop");
+  await follow(button(page, "Preview"));
+  await sees(page, "None is gained or lost.");
+  await shoot(page, "add-cluster-preview");
   await follow(button(page, "Add the cluster"));
   await inspect(page, "settings-empty");
 }
