@@ -32,6 +32,7 @@ func TestValueSetVerbs(t *testing.T) {
 
 	require.Regexp(t, `^na.yaml:2:1: `, u.run(1, "value-sets check all --na-values na.yaml --strict", "check failed"))
 	require.Regexp(t, `^<set all naValues>:2:1: `, u.piping("{}").run(0, "na-values check prod --strict"))
+	require.Regexp(t, `^<set all naValues>:2:1: `, u.run(0, "settings restore own 0"))
 	refused := u.piping("a: ${labels.team}").run(1, "value-sets set all --wa-values -", "nothing was saved")
 	require.Regexp(t, `^<stdin>:1:\d+: error: .*\n  in 2 clusters: own, prod\n`, refused)
 	u.write("wide.yaml", "\xff\xfea\x00")
@@ -60,6 +61,7 @@ func TestChangingPartOfASetKeepsAColleaguesEdit(t *testing.T) {
 		})
 	}})
 	console.Call("PUT", "/value-sets/all", apptest.Object{}).Expect(200)
-	saved := decoded[api.SavedValueSet](newTerminal(t, console.Server.URL, console.Key), 0, "value-sets set all --priority 7")
+	u := newTerminal(t, console.Server.URL, console.Key)
+	saved := decoded[api.SavedValueSet](u, 0, "value-sets set all --priority 7")
 	require.Equal(t, []any{int64(3), 7, "# Theirs."}, []any{saved.Revision, saved.Priority, *saved.WaValues})
 }

@@ -15,17 +15,21 @@ import (
 func DiffSets(before, after valueset.Set) (changes []settings.Change) {
 	old, next := oneLineFields(before), oneLineFields(after)
 	for _, name := range []string{"selector", "priority"} {
-		switch was, is := old[name], next[name]; {
-		case was == is:
-		case was == "":
-			changes = append(changes, settings.Change{Setting: name, Diff: fmt.Sprintf("@@ -0,0 +1 @@\n+%s\n", is)})
-		case is == "":
-			changes = append(changes, settings.Change{Setting: name, Diff: fmt.Sprintf("@@ -1 +0,0 @@\n-%s\n", was)})
-		default:
-			changes = append(changes, settings.Change{Setting: name, Diff: fmt.Sprintf("@@ -1 +1 @@\n-%s\n+%s\n", was, is)})
+		if old[name] != next[name] {
+			changes = append(changes, settings.Change{Setting: name, Diff: oneLineHunk(old[name], next[name])})
 		}
 	}
 	return append(changes, settings.Diff(asSettings(before), asSettings(after))...)
+}
+
+func oneLineHunk(before, after string) string {
+	switch {
+	case before == "":
+		return fmt.Sprintf("@@ -0,0 +1 @@\n+%s\n", after)
+	case after == "":
+		return fmt.Sprintf("@@ -1 +0,0 @@\n-%s\n", before)
+	}
+	return fmt.Sprintf("@@ -1 +1 @@\n-%s\n+%s\n", before, after)
 }
 
 func oneLineFields(set valueset.Set) map[string]string {

@@ -22,7 +22,8 @@ func (s *Service) SaveSet(ctx context.Context, actor auth.Actor, name string, co
 	}
 	// A save that is repeated answers with the same count and findings. An error that is stored already stops nothing.
 	options.DryRun = true
-	again, err := s.Apply(ctx, actor, Request{Sets: []SetEdit{{Name: name, Content: &content}}, Options: options, asNew: name})
+	request := Request{Sets: []SetEdit{{Name: name, Content: &content}}, Options: options, asNew: name}
+	again, err := s.Apply(ctx, actor, request)
 	if rejected, ok := errors.AsType[*RejectedError](err); ok {
 		again, err = rejected.Outcome, nil
 	}

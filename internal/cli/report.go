@@ -40,7 +40,8 @@ func groupedFindingLines(findings []api.ClusterFinding, file fileOf) string {
 		fmt.Fprintf(&lines, "%s:%d:%d: %s: %s [%s]\n", place, max(valueOf(finding.Line), 1),
 			max(valueOf(finding.Column), 1), finding.Severity, printable(finding.Message), finding.Code)
 		if finding.ClusterCount > 0 {
-			fmt.Fprintf(&lines, "  in %s\n", clusterNames(finding.Clusters, finding.ClusterCount, valueOf(finding.Varies)))
+			names := clusterNames(finding.Clusters, finding.ClusterCount, valueOf(finding.Varies))
+			fmt.Fprintf(&lines, "  in %s\n", names)
 		}
 	}
 	return lines.String()
@@ -141,6 +142,6 @@ func (s *Session) reportRefusal(err error, file fileOf) error {
 	if !isRefusal || json.Unmarshal(refused.data, &report) != nil || len(report.Findings) == 0 {
 		return err
 	}
-	printed := s.print(refused.data, "%s", groupedFindingLines(report.Findings, file)+omittedLine(report.OmittedFindings))
-	return errors.Join(printed, errNothingSaved)
+	lines := groupedFindingLines(report.Findings, file) + omittedLine(report.OmittedFindings)
+	return errors.Join(s.print(refused.data, "%s", lines), errNothingSaved)
 }

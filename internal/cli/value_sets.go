@@ -51,7 +51,8 @@ type listValueSets struct {
 
 func (l listValueSets) Run(c *Client) error {
 	found, err := collect[api.ValueSet](0, func(cursor *string, size *int) (*http.Response, error) {
-		return c.api.ListValueSets(c.Context, &api.ListValueSetsParams{Deleted: &l.Deleted, Cursor: cursor, Limit: size})
+		params := &api.ListValueSetsParams{Deleted: &l.Deleted, Cursor: cursor, Limit: size}
+		return c.api.ListValueSets(c.Context, params)
 	})
 	if err != nil {
 		return err
@@ -130,11 +131,12 @@ type deleteValueSet struct {
 
 func (d deleteValueSet) Run(c *Client) error {
 	if !d.Yes && !d.DryRun {
-		err := errors.New("this takes the set's values from its clusters; add --dry-run to see which, or --yes to confirm")
+		err := errors.New("this takes the set from its clusters; add --dry-run to see the effect, or --yes to confirm")
 		return exitError{ExitUsage, err}
 	}
 	params := &api.DeleteValueSetParams{BaseRevision: d.BaseRevision, Force: &d.Force, DryRun: &d.DryRun}
-	saved, err := data[api.SavedValueSet](c.api.DeleteValueSet(c.Context, d.Name, params)) //nolint:bodyclose // As above.
+	//nolint:bodyclose // The reply's reader closes it.
+	saved, err := data[api.SavedValueSet](c.api.DeleteValueSet(c.Context, d.Name, params))
 	return c.reportSet(saved, err, d.DryRun, nil)
 }
 

@@ -45,7 +45,8 @@ func TestProgressArrivesWhileTheCheckGoesOn(t *testing.T) {
 	close(firstLineRead)
 	rest, err := io.ReadAll(lines)
 	require.NoError(t, err)
-	const end = `{"progress":{"checked":10000,"total":10000}}` + "\n" + `{"code":422,"message":"No.","data":null}` + "\n"
+	const end = `{"progress":{"checked":10000,"total":10000}}` + "\n" +
+		`{"code":422,"message":"No.","data":null}` + "\n"
 	require.True(t, strings.HasSuffix(string(rest), end), "%s", rest)
 	require.Less(t, strings.Count(string(rest), "\n"), total/10)
 

@@ -54,7 +54,8 @@ func TestASetIsSavedWholeAndByteForByte(t *testing.T) {
 	require.Equal(t, map[string]*string{"one": nil, "two": new("cluster")}, hiddenBy)
 
 	stored := get[api.ValueSet](c, prodSet)
-	require.Equal(t, []any{"env=prod", 5, text, 2}, []any{stored.Selector, stored.Priority, *stored.NaValues, stored.Affected})
+	require.Equal(t, []any{"env=prod", 5, text, 2},
+		[]any{stored.Selector, stored.Priority, *stored.NaValues, stored.Affected})
 	require.Equal(t, []api.ValueSet{stored}, get[api.ValueSetPage](c, "/value-sets").Items)
 	checked := apptest.Data[api.Check](c.Call("POST", "/clusters/"+ids["one"]+"/setting/check", object{}))
 	require.Equal(t, "set:prod", checked.Values.Na.Origins["replicas"])
@@ -65,7 +66,8 @@ func TestASetIsSavedWholeAndByteForByte(t *testing.T) {
 	require.Equal(t, []int{1, 2, 0}, []int{int(again.Revision), again.Affected, again.Changed})
 
 	emptied := changeSet(c, "PUT", prodSet, object{})
-	require.Equal(t, []any{"", 0, "", 3}, []any{emptied.Selector, emptied.Priority, *emptied.NaValues, emptied.Affected})
+	require.Equal(t, []any{"", 0, "", 3},
+		[]any{emptied.Selector, emptied.Priority, *emptied.NaValues, emptied.Affected})
 }
 
 func TestAnErrorInAnyClusterRefusesASet(t *testing.T) {

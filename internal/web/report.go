@@ -54,7 +54,8 @@ func listOf(clusters preview.Clusters, varies bool) clusterList {
 
 // reportOf prepares the report of a change to any number of clusters.
 func reportOf(report preview.Report) reportView {
-	view := reportView{OmittedFindings: report.OmittedFindings, OmittedValues: report.OmittedValues, NamesClusters: true}
+	view := reportView{NamesClusters: true}
+	view.OmittedFindings, view.OmittedValues = report.OmittedFindings, report.OmittedValues
 	for _, group := range report.Findings {
 		view.Findings = append(view.Findings,
 			groupedFindingView{findingView{Finding: group.Finding}, listOf(group.Clusters, group.Varies)})
@@ -80,7 +81,8 @@ func clusterReportOf(report preview.Report) reportView {
 func valueChangeOf(group preview.GroupedChange) valueChangeView {
 	row := valueChangeView{ValueChange: group.ValueChange, Items: len(group.Added)+len(group.Removed) > 0}
 	if !row.Items {
-		row.Old, row.New, row.Clusters = shownValue(group.Before), shownValue(group.After), listOf(group.Clusters, group.Varies)
+		row.Old, row.New = shownValue(group.Before), shownValue(group.After)
+		row.Clusters = listOf(group.Clusters, group.Varies)
 		return row
 	}
 	if row.Clusters = listOf(group.Clusters, group.ItemsVary); len(group.Removed) > 0 {

@@ -67,9 +67,10 @@ func (c setCheck) placeIn(form setForm, name string) {
 func (c setCheck) checked() (checkedList, error) {
 	marks := make([]mark, len(c.Report.Findings))
 	for i, finding := range c.Report.Findings {
+		marks[i] = finding.mark()
 		// Under its line, a finding that only some clusters have has to say which.
-		if marks[i] = finding.mark(); finding.Clusters.Total > 0 && finding.Clusters.Total < cmp.Or(c.Sampled, c.Affected) {
-			clusters := preview.Clusters{Named: finding.Clusters.Named, Count: finding.Clusters.Total}
+		if count := finding.Clusters.Total; count > 0 && count < cmp.Or(c.Sampled, c.Affected) {
+			clusters := preview.Clusters{Named: finding.Clusters.Named, Count: count}
 			marks[i].Message += fmt.Sprintf(" This concerns %s.", clusters)
 		}
 	}

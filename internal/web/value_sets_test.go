@@ -58,7 +58,8 @@ func TestTwoEditsOfASetAreMerged(t *testing.T) {
 	const untouched = "\uFEFF# Kept.\r\n"
 	v.putSet(object{"naValues": "replicas: 2\nlogLevel: info\n", "waValues": untouched})
 	page := v.get(setPath)
-	v.putSet(object{"selector": "env", "priority": 1, "naValues": "replicas: 3\nlogLevel: info\n", "waValues": untouched})
+	v.putSet(object{"selector": "env", "priority": 1,
+		"naValues": "replicas: 3\nlogLevel: info\n", "waValues": untouched})
 	page = page.submit(setPath, "priority", "2", "naValues", "replicas: 2\nlogLevel: debug\n").
 		expect(409, "admin saved first", "You both changed Priority")
 	page = page.submit(setPath).expect(200, "Saved.")

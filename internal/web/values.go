@@ -50,7 +50,7 @@ func valuesPage(v *visit) error {
 				rows = slices.DeleteFunc(rows, func(row valueRow) bool { return row.Origin == values.Chart })
 			}
 			texts := append(v.Cluster.Sets.Stored(comp), values.Stored{Text: v.Cluster.Settings.Values(comp)})
-			refers := slices.ContainsFunc(texts, func(each values.Stored) bool { return values.HasReferences(each.Text) })
+			refers := slices.ContainsFunc(texts, func(s values.Stored) bool { return values.HasReferences(s.Text) })
 			known := !preview.Unsure && !preview.StoredInError && !refers
 			views = append(views, valuesView{comp, preview, rows, known})
 		}

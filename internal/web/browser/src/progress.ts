@@ -60,7 +60,7 @@ async function ask(address: URL, body: URLSearchParams, meter: HTMLElement): Pro
 export const meterOf = (form: HTMLFormElement): HTMLElement | null => form.querySelector("[data-progress]");
 
 /** Sends a form that has a meter, and reports whether the reply is now in the page. */
-export async function answerInPlace(form: HTMLFormElement, submitter: HTMLElement | null, address: URL): Promise<boolean> {
+export async function answerInPlace(form: HTMLFormElement, submitter: HTMLElement | null, to: URL): Promise<boolean> {
   const meter = meterOf(form);
   if (!meter) return false;
   // What was typed meanwhile would not be what was checked.
@@ -68,7 +68,7 @@ export async function answerInPlace(form: HTMLFormElement, submitter: HTMLElemen
   for (const card of cards) card.inert = true;
   showProgress(meter, undefined);
   meter.hidden = false;
-  const reply = await ask(address, fieldsOf(form, submitter), meter).catch(() => undefined);
+  const reply = await ask(to, fieldsOf(form, submitter), meter).catch(() => undefined);
   meter.hidden = true;
   for (const card of cards) card.inert = false;
   if (!reply?.parts) return false;

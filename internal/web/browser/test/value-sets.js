@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import {
-  api, append, button, editor, expectRefusal, field, follow, inspect, leaveUnsaved, link, rewrite, scenario, sees, shoot,
-  signIn, textOf,
+  api, append, button, editor, expectRefusal, field, follow, inspect, leaveUnsaved, link, rewrite, scenario, sees,
+  shoot, signIn, textOf,
 } from "./harness.js";
 
 const na = "Node Autoscaler values";
@@ -62,7 +62,8 @@ scenario("a value set is written, previewed, forced, merged, deleted and restore
   const first = await api("GET", path);
   assert.deepEqual([first.revision, first.naValues.split("\n")[1]], [1, "logLevel: debug"]);
 
-  await api("PUT", `${path}?force=true`, { selector: "tier=shared", naValues: `${first.naValues}# Theirs.\nlogLvel: info\n` });
+  const naValues = `${first.naValues}# Theirs.\nlogLvel: info\n`;
+  await api("PUT", `${path}?force=true`, { selector: "tier=shared", naValues });
   await field(page, "Selector").fill("tier=shared,team");
   await rewrite(page, na, first.naValues.replace("replicas: 3", "replicas: 4"));
   await leaveUnsaved(page, () => follow(link(page, "History")));
