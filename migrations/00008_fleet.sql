@@ -10,6 +10,33 @@ ALTER TABLE cluster
     ADD COLUMN value_sets bigint[] NOT NULL DEFAULT '{}';
 CREATE INDEX cluster_by_label ON cluster USING gin (selectable);
 
+-- The clusters of each label, by name. Names often follow labels, and the first page of env=staging would otherwise
+-- have to read past every cluster named dev or prod.
+CREATE TABLE cluster_label (
+    cluster_id uuid NOT NULL,
+    key        text NOT NULL,
+    value      text NOT NULL,
+    name       text NOT NULL,
+    CONSTRAINT cluster_label_pkey PRIMARY KEY (cluster_id, key),
+    CONSTRAINT cluster_label_cluster FOREIGN KEY (cluster_id) REFERENCES cluster ON DELETE CASCADE
+);
+CREATE INDEX cluster_label_by_name ON cluster_label (key, value, name, cluster_id);
+INSERT INTO cluster_label SELECT id, key, value, name FROM cluster, jsonb_each_text(selectable);
+
+-- +goose StatementBegin
+CREATE FUNCTION index_cluster_labels() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP = 'UPDATE' THEN
+        DELETE FROM cluster_label WHERE cluster_id = NEW.id;
+    END IF;
+    INSERT INTO cluster_label SELECT NEW.id, key, value, NEW.name FROM jsonb_each_text(NEW.selectable);
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER cluster_indexes_labels AFTER INSERT OR UPDATE OF labels ON cluster
+    FOR EACH ROW EXECUTE FUNCTION index_cluster_labels();
+
 -- Rows are never changed or deleted, since commands name them and replicas keep them in memory.
 CREATE TABLE value_set_revision (
     id            bigint      GENERATED ALWAYS AS IDENTITY,

@@ -112,6 +112,10 @@ func (f *fleet) traits(i int) (map[string]string, map[component.Name]cluster.Sta
 	if i < int(2*math.Sqrt(float64(len(f.ids)))) {
 		labels["tier"], state.Seen.Unready = "edge", []string{"Deployment/workload-autoscaler has 0 of 2 pods ready"}
 	}
+	// As when names start with their environment: the last quarter of the list.
+	if f.clusters[i].Name >= "cluster-c" {
+		labels["zone"] = "last"
+	}
 	if i < 60 {
 		labels["canary"], state.FailedRun = "true", 1
 	}

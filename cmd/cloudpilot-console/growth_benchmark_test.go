@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -67,6 +68,8 @@ func BenchmarkGrowth(b *testing.B) {
 		{"CommonSelector", "/clusters?selector=env%3Dprod"},
 		{"MiddlingSelector", "/clusters?selector=tier%3Dedge"},
 		{"RareSelector", "/clusters?selector=canary%3Dtrue"},
+		{"LateSelector", "/clusters?selector=zone%3Dlast"},
+		{"LateSelectorAndCondition", "/clusters?selector=zone%3Dlast&condition=drifted"},
 		{"RareKey", "/clusters?selector=canary"},
 		{"CommonCondition", "/clusters?condition=drifted"},
 		{"MiddlingCondition", "/clusters?condition=unhealthy"},
@@ -80,6 +83,14 @@ func BenchmarkGrowth(b *testing.B) {
 		measure(filtered[0], 3, mostFilteredGrowth, func(*fleet, int) (string, string, string) {
 			return "GET", filtered[1], ""
 		})
+	}
+	// No index leads to the first page of these. They miss the bound, and docs/performance.md says by how much.
+	for _, filtered := range [][2]string{
+		{"Unindexed/LateSearch", "/clusters?search=cluster-f"},
+		{"Unindexed/LateKey", "/clusters?selector=zone"},
+		{"Unindexed/OnlyNegative", "/clusters?selector=%21env"},
+	} {
+		measure(filtered[0], 1, math.Inf(1), func(*fleet, int) (string, string, string) { return "GET", filtered[1], "" })
 	}
 	b.Run("Counts", func(b *testing.B) { large.measureCounts(b, "/fleet") })
 	b.Run("CountsBySelector", func(b *testing.B) { large.measureCounts(b, "/fleet?selector=env%3Dprod") })

@@ -85,6 +85,13 @@ func (f *Fleet) keys(
 			last = []string{"cluster_status.name", "cluster_id"}
 		}
 	}
+	where := filter.clauses(actor, "cluster")
+	if key, value, found := requiredLabel(filter.Selector); found && sort == ByName {
+		from += " JOIN cluster_label ON cluster_label.cluster_id = cluster.id"
+		last = []string{"cluster_label.name", "cluster_label.cluster_id"}
+		where.add("cluster_label.key = @label_key AND cluster_label.value = @label_value")
+		where.args["label_key"], where.args["label_value"] = key, value
+	}
 	first := map[Sort][]string{ByAttention: {"health"}, BySeen: {"seen_at"}, ByProvider: {"provider", "region"}}[sort]
 	columns := slices.Concat(first, last)
 	beyond, direction := ">", " ASC"
@@ -92,7 +99,6 @@ func (f *Fleet) keys(
 		beyond, direction = "<", " DESC"
 	}
 
-	where := filter.clauses(actor, "cluster")
 	where.args["limit"] = limit
 	if key := place.Key; key != nil {
 		maps.Copy(where.args, pgx.NamedArgs{

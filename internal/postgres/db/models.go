@@ -77,6 +77,13 @@ type ClusterEdit struct {
 	CreatedAt      time.Time
 }
 
+type ClusterLabel struct {
+	ClusterID uuid.UUID
+	Key       string
+	Value     string
+	Name      string
+}
+
 type ClusterNode struct {
 	ClusterID  uuid.UUID
 	Nodes      []byte
