@@ -14,14 +14,14 @@ CREATE INDEX cluster_by_label ON cluster USING gin (selectable);
 -- have to read past every cluster named dev or prod.
 CREATE TABLE cluster_label (
     cluster_id uuid NOT NULL,
-    key        text NOT NULL,
-    value      text NOT NULL,
+    -- As key=value, in one column so that the planner knows how common it is.
+    label      text NOT NULL,
     name       text NOT NULL,
-    CONSTRAINT cluster_label_pkey PRIMARY KEY (cluster_id, key),
+    CONSTRAINT cluster_label_pkey PRIMARY KEY (cluster_id, label),
     CONSTRAINT cluster_label_cluster FOREIGN KEY (cluster_id) REFERENCES cluster ON DELETE CASCADE
 );
-CREATE INDEX cluster_label_by_name ON cluster_label (key, value, name, cluster_id);
-INSERT INTO cluster_label SELECT id, key, value, name FROM cluster, jsonb_each_text(selectable);
+CREATE INDEX cluster_label_by_name ON cluster_label (label, name, cluster_id);
+INSERT INTO cluster_label SELECT id, key || '=' || value, name FROM cluster, jsonb_each_text(selectable);
 
 -- +goose StatementBegin
 CREATE FUNCTION index_cluster_labels() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -29,7 +29,7 @@ BEGIN
     IF TG_OP = 'UPDATE' THEN
         DELETE FROM cluster_label WHERE cluster_id = NEW.id;
     END IF;
-    INSERT INTO cluster_label SELECT NEW.id, key, value, NEW.name FROM jsonb_each_text(NEW.selectable);
+    INSERT INTO cluster_label SELECT NEW.id, key || '=' || value, NEW.name FROM jsonb_each_text(NEW.selectable);
     RETURN NULL;
 END
 $$;

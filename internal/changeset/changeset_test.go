@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"slices"
 	"sync"
 	"testing"
@@ -242,6 +243,13 @@ func TestEveryClusterHasTheSetsThatMatchItAfterRacingChanges(t *testing.T) {
 	for name := range f.ids {
 		stored := f.stored(name)
 		require.Equal(t, all.Matching(stored.Selectable()).IDs(), stored.Sets.IDs(), name)
+	}
+	for i, selector := range selectors {
+		listed := apptest.Data[api.ClusterPage](f.Call("GET", "/clusters?selector="+url.QueryEscape(selector), nil)).Items
+		for name := range f.ids {
+			isListed := slices.ContainsFunc(listed, func(each api.Cluster) bool { return each.ClusterName == name })
+			require.Equal(t, slices.Contains(f.layers(name), fmt.Sprint("last-", i)), isListed, "%s by %q", name, selector)
+		}
 	}
 }
 

@@ -107,14 +107,3 @@ func requiredKeys(selector label.Selector) (keys []string) {
 	}
 	return keys
 }
-
-// requiredLabel returns a label that every match of a selector has.
-func requiredLabel(selector label.Selector) (key, value string, found bool) {
-	for _, requirement := range selector.Requirements() {
-		negates := requirement.Operator() == selection.NotEquals || requirement.Operator() == selection.NotIn
-		if allowed := requirement.ValuesUnsorted(); len(allowed) == 1 && !negates {
-			return requirement.Key(), allowed[0], true
-		}
-	}
-	return "", "", false
-}

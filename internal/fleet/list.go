@@ -85,12 +85,10 @@ func (f *Fleet) keys(
 			last = []string{"cluster_status.name", "cluster_id"}
 		}
 	}
-	where := filter.clauses(actor, "cluster")
-	if key, value, found := requiredLabel(filter.Selector); found && sort == ByName {
-		from += " JOIN cluster_label ON cluster_label.cluster_id = cluster.id"
-		last = []string{"cluster_label.name", "cluster_label.cluster_id"}
-		where.add("cluster_label.key = @label_key AND cluster_label.value = @label_value")
-		where.args["label_key"], where.args["label_value"] = key, value
+	required, rest := filter.Selector.CutLabel()
+	if required != "" && sort == ByName {
+		from += " JOIN cluster_label ON cluster_label.cluster_id = cluster.id AND cluster_label.label = @label"
+		last, filter.Selector = []string{"cluster_label.name", "cluster_label.cluster_id"}, rest
 	}
 	first := map[Sort][]string{ByAttention: {"health"}, BySeen: {"seen_at"}, ByProvider: {"provider", "region"}}[sort]
 	columns := slices.Concat(first, last)
@@ -99,7 +97,8 @@ func (f *Fleet) keys(
 		beyond, direction = "<", " DESC"
 	}
 
-	where.args["limit"] = limit
+	where := filter.clauses(actor, "cluster")
+	where.args["limit"], where.args["label"] = limit, required
 	if key := place.Key; key != nil {
 		maps.Copy(where.args, pgx.NamedArgs{
 			"key_health": key.Health, "key_seen_at": key.SeenAt, "key_provider": key.Provider, "key_region": key.Region,

@@ -2,6 +2,7 @@ package label
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,6 +56,23 @@ func (s Selector) Matches(set Set) bool {
 	return true
 }
 
+// CutLabel returns, as key=value, a label that every match has, and the selector of the other terms.
+// The label is "" if there is none.
+func (s Selector) CutLabel() (label string, rest Selector) {
+	for i, requirement := range s.requirements {
+		if allowed := requirement.ValuesUnsorted(); len(allowed) == 1 && !negates(requirement) {
+			others := slices.Delete(slices.Clone(s.requirements), i, i+1)
+			return requirement.Key() + "=" + allowed[0], Selector{others.String(), others}
+		}
+	}
+	return "", s
+}
+
+func negates(requirement labels.Requirement) bool {
+	operator := requirement.Operator()
+	return operator == selection.NotEquals || operator == selection.NotIn || operator == selection.DoesNotExist
+}
+
 // JSONPath returns the selector as a predicate for PostgreSQL's @@ on a JSON object of labels.
 func (s Selector) JSONPath() string {
 	if s.Empty() {
@@ -72,10 +90,8 @@ func (s Selector) JSONPath() string {
 			tests = []string{"exists(" + key + ")"}
 		}
 		terms[i] = "(" + strings.Join(tests, " || ") + ")"
-		switch requirement.Operator() {
-		case selection.NotEquals, selection.NotIn, selection.DoesNotExist:
+		if negates(requirement) {
 			terms[i] = "!" + terms[i]
-		default:
 		}
 	}
 	return strings.Join(terms, " && ")

@@ -79,8 +79,7 @@ type ClusterEdit struct {
 
 type ClusterLabel struct {
 	ClusterID uuid.UUID
-	Key       string
-	Value     string
+	Label     string
 	Name      string
 }
 
