@@ -33,6 +33,11 @@ func publishChart(t *testing.T, c *apptest.Console, slot, version, defaults stri
 	for _, key := range keys {
 		template += fmt.Sprintf("  %[1]s: {{ toJson .Values.%[1]s | quote }}\n", key)
 	}
+	return publishTemplate(t, c, slot, version, defaults, template)
+}
+
+func publishTemplate(t *testing.T, c *apptest.Console, slot, version, defaults, template string) api.PublishedRelease {
+	t.Helper()
 	file, err := chartutil.Save(&chartv2.Chart{
 		Metadata:  &chartv2.Metadata{APIVersion: "v2", Name: "small", Version: version},
 		Raw:       []*common.File{{Name: "values.yaml", Data: []byte(defaults)}},
@@ -119,6 +124,25 @@ func TestImpactStartsWithTheClustersThatHaveOverlays(t *testing.T) {
 	require.Equal(t, published.Impact.Items[0], first)
 	require.Equal(t, "z-overlay", first.ClusterName)
 	require.Contains(t, first.Findings[0].Message, "has no NodeOverlay CRD")
+}
+
+func TestImpactCoversStoredValuesAndSets(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	publishReading(t, c, "1.0.0", "dropped", "settings")
+	c.AddCluster("aws", "a-plain")
+	c.Save(c.AddCluster("aws", "b-own"), object{"naValues": "dropped: a"})
+	c.Call("PATCH", "/clusters/"+c.AddCluster("aws", "c-shared"), object{"labels": object{"env": "prod"}}).Expect(200)
+	c.Call("PUT", "/value-sets/base", object{"selector": "env=prod", "naValues": "\ndropped: a"}).Expect(200)
+
+	// The chart fails for every cluster, so that the plain one is listed too.
+	impact := publishTemplate(t, c, "aws", "1.1.0", "{}", "{{ fail `No.` }}").Impact
+
+	require.Equal(t, []string{
+		"b-own[render-failed unknown-key dropped]", "c-shared[unknown-key dropped render-failed]", "a-plain[render-failed]",
+	}, affected(impact))
+	inSet := impact.Items[1].Findings[0]
+	require.Equal(t, []any{"base", 2}, []any{*inSet.Set, *inSet.Line})
 }
 
 // startWithImpact has the clusters a to d, of which release 1.1.0 affects all but b.
