@@ -128,6 +128,6 @@ func BenchmarkValueSet(b *testing.B) {
 	b.ReportMetric(ms(both, b.N*setClusters)/perHelm, "ratio-both-charts")
 	b.ReportMetric(float64(len(saves))/float64(b.N), "saves/check")
 	b.ReportMetric(slowest, "ms/slowest-save")
-	require.LessOrEqual(b, perCluster/perHelm, slowestSetCheck)
+	require.LessOrEqual(b, perCluster/perHelm, slowestSetCheck, "%.2f ms a cluster, %.0f ms a helm", perCluster, perHelm)
 	require.LessOrEqual(b, slowest, slowestSaveBeside*ms(one, b.N))
 }

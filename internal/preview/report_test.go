@@ -102,6 +102,10 @@ func TestChangesOfValuesStayFew(t *testing.T) {
 			func(i int) (any, any) { return []any{"old", i}, []any{"new", i} },
 			[]string{"20: [old 0] > [new 0] +[new] -[old] true false"},
 		},
+		"AddedToTwoLists": {
+			func(i int) (any, any) { return []any{i % 2}, []any{i % 2, "new"} },
+			[]string{"20: [0] > [0 new] +[new] -[] true false"},
+		},
 		"ManyItemsAdded": {
 			func(i int) (any, any) { return []any{"a"}, []any{"a", i} }, []string{"20: [a] > [a 0] +[0] -[] true true"},
 		},

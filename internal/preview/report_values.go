@@ -40,7 +40,7 @@ func (p changedPath) compare(other changedPath) int {
 }
 
 // pathChanges groups the changes of one path in three ways at once, and shows the closest that stays short:
-// by the values before and after; by the new value, or the items that a list gains and loses; and all as one.
+// by the values before and after, by the new value, and all as one. A list goes by the items that it gains and loses.
 type pathChanges [3]grouping
 
 type grouping struct {
@@ -60,11 +60,11 @@ func (p *pathChanges) add(of ClusterName, change ValueChange) {
 		GroupedChange: GroupedChange{ValueChange: change, Added: added, Removed: removed},
 		whole:         encode([]any{change.Before, change.After}), items: encode([]any{added, removed}),
 	}
-	outcome := one.items
-	if added == nil && removed == nil {
-		outcome = encode([]any{change.After})
+	keys := []string{one.whole, encode([]any{change.After}), ""}
+	if added != nil || removed != nil {
+		keys = []string{one.items, one.items, ""}
 	}
-	for i, key := range []string{one.whole, outcome, ""} {
+	for i, key := range keys {
 		p[i].add(key, of, one)
 	}
 }
