@@ -1,6 +1,6 @@
 package api
 
-// ProgressType, in a request's Accept header, asks for the progress of a check of many clusters. A reply of this type
+// ProgressType in a request's Accept header asks for the progress of a check of many clusters. A reply of this type
 // is lines of ProgressLine, and then the usual envelope on one line. Its HTTP status is 200 whatever the envelope says.
 const ProgressType = "application/x-ndjson"
 

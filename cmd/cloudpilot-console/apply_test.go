@@ -57,11 +57,15 @@ func TestExportDiffAndApply(t *testing.T) {
 	require.NoError(t, os.RemoveAll(filepath.Join(u.dir, "fleet/clusters/flux")))
 	require.Empty(t, u.run(0, "diff fleet", "agrees"))
 
-	u.put("fleet/clusters/prod/na-values.yaml", "\xff\xfea\x00")
+	// As PowerShell's > writes it.
+	u.put("fleet/clusters/prod/pre-run.sh", "\xff\xfe"+strings.Join(strings.Split("echo one\r\n", ""), "\x00")+"\x00")
+	require.Empty(t, u.run(0, "diff fleet", "agrees"))
+
+	u.put("fleet/clusters/prod/na-values.yaml", "# caf\xe9")
 	u.write("secret", "echo secret\n")
 	link := filepath.Join(u.dir, "fleet/clusters/prod/post-run.sh")
 	require.NoError(t, os.Symlink("../../../secret", link))
-	u.run(1, "diff fleet", "na-values.yaml is UTF-16", "post-run.sh cannot be read")
+	u.run(1, "diff fleet", "na-values.yaml is not UTF-8", "post-run.sh cannot be read")
 	u.run(1, "apply missing", "missing")
 
 	u.put("fleet/shared.sh", "echo shared\n")

@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleetfile"
 )
@@ -81,15 +85,23 @@ func (f *folder) read(name string, info fs.FileInfo) {
 	case info.Size() > fleetfile.MaxFileBytes:
 		err = fmt.Errorf("%s is over the limit of %d MiB", f.shown(name), fleetfile.MaxFileBytes>>20)
 	default:
-		if text, err = f.root.ReadFile(name); err == nil {
-			err = requireUTF8(f.shown(name), text)
-		}
+		text, err = f.readText(name)
 	}
 	if err != nil {
 		f.unreadable = append(f.unreadable, err)
 	}
 	f.files[name] = string(text)
 	f.size += len(name) + len(text)
+}
+
+func (f *folder) readText(name string) ([]byte, error) {
+	content, err := f.root.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	// PowerShell's > writes UTF-16.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return text, cmp.Or(err, requireUTF8(f.shown(name), text))
 }
 
 func (f *folder) shown(name string) string { return shownPath(f.root.Name(), name) }

@@ -15,7 +15,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// AnyCondition, in a filter, keeps the clusters that need attention: those with at least one condition.
+// AnyCondition is a filter for the clusters that need attention: those with at least one condition.
 const AnyCondition Condition = "any"
 
 // Filter narrows and orders a list of clusters. Its zero value keeps them all, by name.

@@ -70,9 +70,23 @@ func (f *fault) after(offset int) *fault {
 	return &fault{f.at + offset, f.problem}
 }
 
+// SyntaxError is the refusal of a text that has a mistake.
+type SyntaxError struct {
+	// Text is the whole of what was read, and Offset the byte at which the mistake is. That may be its end.
+	Text   string
+	Offset int
+	cause  error
+}
+
+func (e *SyntaxError) Error() string { return e.cause.Error() }
+
+// Unwrap makes the error a refusal of kind Invalid.
+func (e *SyntaxError) Unwrap() error { return e.cause }
+
 func (f *fault) refuse(subject, text string) error {
 	position := utf8.RuneCountInString(text[:f.at]) + 1
-	return refusal.Invalid.Errorf("%s has a mistake at position %d: %s.", subject, position, f.problem)
+	cause := refusal.Invalid.Errorf("%s has a mistake at position %d: %s.", subject, position, f.problem)
+	return &SyntaxError{Text: text, Offset: f.at, cause: cause}
 }
 
 // ownKeyFault is keyFault for a label that someone sets.

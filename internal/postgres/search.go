@@ -14,7 +14,8 @@ const (
 	// SearchedText is what a search of the clusters looks in. A query has to spell it so to use the index.
 	SearchedText = `lower(cluster.name || ' ' || cluster.region || ' ' || cluster.account_id || ' ' || cluster.id::text)`
 	// SearchIndex makes a search fast, and needs SearchExtension. A search gives the same result without them.
-	SearchIndex     = "cluster_search"
+	SearchIndex = "cluster_search"
+	// SearchExtension indexes parts of words.
 	SearchExtension = "pg_trgm"
 )
 

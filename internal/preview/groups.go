@@ -36,7 +36,7 @@ func (c Clusters) String() string {
 	return strings.Join(names, ", ")
 }
 
-func (n ClusterName) compare(other ClusterName) int {
+func (n ClusterName) Compare(other ClusterName) int {
 	return cmp.Or(strings.Compare(n.Name, other.Name), bytes.Compare(n.ID[:], other.ID[:]))
 }
 
@@ -46,7 +46,7 @@ func (c *Clusters) add(of ClusterName, maxNamed int) (isFirst bool) {
 	if of.ID == uuid.Nil {
 		return c.Count == 0
 	}
-	at, found := slices.BinarySearchFunc(c.Named, of, ClusterName.compare)
+	at, found := slices.BinarySearchFunc(c.Named, of, ClusterName.Compare)
 	if found {
 		return false
 	}
@@ -63,7 +63,7 @@ func (c Clusters) clone() Clusters { return Clusters{slices.Clone(c.Named), c.Co
 const maxGroups = 500
 
 // firstGroups keeps the groups whose keys sort first, so what it keeps does not depend on the order of adding.
-type firstGroups[K interface{ compare(K) int }, G any] struct {
+type firstGroups[K interface{ Compare(K) int }, G any] struct {
 	kept []*keyedGroup[K, G]
 	// omitted counts what was added to the others.
 	omitted int
@@ -78,7 +78,7 @@ type keyedGroup[K, G any] struct {
 // add returns the group of a key, or nil if it is left out.
 func (f *firstGroups[K, G]) add(key K) *G {
 	at, found := slices.BinarySearchFunc(f.kept, key, func(kept *keyedGroup[K, G], key K) int {
-		return kept.key.compare(key)
+		return kept.key.Compare(key)
 	})
 	if at == maxGroups {
 		f.omitted++

@@ -89,7 +89,7 @@ func causeOf(finding check.Finding) cause {
 	return cause{Finding: finding}
 }
 
-func (c cause) compare(other cause) int {
+func (c cause) Compare(other cause) int {
 	return cmp.Or(
 		c.rank()-other.rank(), c.ComparePlace(other.Finding), cmp.Compare(c.Code, other.Code),
 		cmp.Compare(c.Path, other.Path), cmp.Compare(c.OtherSet, other.OtherSet),

@@ -33,7 +33,7 @@ type changedPath struct {
 	hiddenBy  values.Origin
 }
 
-func (p changedPath) compare(other changedPath) int {
+func (p changedPath) Compare(other changedPath) int {
 	return cmp.Or(
 		cmp.Compare(p.component, other.component), cmp.Compare(p.path, other.path), cmp.Compare(p.hiddenBy, other.hiddenBy),
 	)

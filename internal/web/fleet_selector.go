@@ -1,10 +1,10 @@
 package web
 
 import (
+	"errors"
 	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
+	"unicode/utf8"
 
 	labelsyntax "github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 )
@@ -61,19 +61,13 @@ func (v *visit) Chips(of labelsyntax.Set) chips {
 // markedText is a text that is cut at the character where it has a mistake.
 type markedText struct{ Before, At, After string }
 
-var mistakePosition = regexp.MustCompile(`" has a mistake at position (\d+): `)
-
-// Mistake returns a field's text, marked at the position that the page's message gives. It is nil if that has none.
-func (v *visit) Mistake(field string) *markedText {
-	found := mistakePosition.FindAllStringSubmatch(v.Problem, -1)
-	if found == nil {
+// mistakeIn marks the text of a selector or of labels that were refused. It is nil for any other error.
+func mistakeIn(err error) *markedText {
+	wrong, ok := errors.AsType[*labelsyntax.SyntaxError](err)
+	if !ok {
 		return nil
 	}
-	// The message starts with the text itself, so the last match is the console's. A blank marks what is missing.
-	position, _ := strconv.Atoi(found[len(found)-1][1])
-	text := []rune(v.lines(field) + " ")
-	if position < 1 || position > len(text) {
-		return nil
-	}
-	return &markedText{string(text[:position-1]), string(text[position-1]), string(text[position:])}
+	rest := wrong.Text[wrong.Offset:] + " " // The blank marks what is missing at the end.
+	_, size := utf8.DecodeRuneInString(rest)
+	return &markedText{wrong.Text[:wrong.Offset], rest[:size], rest[size:]}
 }

@@ -38,6 +38,8 @@ type visit struct {
 	Nonce string
 	// Problem is why a form was refused, and status the reply's.
 	Problem string
+	// Mistake is set if the problem lies at one place in a selector or in labels.
+	Mistake *markedText
 	status  int
 	// Page is the template's own data.
 	Page any

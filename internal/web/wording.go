@@ -176,6 +176,7 @@ func eventSet(event audit.Event) string {
 // explain sets the reply's status and the page's message for an error.
 func (v *visit) explain(err error) {
 	v.status, v.Problem = httpapi.Explain(v.ctx, err)
+	v.Mistake = mistakeIn(err)
 	if rejected, ok := errors.AsType[*settings.RejectedError](err); ok {
 		v.Problem = placed(rejected.First)
 	} else if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
