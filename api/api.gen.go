@@ -2684,7 +2684,7 @@ type ClientInterface interface {
 	// AddClusterWithBody Add a cluster
 	//
 	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+	// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2694,7 +2694,7 @@ type ClientInterface interface {
 	// AddCluster Add a cluster
 	//
 	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+	// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -2714,7 +2714,7 @@ type ClientInterface interface {
 	// ChangeClusterWithBody Change a cluster's optional fields and labels
 	//
 	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+	// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -2724,7 +2724,7 @@ type ClientInterface interface {
 	// ChangeCluster Change a cluster's optional fields and labels
 	//
 	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+	// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -3508,7 +3508,7 @@ func (c *Client) ListClusters(ctx context.Context, params *ListClustersParams, r
 // AddClusterWithBody Add a cluster
 //
 // The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3528,7 +3528,7 @@ func (c *Client) AddClusterWithBody(ctx context.Context, contentType string, bod
 // AddCluster Add a cluster
 //
 // The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -3578,7 +3578,7 @@ func (c *Client) GetCluster(ctx context.Context, id ClusterID, reqEditors ...Req
 // ChangeClusterWithBody Change a cluster's optional fields and labels
 //
 // An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 //
 // Takes any type of body and a specified content type.
 //
@@ -3598,7 +3598,7 @@ func (c *Client) ChangeClusterWithBody(ctx context.Context, id ClusterID, conten
 // ChangeCluster Change a cluster's optional fields and labels
 //
 // An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -10236,7 +10236,7 @@ type ClientWithResponsesInterface interface {
 	// AddClusterWithBodyWithResponse Add a cluster
 	//
 	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+	// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -10246,7 +10246,7 @@ type ClientWithResponsesInterface interface {
 	// AddClusterWithResponse Add a cluster
 	//
 	// The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-	// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+	// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -10270,7 +10270,7 @@ type ClientWithResponsesInterface interface {
 	// ChangeClusterWithBodyWithResponse Change a cluster's optional fields and labels
 	//
 	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+	// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -10280,7 +10280,7 @@ type ClientWithResponsesInterface interface {
 	// ChangeClusterWithResponse Change a cluster's optional fields and labels
 	//
 	// An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-	// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+	// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -15125,7 +15125,7 @@ func (c *ClientWithResponses) ListClustersWithResponse(ctx context.Context, para
 // AddClusterWithBodyWithResponse Add a cluster
 //
 // The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -15141,7 +15141,7 @@ func (c *ClientWithResponses) AddClusterWithBodyWithResponse(ctx context.Context
 // AddClusterWithResponse Add a cluster
 //
 // The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-// With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+// It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
@@ -15183,7 +15183,7 @@ func (c *ClientWithResponses) GetClusterWithResponse(ctx context.Context, id Clu
 // ChangeClusterWithBodyWithResponse Change a cluster's optional fields and labels
 //
 // An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -15199,7 +15199,7 @@ func (c *ClientWithResponses) ChangeClusterWithBodyWithResponse(ctx context.Cont
 // ChangeClusterWithResponse Change a cluster's optional fields and labels
 //
 // An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-// cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+// cluster no other values. It is checked against the cluster's value sets, and an error is 422.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

@@ -73,7 +73,7 @@ paths:
       summary: Add a cluster
       description: |
         The same request again is 200. Other optional fields or labels for a cluster that exists are 409.
-        With labels, the cluster is checked against the value sets that it gets, and an error is 422.
+        It is checked against the value sets that it gets. An error is 422 if it has labels, and a warning otherwise.
       parameters:
         - $ref: "#/components/parameters/DryRunParam"
         - $ref: "#/components/parameters/Force"
@@ -99,7 +99,7 @@ paths:
       summary: Change a cluster's optional fields and labels
       description: |
         An edit leaves `revision` as it is. It makes copied commands stale, unless it changes only labels that give the
-        cluster no other values. A change of labels is checked as a value set's is, and an error is 422.
+        cluster no other values. It is checked against the cluster's value sets, and an error is 422.
       parameters:
         - $ref: "#/components/parameters/DryRunParam"
         - $ref: "#/components/parameters/Force"

@@ -98,13 +98,42 @@ func TestLabelsAreMergedAndChecked(t *testing.T) {
 	f.save("all", "!team", "")
 	_, err := f.try("all", f.content("!team", teamLabel), changeset.Options{Force: true})
 	require.NoError(t, err)
-	f.add("bare").Expect(200)
+	warning := (*apptest.Data[api.Cluster](f.add("bare")).Findings)[0]
+	require.Equal(t, "warning placeholder-invalid", fmt.Sprint(warning.Severity, " ", warning.Code))
 	require.Equal(t, []string{"all"}, f.layers("bare"), "a record with no labels is never refused")
 
 	limited := f.As(*f.NewKey("operator", f.ids["a"].String()).Key)
 	limited.Call("PATCH", f.path("a"), object{"labels": object{"x": "y"}}).Expect(403, "neither value sets nor labels")
 	limited.Call("PATCH", f.path("a"), object{"labels": nil}).Expect(403)
 	limited.Call("PATCH", f.path("a"), object{"labels": object{"env": "prod"}, "identity": "role"}).Expect(200)
+}
+
+func TestAChangeThatLeavesTheTextsAloneIsChecked(t *testing.T) {
+	t.Parallel()
+	f := start(t, "a")
+	f.Call("PATCH", f.path("a"), object{"identity": "role"}).Expect(200)
+	higher := f.content("", "podLabels: {a: '${identity}'}")
+	higher.Priority = 1
+	_, err := f.try("z", higher, changeset.Options{})
+	require.NoError(t, err)
+	require.Empty(t, f.save("base", "", "podLabels: {a: b}").Findings)
+
+	f.Call("PATCH", f.path("a"), object{"identity": nil}).Expect(422, "value set z", "${identity}")
+	level := f.save("z", "", higher.WAValues)
+	require.Zero(t, level.Changed)
+	require.EqualValues(t, "set-conflict", level.Findings[0].Code)
+}
+
+func TestAnOlderErrorStopsOnlyTheChangesThatItCouldHide(t *testing.T) {
+	t.Parallel()
+	f := start(t, "a")
+	f.Call("POST", f.path("a")+"/setting?force=true", object{"waValues": "replicas: many"}).Expect(200)
+	_, err := f.try("base", f.content("", "tolerations+: [{key: a, operator: Exist}]"), changeset.Options{})
+	require.ErrorContains(t, err, "older than the change, and may hide others. This concerns a.")
+
+	_, err = f.try("other", valueset.Content{NAValues: "logLevel: debug"}, changeset.Options{})
+	require.NoError(t, err, "it is in another chart")
+	f.Call("PATCH", f.path("a"), object{"identity": "role", "labels": object{"a": "b"}}).Expect(200)
 }
 
 func TestAChangeIsCheckedAsAWholeAndStoredWhollyOrNot(t *testing.T) {

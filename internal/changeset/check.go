@@ -113,8 +113,29 @@ func (p *pass) progress(done int) {
 func (p *pass) compare(ctx context.Context, t target) (preview.Difference, error) {
 	before, after := t.Before.Resolve(p.published), t.After.Resolve(p.published)
 	difference, err := p.checker.Compare(ctx, p.queries, t.After.Cluster, before, after)
-	difference.Findings = append(difference.Findings, t.findings...)
+	difference.Findings = append(t.answersFor(difference), t.findings...)
 	return difference, err
+}
+
+// answersFor returns the findings of a cluster that count for the change.
+func (t target) answersFor(difference preview.Difference) []check.Finding {
+	findings := difference.Findings
+	switch {
+	// A bare record has to exist before it can be given what its sets need.
+	case t.Added && len(t.After.Labels) == 0 && !t.SettingsChanged:
+		for i := range findings {
+			if findings[i].IsError() {
+				findings[i].Severity = check.Warning
+			}
+		}
+	// An older error may keep the chart from rendering, and so hide one in the new values.
+	case !t.Added && t.valuesDiffer:
+		for _, finding := range difference.Older {
+			finding.Message += " This error is older than the change, and may hide others."
+			findings = append(findings, finding)
+		}
+	}
+	return findings
 }
 
 // note keeps what a check found. A cluster that is checked again adds only what stops the change, so as to count once.

@@ -15,6 +15,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -207,9 +208,13 @@ func (t target) setsMove() bool {
 	})
 }
 
-// needsCheck is false for a bare new record, which has to exist before it can be given what its sets need.
+// needsCheck leaves out a cluster with the same layers as before, and a record that only its own values could use.
 func (t target) needsCheck() bool {
-	return t.SettingsChanged || t.valuesDiffer && (!t.Added || len(t.After.Labels) > 0)
+	// Names and priorities give no other values, but they decide whether two sets conflict.
+	layersDiffer := slices.ContainsFunc(component.All, func(name component.Name) bool {
+		return !slices.Equal(t.Before.Sets.Stored(name), t.After.Sets.Stored(name))
+	})
+	return t.SettingsChanged || t.valuesDiffer || layersDiffer || t.RecordChanged && len(t.After.Sets) > 0
 }
 
 var fingerprintSeed = maphash.MakeSeed()

@@ -20,7 +20,7 @@ const AnyCondition Condition = "any"
 
 // Filter narrows and orders a list of clusters. Its zero value keeps them all, by name.
 type Filter struct {
-	// Search is looked for in the name, region, account and ID, in any letter case.
+	// Search is looked for in the name, region, account and ID, with A to Z in either case.
 	Search    string
 	Provider  values.Provider
 	Selector  label.Selector

@@ -53,7 +53,7 @@ func (s *Server) editedCluster(ctx context.Context, actor auth.Actor, outcome ch
 		edited, err = s.Fleet.Get(ctx, actor, after.ID)
 	}
 	reply := clusterOf(edited)
-	if report := reportOf(outcome.Report); outcome.Changed > 0 {
+	if report := reportOf(outcome.Report); outcome.Changed+len(report.Findings)+len(report.ValueChanges) > 0 {
 		reply.Findings, reply.ValueChanges = &report.Findings, &report.ValueChanges
 	}
 	return reply, err

@@ -133,6 +133,11 @@ func (p *planner) addAdoptee(of Component, chosen Candidate) error {
 			"what those keep from it. Nothing was stored. Edit the stored values to match the release, or clear them first.",
 			title)
 	}
+	if at := slices.IndexFunc(of.Sets, hasReferences); at >= 0 {
+		return refusal.Conflict.Errorf("Value set %s has references for the %s, and adopting would send the console what "+
+			"those keep from it. Nothing was stored. To adopt all the same, keep the set from this cluster with a label.",
+			of.Sets[at].Origin.Set(), title)
+	}
 	if strings.TrimSpace(of.Values) != "" {
 		p.plan.Messages.Warn("The live values replace those that are stored for the %s. Settings revision %d keeps them.",
 			title, p.Desired.Revision)

@@ -93,8 +93,14 @@ func TestAdoptionChoosesOneReleaseOrSaysWhyNot(t *testing.T) {
 			[]string{"adopts a/karpenter", "an upgrade may change it: the image source"},
 		},
 		"HasASet": {
-			one("1.2.0"), func(asked *plan.Request) { asked.Desired.Components[0].Sets = []values.Stored{{Text: "a: ${env:B}"}} },
+			one("1.2.0"), func(asked *plan.Request) { asked.Desired.Components[0].Sets = []values.Stored{{Text: "a: b"}} },
 			[]string{"adopts a/karpenter", "an upgrade may change it: the value sets"},
+		},
+		"HasASetWithReferences": {
+			one("1.2.0"), func(asked *plan.Request) {
+				asked.Desired.Components[0].Sets = []values.Stored{{Origin: "set:base", Text: "a: ${env:B}"}}
+			},
+			[]string{"refused:", "Value set base has references"},
 		},
 		"HasReferences": {
 			one("1.2.0"), func(asked *plan.Request) { asked.Desired.Components[0].Values = "a: ${env:B}" },

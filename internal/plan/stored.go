@@ -18,9 +18,9 @@ func (c Component) Stored() []values.Stored {
 }
 
 // HasReferences reports whether only a runner can fill its stored values.
-func (c Component) HasReferences() bool {
-	return slices.ContainsFunc(c.Stored(), func(stored values.Stored) bool { return values.HasReferences(stored.Text) })
-}
+func (c Component) HasReferences() bool { return slices.ContainsFunc(c.Stored(), hasReferences) }
+
+func hasReferences(stored values.Stored) bool { return values.HasReferences(stored.Text) }
 
 // editedPlaceholders lists the fields that its stored values use, and that differ between two records.
 func (c Component) editedPlaceholders(before, now values.Record) (edited []values.Field) {

@@ -19,7 +19,9 @@ import (
 type Difference struct {
 	// Findings are those that the change has to answer for. Any error among them stops it.
 	Findings []check.Finding
-	Values   []ValueChange
+	// Older are the errors about values that the cluster had before, in the components that the change reaches.
+	Older  []check.Finding
+	Values []ValueChange
 }
 
 // Compare checks a cluster as a change would leave it. It reads through queries alone, and waits for no other check.
@@ -53,6 +55,9 @@ func (c *Checker) Compare(ctx context.Context, queries *db.Queries, of cluster.C
 	if change := (Change{before, after}); change.MayPredate(result.Findings) {
 		was := checkDraft(ctx, old, before)
 		difference.Findings, previews = change.AnswersFor(result.Findings, was.Findings), was.Previews
+		difference.Older = slices.DeleteFunc(Gained(result.Findings, difference.Findings), func(finding check.Finding) bool {
+			return !finding.IsError() || !finding.Forceable()
+		})
 	} else {
 		difference.Findings, previews = result.Findings, check.Previews(ctx, old)
 	}

@@ -109,7 +109,10 @@ func saveSettings(v *visit) error {
 	}
 	if err == nil {
 		view.BaseRevision = saved.Revision
-		_, err = v.Changes.ChangeCluster(v.ctx, v.Actor, v.Cluster.ID, patch, changeset.Options{})
+		_, err = v.Changes.ChangeCluster(v.ctx, v.Actor, v.Cluster.ID, patch, changeset.Options{Force: draft.Force})
+	}
+	if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
+		view.Forceable = rejected.Forceable
 	}
 	switch rejected, isRejected := errors.AsType[*settings.RejectedError](err); {
 	case err == nil && saved.Revision == opened && len(patch.Fields) == 0:
