@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,96 +16,126 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleetfile"
 )
 
-// maxFolderDepth is past what the console reads, so that it can refuse a deeper file. It ends a loop of links.
-const maxFolderDepth = 4
+// folder is a fleet's folder on disk, as export, diff and apply see it.
+type folder struct{ *os.Root }
 
-// folder gathers the files that diff and apply send.
-type folder struct {
-	// root follows links within the folder alone. One that leads out could put any file of this machine in a diff.
-	root  *os.Root
-	files fleetfile.Files
-	size  int
-	// unreadable has an error for each file that cannot be sent.
-	unreadable []error
-}
-
-// readFolder returns the files under the two top folders. One that the console would refuse is sent with no text.
+// readFolder returns the files that diff and apply send. One that the console would refuse is sent with no text.
 func readFolder(dir string) (fleetfile.Files, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = root.Close() }()
-	f := &folder{root: root, files: fleetfile.Files{}}
-	if err := f.walk(".", 1); err != nil {
-		return nil, err
+	f := folder{root}
+	names, err := f.list()
+	problems := []error{err}
+	files, size := f.misplaced(), 0
+	for _, name := range names {
+		files[name] = ""
+		if fleetfile.IsKnown(name) {
+			files[name], err = f.text(name)
+			problems = append(problems, err)
+		}
+		if size += len(name) + len(files[name]); len(files) > fleetfile.MaxFiles || size > fleetfile.MaxBytes {
+			return nil, fmt.Errorf("%s is over the limit of %d files and %d MiB",
+				f.Name(), fleetfile.MaxFiles, fleetfile.MaxBytes>>20)
+		}
 	}
-	return f.files, errors.Join(f.unreadable...)
+	return files, errors.Join(problems...)
 }
 
-func (f *folder) walk(dir string, depth int) error {
-	entries, err := fs.ReadDir(f.root.FS(), dir)
-	if err != nil {
-		return fmt.Errorf("read %s: %w", f.shown(dir), err)
+// list returns the files under the two top folders that are not ignored. It refuses every link there: one would
+// make two clusters share a file that export writes for each, and Git for Windows does not keep it.
+func (f folder) list() (names []string, err error) {
+	tops, err := fs.ReadDir(f.FS(), ".")
+	problems := []error{err}
+	visit := func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			problems = append(problems, fmt.Errorf("read %s: %w", f.shown(name), err))
+		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+			return fs.SkipDir
+		case strings.HasPrefix(entry.Name(), "."), entry.IsDir():
+		case !entry.Type().IsRegular():
+			problems = append(problems, fmt.Errorf("%s is a link or a special file; put a plain file or folder "+
+				"in its place, and share values through a value set", f.shown(name)))
+		case fleetfile.IsKnown(name) && f.standsForLink(name, entry):
+			problems = append(problems, fmt.Errorf("%s holds only the path of another file, as a link does in Git "+
+				"for Windows; put the text itself there, or end the line if it is meant", f.shown(name)))
+		case !fleetfile.IsIgnored(name):
+			names = append(names, name)
+		}
+		return nil
 	}
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		// What would be ignored even as a folder is not looked at, so it may be a link that leads anywhere.
-		if fleetfile.IsIgnored(path.Join(name, "any")) {
+	for _, top := range tops {
+		// Clusters is clusters on macOS and Windows, so the file system is asked.
+		kind, near := fleetfile.MeantKind(top.Name())
+		if _, err := f.Lstat(kind.Folder); !near || err != nil || !strings.EqualFold(top.Name(), kind.Folder) {
 			continue
 		}
-		switch info, err := f.root.Stat(name); {
-		case err == nil && info.IsDir() && depth < maxFolderDepth:
-			if err := f.walk(name, depth+1); err != nil {
-				return err
+		if !top.IsDir() {
+			problems = append(problems, fmt.Errorf("%s must be a folder, and not a link or a file", f.shown(top.Name())))
+			continue
+		}
+		problems = append(problems, fs.WalkDir(f.FS(), top.Name(), visit))
+	}
+	return names, errors.Join(problems...)
+}
+
+// standsForLink recognizes what Git checks out where it makes no links: the target's path, with no line end.
+func (f folder) standsForLink(name string, entry fs.DirEntry) bool {
+	const maxPathBytes = 260
+	if info, err := entry.Info(); err != nil || info.Size() > maxPathBytes {
+		return false
+	}
+	target, err := f.ReadFile(name)
+	if err != nil || strings.Contains(string(target), "\n") {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(f.Name(), path.Dir(name), string(target)))
+	return err == nil && !info.IsDir()
+}
+
+// misplaced returns the files that describe a cluster or set in a top folder such as value_sets.
+func (f folder) misplaced() fleetfile.Files {
+	files := fleetfile.Files{}
+	tops, _ := fs.ReadDir(f.FS(), ".") // list reports a failure.
+	for _, top := range tops {
+		kind, near := fleetfile.MeantKind(top.Name())
+		if !near || top.Name() == kind.Folder {
+			continue
+		}
+		entries, _ := fs.ReadDir(f.FS(), top.Name()) // It may be anything of anyone's.
+		for _, entry := range entries {
+			first := path.Join(top.Name(), entry.Name(), kind.Names[0])
+			if text, err := f.text(first); err == nil && kind.Describes(text) {
+				files[first] = text
 			}
-		case fleetfile.IsIgnored(name) && depth > 1:
-		case err != nil:
-			f.unreadable = append(f.unreadable, fmt.Errorf("%s cannot be read: %w; a link must be relative, "+
-				"and lead to a file within %s", f.shown(name), errors.Unwrap(err), f.root.Name()))
-		case depth == 1:
-		case fleetfile.IsKnown(name):
-			f.read(name, info)
-		default:
-			f.files[name] = ""
-		}
-		if len(f.files) > fleetfile.MaxFiles || f.size > fleetfile.MaxBytes {
-			return fmt.Errorf("%s is over the limit of %d files and %d MiB",
-				f.root.Name(), fleetfile.MaxFiles, fleetfile.MaxBytes>>20)
 		}
 	}
-	return nil
+	return files
 }
 
-func (f *folder) read(name string, info fs.FileInfo) {
-	var text []byte
-	var err error
-	switch {
+// text returns a file as UTF-8.
+func (f folder) text(name string) (string, error) {
+	switch info, err := f.Stat(name); {
+	case err != nil:
+		return "", err
 	case !info.Mode().IsRegular():
-		err = fmt.Errorf("%s is not a regular file", f.shown(name))
+		return "", fmt.Errorf("%s is not a regular file", f.shown(name))
 	case info.Size() > fleetfile.MaxFileBytes:
-		err = fmt.Errorf("%s is over the limit of %d MiB", f.shown(name), fleetfile.MaxFileBytes>>20)
-	default:
-		text, err = f.readText(name)
+		return "", fmt.Errorf("%s is over the limit of %d MiB", f.shown(name), fleetfile.MaxFileBytes>>20)
 	}
+	content, err := f.ReadFile(name)
 	if err != nil {
-		f.unreadable = append(f.unreadable, err)
-	}
-	f.files[name] = string(text)
-	f.size += len(name) + len(text)
-}
-
-func (f *folder) readText(name string) ([]byte, error) {
-	content, err := f.root.ReadFile(name)
-	if err != nil {
-		return nil, err
+		return "", err
 	}
 	// PowerShell's > writes UTF-16.
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	return text, cmp.Or(err, requireUTF8(f.shown(name), text))
+	return string(text), cmp.Or(err, requireUTF8(f.shown(name), text))
 }
 
-func (f *folder) shown(name string) string { return shownPath(f.root.Name(), name) }
+func (f folder) shown(name string) string { return shownPath(f.Name(), name) }
 
 // shownPath returns a file's path as the user would type it.
 func shownPath(dir, name string) string {

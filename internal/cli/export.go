@@ -57,7 +57,7 @@ func (e exportCommand) Run(c *Client) error {
 	return c.print(result, "")
 }
 
-// writeExport makes a folder hold an export. No link in the folder can lead it to write elsewhere.
+// writeExport makes a folder hold an export. Whatever it refuses, it refuses before it changes a file.
 func writeExport(dir string, exported api.Export) (written, removed []string, err error) {
 	paths := slices.Sorted(maps.Keys(exported.Files))
 	if at := slices.IndexFunc(paths, func(file string) bool { return !fleetfile.IsKnown(file) }); at >= 0 {
@@ -71,7 +71,14 @@ func writeExport(dir string, exported api.Export) (written, removed []string, er
 		return nil, nil, err
 	}
 	defer func() { _ = root.Close() }()
-	if removed, err = outdatedFiles(root, exported); err != nil {
+	f := folder{root}
+	if _, err := f.list(); err != nil {
+		return nil, nil, err
+	}
+	if err := f.requireRoom(paths); err != nil {
+		return nil, nil, err
+	}
+	if removed, err = f.outdatedFiles(exported); err != nil {
 		return nil, nil, err
 	}
 	// Removing comes first, since Prod and prod are one folder on macOS and Windows.
@@ -82,7 +89,7 @@ func writeExport(dir string, exported api.Export) (written, removed []string, er
 		_ = root.Remove(path.Dir(file)) // It stays unless it is empty.
 	}
 	written = []string{}
-	for _, file := range paths {
+	for _, file := range firstFilesFirst(paths) {
 		if present, err := root.ReadFile(file); err == nil && string(present) == exported.Files[file] {
 			continue
 		}
@@ -91,32 +98,71 @@ func writeExport(dir string, exported api.Export) (written, removed []string, er
 		}
 		written = append(written, file)
 	}
+	slices.Sort(written)
 	return written, removed, nil
 }
 
+// firstFilesFirst orders the writing so that an export which is interrupted can still tell its folders.
+func firstFilesFirst(paths []string) []string {
+	others := slices.DeleteFunc(slices.Clone(paths), isFirstFile)
+	firsts := slices.DeleteFunc(slices.Clone(paths), func(file string) bool { return !isFirstFile(file) })
+	return append(firsts, others...)
+}
+
+func isFirstFile(file string) bool {
+	return path.Base(file) == fleetfile.RecordFile || path.Base(file) == fleetfile.SetFile
+}
+
+// requireRoom refuses an export that would replace or remove what no export wrote.
+func (f folder) requireRoom(paths []string) error {
+	var problems []error
+	for _, first := range paths {
+		if !isFirstFile(first) {
+			continue
+		}
+		dir := path.Dir(first)
+		kind, _ := fleetfile.KindOf(path.Dir(dir))
+		if info, err := f.Lstat(dir); err == nil && !info.IsDir() {
+			problems = append(problems, fmt.Errorf("%s must be a folder; move it away", f.shown(dir)))
+			continue
+		}
+		ours := f.isExported(kind, first)
+		for _, name := range kind.Names {
+			file := path.Join(dir, name)
+			if info, err := f.Lstat(file); err == nil && info.IsDir() {
+				problems = append(problems, fmt.Errorf("%s must be a file; move it away", f.shown(file)))
+			} else if err == nil && !ours {
+				problems = append(problems, fmt.Errorf("%s would be lost, and its folder has no %s that reads as "+
+					"the console's; move it away, or export to another folder", f.shown(file), kind.Names[0]))
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
 // outdatedFiles lists the files of an earlier export that this one does not have.
-func outdatedFiles(root *os.Root, exported api.Export) ([]string, error) {
+func (f folder) outdatedFiles(exported api.Export) ([]string, error) {
 	outdated := []string{}
 	for _, kind := range fleetfile.Kinds {
-		entries, err := fs.ReadDir(root.FS(), kind.Folder)
+		entries, err := fs.ReadDir(f.FS(), kind.Folder)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			folder := path.Join(kind.Folder, entry.Name())
-			first := path.Join(folder, kind.Names[0])
+			dir := path.Join(kind.Folder, entry.Name())
+			first := path.Join(dir, kind.Names[0])
 			_, current := exported.Files[first]
-			if !entry.IsDir() || !current && !isExported(root, kind, first) {
+			if !entry.IsDir() || !f.isExported(kind, first) {
 				continue
 			}
 			if !current && exported.Limited {
-				return nil, fmt.Errorf("it holds %q, and this key sees one cluster; use a folder of its own", folder)
+				return nil, fmt.Errorf("it holds %q, and this key sees one cluster; use a folder of its own", dir)
 			}
 			// The first file goes last, so that an export which is interrupted can still tell the folder.
 			for _, name := range slices.Backward(kind.Names) {
-				file := path.Join(folder, name)
+				file := path.Join(dir, name)
 				_, wanted := exported.Files[file]
-				if _, err := root.Lstat(file); err == nil && !wanted {
+				if info, err := f.Lstat(file); err == nil && !info.IsDir() && !wanted {
 					outdated = append(outdated, file)
 				}
 			}
@@ -126,9 +172,9 @@ func outdatedFiles(root *os.Root, exported api.Export) ([]string, error) {
 }
 
 // isExported tells a folder of ours from another program's. Flux, too, keeps a folder named clusters.
-func isExported(root *os.Root, kind fleetfile.Kind, first string) bool {
-	text, err := root.ReadFile(first)
-	return err == nil && fleetfile.IsKnown(first) && kind.Describes(string(text))
+func (f folder) isExported(kind fleetfile.Kind, first string) bool {
+	text, err := f.text(first)
+	return err == nil && fleetfile.IsKnown(first) && kind.Describes(text)
 }
 
 // replaceFile never leaves half a text, which apply would take for an edit.

@@ -66,28 +66,37 @@ type Kind struct {
 	// Names are the files that such a folder may have. The first says which cluster or set it is.
 	Names []string
 	title string
-	// nameLine is the line by which that first file is told from another program's.
-	nameLine *regexp.Regexp
+	// marks are the keys by which that first file is told from another program's.
+	marks []string
 }
 
 // The two kinds.
 var (
 	Clusters = Kind{
-		Folder: "clusters", title: "cluster", nameLine: regexp.MustCompile(`(?m)^"?clusterName"?:`),
+		Folder: "clusters", title: "cluster", marks: []string{"clusterName", "cloudProvider"},
 		Names: []string{
 			RecordFile, SettingsFile, TextFiles[check.NAValues], TextFiles[check.WAValues],
 			TextFiles[check.PreRun], TextFiles[check.PostRun], OverlaysFile,
 		},
 	}
 	Sets = Kind{
-		Folder: "value-sets", title: "value set", nameLine: regexp.MustCompile(`(?m)^"?selector"?:`),
+		Folder: "value-sets", title: "value set", marks: []string{"name", "selector"},
 		Names: []string{SetFile, TextFiles[check.NAValues], TextFiles[check.WAValues]},
 	}
 	Kinds = []Kind{Clusters, Sets}
 )
 
 // Describes reports whether the text of a folder's first file is that of a cluster or set of the console.
-func (k Kind) Describes(text string) bool { return k.nameLine.MatchString(shell.Normalize(text)) }
+func (k Kind) Describes(text string) bool {
+	if len(text) > maxDocumentBytes {
+		return false
+	}
+	roots, _ := parseAll([]string{shell.Normalize(text)})
+	return len(roots) > 0 && !slices.ContainsFunc(k.marks, func(mark string) bool {
+		key, _ := child(roots[0], mark)
+		return key == nil
+	})
+}
 
 // IsKnown reports whether a path is one that Write could give, and so one whose text Read needs.
 func IsKnown(file string) bool {
@@ -97,12 +106,22 @@ func IsKnown(file string) bool {
 	})
 }
 
-// MeantFolder returns the top folder that a name is, or is a slip for. It returns "" for any other.
-func MeantFolder(name string) string {
-	if strings.HasPrefix(name, ".") {
-		return ""
+// KindOf returns the kind whose top folder has just this name.
+func KindOf(top string) (Kind, bool) {
+	for _, kind := range Kinds {
+		if kind.Folder == top {
+			return kind, true
+		}
 	}
-	return spelling.Nearest(name, []string{Clusters.Folder, Sets.Folder})
+	return Kind{}, false
+}
+
+// MeantKind returns the kind whose top folder a name is, or is a slip for.
+func MeantKind(top string) (Kind, bool) {
+	if strings.HasPrefix(top, ".") {
+		return Kind{}, false
+	}
+	return KindOf(spelling.Nearest(top, []string{Clusters.Folder, Sets.Folder}))
 }
 
 var companion = regexp.MustCompile(`(?i)^(readme.*|.*\.md|notes(\.txt)?|(code)?owners|thumbs\.db|desktop\.ini)$`)
@@ -110,8 +129,9 @@ var companion = regexp.MustCompile(`(?i)^(readme.*|.*\.md|notes(\.txt)?|(code)?o
 // IsIgnored reports whether a file plainly is not meant for the console. Read refuses any other that it does not
 // know, since passing over a misnamed file would erase the text that it holds.
 func IsIgnored(file string) bool {
-	top, _, nested := strings.Cut(file, "/")
-	return !nested || MeantFolder(top) == "" || strings.Contains(file, "/.") || companion.MatchString(path.Base(file))
+	top, _, _ := strings.Cut(file, "/")
+	_, inside := KindOf(top)
+	return !inside || strings.Contains(file, "/.") || companion.MatchString(path.Base(file))
 }
 
 // meantName returns the file that a name is probably a slip for, or "".

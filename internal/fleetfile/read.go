@@ -39,6 +39,7 @@ func Read(files Files, published catalog.Catalog) (fleet Fleet, findings []Findi
 			fleet.Sets = append(fleet.Sets, found)
 		}
 	}
+	r.refuseMisplaced()
 	slices.SortStableFunc(r.findings, Finding.compare)
 	return fleet, r.findings
 }
@@ -63,16 +64,9 @@ func (r *reader) folders() map[string][]string {
 			continue
 		}
 		top, _, _ := strings.Cut(file, "/")
-		kind, folder := Clusters, path.Dir(file)
-		if MeantFolder(top) == Sets.Folder {
-			kind = Sets
-		}
+		kind, _ := KindOf(top)
+		folder := path.Dir(file)
 		switch _, described := r.files[path.Join(folder, kind.Names[0])]; {
-		case top != kind.Folder:
-			if !seen[top] {
-				r.refuse(Place{File: file}, StrayFile, "The folder %q would not be read. Name it %s.", top, kind.Folder)
-			}
-			seen[top] = true
 		case !IsKnown(file):
 			r.refuse(Place{File: file}, StrayFile, "This file would not be read. %s", kind.adviceFor(file))
 		case !described:

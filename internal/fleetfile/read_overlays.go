@@ -1,8 +1,9 @@
 package fleetfile
 
 import (
+	"cmp"
+	"errors"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -21,17 +22,27 @@ func (r *reader) overlays(file string) (overlay.Set, map[string]*yaml.Node) {
 	}
 	all, nodes := overlay.Set{}, map[string]*yaml.Node{}
 	for _, root := range roots {
+		if key := repeatedKey(root); key != nil {
+			d.refuse(d.place(key), overlay.Invalid, "The duplicate key %.120q repeats one above. Keep one.", key.Value)
+			continue
+		}
 		found, err := importDocument(root)
 		if err != nil {
 			message := strings.ReplaceAll(err.Error(), "Document 1 of the manifest", "This document")
-			d.refuse(d.place(root), overlay.Invalid, "%s", message)
+			at := root
+			if field, ok := errors.AsType[*overlay.FieldError](err); ok {
+				at = nodeAt(root, field.Path, field.InKey)
+			}
+			d.refuse(d.place(at), overlay.Invalid, "%s", message)
 		}
+		objects := objectsIn(root)
 		for _, name := range found.Names() {
+			object := cmp.Or(objects[name], root)
 			if first := nodes[name]; first != nil {
-				d.refuse(d.place(root), overlay.Invalid,
+				d.refuse(d.place(object), overlay.Invalid,
 					"The NodeOverlay on line %d is named %.80q too. Rename or remove one.", first.Line, name)
 			}
-			all[name], nodes[name] = found[name], root
+			all[name], nodes[name] = found[name], object
 		}
 	}
 	return all, nodes
@@ -54,23 +65,64 @@ func (c Cluster) LocateOverlay(finding check.Finding) Finding {
 	at := Place{File: path.Join(c.Folder, OverlaysFile)}
 	name, _, _ := strings.Cut(strings.TrimPrefix(finding.Message, overlay.Kind+" "), ":")
 	if root := c.overlays[name]; root != nil {
-		node := nodeAt(root, finding.Path)
+		node := nodeAt(root, finding.Path, false)
 		at.Line, at.Column = node.Line, node.Column
 	}
 	return at.At(finding)
 }
 
-// nodeAt follows a path such as spec.requirements[0].key as far as it leads.
-func nodeAt(node *yaml.Node, dotted string) *yaml.Node {
-	for step := range strings.FieldsFuncSeq(dotted, func(char rune) bool { return strings.ContainsRune(".[]", char) }) {
-		index, err := strconv.Atoi(step)
-		if node.Kind == yaml.MappingNode {
-			index, err = 1+slices.IndexFunc(node.Content, func(key *yaml.Node) bool { return key.Value == step }), nil
+// objectsIn returns the items of a list, by name. It has none for a document that is one object.
+func objectsIn(root *yaml.Node) map[string]*yaml.Node {
+	objects := map[string]*yaml.Node{}
+	if _, items := child(root, "items"); items != nil {
+		for _, item := range items.Content {
+			objects[nodeAt(item, "metadata.name", false).Value] = item
 		}
-		if err != nil || index < 0 || index >= len(node.Content) || node.Kind == yaml.MappingNode && index%2 == 0 {
+	}
+	return objects
+}
+
+// repeatedKey returns the first key that its mapping has had before, or nil.
+func repeatedKey(node *yaml.Node) *yaml.Node {
+	seen := map[string]bool{}
+	for i, each := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			if seen[each.Value] {
+				return each
+			}
+			seen[each.Value] = true
+		} else if key := repeatedKey(each); key != nil {
+			return key
+		}
+	}
+	return nil
+}
+
+// nodeAt follows a path such as spec.requirements[0].key as far as it leads, to the value or else to its key.
+func nodeAt(node *yaml.Node, dotted string, toKey bool) *yaml.Node {
+	key := node
+	for step := range strings.FieldsFuncSeq(dotted, func(char rune) bool { return strings.ContainsRune(".[]", char) }) {
+		nextKey, next := child(node, step)
+		if next == nil {
 			break
 		}
-		node = node.Content[index]
+		key, node = nextKey, next
+	}
+	if toKey {
+		return key
 	}
 	return node
+}
+
+// child returns a mapping's entry by name or a list's item by number, or nil. An item is its own key.
+func child(node *yaml.Node, step string) (key, value *yaml.Node) {
+	if i, err := strconv.Atoi(step); node.Kind == yaml.SequenceNode && err == nil && i >= 0 && i < len(node.Content) {
+		return node.Content[i], node.Content[i]
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == step {
+			return node.Content[i], node.Content[i+1]
+		}
+	}
+	return nil, nil
 }

@@ -103,17 +103,34 @@ func TestEveryMistakeHasItsPlace(t *testing.T) {
 		"a selector as a tag": {Files{setPath: "name: a\nselector: !canary\n"}, []string{"set.yaml:2:11 .*in quotes"}},
 		"a lone tag":          {Files{setPath: "name: a\nselector: ! canary\n"}, []string{"set.yaml:2:11 .*in quotes"}},
 		"overlays": {Files{overlaysPath: manifest + "---\n" + manifest + "---\nkind: Pod\n"},
-			[]string{"node-overlays.yaml:8:1 .*line 1 is named", "node-overlays.yaml:15:1 .*kind NodeOverlay"}},
+			[]string{"node-overlays.yaml:8:1 .*line 1 is named", "node-overlays.yaml:15:7 .*kind NodeOverlay"}},
+		"overlay fields": {Files{overlaysPath: strings.Join([]string{
+			manifest + "  wieght: 3\n", manifest + "  priceAdjustment: +10\n",
+			manifest + "  - {key: values, values: [a, 1]}\n", manifest + "  - {key: b, values: {a: b}}\n",
+			manifest + "  - {key: b, value: a}\n", manifest + "  - {values: [~]}\n",
+			manifest + "weight: 3\n", manifest + "  requirements: []\n",
+			"kind: List\nitems:\n- kind: NodeOverlay\n  metadata: {name: a}\n  spec: {weight: x}\n",
+		}, "---\n")}, []string{
+			":7:3 .*wieght", ":15:20 .*wrong type", ":23:31 .*wrong type", ":31:22 .*wrong type", ":39:14 .*unknown",
+			":47:15 .*null", ":55:1 .*outside spec", ":63:3 .*duplicate", ":69:18 .*wrong type",
+		}},
+		"a top folder that hides something": {Files{
+			"value_sets/a/set.yaml": "name: a\nselector: a\n", "value_sets/b/set.yaml": "name: b\nselector: a\n",
+			"cluster/b/cluster.yaml": strings.Replace(record, "prod", "dev", 1),
+		}, []string{"cluster/b/cluster.yaml:0:0 .*Move it to clusters", "a/set.yaml:0:0 .*Move it to value-sets"}},
+		"a top folder that hides nothing": {Files{
+			"value-tests/a/x.yaml": "", "cluster/a/cluster.yaml": "kind: Other\n", "clusters2/a/cluster.yaml": record,
+		}, nil},
+		"a top folder that is a file": {Files{"value-sets": "../sets"}, []string{"value-sets:0:0 .*directly under"}},
 		"misnamed files": {Files{
 			"clusters/a/Pre-Run.SH": "", "clusters/a/na-values.yml": "", "clusters/a/old/pre-run.sh": "",
 			"clusters/a/pre-run.sh.txt": "", "clusters/a/pre_run.sh": "", "clusters/a/x.json": "",
-			"clusters/b.yaml": "", "clusters/c/pre-run.sh": "", "value_sets/a/set.yaml": "",
-			"value_sets/b/set.yaml": "",
+			"clusters/b.yaml": "", "clusters/c/pre-run.sh": "",
 		}, []string{
 			"Pre-Run.SH:0:0 .*Name it pre-run.sh", "yml:0:0 .*Name it na-values.yaml",
 			"old/pre-run.sh:0:0 .*directly under",
 			"txt:0:0 .*Name it pre-run.sh", "pre_run.sh:0:0 .*Name it pre-run.sh", "x.json:0:0 .*may have cluster.yaml",
-			"b.yaml:0:0 .*directly under", "c/pre-run.sh:0:0 .*no cluster.yaml", "set.yaml:0:0 .*Name it value-sets",
+			"b.yaml:0:0 .*directly under", "c/pre-run.sh:0:0 .*no cluster.yaml",
 		}},
 		"other people's files": {Files{
 			"README.md": "", "ci/x.yaml": "", "clusters/README": "", "clusters/a/why.md": "",

@@ -3,6 +3,7 @@ package overlay
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,20 +39,22 @@ func (f fields) child(name string) (child fields) {
 	return child
 }
 
-// stray says what is wrong with the first field that does not belong at this level, or returns "".
-func (f fields) stray(prefix string, known []string) string {
+// stray refuses the first field that does not belong at this level.
+func (f fields) stray(where, prefix string, known []string) error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
+		problem := "is not a field. Check its spelling and its indentation, or remove it."
 		switch meant := spelling.Nearest(name, known); {
 		case slices.Contains(known, name):
+			continue
 		case slices.Contains(specFields, name):
-			return fmt.Sprintf("%s%s is outside spec, where it has no effect. Indent it under spec.", prefix, name)
+			problem = "is outside spec, where it has no effect. Indent it under spec."
 		case meant != "":
-			return fmt.Sprintf("%s%.80s is not a field. Did you mean %s?", prefix, name, meant)
-		default:
-			return fmt.Sprintf("%s%.80s is not a field. Check its spelling and its indentation, or remove it.", prefix, name)
+			problem = fmt.Sprintf("is not a field. Did you mean %s?", meant)
 		}
+		cause := refusal.Invalid.Errorf("%s: %s%.80s %s", where, prefix, name, problem)
+		return &FieldError{Path: prefix + name, InKey: true, Cause: cause}
 	}
-	return ""
+	return nil
 }
 
 // add takes one object of a manifest, or a list of them. What the API server adds, such as status, is passed over.
@@ -70,45 +73,51 @@ func (s Set) add(document []byte, where string) error {
 	case kind == "":
 		return refusal.Invalid.Errorf("%s has no kind. Write `kind: NodeOverlay` at its top level.", where)
 	case kind != Kind:
-		return refusal.Invalid.Errorf("The manifest must hold only objects of kind NodeOverlay. It has one of kind %.40q, named %.80q.", kind, name)
+		return under("kind", refusal.Invalid.Errorf("The manifest must hold only objects of kind NodeOverlay. It has one of kind %.40q, named %.80q.", kind, name))
 	case name != "":
 		where = fmt.Sprintf("NodeOverlay %.80s", name)
 	}
-	if problem := object.misplaced(); problem != "" {
-		return refusal.Invalid.Errorf("%s: %s", where, problem)
+	if err := object.misplaced(where); err != nil {
+		return err
 	}
 	if name == "" {
-		return refusal.Invalid.Errorf("%s needs metadata.name, as a string such as spot-discount.", where)
+		return under("metadata.name",
+			refusal.Invalid.Errorf("%s needs metadata.name, as a string such as spot-discount.", where))
 	}
 	if _, repeated := s[name]; repeated {
 		return refusal.Invalid.Errorf("The manifest has two NodeOverlays named %.80q. Rename or remove one.", name)
 	}
 	spec, err := ParseSpec(object["spec"])
 	if err != nil {
-		return refusal.Invalid.Errorf("%s: %v", where, err)
+		placed := &FieldError{Path: "spec", Cause: refusal.Invalid.Errorf("%s: %v", where, err)}
+		if inner, ok := errors.AsType[*FieldError](err); ok {
+			placed.Path, placed.InKey = "spec."+inner.Path, inner.InKey
+		}
+		return placed
 	}
 	s[name] = spec
 	return nil
 }
 
-func (f fields) misplaced() string {
+func (f fields) misplaced(where string) error {
 	// Karpenter may add to status, so only the fields of spec are out of place there.
 	status := f.child("status")
 	maps.DeleteFunc(status, func(name string, _ json.RawMessage) bool { return !slices.Contains(specFields, name) })
-	return cmp.Or(f.stray("", objectFields), f.child("metadata").stray("metadata.", metadataFields), status.stray("status.", nil))
+	return cmp.Or(f.stray(where, "", objectFields), f.child("metadata").stray(where, "metadata.", metadataFields),
+		status.stray(where, "status.", nil))
 }
 
 func (s Set) addList(list fields, where string) error {
-	if problem := list.stray("", listFields); problem != "" {
-		return refusal.Invalid.Errorf("%s: %s", where, problem)
+	if err := list.stray(where, "", listFields); err != nil {
+		return err
 	}
 	var items []json.RawMessage
 	if written, has := list["items"]; has && json.Unmarshal(written, &items) != nil {
-		return refusal.Invalid.Errorf("%s: items must be a list, with a dash before each object.", where)
+		return under("items", refusal.Invalid.Errorf("%s: items must be a list, with a dash before each object.", where))
 	}
 	for i, item := range items {
 		if err := s.add(item, fmt.Sprintf("%s (item %d)", where, i+1)); err != nil {
-			return err
+			return under(fmt.Sprintf("items[%d]", i), err)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -55,8 +56,12 @@ func ParseSpec(text []byte) (spec Spec, err error) {
 	}
 	unknown, err := strictjson.UnmarshalStrict(text, &spec)
 	if err == nil && len(unknown) > 0 {
-		return Spec{}, refusal.Malformed.Errorf("spec has a %v. Its fields are requirements (each with key, operator and values), price, priceAdjustment, capacity and weight.",
+		err = refusal.Malformed.Errorf("spec has a %v. Its fields are requirements (each with key, operator and values), price, priceAdjustment, capacity and weight.",
 			strings.Replace(unknown[0].Error(), "unknown", "misspelt or unknown", 1))
+		if field, ok := errors.AsType[strictjson.FieldError](unknown[0]); ok {
+			err = &FieldError{Path: field.FieldPath(), InKey: true, Cause: err}
+		}
+		return Spec{}, err
 	}
 	if err == nil {
 		return spec, refuseNullValues(text)
@@ -64,7 +69,8 @@ func ParseSpec(text []byte) (spec Spec, err error) {
 	// Only the standard decoder's error says which field it was.
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(text, new(Spec))); ok && mismatch.Field != "" {
 		wanted := map[reflect.Kind]string{reflect.String: "a string, in quotes", reflect.Int64: "a whole number, without quotes", reflect.Slice: "a list"}[mismatch.Type.Kind()]
-		return Spec{}, refusal.Invalid.Errorf("spec.%s has the wrong type (%.40s). Write %s.", mismatch.Field, mismatch.Value, cmp.Or(wanted, "keys with their values"))
+		err = refusal.Invalid.Errorf("spec.%s has the wrong type (%.40s). Write %s.", mismatch.Field, mismatch.Value, cmp.Or(wanted, "keys with their values"))
+		return Spec{}, under(pathAt(text, mismatch.Offset), err)
 	}
 	return Spec{}, refusal.Invalid.Errorf("spec must be an object, with at least requirements.")
 }
@@ -75,7 +81,8 @@ func refuseNullValues(text []byte) error {
 	_ = json.Unmarshal(text, &spec) // It has been read as a Spec.
 	for i, requirement := range spec.Requirements {
 		if at := slices.Index(requirement.Values, nil); at >= 0 {
-			return refusal.Invalid.Errorf("spec.requirements[%d].values[%d] is null. Write a string, in quotes, or remove the item.", i, at)
+			path := fmt.Sprintf("requirements[%d].values[%d]", i, at)
+			return under(path, refusal.Invalid.Errorf("spec.%s is null. Write a string, in quotes, or remove the item.", path))
 		}
 	}
 	return nil
