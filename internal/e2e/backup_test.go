@@ -79,6 +79,8 @@ func TestKeepBackup(t *testing.T) {
 	// A backup leaves the runners out.
 	delete(held.Rows, "runner")
 	delete(held.Rows, "runner_chunk")
+	// This is a queue, to which any later migration of the clusters would add.
+	delete(held.Rows, "stale_cluster")
 	for table, rows := range held.Rows {
 		require.NotZero(t, rows, "useEverything must fill %s", table)
 	}
