@@ -89,8 +89,9 @@ func TestExportKnowsItsFoldersHoweverTheyAreWritten(t *testing.T) {
 		"clusters/wide/cluster.yaml": "\xff\xfe" + strings.Join(strings.Split(exportedRecord, ""), "\x00") + "\x00",
 		"value-sets/flow/set.yaml":   "{name: a, 'selector': ''}",
 	})
-	_, _, err := writeExport(dir, oneClusterExport)
+	written, _, err := writeExport(dir, oneClusterExport)
 	require.NoError(t, err)
+	require.Len(t, written, len(oneClusterExport.Files))
 	require.EqualValues(t, oneClusterExport.Files, filesOfFolder(t, dir))
 }
 

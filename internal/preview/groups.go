@@ -36,7 +36,7 @@ func (c Clusters) String() string {
 	return strings.Join(names, ", ")
 }
 
-func (n ClusterName) Compare(other ClusterName) int {
+func (n ClusterName) compare(other ClusterName) int {
 	return cmp.Or(strings.Compare(n.Name, other.Name), bytes.Compare(n.ID[:], other.ID[:]))
 }
 
@@ -46,7 +46,7 @@ func (c *Clusters) add(of ClusterName, maxNamed int) (isFirst bool) {
 	if of.ID == uuid.Nil {
 		return c.Count == 0
 	}
-	at, found := slices.BinarySearchFunc(c.Named, of, ClusterName.Compare)
+	at, found := slices.BinarySearchFunc(c.Named, of, ClusterName.compare)
 	if found {
 		return false
 	}
