@@ -8,6 +8,8 @@ ALTER TABLE cluster
     ) STORED,
     -- The revisions of value sets that it has, lowest layer first. Each change of a set or a label rewrites this.
     ADD COLUMN value_sets bigint[] NOT NULL DEFAULT '{}';
+-- With room on its page, a row that is saved or seen again writes none of its indexes.
+ALTER TABLE cluster SET (fillfactor = 70);
 CREATE INDEX cluster_by_label ON cluster USING gin (selectable);
 
 -- The clusters of each label, by name. Names often follow labels, and the first page of env=staging would otherwise

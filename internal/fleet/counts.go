@@ -54,7 +54,7 @@ type group struct {
 
 // Counts counts the clusters that List would give the actor.
 func (f *Fleet) Counts(ctx context.Context, actor auth.Actor, filter Filter) (Counts, error) {
-	filter, err := filter.appliedTo(actor)
+	filter, err := f.prepare(ctx, actor, filter)
 	if err != nil {
 		return Counts{}, err
 	}

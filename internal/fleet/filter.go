@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -26,6 +27,9 @@ type Filter struct {
 	Selector  label.Selector
 	Condition Condition
 	Sort      Sort
+
+	// pattern is the searchPattern of Search.
+	pattern string
 }
 
 // Narrows reports whether the filter may leave a cluster out.
@@ -33,24 +37,23 @@ func (f Filter) Narrows() bool {
 	return f.Search != "" || f.Provider != "" || !f.Selector.Empty() || f.Condition != ""
 }
 
-// appliedTo checks the filter, and returns it as it holds for the actor. One who is limited to a cluster gets it
+// prepare checks a filter, and returns it as it holds for the actor. One who is limited to a cluster gets it
 // whatever the search and the provider.
-func (f Filter) appliedTo(actor auth.Actor) (Filter, error) {
-	f.Search, f.Provider = searchable(f.Search), values.Provider(searchable(string(f.Provider)))
+func (f *Fleet) prepare(ctx context.Context, actor auth.Actor, filter Filter) (Filter, error) {
+	filter.Search, filter.Provider = searchable(filter.Search), values.Provider(searchable(string(filter.Provider)))
 	if actor.ClusterID != nil {
-		f.Search, f.Provider = "", ""
+		filter.Search, filter.Provider = "", ""
 	}
-	f.Sort = cmp.Or(f.Sort, ByName)
-	return f, cmp.Or(
+	filter.Sort = cmp.Or(filter.Sort, ByName)
+	err := cmp.Or(
 		actor.Require(auth.Read),
-		refusal.UnlessOneOf("condition", f.Condition, append(slices.Clone(AllConditions), AnyCondition)),
-		refusal.UnlessOneOf("sort", f.Sort, sorts),
+		refusal.UnlessOneOf("condition", filter.Condition, append(slices.Clone(AllConditions), AnyCondition)),
+		refusal.UnlessOneOf("sort", filter.Sort, sorts),
 	)
-}
-
-// searchable replaces NUL and invalid UTF-8, which Postgres refuses and no name holds.
-func searchable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(text), "\x00", "\uFFFD"), "\uFFFD")
+	if err == nil {
+		filter.pattern, err = f.searchPattern(ctx, filter.Search)
+	}
+	return filter, err
 }
 
 // clauses are the parts of a WHERE. Their text is constant, and what a user gave is in args.
@@ -63,19 +66,18 @@ func (c *clauses) add(part string) { c.parts = append(c.parts, part) }
 
 func (c *clauses) String() string { return cmp.Or(strings.Join(c.parts, " AND "), "true") }
 
-var escapeLike = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
-
 // clauses returns the filter in SQL. labelled names the table whose labels are matched.
 func (f Filter) clauses(actor auth.Actor, labelled string) *clauses {
 	where := &clauses{args: pgx.NamedArgs{
-		"only": actor.ClusterID, "search": "%" + escapeLike.Replace(f.Search) + "%", "provider": string(f.Provider),
+		"only": actor.ClusterID, "search": f.Search, "pattern": f.pattern, "provider": string(f.Provider),
 		"selector": f.Selector.JSONPath(), "condition": string(f.Condition),
 	}}
 	if actor.ClusterID != nil {
 		where.add("cluster.id = @only")
 	}
 	if f.Search != "" {
-		where.add(postgres.SearchedText + " LIKE lower(@search)")
+		where.add(postgres.SearchedText + " LIKE lower(@pattern)")
+		where.add("strpos(" + postgres.SearchedText + ", lower(@search)) > 0")
 	}
 	if f.Provider != "" && labelled == "cluster" {
 		where.add("cluster.provider = @provider")

@@ -42,7 +42,7 @@ type sortKey struct {
 func (f *Fleet) List(
 	ctx context.Context, actor auth.Actor, filter Filter, request paging.Request,
 ) (page paging.Page[Overview], err error) {
-	if filter, err = filter.appliedTo(actor); err != nil {
+	if filter, err = f.prepare(ctx, actor, filter); err != nil {
 		return page, err
 	}
 	place, err := paging.PlaceOf[sortKey](request)
