@@ -47,7 +47,8 @@ const (
 var idle = make(chan *lab.Cluster, controlPlanes)
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", fmt.Sprint(controlPlanes)) // The command line is parsed later, and wins.
+	// The long browser test needs no control plane. The command line is parsed later, and wins.
+	_ = flag.Set("test.parallel", fmt.Sprint(controlPlanes+1))
 	for range controlPlanes {
 		idle <- nil
 	}
