@@ -89,9 +89,10 @@ func TestExportKnowsItsFoldersHoweverTheyAreWritten(t *testing.T) {
 		"clusters/wide/cluster.yaml": "\xff\xfe" + strings.Join(strings.Split(exportedRecord, ""), "\x00") + "\x00",
 		"value-sets/flow/set.yaml":   "{name: a, 'selector': ''}",
 	})
-	written, _, err := writeExport(dir, oneClusterExport)
+	written, removed, err := writeExport(dir, oneClusterExport)
 	require.NoError(t, err)
 	require.Len(t, written, len(oneClusterExport.Files))
+	require.Len(t, removed, 3)
 	require.EqualValues(t, oneClusterExport.Files, filesOfFolder(t, dir))
 }
 
