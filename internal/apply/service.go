@@ -64,7 +64,7 @@ func (s *Service) readClusters(ctx context.Context, queries *db.Queries, ids []u
 	var clusters []settings.Stored
 	size := 0
 	for batch := range slices.Chunk(ids, batchSize) {
-		rows, err := queries.ClusterListByID(ctx, batch)
+		rows, err := queries.ClusterListInOrder(ctx, batch)
 		if err != nil {
 			return nil, fmt.Errorf("read clusters: %w", err)
 		}

@@ -51,7 +51,7 @@ type pass struct {
 }
 
 func (c *change) newPass(ctx context.Context, queries *db.Queries) (_ *pass, err error) {
-	p := &pass{change: c, queries: queries, read: queries.ClusterListByID, edits: map[uuid.UUID]int{}}
+	p := &pass{change: c, queries: queries, read: queries.ClusterListInOrder, edits: map[uuid.UUID]int{}}
 	if p.outcome.Sets, p.next, err = c.editSets(ctx, queries); err != nil {
 		return nil, err
 	}

@@ -41,57 +41,6 @@ func (q *Queries) ClusterCountByValueSet(ctx context.Context, revisionIds []int6
 	return items, nil
 }
 
-const clusterListByID = `-- name: ClusterListByID :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id
-`
-
-func (q *Queries) ClusterListByID(ctx context.Context, ids []uuid.UUID) ([]Cluster, error) {
-	rows, err := q.db.Query(ctx, clusterListByID, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Cluster
-	for rows.Next() {
-		var i Cluster
-		if err := rows.Scan(
-			&i.ID,
-			&i.Incarnation,
-			&i.Name,
-			&i.Provider,
-			&i.Region,
-			&i.AccountID,
-			&i.ProjectID,
-			&i.Location,
-			&i.Identity,
-			&i.ProviderClusterID,
-			&i.KubeSystemUID,
-			&i.Revision,
-			&i.Settings,
-			&i.Guards,
-			&i.Installed,
-			&i.CreatedAt,
-			&i.Configuration,
-			&i.States,
-			&i.RecordRevision,
-			&i.NaRelease,
-			&i.NaNamespace,
-			&i.WaRelease,
-			&i.WaNamespace,
-			&i.Labels,
-			&i.Selectable,
-			&i.ValueSets,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const clusterListReached = `-- name: ClusterListReached :many
 SELECT id FROM cluster
 WHERE selectable @@ (SELECT ($1::text)::jsonpath) OR value_sets && $2::bigint[]

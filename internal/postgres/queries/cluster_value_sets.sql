@@ -3,9 +3,6 @@
 SELECT id FROM cluster
 WHERE selectable @@ (SELECT (@path::text)::jsonpath) OR value_sets && @revision_ids::bigint[];
 
--- name: ClusterListByID :many
-SELECT * FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id;
-
 -- name: ClusterLockByID :many
 SELECT * FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
 
