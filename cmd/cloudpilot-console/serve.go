@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -75,7 +76,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		log.Warn().Msg(revokedAdminKey)
 	}
 	welcome(os.Stdout, options, console.AdminKey)
-	go console.KeepUp(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { console.KeepUp(ctx) })
+	defer background.Wait()
+	defer cancel()
 	defer console.StoreKeyUses(ctx)
 	return serveUntilDone(ctx, listener, tlsConfig, console.Router, log)
 }

@@ -3,7 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/jobs"
 )
 
 const (
@@ -28,39 +33,46 @@ func (a *App) StoreKeyUses(ctx context.Context) {
 	}
 }
 
-// keepStatusesFresh does early what the next reader would have to wait for, such as after a release is published.
-func (a *App) keepStatusesFresh(ctx context.Context) {
+// every repeats work that any replica may do at any time, until ctx ends. Of a series of failures it logs the first.
+func (a *App) every(ctx context.Context, interval time.Duration, what string, work func(context.Context) error) {
 	for failing := false; ctx.Err() == nil; {
-		watched, done := a.database.Watch(ctx)
-		err := a.server.Fleet.KeepUp(watched)
-		done()
+		next := time.After(interval)
+		err := work(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
-			a.log.Warn().Err(err).Msg("refreshing failed, and will be tried again")
+			a.log.Warn().Err(err).Msgf("%s failed, and will be tried again", what)
 		}
 		failing = err != nil
 		select {
 		case <-ctx.Done():
-		case <-time.After(refreshInterval):
+		case <-next:
 		}
 	}
 }
 
-// KeepUp prunes now and then every hour, stores the keys' last uses every minute, and keeps the clusters' statuses
-// fresh, until ctx ends.
-func (a *App) KeepUp(ctx context.Context) {
-	go a.keepStatusesFresh(ctx)
-	prune, keyUses := time.After(0), time.Tick(keyUseInterval)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-keyUses:
-			a.StoreKeyUses(ctx)
-		case <-prune:
-			if err := a.Prune(ctx); err != nil && ctx.Err() == nil {
-				a.log.Warn().Err(err).Msg("pruning failed, and will be tried again")
-			}
-			prune = time.After(pruneInterval)
-		}
+// watched ends work if the database falls silent.
+func (a *App) watched(work func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		ctx, done := a.database.Watch(ctx)
+		defer done()
+		return work(ctx)
 	}
+}
+
+// KeepUp does the work in the background. It returns once ctx has ended and the work has stopped.
+func (a *App) KeepUp(ctx context.Context) {
+	var group sync.WaitGroup
+	repeat := func(interval time.Duration, what string, work func(context.Context) error) {
+		group.Go(func() { a.every(ctx, interval, what, a.watched(work)) })
+	}
+	repeat(pruneInterval, "pruning", a.Prune)
+	repeat(keyUseInterval, "storing the last use of keys", a.server.Keys.StoreUses)
+	// This does early what the next reader would have to wait for, such as after a release is published.
+	repeat(refreshInterval, "refreshing", a.server.Fleet.KeepUp)
+	group.Go(func() { a.every(ctx, time.Second, "starting jobs", a.runJobs) })
+	group.Wait()
+}
+
+func (a *App) runJobs(ctx context.Context) error {
+	workers := river.NewWorkers()
+	return jobs.Run(ctx, a.database, a.log, workers)
 }

@@ -29,6 +29,9 @@ type State struct {
 	SeenAt time.Time `json:"seenAt,omitzero"`
 	SeenIn string    `json:"seenIn,omitempty"`
 
+	// UnhealthyAt is when it was last seen unhealthy, so that a soak misses no spell that has passed.
+	UnhealthyAt time.Time `json:"unhealthyAt,omitzero"`
+
 	// Found are the installs of it that the cluster has, while the record's own release is not known to exist.
 	Found []plan.Controller `json:"found,omitempty"`
 
@@ -87,6 +90,9 @@ func (c Cluster) ObserveHistory(name component.Name, history plan.History, kubeS
 func (c Cluster) observe(name component.Name, seen plan.Observation, kubeSystemUID string) {
 	state := c.States[name]
 	state.Seen, state.SeenAt, state.SeenIn = seen, time.Now(), kubeSystemUID
+	if !seen.Healthy() {
+		state.UnhealthyAt = state.SeenAt
+	}
 	if !seen.Exists() {
 		state = State{
 			SeenAt: state.SeenAt, SeenIn: kubeSystemUID,
@@ -153,6 +159,14 @@ func (c Cluster) SetPast(name component.Name, past plan.Past) {
 func (c Cluster) Fail(name component.Name, run int64) {
 	if state := c.States[name]; state.AppliedRun <= run {
 		state.FailedRun = run
+		c.States[name] = state
+	}
+}
+
+// AllowRetry lets an agent try again a change that failed or was rolled back.
+func (c Cluster) AllowRetry() {
+	for name, state := range c.States {
+		state.Past.Hold = plan.Hold{}
 		c.States[name] = state
 	}
 }

@@ -3,12 +3,15 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/migrations"
 )
@@ -35,10 +38,25 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if current > known {
 		return fmt.Errorf("the database has format %d, and this console knows formats up to %d: run the newer console that wrote it", current, known)
 	}
+	if err := migrateJobs(ctx, pool); err != nil {
+		return fmt.Errorf("migrate the tables of background jobs: %w", err)
+	}
 	if err := indexSearch(ctx, pool); err != nil {
 		return fmt.Errorf("index the clusters for searches: %w", err)
 	}
 	return nil
+}
+
+// jobsVersion is that of River's tables. Raising it changes the database's format, so it needs a migration beside it.
+const jobsVersion = 8
+
+func migrateJobs(ctx context.Context, pool *pgxpool.Pool) error {
+	migrator, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{TargetVersion: jobsVersion})
+	return err
 }
 
 const (

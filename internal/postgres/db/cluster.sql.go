@@ -37,7 +37,7 @@ func (q *Queries) ClusterDelete(ctx context.Context, id uuid.UUID) (string, erro
 }
 
 const clusterGet = `-- name: ClusterGet :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE id = $1
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases FROM cluster WHERE id = $1
 `
 
 func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -70,12 +70,14 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 		&i.Labels,
 		&i.Selectable,
 		&i.ValueSets,
+		&i.PinnedSets,
+		&i.WithheldReleases,
 	)
 	return i, err
 }
 
 const clusterGetByBinding = `-- name: ClusterGetByBinding :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE kube_system_uid = $1::text
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases FROM cluster WHERE kube_system_uid = $1::text
 `
 
 func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string) (Cluster, error) {
@@ -108,6 +110,8 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 		&i.Labels,
 		&i.Selectable,
 		&i.ValueSets,
+		&i.PinnedSets,
+		&i.WithheldReleases,
 	)
 	return i, err
 }
@@ -175,7 +179,7 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterListByName = `-- name: ClusterListByName :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
 
 type ClusterListByNameParams struct {
@@ -219,6 +223,8 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.Labels,
 			&i.Selectable,
 			&i.ValueSets,
+			&i.PinnedSets,
+			&i.WithheldReleases,
 		); err != nil {
 			return nil, err
 		}
@@ -231,7 +237,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 }
 
 const clusterListByRisk = `-- name: ClusterListByRisk :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid)
   AND $3::int = CASE
     WHEN settings->'nodeOverlays' IS NOT NULL THEN 2
@@ -293,6 +299,8 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 			&i.Labels,
 			&i.Selectable,
 			&i.ValueSets,
+			&i.PinnedSets,
+			&i.WithheldReleases,
 		); err != nil {
 			return nil, err
 		}
@@ -305,7 +313,7 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 }
 
 const clusterListForCommands = `-- name: ClusterListForCommands :many
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, cluster.labels, cluster.selectable, cluster.value_sets, signing_key.id, signing_key.secret, signing_key.created_at,
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, cluster.labels, cluster.selectable, cluster.value_sets, cluster.pinned_sets, cluster.withheld_releases, signing_key.id, signing_key.secret, signing_key.created_at,
     (SELECT coalesce(sum(release.revision), 0) FROM release)::bigint AS catalog_revision
 FROM cluster, signing_key
 WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key)
@@ -355,6 +363,8 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.Cluster.Labels,
 			&i.Cluster.Selectable,
 			&i.Cluster.ValueSets,
+			&i.Cluster.PinnedSets,
+			&i.Cluster.WithheldReleases,
 			&i.SigningKey.ID,
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
@@ -371,7 +381,7 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 }
 
 const clusterListInOrder = `-- name: ClusterListInOrder :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY array_position($1, id)
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY array_position($1, id)
 `
 
 func (q *Queries) ClusterListInOrder(ctx context.Context, ids []uuid.UUID) ([]Cluster, error) {
@@ -410,6 +420,8 @@ func (q *Queries) ClusterListInOrder(ctx context.Context, ids []uuid.UUID) ([]Cl
 			&i.Labels,
 			&i.Selectable,
 			&i.ValueSets,
+			&i.PinnedSets,
+			&i.WithheldReleases,
 		); err != nil {
 			return nil, err
 		}
@@ -422,7 +434,7 @@ func (q *Queries) ClusterListInOrder(ctx context.Context, ids []uuid.UUID) ([]Cl
 }
 
 const clusterLock = `-- name: ClusterLock :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets FROM cluster WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -455,6 +467,8 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 		&i.Labels,
 		&i.Selectable,
 		&i.ValueSets,
+		&i.PinnedSets,
+		&i.WithheldReleases,
 	)
 	return i, err
 }

@@ -67,6 +67,8 @@ type Cluster struct {
 	Labels            []byte
 	Selectable        []byte
 	ValueSets         []int64
+	PinnedSets        []byte
+	WithheldReleases  []string
 }
 
 type ClusterEdit struct {
@@ -149,6 +151,39 @@ type Release struct {
 	FirstChannel *string
 }
 
+type Rollout struct {
+	ID             int64
+	Name           string
+	TargetRelease  *string
+	ValueSet       *string
+	StagedRevision *int64
+	Forced         bool
+	Stages         []byte
+	Stage          int32
+	Begun          bool
+	Status         string
+	Cause          string
+	CreatedBy      string
+	CreatedAt      time.Time
+	UpdatedAt      time.Time
+	FinishedAt     *time.Time
+}
+
+type RolloutCluster struct {
+	RolloutID int64
+	ClusterID uuid.UUID
+	Name      string
+	Stage     int32
+	State     string
+	Note      string
+	FailedRun *int64
+	Previous  []byte
+	AfterRun  int64
+	TurnAt    *time.Time
+	ReadyAt   *time.Time
+	Moved     bool
+}
+
 type Run struct {
 	ID             int64
 	ClusterID      uuid.UUID
@@ -215,4 +250,5 @@ type ValueSetRevision struct {
 	RestoredFrom *int64
 	Author       string
 	CreatedAt    time.Time
+	Staged       bool
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const valueSetRevisionGet = `-- name: ValueSetRevisionGet :one
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at FROM value_set_revision WHERE name = $1 AND revision = $2
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision = $2
 `
 
 type ValueSetRevisionGetParams struct {
@@ -35,6 +35,7 @@ func (q *Queries) ValueSetRevisionGet(ctx context.Context, arg ValueSetRevisionG
 		&i.RestoredFrom,
 		&i.Author,
 		&i.CreatedAt,
+		&i.Staged,
 	)
 	return i, err
 }
@@ -83,7 +84,7 @@ func (q *Queries) ValueSetRevisionInsert(ctx context.Context, arg ValueSetRevisi
 }
 
 const valueSetRevisionList = `-- name: ValueSetRevisionList :many
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at FROM value_set_revision WHERE name = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3
 `
 
 type ValueSetRevisionListParams struct {
@@ -114,6 +115,7 @@ func (q *Queries) ValueSetRevisionList(ctx context.Context, arg ValueSetRevision
 			&i.RestoredFrom,
 			&i.Author,
 			&i.CreatedAt,
+			&i.Staged,
 		); err != nil {
 			return nil, err
 		}
@@ -126,7 +128,7 @@ func (q *Queries) ValueSetRevisionList(ctx context.Context, arg ValueSetRevision
 }
 
 const valueSetRevisionListByID = `-- name: ValueSetRevisionListByID :many
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at FROM value_set_revision WHERE id = ANY ($1::bigint[])
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE id = ANY ($1::bigint[])
 `
 
 func (q *Queries) ValueSetRevisionListByID(ctx context.Context, ids []int64) ([]ValueSetRevision, error) {
@@ -151,6 +153,7 @@ func (q *Queries) ValueSetRevisionListByID(ctx context.Context, ids []int64) ([]
 			&i.RestoredFrom,
 			&i.Author,
 			&i.CreatedAt,
+			&i.Staged,
 		); err != nil {
 			return nil, err
 		}
@@ -163,7 +166,7 @@ func (q *Queries) ValueSetRevisionListByID(ctx context.Context, ids []int64) ([]
 }
 
 const valueSetRevisionListDeleted = `-- name: ValueSetRevisionListDeleted :many
-SELECT DISTINCT ON (r.name) r.id, r.name, r.revision, r.selector, r.priority, r.na_values, r.wa_values, r.deleted, r.changed, r.restored_from, r.author, r.created_at FROM value_set_revision r
+SELECT DISTINCT ON (r.name) r.id, r.name, r.revision, r.selector, r.priority, r.na_values, r.wa_values, r.deleted, r.changed, r.restored_from, r.author, r.created_at, r.staged FROM value_set_revision r
 WHERE r.deleted AND r.name > $1 AND NOT EXISTS (SELECT FROM value_set s WHERE s.name = r.name)
 ORDER BY r.name, r.revision DESC LIMIT $2
 `
@@ -195,6 +198,7 @@ func (q *Queries) ValueSetRevisionListDeleted(ctx context.Context, arg ValueSetR
 			&i.RestoredFrom,
 			&i.Author,
 			&i.CreatedAt,
+			&i.Staged,
 		); err != nil {
 			return nil, err
 		}

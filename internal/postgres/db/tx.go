@@ -1,0 +1,11 @@
+package db
+
+// This is the one file of the package that is not generated.
+
+import "github.com/jackc/pgx/v5"
+
+// Tx returns the transaction that the queries run in, for a library that has to write in it too.
+func (q *Queries) Tx() (tx pgx.Tx, ok bool) {
+	tx, ok = q.db.(pgx.Tx)
+	return tx, ok
+}

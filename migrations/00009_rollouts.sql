@@ -1,0 +1,74 @@
+-- +goose Up
+
+-- Rollouts
+
+CREATE TABLE rollout (
+    id              bigint      GENERATED ALWAYS AS IDENTITY,
+    name            text        NOT NULL,
+    -- What it changes: the target release, or else a value set, whose staged revision has the new content.
+    target_release  text,
+    value_set       text,
+    staged_revision bigint,
+    -- Errors about values stop no cluster's turn.
+    forced          boolean     NOT NULL,
+    -- Each stage's selector, limit, soak time and gate.
+    stages          jsonb       NOT NULL,
+    -- The stage that it is in, from 0, and whether that has begun. A manual one waits for a person.
+    stage           integer     NOT NULL DEFAULT 0,
+    begun           boolean     NOT NULL DEFAULT false,
+    status          text        NOT NULL DEFAULT 'running',
+    -- Why it is paused, halted or aborted.
+    cause           text        NOT NULL DEFAULT '',
+    created_by      text        NOT NULL,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    updated_at      timestamptz NOT NULL DEFAULT now(),
+    finished_at     timestamptz,
+    CONSTRAINT rollout_pkey PRIMARY KEY (id),
+    CONSTRAINT rollout_staged FOREIGN KEY (staged_revision) REFERENCES value_set_revision,
+    CONSTRAINT rollout_one_change CHECK ((target_release IS NULL) <> (value_set IS NULL)),
+    CONSTRAINT rollout_set_staged CHECK ((value_set IS NULL) = (staged_revision IS NULL)),
+    CONSTRAINT rollout_status_known CHECK (status IN ('running', 'paused', 'halted', 'succeeded', 'aborted')),
+    CONSTRAINT rollout_finished_at_end CHECK ((status IN ('succeeded', 'aborted')) = (finished_at IS NOT NULL))
+);
+CREATE INDEX rollout_active ON rollout (id) WHERE finished_at IS NULL;
+CREATE UNIQUE INDEX rollout_one_for_set ON rollout (value_set) WHERE finished_at IS NULL;
+
+-- The clusters that a rollout's stages cover.
+CREATE TABLE rollout_cluster (
+    rollout_id bigint      NOT NULL,
+    cluster_id uuid        NOT NULL,
+    name       text        NOT NULL,
+    stage      integer     NOT NULL,
+    state      text        NOT NULL DEFAULT 'waiting',
+    -- What it waits for, or why it failed.
+    note       text        NOT NULL DEFAULT '',
+    failed_run bigint,
+    -- What it had before its turn, so that it can be given back. Null until then.
+    previous   jsonb,
+    -- Only a run after this one can fail it.
+    after_run  bigint      NOT NULL DEFAULT 0,
+    turn_at    timestamptz,
+    ready_at   timestamptz,
+    -- It had the release, or was getting it, when it was skipped or the rollout was aborted.
+    moved      boolean     NOT NULL DEFAULT false,
+    CONSTRAINT rollout_cluster_pkey PRIMARY KEY (rollout_id, cluster_id),
+    CONSTRAINT rollout_cluster_rollout FOREIGN KEY (rollout_id) REFERENCES rollout ON DELETE CASCADE,
+    CONSTRAINT rollout_cluster_cluster FOREIGN KEY (cluster_id) REFERENCES cluster ON DELETE CASCADE,
+    CONSTRAINT rollout_cluster_state_known CHECK (
+        state IN ('waiting', 'applying', 'soaking', 'done', 'failed', 'skipped')
+    )
+);
+CREATE INDEX rollout_cluster_by_state ON rollout_cluster (rollout_id, state, stage, name, cluster_id);
+CREATE INDEX rollout_cluster_by_cluster ON rollout_cluster (cluster_id);
+
+-- A staged revision is a rollout's. It is no part of its set's history, which gets a copy if the rollout succeeds.
+ALTER TABLE value_set_revision
+    ADD COLUMN staged boolean NOT NULL DEFAULT false,
+    DROP CONSTRAINT value_set_revision_unique;
+CREATE UNIQUE INDEX value_set_revision_unique ON value_set_revision (name, revision) WHERE NOT staged;
+
+ALTER TABLE cluster
+    -- By name, the sets of which it has another revision than the current one. 0 stands for none.
+    ADD COLUMN pinned_sets       jsonb  NOT NULL DEFAULT '{}',
+    -- The releases that its channel does not offer it, since their rollouts have not reached it.
+    ADD COLUMN withheld_releases text[] NOT NULL DEFAULT '{}';
