@@ -72,3 +72,47 @@ ALTER TABLE cluster
     ADD COLUMN pinned_sets       jsonb  NOT NULL DEFAULT '{}',
     -- The releases that its channel does not offer it, since their rollouts have not reached it.
     ADD COLUMN withheld_releases text[] NOT NULL DEFAULT '{}';
+
+-- Webhooks
+
+CREATE TABLE webhook (
+    id             uuid        NOT NULL,
+    -- A chat service's URL is as secret as the key that signs.
+    url            text        NOT NULL,
+    secret         text        NOT NULL,
+    -- The types that it wants. None stands for all.
+    events         text[]      NOT NULL,
+    -- Names the form that made it, so that a reload makes no second one.
+    request_sha256 bytea,
+    created_by     text        NOT NULL,
+    created_at     timestamptz NOT NULL DEFAULT now(),
+    CONSTRAINT webhook_pkey PRIMARY KEY (id),
+    CONSTRAINT webhook_request_unique UNIQUE (request_sha256)
+);
+
+-- One event for one webhook, and how sending it went. River's job decides when it is sent.
+CREATE TABLE webhook_delivery (
+    id              uuid        NOT NULL,
+    webhook_id      uuid        NOT NULL,
+    type            text        NOT NULL,
+    -- Its text and data.
+    event           jsonb       NOT NULL,
+    status          text        NOT NULL DEFAULT 'pending',
+    attempts        jsonb       NOT NULL DEFAULT '[]',
+    next_attempt_at timestamptz,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    CONSTRAINT webhook_delivery_pkey PRIMARY KEY (id),
+    CONSTRAINT webhook_delivery_webhook FOREIGN KEY (webhook_id) REFERENCES webhook ON DELETE CASCADE,
+    CONSTRAINT webhook_delivery_status_known CHECK (status IN ('pending', 'delivered', 'failed'))
+);
+CREATE INDEX webhook_delivery_by_webhook ON webhook_delivery (webhook_id, id);
+CREATE INDEX webhook_delivery_pending ON webhook_delivery (webhook_id) WHERE status = 'pending';
+
+-- What webhooks have been told. What began before there were any is no news.
+ALTER TABLE run ADD COLUMN stall_announced boolean NOT NULL DEFAULT false;
+UPDATE run SET stall_announced = true WHERE status = 'running' AND reported_at < now() - interval '30 seconds';
+
+ALTER TABLE cluster ADD COLUMN announced text[] NOT NULL DEFAULT '{}';
+UPDATE cluster SET announced = '{cluster.drifted}' WHERE states @? '$.*.seen.drift[0]';
+UPDATE cluster SET announced = announced || '{cluster.unhealthy}'
+WHERE states @? '$.*.seen ? (exists(@.unready[0]) || @.status != "deployed")';

@@ -73,7 +73,7 @@ func (q *Queries) ClusterListReached(ctx context.Context, arg ClusterListReached
 }
 
 const clusterLockByID = `-- name: ClusterLockByID :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLockByID(ctx context.Context, ids []uuid.UUID) ([]Cluster, error) {
@@ -114,6 +114,7 @@ func (q *Queries) ClusterLockByID(ctx context.Context, ids []uuid.UUID) ([]Clust
 			&i.ValueSets,
 			&i.PinnedSets,
 			&i.WithheldReleases,
+			&i.Announced,
 		); err != nil {
 			return nil, err
 		}

@@ -69,6 +69,7 @@ type Cluster struct {
 	ValueSets         []int64
 	PinnedSets        []byte
 	WithheldReleases  []string
+	Announced         []string
 }
 
 type ClusterEdit struct {
@@ -204,6 +205,7 @@ type Run struct {
 	FinishedAt     *time.Time
 	TakenOverBy    *int64
 	TurnedAway     bool
+	StallAnnounced bool
 }
 
 type Runner struct {
@@ -251,4 +253,25 @@ type ValueSetRevision struct {
 	Author       string
 	CreatedAt    time.Time
 	Staged       bool
+}
+
+type Webhook struct {
+	ID            uuid.UUID
+	Url           string
+	Secret        string
+	Events        []string
+	RequestSHA256 []byte
+	CreatedBy     string
+	CreatedAt     time.Time
+}
+
+type WebhookDelivery struct {
+	ID            uuid.UUID
+	WebhookID     uuid.UUID
+	Type          string
+	Event         []byte
+	Status        string
+	Attempts      []byte
+	NextAttemptAt *time.Time
+	CreatedAt     time.Time
 }

@@ -68,7 +68,7 @@ func (q *Queries) RunDeleteOld(ctx context.Context, before time.Time) (int64, er
 }
 
 const runGet = `-- name: RunGet :one
-SELECT id, cluster_id, kind, revision, started_by, status, request, plan, components, holding, held_at, presumed_dead, steps, journal_entries, started_at, reported_at, finished_at, taken_over_by, turned_away FROM run WHERE id = $1 AND cluster_id = $2
+SELECT id, cluster_id, kind, revision, started_by, status, request, plan, components, holding, held_at, presumed_dead, steps, journal_entries, started_at, reported_at, finished_at, taken_over_by, turned_away, stall_announced FROM run WHERE id = $1 AND cluster_id = $2
 `
 
 type RunGetParams struct {
@@ -99,6 +99,7 @@ func (q *Queries) RunGet(ctx context.Context, arg RunGetParams) (Run, error) {
 		&i.FinishedAt,
 		&i.TakenOverBy,
 		&i.TurnedAway,
+		&i.StallAnnounced,
 	)
 	return i, err
 }
@@ -130,7 +131,7 @@ func (q *Queries) RunInsert(ctx context.Context, arg RunInsertParams) (int64, er
 }
 
 const runList = `-- name: RunList :many
-SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, run.stall_announced, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE cluster_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3
 `
 
@@ -175,6 +176,7 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 			&i.Run.FinishedAt,
 			&i.Run.TakenOverBy,
 			&i.Run.TurnedAway,
+			&i.Run.StallAnnounced,
 			&i.SilentSeconds,
 		); err != nil {
 			return nil, err
@@ -188,7 +190,7 @@ func (q *Queries) RunList(ctx context.Context, arg RunListParams) ([]RunListRow,
 }
 
 const runListAll = `-- name: RunListAll :many
-SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, cluster.name AS cluster_name, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, run.stall_announced, cluster.name AS cluster_name, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run JOIN cluster ON cluster.id = run.cluster_id
 WHERE ($1::bigint IS NULL
     OR CASE WHEN $2::boolean THEN run.id > $1 ELSE run.id < $1 END)
@@ -256,6 +258,7 @@ func (q *Queries) RunListAll(ctx context.Context, arg RunListAllParams) ([]RunLi
 			&i.Run.FinishedAt,
 			&i.Run.TakenOverBy,
 			&i.Run.TurnedAway,
+			&i.Run.StallAnnounced,
 			&i.ClusterName,
 			&i.SilentSeconds,
 		); err != nil {
@@ -343,7 +346,7 @@ func (q *Queries) RunListConflicting(ctx context.Context, arg RunListConflicting
 }
 
 const runListLatest = `-- name: RunListLatest :many
-SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
+SELECT run.id, run.cluster_id, run.kind, run.revision, run.started_by, run.status, run.request, run.plan, run.components, run.holding, run.held_at, run.presumed_dead, run.steps, run.journal_entries, run.started_at, run.reported_at, run.finished_at, run.taken_over_by, run.turned_away, run.stall_announced, extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluster_id = wanted) FROM unnest($1::uuid[]) wanted)
 `
 
@@ -381,6 +384,7 @@ func (q *Queries) RunListLatest(ctx context.Context, clusterIds []uuid.UUID) ([]
 			&i.Run.FinishedAt,
 			&i.Run.TakenOverBy,
 			&i.Run.TurnedAway,
+			&i.Run.StallAnnounced,
 			&i.SilentSeconds,
 		); err != nil {
 			return nil, err
