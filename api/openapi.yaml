@@ -31,6 +31,9 @@ tags:
   - {name: Releases}
   - {name: Files, description: "The fleet as the files of a folder, and other changes of many clusters."}
   - {name: Access}
+  - name: Webhooks
+    description: |
+      For admins. A receiver gets `{type, timestamp, text, data}`, signed as the Standard Webhooks specification says, at least once.
   - name: Terraform
     description: |
       What the vendor's Terraform provider calls besides. The console stores these configurations, and nothing acts on them.
@@ -868,6 +871,70 @@ paths:
         "200": {$ref: "#/components/responses/AuditPageReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
+  /webhooks:
+    get:
+      tags: [Webhooks]
+      operationId: listWebhooks
+      summary: List the webhooks, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/WebhookPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Webhooks]
+      operationId: createWebhook
+      summary: Add a webhook
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/NewWebhook"}}
+      responses:
+        "200": {$ref: "#/components/responses/WebhookReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /webhooks/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      tags: [Webhooks]
+      operationId: getWebhook
+      summary: Get a webhook
+      responses:
+        "200": {$ref: "#/components/responses/WebhookReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    delete:
+      tags: [Webhooks]
+      operationId: deleteWebhook
+      summary: Delete a webhook, and stop its deliveries
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /webhooks/{id}/deliveries:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      tags: [Webhooks]
+      operationId: listDeliveries
+      summary: List a webhook's deliveries of the last 14 days, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/DeliveryPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /webhooks/{id}/test:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      tags: [Webhooks]
+      operationId: testWebhook
+      summary: Send a test
+      description: It queues an event of the type `webhook.test`, which is tried once. The list of deliveries has the outcome.
+      responses:
+        "200": {$ref: "#/components/responses/DeliveryReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
   /costs/clusters/{id}/summary:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
     get:
@@ -1391,6 +1458,38 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/KeyPage"}}
+    WebhookReply:
+      description: The webhook.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Webhook"}}
+    WebhookPageReply:
+      description: A page of webhooks.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/WebhookPage"}}
+    DeliveryReply:
+      description: The delivery.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Delivery"}}
+    DeliveryPageReply:
+      description: A page of deliveries.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/DeliveryPage"}}
     AuditPageReply:
       description: A page of events.
       content:
@@ -2139,6 +2238,48 @@ components:
         createdBy: {type: string}
         createdAt: {type: string, format: date-time}
         key: {type: string, description: The secret. Only the reply that makes the key has it.}
+    NewWebhook:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: {type: string, description: "An http or https address of up to 2,048 bytes. A user and password in it are sent as basic authentication."}
+        events:
+          type: array
+          items: {type: string, example: run.failed}
+          description: |
+            Any of `run.failed`, `run.stalled`, `cluster.drifted`, `cluster.unhealthy`, `cluster.silent`, `rollout.halted`,
+            `rollout.paused`, `rollout.succeeded` and `proposal.opened`. None means all.
+    Webhook:
+      type: object
+      required: [id, url, origin, events, createdBy, createdAt]
+      properties:
+        id: {type: string}
+        url: {type: string, description: A password in it is hidden.}
+        origin: {type: string, description: "The scheme and host of `url`, without the parts that may be secret."}
+        events: {type: array, items: {type: string}, description: Empty if it gets all.}
+        createdBy: {type: string}
+        createdAt: {type: string, format: date-time}
+        secret: {type: string, description: What signs its deliveries. Only the reply that makes the webhook has it.}
+    Delivery:
+      type: object
+      required: [id, type, text, status, attempts, createdAt]
+      properties:
+        id: {type: string, description: The `webhook-id` header of each attempt.}
+        type: {type: string, example: run.failed}
+        text: {type: string, description: The event's text without its link.}
+        status: {type: string, enum: [pending, delivered, failed], description: One that has failed is not tried again.}
+        attempts: {type: array, items: {$ref: "#/components/schemas/DeliveryAttempt"}, description: Oldest first.}
+        createdAt: {type: string, format: date-time}
+        nextAttemptAt: {type: string, format: date-time, description: Set while it waits for a retry.}
+    DeliveryAttempt:
+      type: object
+      required: [time, milliseconds]
+      properties:
+        time: {type: string, format: date-time}
+        milliseconds: {type: integer, format: int64}
+        statusCode: {type: integer, description: Absent if no answer came.}
+        error: {type: string, description: Absent if the receiver took the event.}
     AuditEvent:
       type: object
       required: [id, time, actor, action, detail]
@@ -2189,6 +2330,18 @@ components:
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    WebhookPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
+        nextCursor: {type: string, description: Absent on the last page.}
+    DeliveryPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
         nextCursor: {type: string, description: Absent on the last page.}
     AuditPage:
       type: object

@@ -25,6 +25,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/connect"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/notify"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
@@ -61,9 +62,10 @@ type App struct {
 	// AdminKey is what this start did about the admin key.
 	AdminKey auth.AdminKey
 
-	database *postgres.DB
-	server   *httpapi.Server
-	log      zerolog.Logger
+	database  *postgres.DB
+	server    *httpapi.Server
+	deliverer *notify.Worker
+	log       zerolog.Logger
 }
 
 // New prepares a console on a migrated database. Its work in the background ends with ctx.
@@ -82,6 +84,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 		Downloads: download.NewStore(ctx, database, options.Runners, options.Log),
 		Runs:      run.NewService(database, releases, clusters, stored),
 	}
+	server.Webhooks = notify.NewService(database)
 	server.Apply = &apply.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
 	server.Fleet = fleet.New(database, releases, server.Settings, checker)
 	server.Commands, err = command.NewService(ctx, database, server.Keys, releases, stored, server.Downloads, options.PublicURL)
@@ -100,12 +103,15 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	site := &web.Site{
 		Keys: server.Keys, Releases: releases, Clusters: clusters, Settings: server.Settings, Fleet: server.Fleet,
 		Sets: sets, Changes: server.Changes, Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
+		Webhooks: server.Webhooks,
 	}
 	if options.OIDC.Issuer != "" {
 		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)
 	}
-	measured := newMetrics(slices.Concat(database.Metrics(), checker.Metrics(), server.Runs.Metrics()), server.Fleet.Metrics())
-	console := &App{Router: newRouter(database, server, site, measured, options)}
+	deliverer := notify.NewWorker(database, options.PublicURL, options.Log)
+	inMemory := slices.Concat(database.Metrics(), checker.Metrics(), server.Runs.Metrics(), deliverer.Metrics())
+	measured := newMetrics(inMemory, server.Fleet.Metrics())
+	console := &App{Router: newRouter(database, server, site, measured, options), deliverer: deliverer}
 	console.database, console.server, console.log = database, server, options.Log
 	// This comes last: a key that is made by a start that then fails would never be seen.
 	console.AdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)

@@ -9,6 +9,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/jobs"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 )
 
 const (
@@ -21,7 +22,8 @@ const (
 
 // Prune deletes what has outlived its use. Replicas may do so at the same time.
 func (a *App) Prune(ctx context.Context) error {
-	return errors.Join(a.server.Runs.Prune(ctx), a.server.Keys.PruneLogins(ctx), a.server.Commands.Prune(ctx))
+	return errors.Join(a.server.Runs.Prune(ctx), a.server.Keys.PruneLogins(ctx), a.server.Commands.Prune(ctx),
+		a.server.Webhooks.Prune(ctx))
 }
 
 // StoreKeyUses writes when keys were last used. It also works once ctx has ended, for a console that is stopping.
@@ -68,11 +70,16 @@ func (a *App) KeepUp(ctx context.Context) {
 	repeat(keyUseInterval, "storing the last use of keys", a.server.Keys.StoreUses)
 	// This does early what the next reader would have to wait for, such as after a release is published.
 	repeat(refreshInterval, "refreshing", a.server.Fleet.KeepUp)
+	stalls := &run.StallWatch{DB: a.database}
+	repeat(run.SweepInterval, "looking for stalled runs", func(ctx context.Context) error {
+		return stalls.Sweep(ctx, time.Now())
+	})
 	group.Go(func() { a.every(ctx, time.Second, "starting jobs", a.runJobs) })
 	group.Wait()
 }
 
 func (a *App) runJobs(ctx context.Context) error {
 	workers := river.NewWorkers()
+	river.AddWorker(workers, a.deliverer)
 	return jobs.Run(ctx, a.database, a.log, workers)
 }

@@ -29,6 +29,7 @@ type Commands struct {
 	Runs       runCommands        `cmd:"" group:"Client" help:"List and follow runs."`
 	Releases   releaseCommands    `cmd:"" group:"Client" help:"List and publish releases."`
 	Keys       keyCommands        `cmd:"" group:"Client" help:"List, make and revoke API keys."`
+	Webhooks   webhookCommands    `cmd:"" group:"Client" help:"List, add, test and delete webhooks, and show their deliveries."`
 	Audit      auditCommand       `cmd:"" group:"Client" help:"List who did what, newest first."`
 }
 

@@ -177,15 +177,16 @@ func (c Cluster) forget(name component.Name) {
 	delete(c.States, name)
 }
 
-// StoreState writes the Installed and States fields of a locked cluster.
+// StoreState writes the Installed and States fields of a locked cluster, and tells webhooks of conditions that begin.
 func (c Cluster) StoreState(ctx context.Context, tx *db.Queries) error {
 	installed, errInstalled := json.Marshal(c.Installed)
 	states, errStates := json.Marshal(c.States)
 	if err := cmp.Or(errInstalled, errStates); err != nil {
 		return fmt.Errorf("encode the state of cluster %s: %w", c.ID, err)
 	}
-	if err := tx.ClusterUpdateState(ctx, db.ClusterUpdateStateParams{ID: c.ID, Installed: installed, States: states}); err != nil {
+	announced, err := tx.ClusterUpdateState(ctx, db.ClusterUpdateStateParams{ID: c.ID, Installed: installed, States: states})
+	if err != nil {
 		return fmt.Errorf("store the state of cluster %s: %w", c.ID, err)
 	}
-	return nil
+	return c.announce(ctx, tx, announced)
 }

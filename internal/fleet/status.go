@@ -82,7 +82,7 @@ func (s Status) Pending() bool { return s.Behind || s.Edited }
 func (s Status) Conditions() []Condition {
 	holds := map[Condition]bool{
 		Behind: s.Behind, Ahead: s.Ahead, Pending: s.Edited,
-		Drifted: len(s.Seen.Drift) > 0, Unhealthy: !s.Seen.Healthy(), Failed: s.FailedRun != 0,
+		Drifted: s.Drifted(), Unhealthy: s.Unhealthy(), Failed: s.FailedRun != 0,
 	}
 	return slices.DeleteFunc(slices.Clone(AllConditions), func(condition Condition) bool { return !holds[condition] })
 }

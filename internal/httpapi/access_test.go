@@ -127,6 +127,13 @@ var routes = withUnsupported(map[string]access{
 	"DELETE /keys/{id}":         {admins, 404, ""},
 	"GET /audit":                {admins, 200, ""},
 
+	"GET /webhooks":                 {admins, 200, ""},
+	"POST /webhooks":                {admins, 400, ""},
+	"GET /webhooks/{id}":            {admins, 404, ""},
+	"DELETE /webhooks/{id}":         {admins, 404, ""},
+	"GET /webhooks/{id}/deliveries": {admins, 404, ""},
+	"POST /webhooks/{id}/test":      {admins, 404, ""},
+
 	"GET /costs/clusters/{id}/summary":                     {readers, 404, ""},
 	"GET /rebalance/clusters/{id}/configuration":           {readers, 200, ""},
 	"POST /rebalance/clusters/{id}/configuration":          {operators, 400, ""},
@@ -203,6 +210,12 @@ var routes = withUnsupported(map[string]access{
 
 	"page GET /value-sets/{name}/history/{revision}/restore":  {operators, 404, ""},
 	"page POST /value-sets/{name}/history/{revision}/restore": {operators, 404, ""},
+
+	"page GET /webhooks":              {admins, 200, ""},
+	"page POST /webhooks":             {admins, 422, ""},
+	"page GET /webhooks/{id}":         {admins, 404, ""},
+	"page POST /webhooks/{id}/test":   {admins, 404, ""},
+	"page POST /webhooks/{id}/delete": {admins, 303, ""},
 
 	"page GET /releases":               {readers + " outsider", 200, ""},
 	"page POST /releases":              {admins, 422, ""},

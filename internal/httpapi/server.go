@@ -23,6 +23,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/connect"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/notify"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -43,6 +44,7 @@ type Server struct {
 	Downloads *download.Store
 	Connect   connect.Service
 	Runs      *run.Service
+	Webhooks  *notify.Service
 }
 
 // Mount adds the routes to a router, and makes its replies to unknown ones JSON too.

@@ -34,7 +34,10 @@ func (s *Service) Progress(ctx context.Context, caller command.Caller, journal p
 		if err := run.updateState(ctx, journal.Events[run.row.JournalEntries:reported.entries], reported, status); err != nil {
 			return err
 		}
-		return run.storeJournal(ctx, reported, status)
+		if err := run.storeJournal(ctx, reported, status); err != nil {
+			return err
+		}
+		return run.announce(ctx, reported, status)
 	})
 	if err == nil && status != Running {
 		s.metrics.finished.WithLabelValues(string(caller.Kind), string(status)).Inc()

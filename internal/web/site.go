@@ -14,6 +14,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/notify"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -34,6 +35,7 @@ type Site struct {
 	Fleet    *fleet.Fleet
 	Commands *command.Service
 	Runs     *run.Service
+	Webhooks *notify.Service
 	// OIDC is nil if people sign in only with keys.
 	OIDC      *auth.OIDC
 	PublicURL string
@@ -54,6 +56,7 @@ func (s *Site) Mount(router *chi.Mux) {
 	router.Post("/add-cluster", s.page(auth.Operate, addCluster))
 	s.mountCluster(router)
 	s.mountValueSets(router)
+	s.mountWebhooks(router)
 
 	router.Get("/releases", s.page(auth.Read, releasesPage))
 	router.Post("/releases", s.page(auth.Administer, publishRelease))

@@ -32,7 +32,7 @@ var labels = func() map[string]string {
 		"clusterName": "Cluster name", "cloudProvider": "Cloud provider", "region": "Region", "accountID": "Account",
 		"name": "Name", "role": "Role", "clusterID": "Cluster", "expiresAt": "Last day",
 		"caCertificate": "CA certificate", "plainHTTP": "Plain HTTP", "price": "The provider's price",
-		"upgradesFrom": "Upgrades from", "selector": "Selector", "priority": "Priority",
+		"upgradesFrom": "Upgrades from", "selector": "Selector", "priority": "Priority", "url": "URL",
 
 		// A command's choices are checked as the variables that they become.
 		"STORAGE_CLASS": "Storage class",

@@ -481,12 +481,31 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 }
 
 const clusterUnbind = `-- name: ClusterUnbind :exec
-UPDATE cluster SET kube_system_uid = NULL, installed = '{}', states = '{}' WHERE id = $1
+UPDATE cluster SET kube_system_uid = NULL, installed = '{}', states = '{}', announced = '{}' WHERE id = $1
 `
 
 func (q *Queries) ClusterUnbind(ctx context.Context, id uuid.UUID) error {
 	_, err := q.db.Exec(ctx, clusterUnbind, id)
 	return err
+}
+
+const clusterUpdateAnnounced = `-- name: ClusterUpdateAnnounced :execrows
+UPDATE cluster SET announced = $1
+WHERE cluster.id = $2 AND NOT EXISTS (SELECT FROM run WHERE cluster_id = $2 AND holding AND NOT stall_announced)
+`
+
+type ClusterUpdateAnnouncedParams struct {
+	Announced []string
+	ID        uuid.UUID
+}
+
+// It does nothing while a run is changing the cluster.
+func (q *Queries) ClusterUpdateAnnounced(ctx context.Context, arg ClusterUpdateAnnouncedParams) (int64, error) {
+	result, err := q.db.Exec(ctx, clusterUpdateAnnounced, arg.Announced, arg.ID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const clusterUpdateConfiguration = `-- name: ClusterUpdateConfiguration :exec
@@ -562,8 +581,8 @@ func (q *Queries) ClusterUpdateSettings(ctx context.Context, arg ClusterUpdateSe
 	return err
 }
 
-const clusterUpdateState = `-- name: ClusterUpdateState :exec
-UPDATE cluster SET installed = $1, states = $2 WHERE id = $3
+const clusterUpdateState = `-- name: ClusterUpdateState :one
+UPDATE cluster SET installed = $1, states = $2 WHERE id = $3 RETURNING announced
 `
 
 type ClusterUpdateStateParams struct {
@@ -572,7 +591,9 @@ type ClusterUpdateStateParams struct {
 	ID        uuid.UUID
 }
 
-func (q *Queries) ClusterUpdateState(ctx context.Context, arg ClusterUpdateStateParams) error {
-	_, err := q.db.Exec(ctx, clusterUpdateState, arg.Installed, arg.States, arg.ID)
-	return err
+func (q *Queries) ClusterUpdateState(ctx context.Context, arg ClusterUpdateStateParams) ([]string, error) {
+	row := q.db.QueryRow(ctx, clusterUpdateState, arg.Installed, arg.States, arg.ID)
+	var announced []string
+	err := row.Scan(&announced)
+	return announced, err
 }

@@ -397,6 +397,67 @@ func (q *Queries) RunListLatest(ctx context.Context, clusterIds []uuid.UUID) ([]
 	return items, nil
 }
 
+const runListNewlyStalled = `-- name: RunListNewlyStalled :many
+SELECT id, cluster_id, kind, reported_at FROM run
+WHERE status = 'running' AND NOT stall_announced
+  AND (presumed_dead OR $1::boolean AND reported_at < now() - make_interval(secs => $2))
+ORDER BY id LIMIT 100
+`
+
+type RunListNewlyStalledParams struct {
+	SilenceCounts  bool
+	StalledSeconds float64
+}
+
+type RunListNewlyStalledRow struct {
+	ID         int64
+	ClusterID  uuid.UUID
+	Kind       string
+	ReportedAt time.Time
+}
+
+func (q *Queries) RunListNewlyStalled(ctx context.Context, arg RunListNewlyStalledParams) ([]RunListNewlyStalledRow, error) {
+	rows, err := q.db.Query(ctx, runListNewlyStalled, arg.SilenceCounts, arg.StalledSeconds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunListNewlyStalledRow
+	for rows.Next() {
+		var i RunListNewlyStalledRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.ClusterID,
+			&i.Kind,
+			&i.ReportedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const runMarkStallAnnounced = `-- name: RunMarkStallAnnounced :execrows
+UPDATE run SET stall_announced = true WHERE id = $1 AND reported_at = $2 AND NOT stall_announced
+`
+
+type RunMarkStallAnnouncedParams struct {
+	ID         int64
+	ReportedAt time.Time
+}
+
+func (q *Queries) RunMarkStallAnnounced(ctx context.Context, arg RunMarkStallAnnouncedParams) (int64, error) {
+	result, err := q.db.Exec(ctx, runMarkStallAnnounced, arg.ID, arg.ReportedAt)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const runPresumeDead = `-- name: RunPresumeDead :exec
 UPDATE run SET presumed_dead = true WHERE id = $1
 `

@@ -60,6 +60,25 @@ func (q *Queries) WebhookGet(ctx context.Context, id uuid.UUID) (Webhook, error)
 	return i, err
 }
 
+const webhookGetByRequest = `-- name: WebhookGetByRequest :one
+SELECT id, url, secret, events, request_sha256, created_by, created_at FROM webhook WHERE request_sha256 = $1
+`
+
+func (q *Queries) WebhookGetByRequest(ctx context.Context, requestSha256 []byte) (Webhook, error) {
+	row := q.db.QueryRow(ctx, webhookGetByRequest, requestSha256)
+	var i Webhook
+	err := row.Scan(
+		&i.ID,
+		&i.Url,
+		&i.Secret,
+		&i.Events,
+		&i.RequestSHA256,
+		&i.CreatedBy,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
 const webhookHold = `-- name: WebhookHold :one
 SELECT id, url, secret, events, request_sha256, created_by, created_at FROM webhook WHERE id = $1 FOR KEY SHARE
 `

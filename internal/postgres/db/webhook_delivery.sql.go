@@ -143,3 +143,39 @@ func (q *Queries) WebhookDeliveryList(ctx context.Context, arg WebhookDeliveryLi
 	}
 	return items, nil
 }
+
+const webhookDeliveryListLatest = `-- name: WebhookDeliveryListLatest :many
+SELECT id, webhook_id, type, event, status, attempts, next_attempt_at, created_at FROM webhook_delivery WHERE id IN (
+    SELECT (SELECT latest.id FROM webhook_delivery latest WHERE latest.webhook_id = webhook.id ORDER BY latest.id DESC LIMIT 1)
+    FROM webhook
+)
+`
+
+func (q *Queries) WebhookDeliveryListLatest(ctx context.Context) ([]WebhookDelivery, error) {
+	rows, err := q.db.Query(ctx, webhookDeliveryListLatest)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WebhookDelivery
+	for rows.Next() {
+		var i WebhookDelivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.WebhookID,
+			&i.Type,
+			&i.Event,
+			&i.Status,
+			&i.Attempts,
+			&i.NextAttemptAt,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -33,14 +33,19 @@ WHERE id = @id;
 -- name: ClusterUpdateSettings :exec
 UPDATE cluster SET revision = @revision, settings = @settings, guards = coalesce(@guards::text[], '{}') WHERE id = @id;
 
--- name: ClusterUpdateState :exec
-UPDATE cluster SET installed = @installed, states = @states WHERE id = @id;
+-- name: ClusterUpdateState :one
+UPDATE cluster SET installed = @installed, states = @states WHERE id = @id RETURNING announced;
+
+-- name: ClusterUpdateAnnounced :execrows
+-- It does nothing while a run is changing the cluster.
+UPDATE cluster SET announced = @announced
+WHERE cluster.id = @id AND NOT EXISTS (SELECT FROM run WHERE cluster_id = @id AND holding AND NOT stall_announced);
 
 -- name: ClusterBind :exec
 UPDATE cluster SET kube_system_uid = @kube_system_uid::text WHERE id = @id;
 
 -- name: ClusterUnbind :exec
-UPDATE cluster SET kube_system_uid = NULL, installed = '{}', states = '{}' WHERE id = @id;
+UPDATE cluster SET kube_system_uid = NULL, installed = '{}', states = '{}', announced = '{}' WHERE id = @id;
 
 -- name: ClusterDelete :one
 DELETE FROM cluster WHERE id = @id RETURNING name;

@@ -60,6 +60,15 @@ WHERE id = @id;
 SELECT sqlc.embed(run), extract(epoch FROM now() - reported_at)::float8 AS silent_seconds
 FROM run WHERE id IN (SELECT (SELECT max(id) FROM run latest WHERE latest.cluster_id = wanted) FROM unnest(@cluster_ids::uuid[]) wanted);
 
+-- name: RunListNewlyStalled :many
+SELECT id, cluster_id, kind, reported_at FROM run
+WHERE status = 'running' AND NOT stall_announced
+  AND (presumed_dead OR @silence_counts::boolean AND reported_at < now() - make_interval(secs => @stalled_seconds))
+ORDER BY id LIMIT 100;
+
+-- name: RunMarkStallAnnounced :execrows
+UPDATE run SET stall_announced = true WHERE id = @id AND reported_at = @reported_at AND NOT stall_announced;
+
 -- name: RunDeleteOld :execrows
 -- Each cluster keeps its newest run, however old.
 DELETE FROM run

@@ -12,6 +12,9 @@ VALUES (@id, @url, @events, @secret, @request_sha256, @created_by) RETURNING *;
 -- name: WebhookGet :one
 SELECT * FROM webhook WHERE id = @id;
 
+-- name: WebhookGetByRequest :one
+SELECT * FROM webhook WHERE request_sha256 = @request_sha256;
+
 -- name: WebhookHold :one
 SELECT * FROM webhook WHERE id = @id FOR KEY SHARE;
 

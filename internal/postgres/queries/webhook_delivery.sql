@@ -13,5 +13,11 @@ WHERE id = @id AND status = 'pending';
 -- name: WebhookDeliveryList :many
 SELECT * FROM webhook_delivery WHERE webhook_id = @webhook_id AND id < @before ORDER BY id DESC LIMIT @row_limit;
 
+-- name: WebhookDeliveryListLatest :many
+SELECT * FROM webhook_delivery WHERE id IN (
+    SELECT (SELECT latest.id FROM webhook_delivery latest WHERE latest.webhook_id = webhook.id ORDER BY latest.id DESC LIMIT 1)
+    FROM webhook
+);
+
 -- name: WebhookDeliveryDeleteOld :exec
 DELETE FROM webhook_delivery WHERE created_at < @before AND status <> 'pending';
