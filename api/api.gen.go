@@ -253,6 +253,7 @@ func (e Provider) Valid() bool {
 // Defines values for Role.
 const (
 	RoleAdmin    Role = "admin"
+	RoleAgent    Role = "agent"
 	RoleOperator Role = "operator"
 	RoleUpgrader Role = "upgrader"
 	RoleViewer   Role = "viewer"
@@ -262,6 +263,8 @@ const (
 func (e Role) Valid() bool {
 	switch e {
 	case RoleAdmin:
+		return true
+	case RoleAgent:
 		return true
 	case RoleOperator:
 		return true
@@ -1001,7 +1004,7 @@ type NewCluster struct {
 
 // NewKey defines model for NewKey.
 type NewKey struct {
-	// ClusterID Limits the key to one cluster. Needed for an upgrader, and not for an admin.
+	// ClusterID Limits the key to one cluster. Needed for an upgrader or an agent, and not for an admin.
 	ClusterID *string    `json:"clusterID,omitempty"`
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
 	Name      string     `json:"name"`
@@ -1195,6 +1198,9 @@ type RestorePreview struct {
 type Revision struct {
 	Author string `json:"author"`
 
+	// AutoApply Lets the agent apply saved changes and new targets. It never runs Post Run.
+	AutoApply *bool `json:"autoApply,omitempty"`
+
 	// AutoUpgrade Allows the unattended upgrade.
 	AutoUpgrade *bool `json:"autoUpgrade,omitempty"`
 
@@ -1235,7 +1241,7 @@ type Revision struct {
 	// NaValues The cluster's own Helm values for the Node Autoscaler, as YAML. Returned byte for byte, but not to viewers.
 	NaValues *string `json:"naValues,omitempty"`
 
-	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
+	// OnDrift What a run does that would undo a hand edit: `overwrite` or `stop`. Unset, commands overwrite and the agent stops.
 	OnDrift *string `json:"onDrift,omitempty"`
 
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
@@ -1281,7 +1287,7 @@ type Run struct {
 	FinishedAt  *time.Time `json:"finishedAt,omitempty"`
 	ID          int64      `json:"id"`
 
-	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`.
+	// Kind `install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `auto-apply`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`.
 	Kind string `json:"kind"`
 
 	// Plan True for a plan, also for one that was refused.
@@ -1341,6 +1347,9 @@ type SavedOverlays struct {
 
 // SavedSettings defines model for SavedSettings.
 type SavedSettings struct {
+	// AutoApply Lets the agent apply saved changes and new targets. It never runs Post Run.
+	AutoApply *bool `json:"autoApply,omitempty"`
+
 	// AutoUpgrade Allows the unattended upgrade.
 	AutoUpgrade *bool `json:"autoUpgrade,omitempty"`
 
@@ -1381,7 +1390,7 @@ type SavedSettings struct {
 	// NaValues The cluster's own Helm values for the Node Autoscaler, as YAML. Returned byte for byte, but not to viewers.
 	NaValues *string `json:"naValues,omitempty"`
 
-	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
+	// OnDrift What a run does that would undo a hand edit: `overwrite` or `stop`. Unset, commands overwrite and the agent stops.
 	OnDrift *string `json:"onDrift,omitempty"`
 
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
@@ -1457,6 +1466,9 @@ type SettingChange struct {
 
 // Settings A setting that is unset is left out.
 type Settings struct {
+	// AutoApply Lets the agent apply saved changes and new targets. It never runs Post Run.
+	AutoApply *bool `json:"autoApply,omitempty"`
+
 	// AutoUpgrade Allows the unattended upgrade.
 	AutoUpgrade *bool `json:"autoUpgrade,omitempty"`
 
@@ -1493,7 +1505,7 @@ type Settings struct {
 	// NaValues The cluster's own Helm values for the Node Autoscaler, as YAML. Returned byte for byte, but not to viewers.
 	NaValues *string `json:"naValues,omitempty"`
 
-	// OnDrift What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`.
+	// OnDrift What a run does that would undo a hand edit: `overwrite` or `stop`. Unset, commands overwrite and the agent stops.
 	OnDrift *string `json:"onDrift,omitempty"`
 
 	// PostRunCommand Shell that runs after a successful install or manual upgrade. Returned byte for byte, but not to viewers.
@@ -1520,6 +1532,7 @@ type Settings struct {
 
 // SettingsDraft Fields that are left out stay as they are. Null unsets one.
 type SettingsDraft struct {
+	AutoApply   nullable.Nullable[bool] `json:"autoApply,omitempty"`
 	AutoUpgrade nullable.Nullable[bool] `json:"autoUpgrade,omitempty"`
 
 	// BaseRevision Answer 409 unless this is the current revision.

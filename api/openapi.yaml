@@ -1502,7 +1502,7 @@ components:
   schemas:
     Provider: {type: string, enum: [aws, azure, gcp, scaleway, universal]}
     Channel: {type: string, enum: [stable, development]}
-    Role: {type: string, enum: [viewer, operator, admin, upgrader]}
+    Role: {type: string, enum: [viewer, operator, admin, upgrader, agent]}
     CommandParts:
       type: object
       required: [preRun, postRun, guards, exports, token, expiresAt]
@@ -1695,6 +1695,7 @@ components:
         channel: {type: string, nullable: true}
         targetRelease: {type: string, nullable: true}
         autoUpgrade: {type: boolean, nullable: true}
+        autoApply: {type: boolean, nullable: true}
         upgradeOnChange: {type: boolean, nullable: true}
         manageCRDs: {type: boolean, nullable: true}
         onDrift: {type: string, nullable: true}
@@ -1720,9 +1721,10 @@ components:
         channel: {type: string, description: "`stable` (when unset) or `development`."}
         targetRelease: {type: string, description: "The release to install. When unset, the channel's newest."}
         autoUpgrade: {type: boolean, description: "Allows the unattended upgrade."}
+        autoApply: {type: boolean, description: "Lets the agent apply saved changes and new targets. It never runs Post Run."}
         upgradeOnChange: {type: boolean, description: "Whether the summary's `needUpgrade` is also true for pending changes."}
         manageCRDs: {type: boolean, description: "False leaves the CRDs to someone else."}
-        onDrift: {type: string, description: "What a run does that would undo a hand edit: `overwrite` (when unset) or `stop`."}
+        onDrift: {type: string, description: "What a run does that would undo a hand edit: `overwrite` or `stop`. Unset, commands overwrite and the agent stops."}
         enableNodeRepair: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
         enableDiskMonitor: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
         enableNodePoolDecommission: {type: boolean, description: Stored for Terraform. Nothing acts on it.}
@@ -1998,7 +2000,7 @@ components:
         id: {type: integer, format: int64}
         clusterID: {type: string}
         clusterName: {type: string}
-        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`."}
+        kind: {type: string, description: "`install-na`, `install-wa`, `upgrade`, `auto-upgrade`, `auto-apply`, `uninstall`, `status`, `adopt`, `rollback` or `autoscaler-config`."}
         status: {type: string, enum: [running, succeeded, failed, stalled, planned]}
         plan: {type: boolean, description: "True for a plan, also for one that was refused."}
         revision: {type: integer, format: int64}
@@ -2223,7 +2225,7 @@ components:
       properties:
         name: {type: string}
         role: {$ref: "#/components/schemas/Role"}
-        clusterID: {type: string, description: "Limits the key to one cluster. Needed for an upgrader, and not for an admin."}
+        clusterID: {type: string, description: "Limits the key to one cluster. Needed for an upgrader or an agent, and not for an admin."}
         expiresAt: {type: string, format: date-time}
     Key:
       type: object

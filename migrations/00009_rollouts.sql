@@ -116,3 +116,54 @@ ALTER TABLE cluster ADD COLUMN announced text[] NOT NULL DEFAULT '{}';
 UPDATE cluster SET announced = '{cluster.drifted}' WHERE states @? '$.*.seen.drift[0]';
 UPDATE cluster SET announced = announced || '{cluster.unhealthy}'
 WHERE states @? '$.*.seen ? (exists(@.unready[0]) || @.status != "deployed")';
+
+-- Agents
+
+ALTER TABLE api_key
+    DROP CONSTRAINT api_key_role_known,
+    ADD CONSTRAINT api_key_role_known CHECK (role IN ('viewer', 'operator', 'admin', 'upgrader', 'agent')),
+    ADD CONSTRAINT api_key_agent_limited CHECK (role <> 'agent' OR cluster_id IS NOT NULL);
+
+-- Each agent's last report. It is apart from the cluster's row, whose every write marks the cluster stale. No column
+-- that a report changes has an index, so the row is rewritten in its own page.
+CREATE TABLE agent (
+    cluster_id       uuid             NOT NULL,
+    key_id           uuid             NOT NULL,
+    build            text             NOT NULL,
+    interval_seconds double precision NOT NULL,
+    can_apply        boolean          NOT NULL,
+    -- Why it could not look.
+    problem          text             NOT NULL,
+    -- What it waits for, as sentences.
+    waiting          text[]           NOT NULL,
+    -- The variables that stored values refer to, and that it lacks.
+    lacks            text[]           NOT NULL,
+    reported_at      timestamptz      NOT NULL DEFAULT now(),
+    -- When it last found every component as the cluster's row has it.
+    observed_at      timestamptz,
+    silent           boolean          NOT NULL DEFAULT false,
+    CONSTRAINT agent_pkey PRIMARY KEY (cluster_id),
+    CONSTRAINT agent_cluster FOREIGN KEY (cluster_id) REFERENCES cluster ON DELETE CASCADE
+) WITH (fillfactor = 50);
+
+-- +goose StatementBegin
+CREATE FUNCTION mark_agent_stale() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO stale_cluster (cluster_id) VALUES (OLD.cluster_id);
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER agent_change_marks_stale AFTER UPDATE ON agent
+    FOR EACH ROW WHEN (OLD.silent <> NEW.silent) EXECUTE FUNCTION mark_agent_stale();
+CREATE TRIGGER agent_deletion_marks_stale AFTER DELETE ON agent
+    FOR EACH ROW WHEN (OLD.silent) EXECUTE FUNCTION mark_agent_stale();
+
+-- One row: since when agents have been able to report without a break, and when a replica last said so.
+CREATE TABLE agent_uptime (
+    id           boolean     NOT NULL DEFAULT true,
+    since        timestamptz NOT NULL DEFAULT now(),
+    confirmed_at timestamptz NOT NULL DEFAULT now(),
+    CONSTRAINT agent_uptime_pkey PRIMARY KEY (id)
+);
+INSERT INTO agent_uptime DEFAULT VALUES;

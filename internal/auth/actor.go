@@ -17,12 +17,13 @@ import (
 // Role is what a key is for.
 type Role string
 
-// The four roles.
+// The roles.
 const (
 	Viewer   Role = "viewer"
 	Operator Role = "operator"
 	Admin    Role = "admin"
 	Upgrader Role = "upgrader"
+	Agent    Role = "agent"
 )
 
 // Permission is something that some roles may do. Its value completes the sentence "A viewer may not ...".
@@ -34,7 +35,8 @@ const (
 	ReadShell         Permission = "read stored values, Pre Run, Post Run or what is made from them"
 	Operate           Permission = "change clusters or get their commands"
 	UpgradeUnattended Permission = "get the unattended upgrade command"
-	Administer        Permission = "manage releases and keys or read the audit log"
+	Administer        Permission = "manage releases, keys and webhooks or read the audit log"
+	CheckIn           Permission = "check in as a cluster's agent"
 )
 
 var grants = map[Role][]Permission{
@@ -42,6 +44,7 @@ var grants = map[Role][]Permission{
 	Operator: {Read, ReadShell, Operate, UpgradeUnattended},
 	Admin:    {Read, ReadShell, Operate, UpgradeUnattended, Administer},
 	Upgrader: {UpgradeUnattended},
+	Agent:    {CheckIn},
 }
 
 // Actor is whoever made a request.

@@ -77,11 +77,13 @@ func (n NewKey) validate() error {
 	case strings.TrimSpace(n.Name) == "" || utf8.RuneCountInString(n.Name) > maxNameLength || strings.ContainsFunc(n.Name, unicode.IsControl):
 		return refusal.Invalid.Errorf("name must be one line of 1 to %d characters.", maxNameLength)
 	case grants[n.Role] == nil:
-		return refusal.Invalid.Errorf("role must be viewer, operator, admin or upgrader.")
+		return refusal.Invalid.Errorf("role must be viewer, operator, admin, upgrader or agent.")
 	case n.Role == Admin && n.ClusterID != nil:
 		return refusal.Invalid.Errorf("An admin key cannot be limited to a cluster. Leave out clusterID, or use the operator role.")
 	case n.Role == Upgrader && n.ClusterID == nil:
 		return refusal.Invalid.Errorf("An upgrader key needs the clusterID of the cluster that it upgrades.")
+	case n.Role == Agent && n.ClusterID == nil:
+		return refusal.Invalid.Errorf("An agent key needs the clusterID of the cluster that it runs in.")
 	case n.Expired():
 		return refusal.Invalid.Errorf("expiresAt is in the past.")
 	case n.ExpiresAt != nil && n.ExpiresAt.UTC().Year() > lastYear:

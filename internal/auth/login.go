@@ -23,7 +23,7 @@ var PeopleRoles = []Role{Viewer, Operator, Admin}
 // SignIn starts a login for an actor who has just been authenticated, and returns the token for its cookie.
 func (k *Keys) SignIn(ctx context.Context, actor Actor) (token string, err error) {
 	if !actor.Can(Read) {
-		return "", refusal.Forbidden.Errorf("An %s key cannot sign in. It may only get its cluster's unattended upgrade command.", actor.Role)
+		return "", refusal.Forbidden.Errorf("An %s key cannot sign in. It is only for its cluster's unattended work.", actor.Role)
 	}
 	token = rand.Text() + rand.Text()
 	login := db.LoginInsertParams{ID: uuid.New(), TokenSHA256: hash(token), Name: actor.Name, Role: string(actor.Role), ExpiresAt: time.Now().Add(LoginLifetime)}

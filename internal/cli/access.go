@@ -42,7 +42,7 @@ func (listKeys) Run(c *Client) error {
 
 type createKey struct {
 	Name      string         `arg:"" help:"What the audit log will call it."`
-	Role      api.Role       `required:"" enum:"viewer,operator,admin,upgrader" help:"One of ${enum}."`
+	Role      api.Role       `required:"" enum:"viewer,operator,admin,upgrader,agent" help:"One of ${enum}."`
 	Cluster   *string        `help:"The name or ID of the one cluster that it may see."`
 	ExpiresIn *time.Duration `placeholder:"720h" help:"How long it lasts. Default: for good."`
 }

@@ -50,6 +50,7 @@ type setSettings struct {
 	Channel         *string  `enum:"stable,development" help:"One of ${enum}."`
 	TargetRelease   *string  `help:"The release to install, in place of the channel's newest."`
 	AutoUpgrade     *bool    `help:"Allow the unattended upgrade."`
+	AutoApply       *bool    `help:"Let the agent apply saved changes and new targets."`
 	UpgradeOnChange *bool    `help:"Tell Terraform to upgrade when there are pending changes."`
 	ManageCRDs      *bool    `name:"manage-crds" help:"Whether runs apply the charts' CRDs."`
 	OnDrift         *string  `enum:"overwrite,stop" help:"What a run does that would undo a hand edit. One of ${enum}."`
@@ -66,7 +67,7 @@ func (s setSettings) Run(c *Client) error {
 	draft := api.SettingsDraft{
 		BaseRevision: s.BaseRevision, EnableNodeAgent: given(s.EnableNodeAgent), StorageClass: given(s.StorageClass), ImageSource: given(s.ImageSource),
 		Channel: given(s.Channel), TargetRelease: given(s.TargetRelease), AutoUpgrade: given(s.AutoUpgrade), UpgradeOnChange: given(s.UpgradeOnChange),
-		ManageCRDs: given(s.ManageCRDs), OnDrift: given(s.OnDrift),
+		ManageCRDs: given(s.ManageCRDs), OnDrift: given(s.OnDrift), AutoApply: given(s.AutoApply),
 	}
 	files, err := s.readValues(c.Session, &draft)
 	if err != nil {
@@ -76,7 +77,7 @@ func (s setSettings) Run(c *Client) error {
 		"enable-node-agent": &draft.EnableNodeAgent, "storage-class": &draft.StorageClass, "image-source": &draft.ImageSource, "channel": &draft.Channel,
 		"target-release": &draft.TargetRelease, "auto-upgrade": &draft.AutoUpgrade, "upgrade-on-change": &draft.UpgradeOnChange,
 		"manage-crds": &draft.ManageCRDs, "on-drift": &draft.OnDrift, "pre-run": &draft.PreRunCommand, "post-run": &draft.PostRunCommand,
-		"na-values": &draft.NaValues, "wa-values": &draft.WaValues,
+		"na-values": &draft.NaValues, "wa-values": &draft.WaValues, "auto-apply": &draft.AutoApply,
 	})
 	if err != nil {
 		return err

@@ -53,7 +53,7 @@ func draftOf(body api.SettingsDraft) settings.Draft {
 		NAValues: body.NaValues, WAValues: body.WaValues,
 		EnableNodeAgent: body.EnableNodeAgent, StorageClass: body.StorageClass, ImageSource: body.ImageSource,
 		Channel: body.Channel, TargetRelease: body.TargetRelease, AutoUpgrade: body.AutoUpgrade, UpgradeOnChange: body.UpgradeOnChange,
-		ManageCRDs: body.ManageCRDs, OnDrift: body.OnDrift,
+		ManageCRDs: body.ManageCRDs, OnDrift: body.OnDrift, AutoApply: body.AutoApply,
 		EnableNodeRepair: body.EnableNodeRepair, EnableDiskMonitor: body.EnableDiskMonitor, EnableNodePoolDecommission: body.EnableNodePoolDecommission,
 		EnableWorkloadMinNonSpot: body.EnableWorkloadMinNonSpot, MaintenanceEnabled: body.MaintenanceEnabled, Discount: body.Discount,
 	}
@@ -65,7 +65,7 @@ func settingsOf(revision int64, settings settings.Settings) api.Settings {
 		NaValues: settings.NAValues, WaValues: settings.WAValues,
 		EnableNodeAgent: settings.EnableNodeAgent, StorageClass: settings.StorageClass, ImageSource: settings.ImageSource,
 		Channel: settings.Channel, TargetRelease: settings.TargetRelease, AutoUpgrade: settings.AutoUpgrade, UpgradeOnChange: settings.UpgradeOnChange,
-		ManageCRDs: settings.ManageCRDs, OnDrift: settings.OnDrift,
+		ManageCRDs: settings.ManageCRDs, OnDrift: settings.OnDrift, AutoApply: settings.AutoApply,
 		EnableNodeRepair: settings.EnableNodeRepair, EnableDiskMonitor: settings.EnableDiskMonitor, EnableNodePoolDecommission: settings.EnableNodePoolDecommission,
 		EnableWorkloadMinNonSpot: settings.EnableWorkloadMinNonSpot, MaintenanceEnabled: settings.MaintenanceEnabled, Discount: settings.Discount,
 	}

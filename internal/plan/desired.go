@@ -35,10 +35,15 @@ type Desired struct {
 
 	ImageSource, StorageClass string
 	EnableNodeAgent           *bool
-	AutoUpgrade               bool
-	LeaveCRDs, StopOnDrift    bool
-	Overlays                  overlay.Set
-	Autoscaler                clusterautoscaler.Config
+	AutoUpgrade, AutoApply    bool
+	LeaveCRDs                 bool
+	// With neither of these two, commands overwrite hand edits and the agent stops.
+	StopOnDrift, OverwriteDrift bool
+	Overlays                    overlay.Set
+	Autoscaler                  clusterautoscaler.Config
+
+	// only, if set, lists the components that a run may change.
+	only []component.Name
 }
 
 // Component is what one component should be.
@@ -68,7 +73,15 @@ func (d Desired) Component(name component.Name) (Component, bool) {
 
 // TouchedBy returns the components that a run of this kind may change.
 func (d Desired) TouchedBy(kind Kind) []Component {
-	return slices.DeleteFunc(slices.Clone(d.Components), func(candidate Component) bool { return !kind.Touches(candidate.Name) })
+	return slices.DeleteFunc(slices.Clone(d.Components), func(candidate Component) bool {
+		return !kind.Touches(candidate.Name) || d.only != nil && !slices.Contains(d.only, candidate.Name)
+	})
+}
+
+// ForAgent returns a copy for a run of the agent, which changes only these components.
+func (d Desired) ForAgent(only []component.Name) Desired {
+	d.only, d.StopOnDrift = only, !d.OverwriteDrift
+	return d
 }
 
 // WithTargets returns a copy in which choose has picked each component's chart.

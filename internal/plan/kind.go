@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+import (
+	"slices"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+)
 
 // Kind is what a command does.
 type Kind string
@@ -22,6 +26,9 @@ const (
 	SendAutoscalerConfig Kind = "autoscaler-config"
 )
 
+// AutoApply is the agent's run that applies the saved settings and target. It has no command.
+const AutoApply Kind = "auto-apply"
+
 // The kinds of command that name no cluster, and start no run.
 const (
 	Connect Kind = "connect"
@@ -29,8 +36,14 @@ const (
 	Exchange Kind = "exchange"
 )
 
-// RunKinds lists the kinds that start a run.
+// RunKinds lists the kinds of command that start a run.
 var RunKinds = []Kind{InstallNA, InstallWA, Upgrade, AutoUpgrade, Uninstall, Status, Adopt, Rollback, SendAutoscalerConfig}
+
+// StartsRun reports whether a token of this kind starts a run.
+func (k Kind) StartsRun() bool { return k == AutoApply || slices.Contains(RunKinds, k) }
+
+// Unattended reports whether nobody watches a run of this kind.
+func (k Kind) Unattended() bool { return k == AutoUpgrade || k == AutoApply }
 
 var installedBy = map[Kind]component.Name{InstallNA: component.NA, InstallWA: component.WA}
 
@@ -45,5 +58,5 @@ func (k Kind) Touches(name component.Name) bool {
 	if only, isInstall := k.Installs(); isInstall {
 		return name == only
 	}
-	return k == Upgrade || k == AutoUpgrade || k == Rollback || k == Uninstall
+	return k == Upgrade || k.Unattended() || k == Rollback || k == Uninstall
 }

@@ -66,7 +66,7 @@ func (p *planner) holdAfter(undone Change, of Component, live Revision) Hold {
 // skipsHeld reports whether the run leaves a component alone, because its target was rolled back.
 func (p *planner) skipsHeld(of Component, live string) bool {
 	hold := p.Past[of.Name].Hold
-	if p.Kind != AutoUpgrade || !slices.Contains(hold.Versions, of.Target.Version) || !of.Target.Ahead(live) {
+	if !p.Kind.Unattended() || !slices.Contains(hold.Versions, of.Target.Version) || !of.Target.Ahead(live) {
 		return false
 	}
 	title := of.Name.Spec().Title
@@ -82,7 +82,7 @@ func (p *planner) skipsHeld(of Component, live string) bool {
 // warnOfHeld says so if a path has what was rolled back. The way to a newer target can lead through it.
 func (p *planner) warnOfHeld(of Component, live string, path []catalog.Pin) {
 	hold, title := p.Past[of.Name].Hold, of.Name.Spec().Title
-	if p.Kind != AutoUpgrade && hold.Covers(p.Desired, of, live, p.Applied[of.Name]) {
+	if !p.Kind.Unattended() && hold.Covers(p.Desired, of, live, p.Applied[of.Name]) {
 		p.plan.Messages.Warn("This applies again what was rolled back on the %s.", title)
 		return
 	}

@@ -98,7 +98,7 @@ func (p *planner) checkTarget(of Component) error {
 		p.plan.Messages.Warn("%s The cluster has that version already.", withdrawn)
 	case of.Recalled:
 		return refusal.Conflict.Errorf("This command is stale. %s Get a new command.", withdrawn)
-	case p.Kind == AutoUpgrade:
+	case p.Kind.Unattended():
 		return refusal.Conflict.Errorf("%s An unattended upgrade does not apply it. "+
 			"Choose another release as the targetRelease, or run the manual upgrade.", withdrawn)
 	default:

@@ -14,7 +14,7 @@ func newMetrics() metrics {
 		finished: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "console_runs_finished_total", Help: "Runs that have reported their end."}, []string{"kind", "status"}),
 	}
 	// Runs are rare, and an alert on increase() would miss the first of a series that did not start at zero.
-	for _, kind := range plan.RunKinds {
+	for _, kind := range append([]plan.Kind{plan.AutoApply}, plan.RunKinds...) {
 		m.started.WithLabelValues(string(kind))
 		for _, status := range []Status{Succeeded, Failed, Planned} {
 			m.finished.WithLabelValues(string(kind), string(status))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
@@ -20,7 +19,7 @@ import (
 
 // Start begins a run with a command's token, and gives it a credential of its own.
 func (s *Service) Start(ctx context.Context, caller command.Caller, asked protocol.StartRequest) (protocol.Started, error) {
-	if !slices.Contains(plan.RunKinds, caller.Kind) {
+	if !caller.Kind.StartsRun() {
 		return protocol.Started{}, command.ErrWrongKind
 	}
 	if asked.Version > protocol.Version {

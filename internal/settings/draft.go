@@ -25,6 +25,7 @@ type Draft struct {
 	Channel         nullable.Nullable[string]
 	TargetRelease   nullable.Nullable[string]
 	AutoUpgrade     nullable.Nullable[bool]
+	AutoApply       nullable.Nullable[bool]
 	UpgradeOnChange nullable.Nullable[bool]
 	ManageCRDs      nullable.Nullable[bool]
 	OnDrift         nullable.Nullable[string]
@@ -49,6 +50,7 @@ func (d Draft) ApplyTo(s Settings) Settings {
 	merge(&s.Channel, d.Channel)
 	merge(&s.TargetRelease, d.TargetRelease)
 	merge(&s.AutoUpgrade, d.AutoUpgrade)
+	merge(&s.AutoApply, d.AutoApply)
 	merge(&s.UpgradeOnChange, d.UpgradeOnChange)
 	merge(&s.ManageCRDs, d.ManageCRDs)
 	merge(&s.OnDrift, d.OnDrift)

@@ -35,8 +35,10 @@ func Resolve(record cluster.Record, current Current, published catalog.Catalog) 
 		StorageClass:    settings.StorageClassName(),
 		EnableNodeAgent: settings.EnableNodeAgent,
 		AutoUpgrade:     settings.AllowsAutoUpgrade(),
+		AutoApply:       settings.AllowsAutoApply(),
 		LeaveCRDs:       !settings.ManagesCRDs(),
 		StopOnDrift:     valueOf(settings.OnDrift) == Stop,
+		OverwriteDrift:  valueOf(settings.OnDrift) == Overwrite,
 		Overlays:        settings.NodeOverlays,
 		Autoscaler:      settings.Autoscaler,
 	}

@@ -96,6 +96,7 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 // checksLike reports whether two settings render the same charts with the same values.
 func (s Settings) checksLike(other Settings) bool {
 	s.PostRunCommand, s.AutoUpgrade, s.UpgradeOnChange = other.PostRunCommand, other.AutoUpgrade, other.UpgradeOnChange
+	s.AutoApply = other.AutoApply
 	return reflect.DeepEqual(s, other)
 }
 

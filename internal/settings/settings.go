@@ -29,6 +29,7 @@ type Settings struct {
 	Channel         *string `json:"channel,omitempty"`
 	TargetRelease   *string `json:"targetRelease,omitempty"`
 	AutoUpgrade     *bool   `json:"autoUpgrade,omitempty"`
+	AutoApply       *bool   `json:"autoApply,omitempty"`
 	UpgradeOnChange *bool   `json:"upgradeOnChange,omitempty"`
 	ManageCRDs      *bool   `json:"manageCRDs,omitempty"`
 	OnDrift         *string `json:"onDrift,omitempty"`
@@ -74,6 +75,9 @@ func (s Settings) Values(name component.Name) string {
 
 // AllowsAutoUpgrade reports whether the unattended upgrade may be handed out.
 func (s Settings) AllowsAutoUpgrade() bool { return valueOf(s.AutoUpgrade) }
+
+// AllowsAutoApply reports whether the agent may apply saved changes and new targets.
+func (s Settings) AllowsAutoApply() bool { return valueOf(s.AutoApply) }
 
 // StorageClassName returns the storage class, or "" if none is set.
 func (s Settings) StorageClassName() string { return valueOf(s.StorageClass) }

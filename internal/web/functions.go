@@ -22,7 +22,7 @@ var kindNames = map[plan.Kind]string{
 	plan.InstallNA: "Install Node Autoscaler", plan.InstallWA: "Install Workload Autoscaler",
 	plan.Upgrade: "Upgrade", plan.AutoUpgrade: "Unattended upgrade", plan.Uninstall: "Uninstall",
 	plan.Status: "Status", plan.Adopt: "Adopt", plan.Rollback: "Roll back",
-	plan.SendAutoscalerConfig: "Send autoscaler settings",
+	plan.SendAutoscalerConfig: "Send autoscaler settings", plan.AutoApply: "Unattended apply",
 }
 
 var codeSpan = regexp.MustCompile("`([^`]+)`")

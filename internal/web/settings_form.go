@@ -21,7 +21,7 @@ type settingsForm struct {
 	NAValues, WAValues, PreRun, PostRun                                string
 	EnableNodeAgent, StorageClass, ImageSource, Channel, TargetRelease string
 	ManageCRDs, OnDrift                                                string
-	AutoUpgrade, UpgradeOnChange                                       bool
+	AutoUpgrade, AutoApply, UpgradeOnChange                            bool
 }
 
 func formOf(settings settings.Settings) settingsForm {
@@ -30,6 +30,7 @@ func formOf(settings settings.Settings) settingsForm {
 		PreRun: settings.PreRun(), PostRun: settings.PostRun(),
 		StorageClass: settings.StorageClassName(), Channel: string(settings.FollowedChannel()),
 		AutoUpgrade: settings.AllowsAutoUpgrade(), UpgradeOnChange: settings.UpgradeOnChange != nil && *settings.UpgradeOnChange,
+		AutoApply: settings.AllowsAutoApply(),
 	}
 	if settings.EnableNodeAgent != nil {
 		form.EnableNodeAgent = strconv.FormatBool(*settings.EnableNodeAgent)
@@ -82,6 +83,7 @@ func (v *visit) postedSettings(base settings.Settings) settingsForm {
 		EnableNodeAgent: v.Field("enableNodeAgent"), StorageClass: v.Field("storageClass"), ImageSource: v.Field("imageSource"),
 		Channel: v.Field("channel"), TargetRelease: v.Field("targetRelease"), ManageCRDs: v.Field("manageCRDs"), OnDrift: v.Field("onDrift"),
 		AutoUpgrade: v.Field("autoUpgrade") != "", UpgradeOnChange: v.Field("upgradeOnChange") != "",
+		AutoApply: v.Field("autoApply") != "",
 	}
 }
 
@@ -94,7 +96,7 @@ func (f settingsForm) since(base settingsForm) settings.Draft {
 		Channel: changedOrUnset(base.Channel, f.Channel), TargetRelease: changedOrUnset(base.TargetRelease, f.TargetRelease),
 		AutoUpgrade: changed(base.AutoUpgrade, f.AutoUpgrade), UpgradeOnChange: changed(base.UpgradeOnChange, f.UpgradeOnChange),
 		EnableNodeAgent: changedSwitch(base.EnableNodeAgent, f.EnableNodeAgent), ManageCRDs: changedSwitch(base.ManageCRDs, f.ManageCRDs),
-		OnDrift: changedOrUnset(base.OnDrift, f.OnDrift),
+		OnDrift: changedOrUnset(base.OnDrift, f.OnDrift), AutoApply: changed(base.AutoApply, f.AutoApply),
 	}
 }
 

@@ -27,7 +27,7 @@ var labels = func() map[string]string {
 		"targetRelease": "Target release", "nodeOverlays": "Overlays", "autoscalerConfig": "Cluster autoscaler",
 		"enableNodeAgent": "NodeAgent", "storageClass": "Storage class", "imageSource": "Image source",
 		"onDrift": "Hand edits", "manageCRDs": "CRDs", "autoUpgrade": "Allow unattended upgrades",
-		"upgradeOnChange": "Tell automation to upgrade",
+		"upgradeOnChange": "Tell automation to upgrade", "autoApply": "Let the agent apply changes",
 
 		"clusterName": "Cluster name", "cloudProvider": "Cloud provider", "region": "Region", "accountID": "Account",
 		"name": "Name", "role": "Role", "clusterID": "Cluster", "expiresAt": "Last day",

@@ -10,6 +10,26 @@ import (
 	"github.com/google/uuid"
 )
 
+type Agent struct {
+	ClusterID       uuid.UUID
+	KeyID           uuid.UUID
+	Build           string
+	IntervalSeconds float64
+	CanApply        bool
+	Problem         string
+	Waiting         []string
+	Lacks           []string
+	ReportedAt      time.Time
+	ObservedAt      *time.Time
+	Silent          bool
+}
+
+type AgentUptime struct {
+	ID          bool
+	Since       time.Time
+	ConfirmedAt time.Time
+}
+
 type ApiKey struct {
 	ID              uuid.UUID
 	Name            string
