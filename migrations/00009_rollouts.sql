@@ -42,6 +42,8 @@ CREATE TABLE rollout_cluster (
     state      text        NOT NULL DEFAULT 'waiting',
     -- What it waits for, or why it failed.
     note       text        NOT NULL DEFAULT '',
+    -- The finding that stopped its turn. It may quote values.
+    finding    text        NOT NULL DEFAULT '',
     failed_run bigint,
     -- What it had before its turn, so that it can be given back. Null until then.
     previous   jsonb,
@@ -49,7 +51,7 @@ CREATE TABLE rollout_cluster (
     after_run  bigint      NOT NULL DEFAULT 0,
     turn_at    timestamptz,
     ready_at   timestamptz,
-    -- It had the release, or was getting it, when it was skipped or the rollout was aborted.
+    -- It had applied the change, or was applying it, when it was skipped or the rollout was aborted.
     moved      boolean     NOT NULL DEFAULT false,
     CONSTRAINT rollout_cluster_pkey PRIMARY KEY (rollout_id, cluster_id),
     CONSTRAINT rollout_cluster_rollout FOREIGN KEY (rollout_id) REFERENCES rollout ON DELETE CASCADE,

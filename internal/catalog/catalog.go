@@ -14,7 +14,7 @@ import (
 type Catalog []*Release
 
 // New ranks releases, whose versions must be valid.
-func New(releases ...*Release) Catalog {
+func New(releases *Release) Catalog {
 	return slices.SortedFunc(slices.Values(releases), func(a, b *Release) int {
 		switch {
 		case a.Sample == b.Sample:
@@ -31,7 +31,15 @@ func (c Catalog) With(release *Release) Catalog {
 	if _, ok := c.Find(release.Version); ok {
 		return c
 	}
-	return New(append(slices.Clone(c), release)...)
+	return New(append(slices.Clone(c), release))
+}
+
+// Without returns the catalog but for some releases.
+func (c Catalog) Without(versions []string) Catalog {
+	if len(versions) == 0 {
+		return c
+	}
+	return slices.DeleteFunc(slices.Clone(c), func(release *Release) bool { return slices.ContainsFunc(versions, release.Is) })
 }
 
 // Find returns the release with a version, with or without its leading v.

@@ -8,8 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -59,7 +61,7 @@ func (c *change) checkTexts(ctx context.Context, sets []SetResult) (fit bool) {
 		for _, name := range component.All {
 			if text := set.After.Values(name); text != set.Before.Values(name) {
 				stored := values.Stored{Origin: values.SetOrigin(set.After.Name), Text: text}
-				findings = append(findings, check.SetText(ctx, name, stored)...)
+				findings = append(findings, check.SetText(ctx, name, stored))
 			}
 		}
 	}
@@ -113,8 +115,19 @@ func (p *pass) progress(done int) {
 func (p *pass) compare(ctx context.Context, t target) (preview.Difference, error) {
 	before, after := t.Before.Resolve(p.published), t.After.Resolve(p.published)
 	difference, err := p.checker.Compare(ctx, p.queries, t.After.Cluster, before, after)
-	difference.Findings = append(t.answersFor(difference), t.findings...)
+	difference.Findings = append(t.answersFor(difference), t.findings)
 	return difference, err
+}
+
+// Stopping checks one cluster's change within the caller's transaction, and returns the first finding that stops it.
+func (s *Service) Stopping(ctx context.Context, tx *db.Queries, published catalog.Catalog, result ClusterResult, force bool,
+) (*check.Finding, error) {
+	p := &pass{change: &change{Service: s, published: published}, queries: tx}
+	difference, err := p.compare(ctx, target{ClusterResult: result, valuesDiffer: result.getsOtherValues(published)})
+	if at := slices.IndexFunc(difference.Findings, Options{Force: force}.blocks); at >= 0 && err == nil {
+		return &difference.Findings[at], nil
+	}
+	return nil, err
 }
 
 // answersFor returns the findings of a cluster that count for the change.

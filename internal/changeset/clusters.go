@@ -106,7 +106,7 @@ func (p *pass) eachBatch(ctx context.Context, visit func(targets []target, looke
 				}
 				found, rows = &stored, rows[1:]
 			}
-			if targets, err = p.addTarget(targets, id, found); err != nil {
+			if targets, err = p.addTarget(ctx, targets, id, found); err != nil {
 				return err
 			}
 		}
@@ -118,7 +118,7 @@ func (p *pass) eachBatch(ctx context.Context, visit func(targets []target, looke
 	return nil
 }
 
-func (p *pass) addTarget(targets []target, id uuid.UUID, found *settings.Stored) ([]target, error) {
+func (p *pass) addTarget(ctx context.Context, targets []target, id uuid.UUID, found *settings.Stored) ([]target, error) {
 	edit := ClusterEdit{ID: id}
 	at, isNamed := p.edits[id]
 	if isNamed {
@@ -126,7 +126,7 @@ func (p *pass) addTarget(targets []target, id uuid.UUID, found *settings.Stored)
 	} else if found == nil {
 		return targets, nil // It has just been deleted.
 	}
-	t, err := p.edit(edit, found)
+	t, err := p.edit(ctx, edit, found)
 	if err != nil {
 		return nil, p.request.blame(blameOf(edit, t.Before.Name), err)
 	}
@@ -143,7 +143,7 @@ func (p *pass) addTarget(targets []target, id uuid.UUID, found *settings.Stored)
 }
 
 // edit works out what becomes of a cluster. found is nil if there is none.
-func (p *pass) edit(edit ClusterEdit, found *settings.Stored) (t target, err error) {
+func (p *pass) edit(ctx context.Context, edit ClusterEdit, found *settings.Stored) (t target, err error) {
 	switch t.patch = edit.Patch; {
 	case found != nil:
 		t.Before = *found
@@ -180,12 +180,24 @@ func (p *pass) edit(edit ClusterEdit, found *settings.Stored) (t target, err err
 			return t, err
 		}
 	}
-	t.After.Sets = p.next.Matching(t.After.Selectable())
+	// A change of a set also reaches the clusters that a rollout has left on an earlier revision.
+	for _, set := range p.outcome.Sets {
+		if set.Changed() {
+			t.After.Pins = t.After.Pins.Without(set.After.Name)
+		}
+	}
+	if t.After.Sets, err = p.sets.For(ctx, p.queries, p.next, t.After.Selectable(), t.After.Pins); err != nil {
+		return t, err
+	}
 	if err := p.editSettings(&t, edit); err != nil {
 		return t, err
 	}
-	t.valuesDiffer = t.After.Resolve(p.published).SharedEdit(t.Before.Resolve(p.published)) != ""
+	t.valuesDiffer = t.getsOtherValues(p.published)
 	return t, nil
+}
+
+func (r ClusterResult) getsOtherValues(published catalog.Catalog) bool {
+	return r.After.Resolve(published).SharedEdit(r.Before.Resolve(published)) != ""
 }
 
 func (p *pass) editSettings(t *target, edit ClusterEdit) error {
@@ -203,7 +215,7 @@ func (p *pass) editSettings(t *target, edit ClusterEdit) error {
 
 // setsMove reports whether its row has to name other revisions of sets.
 func (t target) setsMove() bool {
-	return !slices.EqualFunc(t.Before.Sets, t.After.Sets, func(a, b valueset.Set) bool {
+	return !maps.Equal(t.Before.Pins, t.After.Pins) || !slices.EqualFunc(t.Before.Sets, t.After.Sets, func(a, b valueset.Set) bool {
 		return a.Name == b.Name && a.Revision == b.Revision
 	})
 }

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
@@ -85,19 +88,23 @@ func (p *pass) writeSets(ctx context.Context) error {
 
 func (p *pass) writeClusters(ctx context.Context, targets []target) error {
 	// Most clusters have the same sets as many others, and one statement serves each such group.
-	moves := map[string]db.ClusterUpdateValueSetsParams{}
+	type move struct {
+		to       settings.Current
+		clusters []uuid.UUID
+	}
+	moves := map[string]move{}
 	for _, t := range targets {
 		if err := p.writeCluster(ctx, t); err != nil {
 			return err
 		}
-		if ids := t.After.Sets.IDs(); t.setsMove() && !t.Deleted {
-			key := fmt.Sprint(ids)
-			moves[key] = db.ClusterUpdateValueSetsParams{ValueSets: ids, Ids: append(moves[key].Ids, t.After.ID)}
+		if t.setsMove() && !t.Deleted {
+			key := fmt.Sprint(t.After.Sets.IDs(), t.After.Pins)
+			moves[key] = move{t.After.Current, append(moves[key].clusters, t.After.ID)}
 		}
 	}
 	for _, move := range moves {
-		if err := p.queries.ClusterUpdateValueSets(ctx, move); err != nil {
-			return fmt.Errorf("give clusters their value sets: %w", err)
+		if err := move.to.SaveSets(ctx, p.queries, move.clusters); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
@@ -75,29 +76,46 @@ func (c *change) editSet(ctx context.Context, queries *db.Queries, edit SetEdit,
 	}
 	after.Revision, after.Changed = newest+1, before.Content.Changed(after.Content)
 	if exists && len(after.Changed) == 0 && !after.Deleted && edit.RestoredFrom == nil {
-		after = before
+		return SetResult{before, before}, nil
 	}
-	return SetResult{before, after}, nil
+	return SetResult{before, after}, CheckNotRollingOut(ctx, queries, edit.Name)
+}
+
+// CheckNotRollingOut refuses a change of a set that a rollout is changing.
+func CheckNotRollingOut(ctx context.Context, queries *db.Queries, name string) error {
+	rollout, err := queries.RolloutGetOfSet(ctx, name)
+	if postgres.NoRow(err) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("look for a rollout of value set %s: %w", name, err)
+	}
+	return refusal.Conflict.Errorf("Rollout %d, %q, is changing value set %s. Wait for it to end, or abort it.",
+		rollout.ID, rollout.Name, name)
 }
 
 // reachedBy returns the clusters that have one of the changed sets, or would have.
-func reachedBy(ctx context.Context, queries *db.Queries, results []SetResult) ([]uuid.UUID, error) {
-	paths, had := []string{"0 == 1"}, []int64{}
+func reachedBy(ctx context.Context, queries *db.Queries, results []SetResult) (ids []uuid.UUID, err error) {
+	paths := []string{"0 == 1"}
+	var reach db.ClusterListReachedParams
 	for _, result := range results {
 		if !result.Changed() {
 			continue
 		}
-		if had = append(had, result.Before.ID); !result.After.Deleted {
+		reach.RevisionIds, reach.Names = append(reach.RevisionIds, result.Before.ID), append(reach.Names, result.After.Name)
+		if !result.After.Deleted {
 			paths = append(paths, "("+result.After.Selector.JSONPath()+")")
 		}
 	}
-	if len(had) == 0 {
+	if len(reach.Names) == 0 {
 		return nil, nil
 	}
-	ids, err := queries.ClusterListReached(ctx,
-		db.ClusterListReachedParams{Path: strings.Join(paths, " || "), RevisionIds: had})
+	reach.Path = strings.Join(paths, " || ")
+	rows, err := queries.ClusterListReached(ctx, reach)
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters that value sets reach: %w", err)
+	}
+	for _, row := range rows {
+		ids = append(ids, row.ID)
 	}
 	return ids, nil
 }

@@ -76,6 +76,14 @@ func (p *planner) stepsFrom(live *semver.Version, of Component) (steps []catalog
 	return steps, "", ""
 }
 
+// Jump says why an upgrade would refuse to take a component from a version to its target, or returns "".
+func (d Desired) Jump(of Component, version string) string {
+	live, _ := semver.NewVersion(version) // One that cannot be read is a jump too.
+	upgrade := &planner{Request: Request{Kind: Upgrade, Desired: d}}
+	_, jump, _ := upgrade.stepsFrom(live, of)
+	return jump
+}
+
 // continues reports whether a real chart looks like a later version of a live sample, as one made from it would.
 func continues(sample catalog.Live, target catalog.Pin) bool {
 	return (sample.Name == "" || sample.Name == target.Name) && target.Ahead(sample.Version)

@@ -51,8 +51,12 @@ func Resolve(record cluster.Record, current Current, published catalog.Catalog) 
 	if !record.Provider.HasNA() {
 		desired.UnusedValues = settings.Values(component.NA)
 	}
+	wanted := valueOf(settings.TargetRelease)
+	if wanted == "" {
+		published = published.Without(current.Withheld)
+	}
 	return desired.WithTargets(func(_ component.Name, slot values.Slot) (catalog.Pin, bool) {
-		return published.Target(slot, desired.Channel, valueOf(settings.TargetRelease))
+		return published.Target(slot, desired.Channel, wanted)
 	})
 }
 

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,6 +41,9 @@ type Current struct {
 	Revision int64
 	Settings Settings
 	Sets     valueset.Sets
+	Pins     valueset.Pins
+	// Withheld lists the releases that its channel does not offer it, since their rollouts have not reached it.
+	Withheld []string
 	// guards is what check.Guards found when Pre Run was saved.
 	guards []string
 }
@@ -77,8 +81,9 @@ func (s *Store) FromRow(ctx context.Context, queries *db.Queries, row db.Cluster
 
 // CurrentOf is FromRow for the settings and the value sets alone.
 func (s *Store) CurrentOf(ctx context.Context, queries *db.Queries, row db.Cluster) (current Current, err error) {
-	current = Current{Revision: row.Revision, guards: row.Guards}
-	if err := json.Unmarshal(row.Settings, &current.Settings); err != nil {
+	current = Current{Revision: row.Revision, Withheld: row.WithheldReleases, guards: row.Guards}
+	err = cmp.Or(json.Unmarshal(row.Settings, &current.Settings), json.Unmarshal(row.PinnedSets, &current.Pins))
+	if err != nil {
 		return Current{}, fmt.Errorf("decode the settings of cluster %s: %w", row.ID, err)
 	}
 	current.Sets, err = s.sets.Load(ctx, queries, row.ValueSets)

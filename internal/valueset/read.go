@@ -78,7 +78,7 @@ func (s *Store) Get(ctx context.Context, actor auth.Actor, name string) (Set, er
 }
 
 // Reach counts, by name, the clusters that have each of some sets and that the actor sees.
-func (s *Store) Reach(ctx context.Context, actor auth.Actor, sets ...Set) (map[string]int, error) {
+func (s *Store) Reach(ctx context.Context, actor auth.Actor, sets Set) (map[string]int, error) {
 	reach := map[string]int{}
 	if actor.ClusterID != nil {
 		own, err := s.Seen(ctx, actor)
@@ -87,13 +87,16 @@ func (s *Store) Reach(ctx context.Context, actor auth.Actor, sets ...Set) (map[s
 		}
 		return reach, err
 	}
-	ids := Sets(sets).IDs()
-	rows, err := s.db.ClusterCountByValueSet(ctx, ids)
+	names := make([]string, len(sets))
+	for i, set := range sets {
+		names[i] = set.Name
+	}
+	rows, err := s.db.ClusterCountByValueSet(ctx, names)
 	if err != nil {
 		return nil, fmt.Errorf("count the clusters of value sets: %w", err)
 	}
 	for _, row := range rows {
-		reach[sets[slices.Index(ids, row.RevisionID)].Name] = int(row.Count)
+		reach[row.Name] = int(row.Count)
 	}
 	return reach, nil
 }

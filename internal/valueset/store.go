@@ -77,17 +77,30 @@ func (s *Store) Hold(ctx context.Context, tx *db.Queries) (Sets, error) {
 	return s.Current(ctx, tx)
 }
 
-// Write stores a revision and its audit event, in a transaction that has locked the sets, and returns it with its ID.
-func Write(ctx context.Context, tx *db.Queries, actor auth.Actor, set Set) (Set, error) {
+// Stage stores a revision for a rollout, and returns it with its ID. The set stays as it is.
+func Stage(ctx context.Context, tx *db.Queries, set Set) (Set, error) {
+	set.Staged = true
+	return insert(ctx, tx, set)
+}
+
+func insert(ctx context.Context, tx *db.Queries, set Set) (Set, error) {
 	stored, err := tx.ValueSetRevisionInsert(ctx, db.ValueSetRevisionInsertParams{
 		Name: set.Name, Revision: set.Revision, Selector: set.Selector.String(), Priority: int32(set.Priority),
-		NaValues: set.NAValues, WaValues: set.WAValues,
+		NaValues: set.NAValues, WaValues: set.WAValues, Staged: set.Staged,
 		Deleted: set.Deleted, Changed: set.Changed, RestoredFrom: set.RestoredFrom, Author: set.Author,
 	})
 	if err != nil {
 		return Set{}, fmt.Errorf("store revision %d of value set %s: %w", set.Revision, set.Name, err)
 	}
 	set.ID, set.CreatedAt = stored.ID, stored.CreatedAt
+	return set, nil
+}
+
+// Write stores a revision and its audit event, in a transaction that has locked the sets, and returns it with its ID.
+func Write(ctx context.Context, tx *db.Queries, actor auth.Actor, set Set) (_ Set, err error) {
+	if set, err = insert(ctx, tx, set); err != nil {
+		return Set{}, err
+	}
 	if set.Deleted {
 		err = tx.ValueSetDelete(ctx, set.Name)
 	} else {
@@ -122,7 +135,7 @@ func setOf(row db.ValueSetRevision) (Set, error) {
 	return Set{
 		ID: row.ID, Name: row.Name, Revision: row.Revision,
 		Content: Content{Selector: selector, Priority: int(row.Priority), NAValues: row.NaValues, WAValues: row.WaValues},
-		Deleted: row.Deleted, Changed: row.Changed, RestoredFrom: row.RestoredFrom,
+		Deleted: row.Deleted, Staged: row.Staged, Changed: row.Changed, RestoredFrom: row.RestoredFrom,
 		Author: row.Author, CreatedAt: row.CreatedAt,
 	}, nil
 }

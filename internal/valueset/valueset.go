@@ -80,6 +80,8 @@ type Set struct {
 	Content
 	// Deleted marks the revision that deleted the set. It has no content.
 	Deleted bool
+	// Staged marks the revision that a rollout gives out. It is no part of the set's history.
+	Staged bool
 	// Changed names the fields that differ from the revision before.
 	Changed      []string
 	RestoredFrom *int64

@@ -12,17 +12,19 @@ import (
 )
 
 const clusterCountByValueSet = `-- name: ClusterCountByValueSet :many
-SELECT revision_id::bigint, count(*) FROM cluster, unnest(value_sets) revision_id
-WHERE revision_id = ANY ($1::bigint[]) GROUP BY revision_id
+SELECT revision.name, sum(counted.clusters)::bigint AS count
+FROM (SELECT id, count(*) AS clusters FROM (SELECT unnest(value_sets) AS id FROM cluster) had GROUP BY id) counted
+JOIN value_set_revision revision ON revision.id = counted.id
+WHERE revision.name = ANY ($1::text[]) GROUP BY revision.name
 `
 
 type ClusterCountByValueSetRow struct {
-	RevisionID int64
-	Count      int64
+	Name  string
+	Count int64
 }
 
-func (q *Queries) ClusterCountByValueSet(ctx context.Context, revisionIds []int64) ([]ClusterCountByValueSetRow, error) {
-	rows, err := q.db.Query(ctx, clusterCountByValueSet, revisionIds)
+func (q *Queries) ClusterCountByValueSet(ctx context.Context, names []string) ([]ClusterCountByValueSetRow, error) {
+	rows, err := q.db.Query(ctx, clusterCountByValueSet, names)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +32,52 @@ func (q *Queries) ClusterCountByValueSet(ctx context.Context, revisionIds []int6
 	var items []ClusterCountByValueSetRow
 	for rows.Next() {
 		var i ClusterCountByValueSetRow
-		if err := rows.Scan(&i.RevisionID, &i.Count); err != nil {
+		if err := rows.Scan(&i.Name, &i.Count); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const clusterListPinned = `-- name: ClusterListPinned :many
+SELECT cluster.id, cluster.name, coalesce(pinned.revision, 0)::bigint AS revision, count(*) OVER () AS total
+FROM cluster LEFT JOIN value_set_revision pinned ON pinned.id = (pinned_sets ->> $1::text)::bigint
+WHERE pinned_sets ? $1::text AND pinned.staged IS NOT TRUE
+ORDER BY cluster.name, cluster.id LIMIT $2
+`
+
+type ClusterListPinnedParams struct {
+	Name     string
+	RowLimit int32
+}
+
+type ClusterListPinnedRow struct {
+	ID       uuid.UUID
+	Name     string
+	Revision int64
+	Total    int64
+}
+
+// The clusters that have an earlier revision of a set than its current one. The revision is 0 if they have none.
+func (q *Queries) ClusterListPinned(ctx context.Context, arg ClusterListPinnedParams) ([]ClusterListPinnedRow, error) {
+	rows, err := q.db.Query(ctx, clusterListPinned, arg.Name, arg.RowLimit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClusterListPinnedRow
+	for rows.Next() {
+		var i ClusterListPinnedRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Revision,
+			&i.Total,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -42,29 +89,37 @@ func (q *Queries) ClusterCountByValueSet(ctx context.Context, revisionIds []int6
 }
 
 const clusterListReached = `-- name: ClusterListReached :many
-SELECT id FROM cluster
+SELECT id, name, selectable FROM cluster
 WHERE selectable @@ (SELECT ($1::text)::jsonpath) OR value_sets && $2::bigint[]
+   OR pinned_sets ?| $3::text[]
 `
 
 type ClusterListReachedParams struct {
 	Path        string
 	RevisionIds []int64
+	Names       []string
 }
 
-// The clusters that match a JSON path, or have one of some revisions of value sets.
-func (q *Queries) ClusterListReached(ctx context.Context, arg ClusterListReachedParams) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, clusterListReached, arg.Path, arg.RevisionIds)
+type ClusterListReachedRow struct {
+	ID         uuid.UUID
+	Name       string
+	Selectable []byte
+}
+
+// The clusters that match a JSON path, or have one of some value sets, at its current revision or pinned.
+func (q *Queries) ClusterListReached(ctx context.Context, arg ClusterListReachedParams) ([]ClusterListReachedRow, error) {
+	rows, err := q.db.Query(ctx, clusterListReached, arg.Path, arg.RevisionIds, arg.Names)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []uuid.UUID
+	var items []ClusterListReachedRow
 	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
+		var i ClusterListReachedRow
+		if err := rows.Scan(&i.ID, &i.Name, &i.Selectable); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -127,15 +182,32 @@ func (q *Queries) ClusterLockByID(ctx context.Context, ids []uuid.UUID) ([]Clust
 }
 
 const clusterUpdateValueSets = `-- name: ClusterUpdateValueSets :exec
-UPDATE cluster SET value_sets = coalesce($1::bigint[], '{}') WHERE id = ANY ($2::uuid[])
+UPDATE cluster
+SET value_sets = coalesce($1::bigint[], '{}'), pinned_sets = coalesce($2::jsonb, '{}')
+WHERE id = ANY ($3::uuid[])
 `
 
 type ClusterUpdateValueSetsParams struct {
-	ValueSets []int64
-	Ids       []uuid.UUID
+	ValueSets  []int64
+	PinnedSets []byte
+	Ids        []uuid.UUID
 }
 
 func (q *Queries) ClusterUpdateValueSets(ctx context.Context, arg ClusterUpdateValueSetsParams) error {
-	_, err := q.db.Exec(ctx, clusterUpdateValueSets, arg.ValueSets, arg.Ids)
+	_, err := q.db.Exec(ctx, clusterUpdateValueSets, arg.ValueSets, arg.PinnedSets, arg.Ids)
+	return err
+}
+
+const clusterUpdateWithheld = `-- name: ClusterUpdateWithheld :exec
+UPDATE cluster SET withheld_releases = coalesce($1::text[], '{}') WHERE id = $2
+`
+
+type ClusterUpdateWithheldParams struct {
+	WithheldReleases []string
+	ID               uuid.UUID
+}
+
+func (q *Queries) ClusterUpdateWithheld(ctx context.Context, arg ClusterUpdateWithheldParams) error {
+	_, err := q.db.Exec(ctx, clusterUpdateWithheld, arg.WithheldReleases, arg.ID)
 	return err
 }

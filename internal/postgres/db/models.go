@@ -197,6 +197,7 @@ type RolloutCluster struct {
 	Stage     int32
 	State     string
 	Note      string
+	Finding   string
 	FailedRun *int64
 	Previous  []byte
 	AfterRun  int64

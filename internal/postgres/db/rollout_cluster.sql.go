@@ -7,9 +7,112 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
+
+const rolloutClusterAssign = `-- name: RolloutClusterAssign :exec
+INSERT INTO rollout_cluster (rollout_id, cluster_id, name, stage)
+SELECT $1, cluster.id, cluster.name, given.stage
+FROM (SELECT unnest($2::uuid[]) AS id, unnest($3::integer[]) AS stage) given
+JOIN cluster ON cluster.id = given.id
+FOR KEY SHARE OF cluster
+ON CONFLICT (rollout_id, cluster_id) DO UPDATE SET stage = excluded.stage
+`
+
+type RolloutClusterAssignParams struct {
+	RolloutID  int64
+	ClusterIds []uuid.UUID
+	Stages     []int32
+}
+
+// Adds clusters, or moves them to another stage.
+func (q *Queries) RolloutClusterAssign(ctx context.Context, arg RolloutClusterAssignParams) error {
+	_, err := q.db.Exec(ctx, rolloutClusterAssign, arg.RolloutID, arg.ClusterIds, arg.Stages)
+	return err
+}
+
+const rolloutClusterCount = `-- name: RolloutClusterCount :many
+SELECT rollout_id, stage, state, count(*) FROM rollout_cluster WHERE rollout_id = ANY ($1::bigint[])
+GROUP BY rollout_id, stage, state
+`
+
+type RolloutClusterCountRow struct {
+	RolloutID int64
+	Stage     int32
+	State     string
+	Count     int64
+}
+
+func (q *Queries) RolloutClusterCount(ctx context.Context, rolloutIds []int64) ([]RolloutClusterCountRow, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterCount, rolloutIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutClusterCountRow
+	for rows.Next() {
+		var i RolloutClusterCountRow
+		if err := rows.Scan(
+			&i.RolloutID,
+			&i.Stage,
+			&i.State,
+			&i.Count,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const rolloutClusterDelete = `-- name: RolloutClusterDelete :exec
+DELETE FROM rollout_cluster WHERE rollout_id = $1 AND cluster_id = ANY ($2::uuid[])
+`
+
+type RolloutClusterDeleteParams struct {
+	RolloutID  int64
+	ClusterIds []uuid.UUID
+}
+
+func (q *Queries) RolloutClusterDelete(ctx context.Context, arg RolloutClusterDeleteParams) error {
+	_, err := q.db.Exec(ctx, rolloutClusterDelete, arg.RolloutID, arg.ClusterIds)
+	return err
+}
+
+const rolloutClusterGet = `-- name: RolloutClusterGet :one
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster WHERE rollout_id = $1 AND cluster_id = $2
+`
+
+type RolloutClusterGetParams struct {
+	RolloutID int64
+	ClusterID uuid.UUID
+}
+
+func (q *Queries) RolloutClusterGet(ctx context.Context, arg RolloutClusterGetParams) (RolloutCluster, error) {
+	row := q.db.QueryRow(ctx, rolloutClusterGet, arg.RolloutID, arg.ClusterID)
+	var i RolloutCluster
+	err := row.Scan(
+		&i.RolloutID,
+		&i.ClusterID,
+		&i.Name,
+		&i.Stage,
+		&i.State,
+		&i.Note,
+		&i.Finding,
+		&i.FailedRun,
+		&i.Previous,
+		&i.AfterRun,
+		&i.TurnAt,
+		&i.ReadyAt,
+		&i.Moved,
+	)
+	return i, err
+}
 
 const rolloutClusterHalted = `-- name: RolloutClusterHalted :many
 SELECT rollout.id, rollout.name FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
@@ -40,4 +143,323 @@ func (q *Queries) RolloutClusterHalted(ctx context.Context, clusterID uuid.UUID)
 		return nil, err
 	}
 	return items, nil
+}
+
+const rolloutClusterList = `-- name: RolloutClusterList :many
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster
+WHERE rollout_id = $1 AND (stage, name, cluster_id) > ($2::integer, $3::text, $4::uuid)
+  AND ($5::integer IS NULL OR stage = $5)
+  AND ($6::text[] IS NULL OR state = ANY ($6::text[]))
+  AND (moved OR NOT $7::boolean)
+ORDER BY stage, name, cluster_id LIMIT $8
+`
+
+type RolloutClusterListParams struct {
+	RolloutID  int64
+	AfterStage int32
+	AfterName  string
+	AfterID    uuid.UUID
+	Stage      *int32
+	States     []string
+	OnlyMoved  bool
+	RowLimit   int32
+}
+
+func (q *Queries) RolloutClusterList(ctx context.Context, arg RolloutClusterListParams) ([]RolloutCluster, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterList,
+		arg.RolloutID,
+		arg.AfterStage,
+		arg.AfterName,
+		arg.AfterID,
+		arg.Stage,
+		arg.States,
+		arg.OnlyMoved,
+		arg.RowLimit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutCluster
+	for rows.Next() {
+		var i RolloutCluster
+		if err := rows.Scan(
+			&i.RolloutID,
+			&i.ClusterID,
+			&i.Name,
+			&i.Stage,
+			&i.State,
+			&i.Note,
+			&i.Finding,
+			&i.FailedRun,
+			&i.Previous,
+			&i.AfterRun,
+			&i.TurnAt,
+			&i.ReadyAt,
+			&i.Moved,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const rolloutClusterListClaimed = `-- name: RolloutClusterListClaimed :many
+SELECT cluster_id, rollout.id, rollout.name FROM rollout JOIN rollout_cluster ON rollout.id = rollout_id
+WHERE finished_at IS NULL AND target_release IS NOT NULL AND state <> 'skipped' AND rollout.id <> $1
+`
+
+type RolloutClusterListClaimedRow struct {
+	ClusterID uuid.UUID
+	ID        int64
+	Name      string
+}
+
+// The clusters whose target release another rollout is changing.
+func (q *Queries) RolloutClusterListClaimed(ctx context.Context, exceptID int64) ([]RolloutClusterListClaimedRow, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterListClaimed, exceptID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutClusterListClaimedRow
+	for rows.Next() {
+		var i RolloutClusterListClaimedRow
+		if err := rows.Scan(&i.ClusterID, &i.ID, &i.Name); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const rolloutClusterListOfCluster = `-- name: RolloutClusterListOfCluster :many
+SELECT rollout.id, rollout.name, rollout.target_release, rollout.value_set, rollout.staged_revision, rollout.forced, rollout.stages, rollout.stage, rollout.begun, rollout.status, rollout.cause, rollout.created_by, rollout.created_at, rollout.updated_at, rollout.finished_at, rollout_cluster.rollout_id, rollout_cluster.cluster_id, rollout_cluster.name, rollout_cluster.stage, rollout_cluster.state, rollout_cluster.note, rollout_cluster.finding, rollout_cluster.failed_run, rollout_cluster.previous, rollout_cluster.after_run, rollout_cluster.turn_at, rollout_cluster.ready_at, rollout_cluster.moved FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
+WHERE cluster_id = $1 AND finished_at IS NULL ORDER BY rollout.id
+`
+
+type RolloutClusterListOfClusterRow struct {
+	Rollout        Rollout
+	RolloutCluster RolloutCluster
+}
+
+func (q *Queries) RolloutClusterListOfCluster(ctx context.Context, clusterID uuid.UUID) ([]RolloutClusterListOfClusterRow, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterListOfCluster, clusterID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutClusterListOfClusterRow
+	for rows.Next() {
+		var i RolloutClusterListOfClusterRow
+		if err := rows.Scan(
+			&i.Rollout.ID,
+			&i.Rollout.Name,
+			&i.Rollout.TargetRelease,
+			&i.Rollout.ValueSet,
+			&i.Rollout.StagedRevision,
+			&i.Rollout.Forced,
+			&i.Rollout.Stages,
+			&i.Rollout.Stage,
+			&i.Rollout.Begun,
+			&i.Rollout.Status,
+			&i.Rollout.Cause,
+			&i.Rollout.CreatedBy,
+			&i.Rollout.CreatedAt,
+			&i.Rollout.UpdatedAt,
+			&i.Rollout.FinishedAt,
+			&i.RolloutCluster.RolloutID,
+			&i.RolloutCluster.ClusterID,
+			&i.RolloutCluster.Name,
+			&i.RolloutCluster.Stage,
+			&i.RolloutCluster.State,
+			&i.RolloutCluster.Note,
+			&i.RolloutCluster.Finding,
+			&i.RolloutCluster.FailedRun,
+			&i.RolloutCluster.Previous,
+			&i.RolloutCluster.AfterRun,
+			&i.RolloutCluster.TurnAt,
+			&i.RolloutCluster.ReadyAt,
+			&i.RolloutCluster.Moved,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const rolloutClusterListRuns = `-- name: RolloutClusterListRuns :many
+SELECT wanted::uuid AS cluster_id,
+    coalesce((SELECT max(id) FROM run WHERE run.cluster_id = wanted), 0)::bigint AS newest,
+    coalesce((
+        SELECT max(id) FROM run WHERE run.cluster_id = wanted AND status = 'running' AND holding AND taken_over_by IS NULL
+    ), 0)::bigint AS holding
+FROM unnest($1::uuid[]) wanted
+`
+
+type RolloutClusterListRunsRow struct {
+	ClusterID uuid.UUID
+	Newest    int64
+	Holding   int64
+}
+
+// Each cluster's newest run, and the newest that is changing it. Either is 0 if there is none.
+func (q *Queries) RolloutClusterListRuns(ctx context.Context, clusterIds []uuid.UUID) ([]RolloutClusterListRunsRow, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterListRuns, clusterIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutClusterListRunsRow
+	for rows.Next() {
+		var i RolloutClusterListRunsRow
+		if err := rows.Scan(&i.ClusterID, &i.Newest, &i.Holding); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const rolloutClusterListWaiting = `-- name: RolloutClusterListWaiting :many
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster WHERE rollout_id = $1 AND state = 'waiting' AND stage = $2
+ORDER BY name, cluster_id LIMIT $3
+`
+
+type RolloutClusterListWaitingParams struct {
+	RolloutID int64
+	Stage     int32
+	RowLimit  int32
+}
+
+func (q *Queries) RolloutClusterListWaiting(ctx context.Context, arg RolloutClusterListWaitingParams) ([]RolloutCluster, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterListWaiting, arg.RolloutID, arg.Stage, arg.RowLimit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutCluster
+	for rows.Next() {
+		var i RolloutCluster
+		if err := rows.Scan(
+			&i.RolloutID,
+			&i.ClusterID,
+			&i.Name,
+			&i.Stage,
+			&i.State,
+			&i.Note,
+			&i.Finding,
+			&i.FailedRun,
+			&i.Previous,
+			&i.AfterRun,
+			&i.TurnAt,
+			&i.ReadyAt,
+			&i.Moved,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const rolloutClusterListWatched = `-- name: RolloutClusterListWatched :many
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster member
+WHERE rollout_id = $1 AND (state IN ('applying', 'soaking') OR state = 'done' AND (
+    cluster_id IN (SELECT cluster_id FROM stale_cluster) OR EXISTS (
+        SELECT FROM cluster_status status
+        WHERE status.cluster_id = member.cluster_id AND conditions && '{failed,unhealthy,behind,pending}'
+    )
+))
+ORDER BY stage, name, cluster_id
+`
+
+// Those whose state may change. One that is done is looked at only if its stored status has trouble, or is out of date.
+func (q *Queries) RolloutClusterListWatched(ctx context.Context, rolloutID int64) ([]RolloutCluster, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterListWatched, rolloutID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutCluster
+	for rows.Next() {
+		var i RolloutCluster
+		if err := rows.Scan(
+			&i.RolloutID,
+			&i.ClusterID,
+			&i.Name,
+			&i.Stage,
+			&i.State,
+			&i.Note,
+			&i.Finding,
+			&i.FailedRun,
+			&i.Previous,
+			&i.AfterRun,
+			&i.TurnAt,
+			&i.ReadyAt,
+			&i.Moved,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const rolloutClusterUpdate = `-- name: RolloutClusterUpdate :exec
+UPDATE rollout_cluster
+SET state = $1, note = $2, finding = $3, failed_run = $4, previous = $5,
+    after_run = $6, turn_at = $7, ready_at = $8, moved = $9
+WHERE rollout_id = $10 AND cluster_id = $11
+`
+
+type RolloutClusterUpdateParams struct {
+	State     string
+	Note      string
+	Finding   string
+	FailedRun *int64
+	Previous  []byte
+	AfterRun  int64
+	TurnAt    *time.Time
+	ReadyAt   *time.Time
+	Moved     bool
+	RolloutID int64
+	ClusterID uuid.UUID
+}
+
+func (q *Queries) RolloutClusterUpdate(ctx context.Context, arg RolloutClusterUpdateParams) error {
+	_, err := q.db.Exec(ctx, rolloutClusterUpdate,
+		arg.State,
+		arg.Note,
+		arg.Finding,
+		arg.FailedRun,
+		arg.Previous,
+		arg.AfterRun,
+		arg.TurnAt,
+		arg.ReadyAt,
+		arg.Moved,
+		arg.RolloutID,
+		arg.ClusterID,
+	)
+	return err
 }

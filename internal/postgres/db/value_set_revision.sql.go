@@ -11,7 +11,7 @@ import (
 )
 
 const valueSetRevisionGet = `-- name: ValueSetRevisionGet :one
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision = $2
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision = $2 AND NOT staged
 `
 
 type ValueSetRevisionGetParams struct {
@@ -42,8 +42,10 @@ func (q *Queries) ValueSetRevisionGet(ctx context.Context, arg ValueSetRevisionG
 
 const valueSetRevisionInsert = `-- name: ValueSetRevisionInsert :one
 INSERT INTO value_set_revision (
-    name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author
-) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+    name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, staged
+) VALUES (
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11
+)
 RETURNING id, created_at
 `
 
@@ -58,6 +60,7 @@ type ValueSetRevisionInsertParams struct {
 	Changed      []string
 	RestoredFrom *int64
 	Author       string
+	Staged       bool
 }
 
 type ValueSetRevisionInsertRow struct {
@@ -77,6 +80,7 @@ func (q *Queries) ValueSetRevisionInsert(ctx context.Context, arg ValueSetRevisi
 		arg.Changed,
 		arg.RestoredFrom,
 		arg.Author,
+		arg.Staged,
 	)
 	var i ValueSetRevisionInsertRow
 	err := row.Scan(&i.ID, &i.CreatedAt)
@@ -84,7 +88,8 @@ func (q *Queries) ValueSetRevisionInsert(ctx context.Context, arg ValueSetRevisi
 }
 
 const valueSetRevisionList = `-- name: ValueSetRevisionList :many
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision < $2 AND NOT staged
+ORDER BY revision DESC LIMIT $3
 `
 
 type ValueSetRevisionListParams struct {
@@ -211,7 +216,7 @@ func (q *Queries) ValueSetRevisionListDeleted(ctx context.Context, arg ValueSetR
 }
 
 const valueSetRevisionNewest = `-- name: ValueSetRevisionNewest :one
-SELECT coalesce(max(revision), 0)::bigint FROM value_set_revision WHERE name = $1
+SELECT coalesce(max(revision), 0)::bigint FROM value_set_revision WHERE name = $1 AND NOT staged
 `
 
 func (q *Queries) ValueSetRevisionNewest(ctx context.Context, name string) (int64, error) {

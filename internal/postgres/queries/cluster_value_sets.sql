@@ -1,14 +1,29 @@
 -- name: ClusterListReached :many
--- The clusters that match a JSON path, or have one of some revisions of value sets.
-SELECT id FROM cluster
-WHERE selectable @@ (SELECT (@path::text)::jsonpath) OR value_sets && @revision_ids::bigint[];
+-- The clusters that match a JSON path, or have one of some value sets, at its current revision or pinned.
+SELECT id, name, selectable FROM cluster
+WHERE selectable @@ (SELECT (@path::text)::jsonpath) OR value_sets && @revision_ids::bigint[]
+   OR pinned_sets ?| @names::text[];
 
 -- name: ClusterLockByID :many
 SELECT * FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
 
 -- name: ClusterUpdateValueSets :exec
-UPDATE cluster SET value_sets = coalesce(@value_sets::bigint[], '{}') WHERE id = ANY (@ids::uuid[]);
+UPDATE cluster
+SET value_sets = coalesce(@value_sets::bigint[], '{}'), pinned_sets = coalesce(sqlc.narg(pinned_sets)::jsonb, '{}')
+WHERE id = ANY (@ids::uuid[]);
+
+-- name: ClusterUpdateWithheld :exec
+UPDATE cluster SET withheld_releases = coalesce(@withheld_releases::text[], '{}') WHERE id = @id;
+
+-- name: ClusterListPinned :many
+-- The clusters that have an earlier revision of a set than its current one. The revision is 0 if they have none.
+SELECT cluster.id, cluster.name, coalesce(pinned.revision, 0)::bigint AS revision, count(*) OVER () AS total
+FROM cluster LEFT JOIN value_set_revision pinned ON pinned.id = (pinned_sets ->> @name::text)::bigint
+WHERE pinned_sets ? @name::text AND pinned.staged IS NOT TRUE
+ORDER BY cluster.name, cluster.id LIMIT @row_limit;
 
 -- name: ClusterCountByValueSet :many
-SELECT revision_id::bigint, count(*) FROM cluster, unnest(value_sets) revision_id
-WHERE revision_id = ANY (@revision_ids::bigint[]) GROUP BY revision_id;
+SELECT revision.name, sum(counted.clusters)::bigint AS count
+FROM (SELECT id, count(*) AS clusters FROM (SELECT unnest(value_sets) AS id FROM cluster) had GROUP BY id) counted
+JOIN value_set_revision revision ON revision.id = counted.id
+WHERE revision.name = ANY (@names::text[]) GROUP BY revision.name;
