@@ -44,7 +44,7 @@ CREATE TABLE rollout_cluster (
     note       text        NOT NULL DEFAULT '',
     -- The finding that stopped its turn. It may quote values.
     finding    text        NOT NULL DEFAULT '',
-    failed_run bigint,
+    failed_run bigint      NOT NULL DEFAULT 0,
     -- What it had before its turn, so that it can be given back. Null until then.
     previous   jsonb,
     -- Only a run after this one can fail it.

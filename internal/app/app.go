@@ -28,6 +28,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/notify"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -86,6 +87,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	}
 	server.Webhooks = notify.NewService(database)
 	server.Apply = &apply.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
+	server.Rollouts = &rollout.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
 	server.Fleet = fleet.New(database, releases, server.Settings, checker)
 	server.Commands, err = command.NewService(ctx, database, server.Keys, releases, stored, server.Downloads, options.PublicURL)
 	if err != nil {
@@ -102,7 +104,8 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	}
 	site := &web.Site{
 		Keys: server.Keys, Releases: releases, Clusters: clusters, Settings: server.Settings, Fleet: server.Fleet,
-		Sets: sets, Changes: server.Changes, Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
+		Rollouts: server.Rollouts,
+		Sets:     sets, Changes: server.Changes, Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
 		Webhooks: server.Webhooks,
 	}
 	if options.OIDC.Issuer != "" {

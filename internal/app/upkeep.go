@@ -9,6 +9,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/jobs"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 )
 
@@ -74,12 +75,14 @@ func (a *App) KeepUp(ctx context.Context) {
 	repeat(run.SweepInterval, "looking for stalled runs", func(ctx context.Context) error {
 		return stalls.Sweep(ctx, time.Now())
 	})
+	repeat(rollout.Interval, "scheduling rollouts", a.server.Rollouts.Schedule)
 	group.Go(func() { a.every(ctx, time.Second, "starting jobs", a.runJobs) })
 	group.Wait()
 }
 
 func (a *App) runJobs(ctx context.Context) error {
 	workers := river.NewWorkers()
+	a.server.Rollouts.AddWorker(workers)
 	river.AddWorker(workers, a.deliverer)
 	return jobs.Run(ctx, a.database, a.log, workers)
 }

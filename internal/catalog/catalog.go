@@ -14,7 +14,7 @@ import (
 type Catalog []*Release
 
 // New ranks releases, whose versions must be valid.
-func New(releases *Release) Catalog {
+func New(releases ...*Release) Catalog {
 	return slices.SortedFunc(slices.Values(releases), func(a, b *Release) int {
 		switch {
 		case a.Sample == b.Sample:
@@ -31,7 +31,7 @@ func (c Catalog) With(release *Release) Catalog {
 	if _, ok := c.Find(release.Version); ok {
 		return c
 	}
-	return New(append(slices.Clone(c), release))
+	return New(append(slices.Clone(c), release)...)
 }
 
 // Without returns the catalog but for some releases.

@@ -69,6 +69,8 @@ type SetEdit struct {
 	BaseRevision *int64
 	// RestoredFrom is the revision that the content comes from. A restore makes a revision even if nothing differs.
 	RestoredFrom *int64
+	// EvenIfEqual does too. A rollout's check needs that, since it may be for clusters that an earlier one left behind.
+	EvenIfEqual bool
 }
 
 // ClusterEdit adds, changes or deletes a cluster.

@@ -61,7 +61,7 @@ func (c *change) checkTexts(ctx context.Context, sets []SetResult) (fit bool) {
 		for _, name := range component.All {
 			if text := set.After.Values(name); text != set.Before.Values(name) {
 				stored := values.Stored{Origin: values.SetOrigin(set.After.Name), Text: text}
-				findings = append(findings, check.SetText(ctx, name, stored))
+				findings = append(findings, check.SetText(ctx, name, stored)...)
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func (p *pass) progress(done int) {
 func (p *pass) compare(ctx context.Context, t target) (preview.Difference, error) {
 	before, after := t.Before.Resolve(p.published), t.After.Resolve(p.published)
 	difference, err := p.checker.Compare(ctx, p.queries, t.After.Cluster, before, after)
-	difference.Findings = append(t.answersFor(difference), t.findings)
+	difference.Findings = append(t.answersFor(difference), t.findings...)
 	return difference, err
 }
 

@@ -103,7 +103,7 @@ func (p *pass) writeClusters(ctx context.Context, targets []target) error {
 		}
 	}
 	for _, move := range moves {
-		if err := move.to.SaveSets(ctx, p.queries, move.clusters); err != nil {
+		if err := move.to.SaveSets(ctx, p.queries, move.clusters...); err != nil {
 			return err
 		}
 	}

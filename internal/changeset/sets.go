@@ -75,7 +75,7 @@ func (c *change) editSet(ctx context.Context, queries *db.Queries, edit SetEdit,
 		return SetResult{}, ErrStaleSet
 	}
 	after.Revision, after.Changed = newest+1, before.Content.Changed(after.Content)
-	if exists && len(after.Changed) == 0 && !after.Deleted && edit.RestoredFrom == nil {
+	if exists && len(after.Changed) == 0 && !after.Deleted && edit.RestoredFrom == nil && !edit.EvenIfEqual {
 		return SetResult{before, before}, nil
 	}
 	return SetResult{before, after}, CheckNotRollingOut(ctx, queries, edit.Name)
@@ -94,7 +94,7 @@ func CheckNotRollingOut(ctx context.Context, queries *db.Queries, name string) e
 }
 
 // reachedBy returns the clusters that have one of the changed sets, or would have.
-func reachedBy(ctx context.Context, queries *db.Queries, results []SetResult) (ids []uuid.UUID, err error) {
+func reachedBy(ctx context.Context, queries *db.Queries, results []SetResult) ([]uuid.UUID, error) {
 	paths := []string{"0 == 1"}
 	var reach db.ClusterListReachedParams
 	for _, result := range results {
@@ -110,12 +110,9 @@ func reachedBy(ctx context.Context, queries *db.Queries, results []SetResult) (i
 		return nil, nil
 	}
 	reach.Path = strings.Join(paths, " || ")
-	rows, err := queries.ClusterListReached(ctx, reach)
+	ids, err := queries.ClusterListReached(ctx, reach)
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters that value sets reach: %w", err)
-	}
-	for _, row := range rows {
-		ids = append(ids, row.ID)
 	}
 	return ids, nil
 }

@@ -103,12 +103,17 @@ func (o Overview) Conditions() []Condition {
 }
 
 func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired) Overview {
-	overview := Overview{Stored: stored}
+	overview := Overview{Stored: stored, Components: Statuses(stored, desired)}
 	overview.Settings, overview.Sets = stored.Settings.ShownTo(actor), stored.Sets.ShownTo(actor)
-	for _, each := range desired.Components {
-		overview.Components = append(overview.Components, statusOf(stored.Cluster, desired, each))
-	}
 	return overview
+}
+
+// Statuses returns one for each component that the cluster should have, in the same order.
+func Statuses(stored settings.Stored, desired plan.Desired) (statuses []Status) {
+	for _, each := range desired.Components {
+		statuses = append(statuses, statusOf(stored.Cluster, desired, each))
+	}
+	return statuses
 }
 
 // statusOf is also what stored statuses come from. When it comes to answer otherwise, raise rules.

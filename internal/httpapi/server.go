@@ -25,6 +25,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/notify"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
@@ -44,6 +45,7 @@ type Server struct {
 	Downloads *download.Store
 	Connect   connect.Service
 	Runs      *run.Service
+	Rollouts  *rollout.Service
 	Webhooks  *notify.Service
 }
 

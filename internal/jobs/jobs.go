@@ -25,11 +25,13 @@ const (
 )
 
 // WebhookWorkers is how many deliveries one replica makes at once.
-const WebhookWorkers = 100
+const WebhookWorkers = 500
+
+// Timeout is the longest that a job may take.
+const Timeout = 15 * time.Second
 
 const (
-	// timeout is the longest that a job may take. A little later, it counts as lost with its replica.
-	timeout     = 15 * time.Second
+	// rescueAfter is when a job that is still running counts as lost with its replica.
 	rescueAfter = 20 * time.Second
 	// keepFinished is short, since rollouts and deliveries have records of their own.
 	keepFinished = time.Minute
@@ -78,7 +80,7 @@ func Run(ctx context.Context, database *postgres.DB, log zerolog.Logger, workers
 		PollOnly: true, FetchPollInterval: pollInterval,
 		// A replica of an older version leaves a newer one's jobs alone.
 		FetchOnlyKnownKinds: true,
-		JobTimeout:          timeout, RescueStuckJobsAfter: rescueAfter, SoftStopTimeout: stopTimeout,
+		JobTimeout:          Timeout, RescueStuckJobsAfter: rescueAfter, SoftStopTimeout: stopTimeout,
 
 		CompletedJobRetentionPeriod: keepFinished,
 		CancelledJobRetentionPeriod: keepFinished,

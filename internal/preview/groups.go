@@ -40,9 +40,9 @@ func (n ClusterName) compare(other ClusterName) int {
 	return cmp.Or(strings.Compare(n.Name, other.Name), bytes.Compare(n.ID[:], other.ID[:]))
 }
 
-// add counts a cluster, and names it if it is among the first by name. It reports whether it is the very first.
+// Add counts a cluster, and names it if it is among the first by name. It reports whether it is the very first.
 // The zero name is no cluster, and comes after any.
-func (c *Clusters) add(of ClusterName, maxNamed int) (isFirst bool) {
+func (c *Clusters) Add(of ClusterName, maxNamed int) (isFirst bool) {
 	if of.ID == uuid.Nil {
 		return c.Count == 0
 	}

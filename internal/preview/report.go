@@ -51,7 +51,7 @@ func (r *Report) Add(of ClusterName, difference Difference) {
 
 func (g *GroupedFinding) add(of ClusterName, finding check.Finding) {
 	g.Varies = g.Varies || g.Message != "" && g.Finding != finding
-	if g.Clusters.add(of, maxNamedForFinding) {
+	if g.Clusters.Add(of, maxNamedForFinding) {
 		g.Finding = finding
 	}
 }

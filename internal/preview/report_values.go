@@ -84,7 +84,7 @@ func (g *grouping) add(key string, of ClusterName, one variant) {
 	}
 	group.Varies = group.Varies || group.whole != one.whole
 	group.ItemsVary = group.ItemsVary || group.items != one.items
-	if group.Clusters.add(of, maxNamedForValue) {
+	if group.Clusters.Add(of, maxNamedForValue) {
 		group.ValueChange, group.Added, group.Removed = one.ValueChange, one.Added, one.Removed
 	}
 }

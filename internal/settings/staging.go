@@ -32,7 +32,7 @@ func (c Stored) SaveAs(ctx context.Context, tx *db.Queries, actor auth.Actor, ne
 }
 
 // SaveSets gives its value sets and pins to some locked clusters.
-func (c Current) SaveSets(ctx context.Context, tx *db.Queries, ids uuid.UUID) error {
+func (c Current) SaveSets(ctx context.Context, tx *db.Queries, ids ...uuid.UUID) error {
 	params := db.ClusterUpdateValueSetsParams{Ids: ids, ValueSets: c.Sets.IDs()}
 	if len(c.Pins) > 0 {
 		params.PinnedSets, _ = json.Marshal(c.Pins) // Names and numbers cannot fail.

@@ -78,7 +78,7 @@ func (s *Store) Get(ctx context.Context, actor auth.Actor, name string) (Set, er
 }
 
 // Reach counts, by name, the clusters that have each of some sets and that the actor sees.
-func (s *Store) Reach(ctx context.Context, actor auth.Actor, sets Set) (map[string]int, error) {
+func (s *Store) Reach(ctx context.Context, actor auth.Actor, sets ...Set) (map[string]int, error) {
 	reach := map[string]int{}
 	if actor.ClusterID != nil {
 		own, err := s.Seen(ctx, actor)

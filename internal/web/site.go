@@ -16,6 +16,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/notify"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
@@ -35,6 +36,7 @@ type Site struct {
 	Fleet    *fleet.Fleet
 	Commands *command.Service
 	Runs     *run.Service
+	Rollouts *rollout.Service
 	Webhooks *notify.Service
 	// OIDC is nil if people sign in only with keys.
 	OIDC      *auth.OIDC

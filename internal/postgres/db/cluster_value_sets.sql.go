@@ -43,8 +43,38 @@ func (q *Queries) ClusterCountByValueSet(ctx context.Context, names []string) ([
 	return items, nil
 }
 
+const clusterListLabels = `-- name: ClusterListLabels :many
+SELECT id, name, selectable FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id
+`
+
+type ClusterListLabelsRow struct {
+	ID         uuid.UUID
+	Name       string
+	Selectable []byte
+}
+
+func (q *Queries) ClusterListLabels(ctx context.Context, ids []uuid.UUID) ([]ClusterListLabelsRow, error) {
+	rows, err := q.db.Query(ctx, clusterListLabels, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClusterListLabelsRow
+	for rows.Next() {
+		var i ClusterListLabelsRow
+		if err := rows.Scan(&i.ID, &i.Name, &i.Selectable); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const clusterListPinned = `-- name: ClusterListPinned :many
-SELECT cluster.id, cluster.name, coalesce(pinned.revision, 0)::bigint AS revision, count(*) OVER () AS total
+SELECT cluster.id, cluster.name, count(*) OVER () AS total
 FROM cluster LEFT JOIN value_set_revision pinned ON pinned.id = (pinned_sets ->> $1::text)::bigint
 WHERE pinned_sets ? $1::text AND pinned.staged IS NOT TRUE
 ORDER BY cluster.name, cluster.id LIMIT $2
@@ -56,13 +86,12 @@ type ClusterListPinnedParams struct {
 }
 
 type ClusterListPinnedRow struct {
-	ID       uuid.UUID
-	Name     string
-	Revision int64
-	Total    int64
+	ID    uuid.UUID
+	Name  string
+	Total int64
 }
 
-// The clusters that have an earlier revision of a set than its current one. The revision is 0 if they have none.
+// The clusters that have an earlier revision of a set than its current one, or lack it.
 func (q *Queries) ClusterListPinned(ctx context.Context, arg ClusterListPinnedParams) ([]ClusterListPinnedRow, error) {
 	rows, err := q.db.Query(ctx, clusterListPinned, arg.Name, arg.RowLimit)
 	if err != nil {
@@ -72,12 +101,7 @@ func (q *Queries) ClusterListPinned(ctx context.Context, arg ClusterListPinnedPa
 	var items []ClusterListPinnedRow
 	for rows.Next() {
 		var i ClusterListPinnedRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.Name,
-			&i.Revision,
-			&i.Total,
-		); err != nil {
+		if err := rows.Scan(&i.ID, &i.Name, &i.Total); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -89,7 +113,7 @@ func (q *Queries) ClusterListPinned(ctx context.Context, arg ClusterListPinnedPa
 }
 
 const clusterListReached = `-- name: ClusterListReached :many
-SELECT id, name, selectable FROM cluster
+SELECT id FROM cluster
 WHERE selectable @@ (SELECT ($1::text)::jsonpath) OR value_sets && $2::bigint[]
    OR pinned_sets ?| $3::text[]
 `
@@ -100,26 +124,20 @@ type ClusterListReachedParams struct {
 	Names       []string
 }
 
-type ClusterListReachedRow struct {
-	ID         uuid.UUID
-	Name       string
-	Selectable []byte
-}
-
 // The clusters that match a JSON path, or have one of some value sets, at its current revision or pinned.
-func (q *Queries) ClusterListReached(ctx context.Context, arg ClusterListReachedParams) ([]ClusterListReachedRow, error) {
+func (q *Queries) ClusterListReached(ctx context.Context, arg ClusterListReachedParams) ([]uuid.UUID, error) {
 	rows, err := q.db.Query(ctx, clusterListReached, arg.Path, arg.RevisionIds, arg.Names)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ClusterListReachedRow
+	var items []uuid.UUID
 	for rows.Next() {
-		var i ClusterListReachedRow
-		if err := rows.Scan(&i.ID, &i.Name, &i.Selectable); err != nil {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -198,7 +198,7 @@ type RolloutCluster struct {
 	State     string
 	Note      string
 	Finding   string
-	FailedRun *int64
+	FailedRun int64
 	Previous  []byte
 	AfterRun  int64
 	TurnAt    *time.Time

@@ -195,6 +195,33 @@ func (q *Queries) RolloutListActive(ctx context.Context) ([]RolloutListActiveRow
 	return items, nil
 }
 
+const rolloutLock = `-- name: RolloutLock :one
+SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE id = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) RolloutLock(ctx context.Context, id int64) (Rollout, error) {
+	row := q.db.QueryRow(ctx, rolloutLock, id)
+	var i Rollout
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.TargetRelease,
+		&i.ValueSet,
+		&i.StagedRevision,
+		&i.Forced,
+		&i.Stages,
+		&i.Stage,
+		&i.Begun,
+		&i.Status,
+		&i.Cause,
+		&i.CreatedBy,
+		&i.CreatedAt,
+		&i.UpdatedAt,
+		&i.FinishedAt,
+	)
+	return i, err
+}
+
 const rolloutUpdate = `-- name: RolloutUpdate :one
 UPDATE rollout
 SET stage = $1, begun = $2, status = $3, cause = $4, updated_at = now(),

@@ -437,7 +437,7 @@ type RolloutClusterUpdateParams struct {
 	State     string
 	Note      string
 	Finding   string
-	FailedRun *int64
+	FailedRun int64
 	Previous  []byte
 	AfterRun  int64
 	TurnAt    *time.Time

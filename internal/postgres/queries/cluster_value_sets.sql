@@ -1,8 +1,11 @@
 -- name: ClusterListReached :many
 -- The clusters that match a JSON path, or have one of some value sets, at its current revision or pinned.
-SELECT id, name, selectable FROM cluster
+SELECT id FROM cluster
 WHERE selectable @@ (SELECT (@path::text)::jsonpath) OR value_sets && @revision_ids::bigint[]
    OR pinned_sets ?| @names::text[];
+
+-- name: ClusterListLabels :many
+SELECT id, name, selectable FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id;
 
 -- name: ClusterLockByID :many
 SELECT * FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
@@ -16,8 +19,8 @@ WHERE id = ANY (@ids::uuid[]);
 UPDATE cluster SET withheld_releases = coalesce(@withheld_releases::text[], '{}') WHERE id = @id;
 
 -- name: ClusterListPinned :many
--- The clusters that have an earlier revision of a set than its current one. The revision is 0 if they have none.
-SELECT cluster.id, cluster.name, coalesce(pinned.revision, 0)::bigint AS revision, count(*) OVER () AS total
+-- The clusters that have an earlier revision of a set than its current one, or lack it.
+SELECT cluster.id, cluster.name, count(*) OVER () AS total
 FROM cluster LEFT JOIN value_set_revision pinned ON pinned.id = (pinned_sets ->> @name::text)::bigint
 WHERE pinned_sets ? @name::text AND pinned.staged IS NOT TRUE
 ORDER BY cluster.name, cluster.id LIMIT @row_limit;

@@ -6,6 +6,9 @@ RETURNING *;
 -- name: RolloutGet :one
 SELECT * FROM rollout WHERE id = @id;
 
+-- name: RolloutLock :one
+SELECT * FROM rollout WHERE id = @id FOR NO KEY UPDATE;
+
 -- name: RolloutGetOfSet :one
 SELECT * FROM rollout WHERE value_set = @name::text AND finished_at IS NULL;
 

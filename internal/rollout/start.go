@@ -1,0 +1,230 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
+)
+
+// Checked is a rollout with what was found before it started. After a dry run, it has no ID.
+type Checked struct {
+	Rollout
+	preview.Report
+	// Covered holds the clusters of each stage.
+	Covered []preview.Clusters
+	// Uncovered are the clusters that the change is about, and that no stage matches. They do not get it.
+	Uncovered preview.Clusters
+	// Unattended are those that nothing would apply it to, so that the rollout waits for a person.
+	Unattended []Unattended
+	Warnings   []string
+}
+
+// Unattended is a group of clusters that no agent would change, for one reason.
+type Unattended struct {
+	Reason   string
+	Clusters preview.Clusters
+}
+
+// Start checks a change against every cluster, and gives the first their turn.
+// A finding that stops it is a *changeset.RejectedError.
+func (s *Service) Start(ctx context.Context, actor auth.Actor, request Request) (Checked, error) {
+	if err := cmp.Or(Authorize(actor, auth.Operate), request.validate()); err != nil {
+		return Checked{}, err
+	}
+	published, err := s.Releases.Catalog(ctx)
+	if err != nil {
+		return Checked{}, err
+	}
+	c := &checking{scope: scope{s, s.DB.Queries, published}, actor: actor, request: request}
+	if err := c.check(ctx); err != nil || request.DryRun {
+		return c.Checked, err
+	}
+	err = s.DB.Transact(ctx, func(tx *db.Queries) error { return c.create(ctx, tx) })
+	return c.Checked, err
+}
+
+// checking is a request on its way to becoming a rollout.
+type checking struct {
+	scope
+	Checked
+	actor   auth.Actor
+	request Request
+	// set is the value set as it is saved, and as it is to be.
+	set changeset.SetResult
+}
+
+func (c *checking) check(ctx context.Context) error {
+	c.Rollout = Rollout{Name: c.request.name(), Forced: c.request.Force, Status: Running, CreatedBy: c.actor.Name}
+	for _, stage := range c.request.Stages {
+		c.Stages = append(c.Stages, StageProgress{stage, map[State]int{}})
+	}
+	checkSubject := c.checkRelease
+	if c.request.Change.ValueSet != nil {
+		checkSubject = c.checkSet
+	}
+	subject, found, err := checkSubject(ctx)
+	if err != nil {
+		return err
+	}
+	c.Covered, c.Uncovered = found.covered, found.uncovered
+	for i, covered := range found.covered {
+		if c.Stages[i].Counts[Waiting] = covered.Count; covered.Count == 0 {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("Stage %d has no cluster, so it tries nothing out.", i+1))
+		}
+	}
+	return c.findUnattended(ctx, subject, found.members())
+}
+
+func (c *checking) checkRelease(ctx context.Context) (subject, coverage, error) {
+	subject, err := c.releaseSubject(c.request.Change.TargetRelease)
+	if err != nil {
+		return nil, coverage{}, err
+	}
+	if c.Change.TargetRelease = subject.release.Version; subject.release.Withdrawn {
+		return nil, coverage{}, refusal.Invalid.Errorf("Release %s is withdrawn. Offer it again, or choose another.",
+			subject.release.Version)
+	}
+	found, err := c.coverAll(ctx, subject)
+	if err != nil {
+		return nil, coverage{}, err
+	}
+	give := func(of settings.Stored, _ catalog.Catalog) (settings.Settings, []check.Finding, error) {
+		given, err := subject.give(ctx, of)
+		return given.Settings, nil, err
+	}
+	var edits []changeset.ClusterEdit
+	for id := range found.stages {
+		edits = append(edits, changeset.ClusterEdit{ID: id, Settings: give})
+	}
+	_, err = c.dryRun(ctx, changeset.Request{Clusters: edits})
+	return subject, found, err
+}
+
+func (c *checking) checkSet(ctx context.Context) (subject, coverage, error) {
+	asked := c.request.Change.ValueSet
+	edit := changeset.SetEdit{Name: asked.Name, Content: &asked.Content, BaseRevision: asked.BaseRevision, EvenIfEqual: true}
+	outcome, err := c.dryRun(ctx, changeset.Request{Sets: []changeset.SetEdit{edit}})
+	if err != nil {
+		return nil, coverage{}, err
+	}
+	c.set = outcome.Sets[0]
+	c.Change.ValueSet = setChangeOf(c.set.After)
+	if outcome.Changed == 0 {
+		c.Warnings = append(c.Warnings, "No cluster gets other values from this change.")
+	}
+	subject, err := c.setSubject(ctx, c.set.After)
+	if err != nil {
+		return nil, coverage{}, err
+	}
+	found, err := c.coverAll(ctx, subject)
+	return subject, found, err
+}
+
+func (c *checking) coverAll(ctx context.Context, subject subject) (coverage, error) {
+	found, err := c.cover(ctx, c.Rollout, subject)
+	if err != nil {
+		return coverage{}, err
+	}
+	return found, found.refusal(c.Change)
+}
+
+func (c *checking) dryRun(ctx context.Context, request changeset.Request) (changeset.Outcome, error) {
+	request.Options = changeset.Options{DryRun: true, Force: c.request.Force, Progress: c.request.Progress}
+	outcome, err := c.Changes.Apply(ctx, c.actor, request)
+	c.Report = outcome.Report
+	return outcome, err
+}
+
+func (c *checking) findUnattended(ctx context.Context, subject subject, members []uuid.UUID) error {
+	groups := map[string]preview.Clusters{}
+	err := c.eachBatch(ctx, c.queries.ClusterListInOrder, members, func(clusters []settings.Stored) error {
+		signs, err := c.signsOf(ctx, clusters)
+		if err != nil {
+			return err
+		}
+		for _, before := range clusters {
+			given, err := subject.give(ctx, before)
+			if err != nil {
+				return err
+			}
+			if seen := c.see(subject, given, signs); !seen.applied && seen.obstacle != "" && !c.isSame(before, given) {
+				group := groups[seen.obstacle]
+				group.Add(preview.ClusterName{ID: given.ID, Name: given.Name}, maxNamed)
+				groups[seen.obstacle] = group
+			}
+		}
+		return nil
+	})
+	for _, reason := range slices.Sorted(maps.Keys(groups)) {
+		c.Unattended = append(c.Unattended, Unattended{reason, groups[reason]})
+	}
+	return err
+}
+
+// create stores the rollout. A cluster that was saved since the check is checked again at its turn, as all are.
+func (c *checking) create(ctx context.Context, tx *db.Queries) error {
+	if err := lockSets(ctx, tx); err != nil {
+		return err
+	}
+	params := db.RolloutInsertParams{
+		Name: c.Name, Forced: c.Forced, Stages: encodeStages(c.request.Stages), CreatedBy: c.actor.Name,
+	}
+	if c.Change.ValueSet == nil {
+		params.TargetRelease = &c.Change.TargetRelease
+	} else {
+		staged, err := c.stageSet(ctx, tx)
+		if err != nil {
+			return err
+		}
+		params.ValueSet, params.StagedRevision = &staged.Name, &staged.ID
+	}
+	row, err := tx.RolloutInsert(ctx, params)
+	if err != nil {
+		return fmt.Errorf("store a rollout: %w", err)
+	}
+	c.Rollout, err = scope{c.Service, tx, c.published}.work(ctx, row, func(s *step) error {
+		found, err := s.cover(ctx, s.Rollout, s.subject)
+		if err = cmp.Or(err, found.refusal(s.Change)); err != nil {
+			return err
+		}
+		if _, err := s.assign(ctx, found); err != nil {
+			return err
+		}
+		detail := fmt.Sprintf("%s, to %d of %d clusters", s.Change, len(found.stages), len(found.reached))
+		if err := s.record(ctx, c.actor, audit.RolloutStart, nil, detail); err != nil {
+			return err
+		}
+		return s.proceed(ctx)
+	})
+	return err
+}
+
+func (c *checking) stageSet(ctx context.Context, tx *db.Queries) (valueset.Set, error) {
+	name := c.set.After.Name
+	if err := changeset.CheckNotRollingOut(ctx, tx, name); err != nil {
+		return valueset.Set{}, err
+	}
+	newest, err := tx.ValueSetRevisionNewest(ctx, name)
+	if err != nil {
+		return valueset.Set{}, fmt.Errorf("read the revisions of value set %s: %w", name, err)
+	} else if newest != c.set.After.Revision-1 {
+		return valueset.Set{}, refusal.Conflict.Errorf("Value set %s was saved while the rollout was being checked. "+
+			"Read it again, and reapply your edit.", name)
+	}
+	return valueset.Stage(ctx, tx, c.set.After)
+}

@@ -1,0 +1,166 @@
+package rollout
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+)
+
+// steer does what a person asks of a rollout that has not ended.
+func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, work func(*step) error) (Rollout, error) {
+	if err := Authorize(actor, auth.Operate); err != nil {
+		return Rollout{}, err
+	}
+	return s.transact(ctx, id, lockSets, func(s *step) error {
+		if s.Ended() {
+			return refusal.Conflict.Errorf("Rollout %d has ended: its status is %s.", s.ID, s.Status)
+		}
+		return work(s)
+	})
+}
+
+// Pause gives no more turns. The clusters that have had theirs go on.
+func (s *Service) Pause(ctx context.Context, actor auth.Actor, id int64) (Rollout, error) {
+	return s.steer(ctx, actor, id, func(s *step) error {
+		switch s.Status {
+		case Paused:
+			return nil
+		case Halted:
+			return refusal.Conflict.Errorf("Rollout %d is halted, so it gives no turns. Resume it or abort it.", s.ID)
+		default:
+			return s.become(ctx, actor, Paused, "It was paused by "+actor.Name+".", Member{})
+		}
+	})
+}
+
+// Resume ends a pause, begins a manual stage, or retries the clusters that failed.
+// After a halt, a manual stage that has not begun still waits for its own resume.
+func (s *Service) Resume(ctx context.Context, actor auth.Actor, id int64) (Rollout, error) {
+	return s.steer(ctx, actor, id, func(s *step) error {
+		was := s.Status
+		if err := s.watch(ctx); err != nil || s.Status == Running {
+			return err
+		} else if s.Status != was {
+			return nil // Nobody has seen this failure yet, so nobody has asked to retry it.
+		}
+		if err := count(ctx, s.queries, s.Rollout); err != nil {
+			return err
+		}
+		s.Begun = s.Begun || s.AtGate()
+		if err := s.become(ctx, actor, Running, "", Member{}); err != nil {
+			return err
+		}
+		if err := s.retry(ctx); err != nil {
+			return err
+		}
+		return s.proceed(ctx)
+	})
+}
+
+func (s *step) retry(ctx context.Context) error {
+	failed, err := s.members(ctx, MemberFilter{States: []State{Failed}})
+	if err != nil {
+		return err
+	}
+	return s.visit(ctx, s.queries.ClusterLockByID, failed, func(member Member, locked settings.Stored, signs signs) (Member, error) {
+		if member.Finding, member.FailedRun = "", 0; member.Previous == nil {
+			return member.in(Waiting, ""), nil
+		}
+		locked.AllowRetry()
+		if err := locked.StoreState(ctx, s.queries); err != nil {
+			return member, err
+		}
+		return s.giveTurn(ctx, member, locked, signs)
+	})
+}
+
+// Skip leaves a cluster out of the rest of a rollout. It keeps the change only if it has applied it, or is doing so.
+// A halted rollout stays halted.
+func (s *Service) Skip(ctx context.Context, actor auth.Actor, id int64, clusterID uuid.UUID) (Rollout, error) {
+	return s.steer(ctx, actor, id, func(s *step) error {
+		row, err := s.queries.RolloutClusterGet(ctx, db.RolloutClusterGetParams{RolloutID: id, ClusterID: clusterID})
+		if postgres.NoRow(err) {
+			return refusal.NotFound.Errorf("That cluster is in no stage of rollout %d.", id)
+		}
+		members, err := membersOf([]db.RolloutCluster{row}, err)
+		switch {
+		case err != nil || members[0].State == Skipped:
+			return err
+		case members[0].State == Done:
+			return refusal.Conflict.Errorf("Cluster %s is done, so there is nothing to skip.", row.Name)
+		}
+		if err := s.record(ctx, actor, audit.RolloutSkip, &clusterID, "skipped "+row.Name+", which was "+row.State); err != nil {
+			return err
+		}
+		err = s.visit(ctx, s.queries.ClusterLockByID, members, func(member Member, locked settings.Stored, signs signs) (Member, error) {
+			member.Moved = s.hasMoved(member, locked, signs)
+			if member = member.in(Skipped, "It was skipped by "+actor.Name+"."); member.Moved {
+				return member, nil
+			}
+			return member, s.takeBack(ctx, actor, member, locked)
+		})
+		if err != nil {
+			return err
+		}
+		return s.proceed(ctx)
+	})
+}
+
+// Abort ends a rollout. Every cluster gets a value set back as it was. A release stays the target of the clusters that
+// have moved to it, since going back is a rollback, which a person runs.
+func (s *Service) Abort(ctx context.Context, actor auth.Actor, id int64) (Rollout, error) {
+	return s.steer(ctx, actor, id, func(s *step) error {
+		if err := s.become(ctx, actor, Aborted, "It was aborted by "+actor.Name+".", Member{}); err != nil {
+			return err
+		}
+		members, err := s.members(ctx, MemberFilter{States: []State{Applying, Soaking, Done, Failed, Skipped}})
+		if err != nil {
+			return err
+		}
+		return s.visit(ctx, s.queries.ClusterLockByID, members, func(member Member, locked settings.Stored, signs signs) (Member, error) {
+			if member.State == Skipped && !member.Moved {
+				return member, nil
+			}
+			if member.State == Applying || member.State == Soaking {
+				member.Note = "" // It waits for nothing now.
+			}
+			if member.Moved = s.hasMoved(member, locked, signs); member.Moved && s.Change.ValueSet == nil {
+				return member, nil
+			}
+			return member, s.takeBack(ctx, actor, member, locked)
+		})
+	})
+}
+
+// hasMoved reports whether a cluster has applied any of the change since its turn, or may be doing so.
+func (s *step) hasMoved(member Member, of settings.Stored, signs signs) bool {
+	if member.Previous == nil {
+		return false
+	}
+	seen := s.see(s.subject, of, signs)
+	moved := seen.holdingRun > member.afterRun || s.Change.ValueSet != nil && seen.applied
+	for name, state := range of.States {
+		hasOtherVersion := of.Installed[name].Version != member.Previous.Versions[name]
+		moved = moved || state.UnfinishedRun > member.afterRun || s.Change.ValueSet == nil && hasOtherVersion
+	}
+	return moved
+}
+
+// takeBack makes no check, since it has to succeed. A run checks what it is about to apply.
+func (s *step) takeBack(ctx context.Context, actor auth.Actor, member Member, locked settings.Stored) error {
+	if member.Previous == nil {
+		return nil
+	}
+	before, err := s.subject.takeBack(ctx, locked, *member.Previous)
+	if err != nil {
+		return err
+	}
+	return locked.SaveAs(ctx, s.queries, actor, before)
+}
