@@ -39,6 +39,7 @@ type program struct {
 	Backup           backupCommand      `cmd:"" group:"Server" help:"Write the whole database to a file. The console may be running."`
 	Restore          restoreCommand     `cmd:"" group:"Server" help:"Fill an empty database from a backup."`
 	cli.Commands
+	Agent      cli.Agent      `cmd:"" group:"In a cluster" help:"Report the cluster to the console, and apply what it allows."`
 	Completion cli.Completion `cmd:"" help:"Print a completion script for bash, zsh or fish."`
 	Complete   cli.Complete   `cmd:"" hidden:""`
 	Runner     cli.Runner     `cmd:"" hidden:""`
@@ -64,6 +65,7 @@ func main() {
 		os.Exit(cli.ExitUsage)
 	}
 	session := &cli.Session{Options: flags.Options, Context: context.Background(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Words: strings.Fields(parsed.Command())}
+	session.Build = builtVersion()
 	if err = errors.Join(parsed.BindToProvider(session.Client), parsed.BindToProvider(untilSignal)); err == nil {
 		err = parsed.Run(session)
 	}

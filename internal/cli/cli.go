@@ -48,6 +48,8 @@ type Session struct {
 	Out, Err io.Writer
 	// Words are the command's own, such as pre-run and check.
 	Words []string
+	// Build is the program's version.
+	Build string
 }
 
 // The exit statuses, beside 0.

@@ -26,6 +26,9 @@ const (
 
 // Service hands out commands.
 type Service struct {
+	// AgentImage, if set, is the console's own image.
+	AgentImage string
+
 	db        *postgres.DB
 	clusters  *postgres.SharedRead[uuid.UUID, db.ClusterListForCommandsRow]
 	keys      *auth.Keys

@@ -29,6 +29,11 @@ func SetByHand(managed []metav1.ManagedFieldsEntry) []Path {
 	return slices.DeleteFunc(pathsOf(byHand.Difference(byOthers)), func(path Path) bool { return slices.Contains(kubectlsOwn, path[len(path)-1]) })
 }
 
+// SetBy returns the fields that one manager has.
+func SetBy(managed []metav1.ManagedFieldsEntry, manager string) []Path {
+	return pathsOf(ownedBy(managed, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager }).Leaves())
+}
+
 // SetByOthers returns the fields that any manager but one has.
 func SetByOthers(managed []metav1.ManagedFieldsEntry, manager string) []Path {
 	return pathsOf(ownedBy(managed, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != manager }).Leaves())

@@ -79,7 +79,8 @@ func (p *planner) planComponent(of Component) (err error) {
 	}
 	recovery, _ := history.recovery()
 	current := from != nil && !target.Ahead(from.Original()) && !target.Downgrades(from)
-	if p.Kind == AutoUpgrade && current && recovery == NoRecovery {
+	cutShort, resumes := p.resumed(of)
+	if p.Kind == AutoUpgrade && current && recovery == NoRecovery && !resumes {
 		p.noteNothingToDo(of)
 		return nil
 	}
@@ -98,6 +99,10 @@ func (p *planner) planComponent(of Component) (err error) {
 	}
 	steps := p.plan.Steps[first:]
 	change := p.changeOf(of, target.Version, steps[len(steps)-1].Inputs)
+	if resumes {
+		// The two runs are one change, which a rollback takes back whole.
+		steps[0].ResumesFrom, change.Before, change.Newest = history.previous(), cutShort.Before, cutShort.Newest
+	}
 	for i := range steps {
 		steps[i].Change, steps[i].KeptRevisions = change, p.Past[of.Name].keptRevisions(change)
 	}

@@ -43,6 +43,9 @@ type Step struct {
 	// Recovery is set only on a component's first step.
 	Recovery       Recovery `json:"recovery,omitempty"`
 	RecoveryReason string   `json:"recoveryReason,omitempty"`
+	// ResumesFrom, if set, says that a run was cut short after it had made the live revision, and names the one before.
+	// If the step would make the same again, it only waits for the pods, and rolls back to this one.
+	ResumesFrom int `json:"resumesFrom,omitempty"`
 
 	Overlays Overlays  `json:"overlays,omitzero"`
 	CRDs     CRDPolicy `json:"crdPolicy,omitempty"`

@@ -22,6 +22,9 @@ func (r *runner) apply(ctx context.Context, s *step) error {
 	}
 
 	r.out.Step("%s", s.Action)
+	if s.isApplied() {
+		r.out.Note("An earlier run has applied this as revision %d, and was cut short.", s.LiveRevision)
+	}
 	revision, err := s.callHelm(ctx)
 	if err != nil {
 		return r.abandon(ctx, s, "Helm failed.\n"+err.Error(), helm.IsBusy(err))
@@ -52,6 +55,8 @@ func (r *runner) apply(ctx context.Context, s *step) error {
 
 func (s *step) callHelm(ctx context.Context) (helm.Revision, error) {
 	switch {
+	case s.isApplied():
+		return s.resume(), nil
 	case s.Returns():
 		return s.release.Return(ctx, s.release.revision(s.ReturnTo), s.release.good, s.change.ClientSide)
 	case s.release.newest == 0:

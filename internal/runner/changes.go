@@ -189,7 +189,11 @@ func (s *step) undone() (names []string) {
 }
 
 // checkDrift refuses to take back a hand edit, if the settings say so.
-func checkDrift(steps []*step) error {
+func (r *runner) checkDrift(steps []*step) error {
+	why := "onDrift is stop"
+	if r.forAgent {
+		why = "the agent does that only if onDrift is overwrite"
+	}
 	for _, s := range steps {
 		undone := s.undone()
 		if len(undone) > 0 && s.StopOnDrift {
@@ -197,8 +201,8 @@ func checkDrift(steps []*step) error {
 			if s.Returns() {
 				fix = "Undo them by hand, or set onDrift to overwrite."
 			}
-			return plan.Fault(fmt.Errorf("This run would undo hand edits of the %s, and onDrift is stop. "+
-				"Nothing was changed.\n%s\n%s", s.Component.Spec().Title, strings.Join(undone, "\n"), fix), s.Component)
+			return plan.Fault(fmt.Errorf("This run would undo hand edits of the %s, and %s. Nothing was changed.\n%s\n%s",
+				s.Component.Spec().Title, why, strings.Join(undone, "\n"), fix), s.Component)
 		}
 	}
 	return nil

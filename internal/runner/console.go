@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
@@ -44,9 +45,12 @@ func newConsole(config Config, out *output) (*console, error) {
 	if c.url == "" || c.token == "" {
 		return nil, errors.New("The runner has to be started by a command from the console, or by `cloudpilot-console run`.")
 	}
-	var err error
+	return c, c.connect(config)
+}
+
+func (c *console) connect(config Config) (err error) {
 	c.client, err = curlenv.Load(config.getenv).Client(c.url, requestTimeout)
-	return c, err
+	return err
 }
 
 // begin switches to a run's own credential. abort is called if the run is taken over.
@@ -61,13 +65,16 @@ type response struct {
 	body   []byte
 }
 
-// send makes one request: a POST of the body, or a GET if that is nil.
+// send makes one request: a POST of the body, or a GET if that is nil. A route with no leading slash is under /installer.
 func (c *console) send(ctx context.Context, route string, body []byte) (response, error) {
 	method := http.MethodPost
 	if body == nil {
 		method = http.MethodGet
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.url+api.BasePath+"/installer/"+route, bytes.NewReader(body))
+	if !strings.HasPrefix(route, "/") {
+		route = "/installer/" + route
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.url+api.BasePath+route, bytes.NewReader(body))
 	if err != nil {
 		return response{}, err
 	}
@@ -108,7 +115,7 @@ func (c *console) retry(ctx context.Context, route string, body []byte) (respons
 
 // ask posts a request, and decodes the answer into data unless that is nil.
 func (c *console) ask(ctx context.Context, route string, request, data any) error {
-	return c.post(ctx, c.retry, route, request, data)
+	return blameConsole(c.post(ctx, c.retry, route, request, data))
 }
 
 // tell is ask with one attempt, for what a run can go on without.
@@ -163,9 +170,9 @@ func (c *console) download(ctx context.Context, step plan.Step, name string) ([]
 	reply, err := c.retry(ctx, "files/"+name, nil)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, blameConsole(err)
 	case reply.status != http.StatusOK:
-		return nil, c.decode(reply, nil)
+		return nil, blameConsole(c.decode(reply, nil))
 	case fmt.Sprintf("%x", sha256.Sum256(reply.body)) != name:
 		return nil, fmt.Errorf("A download for %s has the wrong SHA-256 checksum, so it was not used. "+
 			"A proxy may have answered in place of the console.", step.Title())

@@ -139,9 +139,23 @@ func (r *runner) editedPaths(ctx context.Context, live, manifest *kube.Object) [
 	case isUntouched(live, manifest):
 		return nil
 	}
-	// If the API server now refuses the manifest, the field managers still tell of most edits.
-	trial, _ := r.cluster.TryApply(ctx, manifest, kube.HelmManager)
-	return editedPaths(live, manifest, trial.Result)
+	if !r.watching {
+		if trial, err := r.cluster.TryApply(ctx, manifest, kube.HelmManager); err == nil {
+			return editedPaths(live, manifest, trial.Result)
+		}
+	}
+	return editedPathsOffline(live, manifest)
+}
+
+// editedPathsOffline does without a dry run. Whoever changes or removes a field takes it from Helm, so one that Helm
+// still manages differs only by what a webhook or the API server made of it.
+func editedPathsOffline(live, manifest *kube.Object) []fields.Path {
+	// If the cluster is too new for this client's schemas, the field managers still tell of most edits.
+	restored, _ := kube.PredictApply(live, manifest)
+	helms := fields.SetBy(live.GetManagedFields(), kube.HelmManager)
+	return slices.DeleteFunc(editedPaths(live, manifest, restored), func(path fields.Path) bool {
+		return slices.ContainsFunc(helms, path.Overlaps) && (path.Lookup(live.Object) == nil || sets(manifest, path))
+	})
 }
 
 // isUntouched spares most objects a dry run. An edit either gives a field another manager, or removes it.

@@ -59,3 +59,42 @@ func TestReleaseHasDriftedIfItDiffersFromItsBaseline(t *testing.T) {
 		require.Equal(t, want, fmt.Sprint(paths), "from revision %d", baseline)
 	}
 }
+
+func TestEditedPathsNeedNoDryRun(t *testing.T) {
+	t.Parallel()
+	const (
+		limit = `{"f:spec": {"f:hard": {"f:cpu": {}}}}`
+		none  = `{}`
+	)
+	for name, c := range map[string]struct{ kind, manifest, live, byHelm, byScript, want string }{
+		"QuantityRewritten": {"ResourceQuota", "spec: {hard: {cpu: 1000m}}", "spec: {hard: {cpu: '1'}}", limit, none, "[]"},
+		"QuantityPutBack":   {"ResourceQuota", "spec: {hard: {cpu: 1000m}}", "spec: {hard: {cpu: '1'}}", none, limit, "[]"},
+		"QuantityChanged":   {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {hard: {cpu: '2'}}", none, limit, "[spec.hard.cpu]"},
+		"ChangedByWebhook":  {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {hard: {cpu: '2'}}", limit, none, "[]"},
+		"RemovedByWebhook":  {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", limit, none, "[]"},
+		"RemovedByHand":     {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", none, none, "[spec.hard.cpu]"},
+		"EmptyIsNotStored": {
+			"Service", "spec: {publishNotReadyAddresses: false, externalIPs: [], clusterIP: ''}", "spec: {type: ClusterIP}",
+			none, none, "[]",
+		},
+		"AddedToAWhole": {
+			"Service", "spec: {selector: {a: x}}", "spec: {selector: {a: x, b: z}}",
+			none, `{"f:spec": {"f:selector": {}}}`, "[spec.selector.b]",
+		},
+		"StringDataKept":    {"Secret", "stringData: {a: x}", "data: {a: eA==}", `{"f:stringData": {"f:a": {}}}`, none, "[]"},
+		"StringDataChanged": {"Secret", "stringData: {a: x}", "data: {a: eQ==}", none, `{"f:data": {"f:a": {}}}`, "[data.a]"},
+		"CustomResource":    {"Thing", "spec: {a: 1}", "spec: {a: 2, b: 1}", none, `{"f:spec": {"f:a": {}}}`, "[spec.a]"},
+	} {
+		object := func(fields string) *kube.Object {
+			return parsed(t, shop, "{apiVersion: v1, kind: "+c.kind+", metadata: {name: a}, "+fields+"}")[0]
+		}
+		entry := func(manager string, operation metav1.ManagedFieldsOperationType, fields string) metav1.ManagedFieldsEntry {
+			return metav1.ManagedFieldsEntry{
+				Manager: manager, Operation: operation, APIVersion: "v1", FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(fields),
+			}
+		}
+		live := object(c.live)
+		live.SetManagedFields([]metav1.ManagedFieldsEntry{entry("helm", "Apply", c.byHelm), entry("script", "Update", c.byScript)})
+		require.Equal(t, c.want, fmt.Sprint(editedPathsOffline(live, object(c.manifest))), name)
+	}
+}

@@ -84,7 +84,7 @@ func (s *state) readManifests(release component.Release, live int) (err error) {
 
 // inspect looks at a release: its history, its live objects, their readiness, and what was edited by hand.
 func (r *runner) inspect(ctx context.Context, of *release) (found state, err error) {
-	if found.history, err = of.History(); err != nil {
+	if found.history, err = r.readHistory(ctx, of); err != nil {
 		return state{}, err
 	}
 	history := found.outline()

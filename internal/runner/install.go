@@ -53,7 +53,7 @@ func (r *runner) install(ctx context.Context) error {
 	if r.isPlan() {
 		return r.showPlan(ctx, steps)
 	}
-	if err := checkDrift(steps); err != nil {
+	if err := r.checkDrift(steps); err != nil {
 		return err
 	}
 	if err := r.checkInNewNamespace(ctx, steps); err != nil {
@@ -83,7 +83,7 @@ func (r *runner) showPlan(ctx context.Context, steps []*step) error {
 	for _, each := range steps {
 		r.showChanges(each)
 	}
-	if err := checkDrift(steps); err != nil {
+	if err := r.checkDrift(steps); err != nil {
 		return err
 	}
 	r.out.Say(planDone)

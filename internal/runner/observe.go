@@ -77,7 +77,12 @@ func (r *runner) openRelease(name component.Name, watched protocol.Watched) (*re
 
 // reads returns the reads that this kind of run needs. Each fills other fields of the facts, so they can run together.
 func (r *runner) reads() []func(context.Context) error {
-	reads := []func(context.Context) error{r.readReleases}
+	reads := []func(context.Context) error{func(ctx context.Context) error {
+		if err := r.readReleases(ctx); err != nil {
+			return err
+		}
+		return r.searchForInstalls(ctx)
+	}}
 	switch r.started.Kind {
 	case plan.Status, plan.Adopt:
 		return reads
@@ -104,7 +109,7 @@ func (r *runner) readReleases(ctx context.Context) (err error) {
 		// Paths of live values are printed too.
 		r.out.Hide(newRedactor(nil, release.revision(cmp.Or(release.good.Number, release.newest)).Values).inKeys)
 	}
-	return r.searchForInstalls(ctx)
+	return nil
 }
 
 // searchForInstalls looks under other names for the components that are not where the record says. That reads every

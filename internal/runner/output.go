@@ -38,9 +38,16 @@ type output struct {
 	filters []func(string) string
 	mask    mask
 	warned  []string
+	// log, unless it is nil, is given each event.
+	log func(protocol.Event)
 }
 
 func newOutput(stdout, stderr io.Writer) *output { return &output{stdout: stdout, stderr: stderr} }
+
+// newJournalOutput returns one that prints nothing.
+func newJournalOutput(log func(protocol.Event)) *output {
+	return &output{stdout: io.Discard, stderr: io.Discard, log: log}
+}
 
 // Step begins a step.
 func (o *output) Step(format string, args ...any) {
@@ -157,6 +164,9 @@ func (o *output) Record(event protocol.Event) {
 	event.Seconds = float64(time.Now().UnixMilli()) / 1000
 	event.Text = o.filtered(event.Text)
 	o.events = append(o.events, event)
+	if o.log != nil {
+		o.log(event)
+	}
 }
 
 // Journal returns the events so far.

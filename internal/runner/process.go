@@ -41,6 +41,11 @@ func Main(ctx context.Context, config Config) Outcome {
 	// Most of what a run decodes is dropped at once, so it collects garbage less often while it has memory to spare.
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(softMemoryLimit)
+	return Run(Prepare(ctx), config)
+}
+
+// Prepare sets this process up for runs. The context that it returns ends with an Interrupt at a signal, or with ctx.
+func Prepare(ctx context.Context) context.Context {
 	// Helm and client-go log whole values and objects.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	klog.SetLogger(logr.Discard())
@@ -52,7 +57,6 @@ func Main(ctx context.Context, config Config) Outcome {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	running, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer interrupt(nil)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, StopSignals()...)
 	go func() {
@@ -66,7 +70,7 @@ func Main(ctx context.Context, config Config) Outcome {
 		time.Sleep(gracePeriod)
 		os.Exit(cause.Status())
 	}()
-	return Run(running, config)
+	return running
 }
 
 // Environment returns this process's variables.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -62,7 +63,7 @@ func (r *runner) readReference(ctx context.Context, reference values.Reference, 
 ) (text string, err error) {
 	if reference.Variable == "" {
 		text, err = r.readSecret(ctx, reference, namespace)
-	} else if text = r.getenv(reference.Variable); text == "" {
+	} else if text = cmp.Or(r.References[reference.Variable], r.getenv(reference.Variable)); text == "" {
 		err = errors.New("the variable is unset or empty. Export it in Pre Run, or before the command")
 	}
 	if err == nil && (!utf8.ValidString(text) || strings.ContainsRune(text, 0)) {

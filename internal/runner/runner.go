@@ -22,7 +22,9 @@ import (
 type Config struct {
 	Kind plan.Kind
 	// Variables are the command's environment, after Pre Run and its exports.
-	Variables      map[string]string
+	Variables map[string]string
+	// References fill the ${env:NAME} of stored values before Variables do, and configure nothing.
+	References     map[string]string
 	Stdout, Stderr io.Writer
 	// Dir is the private folder of the command's shell. It is empty if there is no shell, and so no Post Run.
 	Dir string
@@ -47,6 +49,8 @@ type Outcome struct {
 	Status int
 	// WouldChange is what a plan found.
 	WouldChange bool
+	// CutShort means that an agent's run neither succeeded nor failed.
+	CutShort bool
 }
 
 // runner holds one run while it lasts.
@@ -63,6 +67,11 @@ type runner struct {
 	references  map[component.Name]referenceTexts
 	background  sync.WaitGroup
 	wouldChange bool
+	// forAgent means that the run is an agent's.
+	forAgent bool
+	// watching means that this is a Watcher's, which keeps the histories and asks for no dry run.
+	watching  bool
+	histories historyCache
 
 	// consoleIsAway means that the report before the current step got no answer.
 	consoleIsAway bool
@@ -92,15 +101,12 @@ func Run(ctx context.Context, config Config) Outcome {
 
 // recorded starts a run at the console, does its work, and reports how it ended.
 func (r *runner) recorded(ctx context.Context) (status int) {
-	r.out.Step("Start the run")
-	request := protocol.StartRequest{Version: protocol.Version, Variables: r.only(protocol.StartVariables)}
-	if err := r.console.ask(ctx, "start", request, &r.started); err != nil {
+	if err := r.start(ctx); err != nil {
 		return r.statusOf(ctx, err)
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	r.console.begin(r.started, abort)
-	r.out.Print(r.started.Messages)
 
 	// An interrupted run is still alive until it has stopped changing the cluster.
 	reporting := context.WithoutCancel(ctx)
@@ -125,6 +131,14 @@ func (r *runner) recorded(ctx context.Context) (status int) {
 	}
 	r.console.finish(reporting, status)
 	return status
+}
+
+func (r *runner) start(ctx context.Context) error {
+	r.out.Step("Start the run")
+	request := protocol.StartRequest{Version: protocol.Version, Variables: r.only(protocol.StartVariables)}
+	err := r.console.ask(ctx, "start", request, &r.started)
+	r.out.Print(r.started.Messages)
+	return err
 }
 
 // leaveAfterFailure says what a failed run leaves behind, and takes back a namespace that it has not used.

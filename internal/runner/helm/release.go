@@ -86,6 +86,9 @@ func (r Revision) CRDNames() (names []string) {
 	return names
 }
 
+// IsInSecrets reports whether the history is kept where Helm keeps it by default.
+func (r *Release) IsInSecrets() bool { return r.config.Releases.Name() == driver.SecretsDriverName }
+
 // History returns the release's revisions, oldest first.
 func (r *Release) History() ([]Revision, error) {
 	stored, err := r.config.Releases.History(r.Name)
