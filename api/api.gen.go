@@ -2239,6 +2239,18 @@ type ListClusterEditsParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// GetInstallAgentCommandParams defines parameters for GetInstallAgentCommand.
+type GetInstallAgentCommandParams struct {
+	// Format `shell` gives the bare text.
+	Format *Format `form:"format,omitempty" json:"format,omitempty"`
+
+	// Apply Give the agent the rights to apply.
+	Apply *bool `form:"apply,omitempty" json:"apply,omitempty"`
+
+	// Image The console's image, with a tag or a digest. Default: `CONSOLE_AGENT_IMAGE`, or else the lines read `AGENT_IMAGE`.
+	Image *string `form:"image,omitempty" json:"image,omitempty"`
+}
+
 // ListOverlaysParams defines parameters for ListOverlays.
 type ListOverlaysParams struct {
 	// Cursor Another page's `nextCursor` or `previousCursor`.
@@ -2952,6 +2964,13 @@ type ClientInterface interface {
 	// Corresponds with GET /clusters/{id}/edits (the `ListClusterEdits` operationId).
 	ListClusterEdits(ctx context.Context, id ClusterID, params *ListClusterEditsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetInstallAgentCommand The lines that make the agent's key and its Secret, and install its chart
+	//
+	// They hold no key or token, and do not expire. They read an admin's key from `CONSOLE_API_KEY`.
+	//
+	// Corresponds with GET /clusters/{id}/install-agent/sh (the `GetInstallAgentCommand` operationId).
+	GetInstallAgentCommand(ctx context.Context, id ClusterID, params *GetInstallAgentCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ExportOverlays Download the NodeOverlays as a manifest
 	//
 	// Corresponds with GET /clusters/{id}/node-overlay-manifest (the `ExportOverlays` operationId).
@@ -3352,6 +3371,11 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /installer/start (the `StartRun` operationId).
 	StartRun(ctx context.Context, body StartRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAgentChart Download the agent's Helm chart. `helm install` takes this address
+	//
+	// Corresponds with GET /installers/charts/cloudpilot-agent.tgz (the `GetAgentChart` operationId).
+	GetAgentChart(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetRunner Download a runner, by the SHA-256 of the program
 	//
@@ -3957,6 +3981,23 @@ func (c *Client) UnbindCluster(ctx context.Context, id ClusterID, reqEditors ...
 // Corresponds with GET /clusters/{id}/edits (the `ListClusterEdits` operationId).
 func (c *Client) ListClusterEdits(ctx context.Context, id ClusterID, params *ListClusterEditsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListClusterEditsRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetInstallAgentCommand The lines that make the agent's key and its Secret, and install its chart
+//
+// They hold no key or token, and do not expire. They read an admin's key from `CONSOLE_API_KEY`.
+//
+// Corresponds with GET /clusters/{id}/install-agent/sh (the `GetInstallAgentCommand` operationId).
+func (c *Client) GetInstallAgentCommand(ctx context.Context, id ClusterID, params *GetInstallAgentCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetInstallAgentCommandRequest(c.Server, id, params)
 	if err != nil {
 		return nil, err
 	}
@@ -4958,6 +4999,21 @@ func (c *Client) StartRunWithBody(ctx context.Context, contentType string, body 
 // Corresponds with POST /installer/start (the `StartRun` operationId).
 func (c *Client) StartRun(ctx context.Context, body StartRunJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewStartRunRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAgentChart Download the agent's Helm chart. `helm install` takes this address
+//
+// Corresponds with GET /installers/charts/cloudpilot-agent.tgz (the `GetAgentChart` operationId).
+func (c *Client) GetAgentChart(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAgentChartRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -6637,6 +6693,91 @@ func NewListClusterEditsRequest(server string, id ClusterID, params *ListCluster
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetInstallAgentCommandRequest constructs an http.Request for the GetInstallAgentCommand method
+func NewGetInstallAgentCommandRequest(server string, id ClusterID, params *GetInstallAgentCommandParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/install-agent/sh"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Format != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "format", *params.Format, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Apply != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "apply", *params.Apply, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Image != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "image", *params.Image, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -9041,6 +9182,33 @@ func NewStartRunRequestWithBody(server string, contentType string, body io.Reade
 	return req, nil
 }
 
+// NewGetAgentChartRequest constructs an http.Request for the GetAgentChart method
+func NewGetAgentChartRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/installers/charts/cloudpilot-agent.tgz"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetRunnerRequest constructs an http.Request for the GetRunner method
 func NewGetRunnerRequest(server string, sha256 SHA256) (*http.Request, error) {
 	var err error
@@ -10955,6 +11123,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /clusters/{id}/edits (the `ListClusterEdits` operationId).
 	ListClusterEditsWithResponse(ctx context.Context, id ClusterID, params *ListClusterEditsParams, reqEditors ...RequestEditorFn) (*ListClusterEditsResponse, error)
 
+	// GetInstallAgentCommandWithResponse The lines that make the agent's key and its Secret, and install its chart
+	//
+	// They hold no key or token, and do not expire. They read an admin's key from `CONSOLE_API_KEY`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /clusters/{id}/install-agent/sh (the `GetInstallAgentCommand` operationId).
+	GetInstallAgentCommandWithResponse(ctx context.Context, id ClusterID, params *GetInstallAgentCommandParams, reqEditors ...RequestEditorFn) (*GetInstallAgentCommandResponse, error)
+
 	// ExportOverlaysWithResponse Download the NodeOverlays as a manifest
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -11405,6 +11582,13 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /installer/start (the `StartRun` operationId).
 	StartRunWithResponse(ctx context.Context, body StartRunJSONRequestBody, reqEditors ...RequestEditorFn) (*StartRunResponse, error)
+
+	// GetAgentChartWithResponse Download the agent's Helm chart. `helm install` takes this address
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /installers/charts/cloudpilot-agent.tgz (the `GetAgentChart` operationId).
+	GetAgentChartWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetAgentChartResponse, error)
 
 	// GetRunnerWithResponse Download a runner, by the SHA-256 of the program
 	//
@@ -12494,6 +12678,54 @@ func (r ListClusterEditsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListClusterEditsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetInstallAgentCommandResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CommandReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetInstallAgentCommandResponse) GetJSON200() *CommandReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetInstallAgentCommandResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetInstallAgentCommandResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetInstallAgentCommandResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetInstallAgentCommandResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetInstallAgentCommandResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -14529,6 +14761,47 @@ func (r StartRunResponse) ContentType() string {
 	return ""
 }
 
+type GetAgentChartResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAgentChartResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAgentChartResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAgentChartResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAgentChartResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAgentChartResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetRunnerResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -16273,6 +16546,21 @@ func (c *ClientWithResponses) ListClusterEditsWithResponse(ctx context.Context, 
 	return ParseListClusterEditsResponse(rsp)
 }
 
+// GetInstallAgentCommandWithResponse The lines that make the agent's key and its Secret, and install its chart
+//
+// They hold no key or token, and do not expire. They read an admin's key from `CONSOLE_API_KEY`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /clusters/{id}/install-agent/sh (the `GetInstallAgentCommand` operationId).
+func (c *ClientWithResponses) GetInstallAgentCommandWithResponse(ctx context.Context, id ClusterID, params *GetInstallAgentCommandParams, reqEditors ...RequestEditorFn) (*GetInstallAgentCommandResponse, error) {
+	rsp, err := c.GetInstallAgentCommand(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetInstallAgentCommandResponse(rsp)
+}
+
 // ExportOverlaysWithResponse Download the NodeOverlays as a manifest
 //
 // Returns a wrapper object for the known response body format(s).
@@ -17082,6 +17370,19 @@ func (c *ClientWithResponses) StartRunWithResponse(ctx context.Context, body Sta
 		return nil, err
 	}
 	return ParseStartRunResponse(rsp)
+}
+
+// GetAgentChartWithResponse Download the agent's Helm chart. `helm install` takes this address
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /installers/charts/cloudpilot-agent.tgz (the `GetAgentChart` operationId).
+func (c *ClientWithResponses) GetAgentChartWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetAgentChartResponse, error) {
+	rsp, err := c.GetAgentChart(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAgentChartResponse(rsp)
 }
 
 // GetRunnerWithResponse Download a runner, by the SHA-256 of the program
@@ -18150,6 +18451,42 @@ func ParseListClusterEditsResponse(rsp *http.Response) (*ListClusterEditsRespons
 			return nil, err
 		}
 		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetInstallAgentCommandResponse parses an HTTP response from a GetInstallAgentCommandWithResponse call
+func ParseGetInstallAgentCommandResponse(rsp *http.Response) (*GetInstallAgentCommandResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetInstallAgentCommandResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CommandReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
 
 	}
 
@@ -19576,6 +19913,32 @@ func ParseStartRunResponse(rsp *http.Response) (*StartRunResponse, error) {
 	return response, nil
 }
 
+// ParseGetAgentChartResponse parses an HTTP response from a GetAgentChartWithResponse call
+func ParseGetAgentChartResponse(rsp *http.Response) (*GetAgentChartResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAgentChartResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetRunnerResponse parses an HTTP response from a GetRunnerWithResponse call
 func ParseGetRunnerResponse(rsp *http.Response) (*GetRunnerResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -20620,6 +20983,9 @@ type ServerInterface interface {
 	// ListClusterEdits List the edits of a cluster's record, newest first
 	// (GET /clusters/{id}/edits)
 	ListClusterEdits(w http.ResponseWriter, r *http.Request, id ClusterID, params ListClusterEditsParams)
+	// GetInstallAgentCommand The lines that make the agent's key and its Secret, and install its chart
+	// (GET /clusters/{id}/install-agent/sh)
+	GetInstallAgentCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetInstallAgentCommandParams)
 	// ExportOverlays Download the NodeOverlays as a manifest
 	// (GET /clusters/{id}/node-overlay-manifest)
 	ExportOverlays(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -20749,6 +21115,9 @@ type ServerInterface interface {
 	// StartRun Start a run, and get its credential
 	// (POST /installer/start)
 	StartRun(w http.ResponseWriter, r *http.Request)
+	// GetAgentChart Download the agent's Helm chart. `helm install` takes this address
+	// (GET /installers/charts/cloudpilot-agent.tgz)
+	GetAgentChart(w http.ResponseWriter, r *http.Request)
 	// GetRunner Download a runner, by the SHA-256 of the program
 	// (GET /installers/runners/{sha256})
 	GetRunner(w http.ResponseWriter, r *http.Request, sha256 SHA256)
@@ -20943,6 +21312,12 @@ func (_ Unimplemented) UnbindCluster(w http.ResponseWriter, r *http.Request, id 
 // ListClusterEdits List the edits of a cluster's record, newest first
 // (GET /clusters/{id}/edits)
 func (_ Unimplemented) ListClusterEdits(w http.ResponseWriter, r *http.Request, id ClusterID, params ListClusterEditsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetInstallAgentCommand The lines that make the agent's key and its Secret, and install its chart
+// (GET /clusters/{id}/install-agent/sh)
+func (_ Unimplemented) GetInstallAgentCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetInstallAgentCommandParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -21201,6 +21576,12 @@ func (_ Unimplemented) ReportProgress(w http.ResponseWriter, r *http.Request) {
 // StartRun Start a run, and get its credential
 // (POST /installer/start)
 func (_ Unimplemented) StartRun(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetAgentChart Download the agent's Helm chart. `helm install` takes this address
+// (GET /installers/charts/cloudpilot-agent.tgz)
+func (_ Unimplemented) GetAgentChart(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -22176,6 +22557,74 @@ func (siw *ServerInterfaceWrapper) ListClusterEdits(w http.ResponseWriter, r *ht
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListClusterEdits(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetInstallAgentCommand operation middleware
+func (siw *ServerInterfaceWrapper) GetInstallAgentCommand(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetInstallAgentCommandParams
+
+	// ------------- Optional query parameter "format" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "format", r.URL.Query(), &params.Format, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "format"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "format", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "apply" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "apply", r.URL.Query(), &params.Apply, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "apply"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "apply", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "image" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "image", r.URL.Query(), &params.Image, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "image"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "image", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetInstallAgentCommand(w, r, id, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -23771,6 +24220,20 @@ func (siw *ServerInterfaceWrapper) StartRun(w http.ResponseWriter, r *http.Reque
 	handler.ServeHTTP(w, r)
 }
 
+// GetAgentChart operation middleware
+func (siw *ServerInterfaceWrapper) GetAgentChart(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAgentChart(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetRunner operation middleware
 func (siw *ServerInterfaceWrapper) GetRunner(w http.ResponseWriter, r *http.Request) {
 
@@ -25151,6 +25614,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/clusters/{id}/edits", wrapper.ListClusterEdits)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/clusters/{id}/install-agent/sh", wrapper.GetInstallAgentCommand)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/node-overlay-manifest", wrapper.ExportOverlays)
 	})
 	r.Group(func(r chi.Router) {
@@ -25278,6 +25744,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/installer/start", wrapper.StartRun)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/installers/charts/cloudpilot-agent.tgz", wrapper.GetAgentChart)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/installers/runners/{sha256}", wrapper.GetRunner)

@@ -702,6 +702,23 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/CommandReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/install-agent/sh:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    get:
+      tags: [Commands]
+      operationId: getInstallAgentCommand
+      summary: The lines that make the agent's key and its Secret, and install its chart
+      description: They hold no key or token, and do not expire. They read an admin's key from `CONSOLE_API_KEY`.
+      parameters:
+        - $ref: "#/components/parameters/Format"
+        - {name: apply, in: query, description: Give the agent the rights to apply., schema: {type: boolean}}
+        - name: image
+          in: query
+          description: "The console's image, with a tag or a digest. Default: `CONSOLE_AGENT_IMAGE`, or else the lines read `AGENT_IMAGE`."
+          schema: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/CommandReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/uninstall/sh:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
     get:
@@ -995,6 +1012,18 @@ paths:
       security: []
       responses:
         "200": {$ref: "#/components/responses/TextReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /installers/charts/cloudpilot-agent.tgz:
+    get:
+      tags: [Installer]
+      operationId: getAgentChart
+      summary: Download the agent's Helm chart. `helm install` takes this address
+      security: []
+      responses:
+        "200":
+          description: The chart's archive.
+          content:
+            application/gzip: {schema: {type: string, format: binary}}
         default: {$ref: "#/components/responses/ErrorReply"}
   /installers/runners/{sha256}:
     parameters: [{$ref: "#/components/parameters/SHA256"}]

@@ -31,6 +31,7 @@ type serveCommand struct {
 	Samples    toggle `env:"CONSOLE_SAMPLES" help:"Publish the sample releases, which scale nothing. Default: true with the private database, else false."`
 	ProfileDir string `env:"CONSOLE_PROFILE_DIR" placeholder:"DIR" help:"A folder of your own profiles, each NAME.yaml."`
 	RunnerDir  string `env:"CONSOLE_RUNNER_DIR" placeholder:"DIR" help:"A folder of runners for other platforms, each named like cloudpilot-console_darwin_arm64. Default: runners, beside this program."`
+	AgentImage string `env:"CONSOLE_AGENT_IMAGE" placeholder:"IMAGE" help:"Where clusters can pull this console's image, for the lines that install the agent."`
 	LogLevel   string `env:"CONSOLE_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error. Default: info."`
 
 	TrustedProxies string `env:"CONSOLE_TRUSTED_PROXIES" placeholder:"CIDR,..." help:"The proxies whose X-Forwarded-For says where a failed sign-in came from."`

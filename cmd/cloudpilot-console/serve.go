@@ -16,6 +16,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/script"
 )
 
 // stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
@@ -54,6 +55,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	if options.TrustedProxies, err = c.trustedProxies(); err != nil {
 		return err
+	}
+	options.AgentImage = c.AgentImage
+	if _, err := script.ParseImage(c.AgentImage); err != nil {
+		return fmt.Errorf("CONSOLE_AGENT_IMAGE: %w", err)
 	}
 	if options.Runners, err = c.runners(log); err != nil {
 		return err

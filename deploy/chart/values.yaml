@@ -6,6 +6,8 @@ image:
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+# The image that the lines which install the agent name, if other clusters pull it from elsewhere. Default: the one above.
+agentImage: ""
 
 # Required. The address that people open and commands call, such as https://console.example.com.
 publicURL: ""

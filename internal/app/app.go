@@ -50,6 +50,8 @@ type Options struct {
 	Samples    bool
 	// Runners are the programs that commands may download, one for each platform.
 	Runners []download.Runner
+	// AgentImage, if set, is the console's own image, for the lines that install an agent.
+	AgentImage string
 	// OIDC, if it has an issuer, lets people sign in through it.
 	OIDC auth.OIDCConfig
 	// TrustedProxies are the CIDRs whose X-Forwarded-For is believed.
@@ -93,6 +95,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	if err != nil {
 		return nil, err
 	}
+	server.Commands.AgentImage = options.AgentImage
 	server.Connect = connect.Service{Clusters: clusters, Commands: server.Commands}
 	if options.Samples {
 		if err := server.Releases.PublishSamples(ctx); err != nil {

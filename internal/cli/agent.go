@@ -26,7 +26,8 @@ type Agent struct {
 // Help is called by the flag parser.
 func (Agent) Help() string {
 	return "It reads CONSOLE_URL, CONSOLE_API_KEY, KUBECONFIG or its ServiceAccount, and CLOUDPILOT_TIMEOUT. " +
-		"The key has the role agent. A cluster's Commands page has the lines that install it with its chart."
+		"The key has the role agent. A cluster's Commands page has the lines that install it with its chart.\n\n" +
+		examples("agent --interval 1m")
 }
 
 // Validate is called by the flag parser.

@@ -17,6 +17,7 @@ type commandCommands struct {
 	Adopt            clusterCommand `cmd:"" help:"Brings the autoscalers that run already under the record."`
 	Rollback         clusterCommand `cmd:"" help:"Returns to the charts and values from before the last run that changed them."`
 	Uninstall        clusterCommand `cmd:"" help:"Removes both autoscalers."`
+	InstallAgent     agentCommand   `cmd:"" help:"Makes the agent's key, and installs its chart."`
 }
 
 func (commandCommands) Help() string {
@@ -70,6 +71,18 @@ func (k clusterCommand) Run(c *Client) error {
 		default:
 			return c.api.GetUninstallCommand(c.Context, id, &api.GetUninstallCommandParams{TTL: k.TTL})
 		}
+	}))
+}
+
+type agentCommand struct {
+	clusterArgument
+	Apply bool    `help:"Give the agent the rights to apply. Without them it can only read."`
+	Image *string `help:"The console's image, with a tag or a digest. Default: the one that it knows, or else AGENT_IMAGE."`
+}
+
+func (a agentCommand) Run(c *Client) error {
+	return c.printText(onCluster[string](c, a.Cluster, func(id string) (*http.Response, error) {
+		return c.api.GetInstallAgentCommand(c.Context, id, &api.GetInstallAgentCommandParams{Apply: &a.Apply, Image: a.Image})
 	}))
 }
 

@@ -114,6 +114,9 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/adopt/sh":        {operators, 200, ""},
 	"GET /clusters/{id}/rollback/sh":     {operators, 200, ""},
 
+	"GET /clusters/{id}/install-agent/sh":         {operators, 200, ""},
+	"GET /installers/charts/cloudpilot-agent.tgz": {anyone, 200, ""},
+
 	"GET /export":          {operators + " outsider", 200, ""},
 	"POST /apply":          {operators + " outsider", 400, ""},
 	"POST /apply/settings": {operators + " outsider", 400, ""},

@@ -74,6 +74,20 @@ func (s *Server) GetUninstallCommand(w http.ResponseWriter, r *http.Request, id 
 	s.clusterCommand(w, r, id, plan.Uninstall, params.Format, params.TTL, params.Provider)
 }
 
+// GetInstallAgentCommand serves GET /clusters/{id}/install-agent/sh.
+func (s *Server) GetInstallAgentCommand(w http.ResponseWriter, r *http.Request, id string,
+	params api.GetInstallAgentCommandParams,
+) {
+	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+		if err := checkFormat(params.Format); err != nil {
+			return nil, err
+		}
+		chosen := command.AgentChoices{Apply: valueOf(params.Apply), Image: valueOf(params.Image)}
+		text, err := s.Commands.InstallAgent(ctx, actor, id, chosen)
+		return inFormat(params.Format, text), err
+	})
+}
+
 // GetCommandParts serves GET /commands/{kind}.
 func (s *Server) GetCommandParts(w http.ResponseWriter, r *http.Request, rawKind string, params api.GetCommandPartsParams) {
 	kind := plan.Kind(rawKind)
@@ -114,8 +128,8 @@ func (s *Server) clusterCommand(w http.ResponseWriter, r *http.Request, id strin
 func (s *Server) commandText(ctx context.Context, format *api.CommandFormat, rawTTL *string,
 	get func(time.Duration) (command.Command, error),
 ) (any, error) {
-	if format != nil && !format.Valid() {
-		return nil, refusal.Malformed.Errorf("format must be shell or json.")
+	if err := checkFormat(format); err != nil {
+		return nil, err
 	}
 	ttl := command.DefaultTTL
 	if rawTTL != nil {
@@ -129,8 +143,19 @@ func (s *Server) commandText(ctx context.Context, format *api.CommandFormat, raw
 		return nil, err
 	}
 	text, err := s.Commands.Text(ctx, made)
-	if valueOf(format) == api.CommandFormatShell {
-		return bareText(text), err
+	return inFormat(format, text), err
+}
+
+func checkFormat(format *api.CommandFormat) error {
+	if format != nil && !format.Valid() {
+		return refusal.Malformed.Errorf("format must be shell or json.")
 	}
-	return text, err
+	return nil
+}
+
+func inFormat(format *api.CommandFormat, text string) any {
+	if valueOf(format) == api.CommandFormatShell {
+		return bareText(text)
+	}
+	return text
 }

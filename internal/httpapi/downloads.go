@@ -5,12 +5,20 @@ import (
 	"strconv"
 
 	"github.com/rs/zerolog"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/deploy"
 )
 
 // GetInstaller serves GET /installers/{sha256}.
 func (s *Server) GetInstaller(w http.ResponseWriter, r *http.Request, sha256 string) {
 	content, err := s.Downloads.Script(r.Context(), sha256)
 	respond(w, r, bareText(string(content)), err)
+}
+
+// GetAgentChart serves GET /installers/charts/cloudpilot-agent.tgz.
+func (s *Server) GetAgentChart(w http.ResponseWriter, r *http.Request) {
+	archive, err := deploy.AgentChart()
+	respond(w, r, bare{"application/gzip", archive}, err)
 }
 
 // GetRunner serves GET /installers/runners/{sha256}.

@@ -24,6 +24,24 @@ type commandsView struct {
 	// Both paths name the kind, since the usual one changes when a run ends.
 	DownloadPath, PlanPath string
 	LatestRun              *run.Run
+	// Agent is set if the page is about the agent, in the place of a command.
+	Agent *agentInstallView
+}
+
+// installAgent stands among the kinds in the page's address.
+const installAgent = "install-agent"
+
+type agentInstallView struct {
+	command.AgentChoices
+	Text string
+}
+
+func (v *visit) chosenAgent() (_ *agentInstallView, err error) {
+	view := &agentInstallView{AgentChoices: command.AgentChoices{
+		Apply: v.Field("apply") == "true", Image: cmp.Or(v.Field("image"), v.Commands.AgentImage),
+	}}
+	view.Text, err = v.Commands.InstallAgent(v.ctx, v.Actor, v.Cluster.ID, view.AgentChoices)
+	return view, err
 }
 
 // shownCommand is a command with its text.
@@ -62,6 +80,12 @@ func (v *visit) chosenCommand() (commandsView, error) {
 	} else if len(v.Cluster.Installed) > 0 {
 		usual = plan.Upgrade
 	}
+	if v.Field("kind") == installAgent {
+		var err error
+		view.Kind = usual
+		view.Agent, err = v.chosenAgent()
+		return view, err
+	}
 	view.Kind = cmp.Or(plan.Kind(v.Field("kind")), usual)
 	if !slices.Contains(view.Kinds, view.Kind) {
 		return view, refusal.NotFound.Errorf("This cluster has no such command.")
@@ -89,8 +113,11 @@ func commandsPage(v *visit) error {
 		return err
 	}
 	query := v.r.URL.Query()
-	query.Set("kind", string(view.Kind))
+	if view.Agent == nil {
+		query.Set("kind", string(view.Kind))
+	}
 	view.DownloadPath = v.ClusterPath() + "/commands/download?" + query.Encode()
+	query.Set("kind", string(view.Kind))
 	query.Set("plan", "true")
 	view.PlanPath = v.ClusterPath() + "/commands?" + query.Encode()
 	if view.LatestRun, err = v.latestRun(); err != nil {
@@ -103,6 +130,9 @@ func downloadCommand(v *visit) error {
 	view, err := v.chosenCommand()
 	if err != nil {
 		return err
+	}
+	if view.Agent != nil {
+		return v.download(installAgent+".sh", "text/x-shellscript", []byte(view.Agent.Text), nil)
 	}
 	name := string(view.Kind)
 	if view.Variant.PlanOnly {

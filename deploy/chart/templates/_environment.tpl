@@ -6,6 +6,7 @@
 {{- $settings := dict
   "CONSOLE_LISTEN" ":8080"
   "CONSOLE_PUBLIC_URL" .Values.publicURL
+  "CONSOLE_AGENT_IMAGE" (.Values.agentImage | default (include "console.image" .Values.image))
   "CONSOLE_SAMPLES" (toString (default false .Values.samples))
   "CONSOLE_LOG_LEVEL" .Values.logLevel
   "CONSOLE_TRUSTED_PROXIES" (join "," .Values.trustedProxies)
