@@ -64,7 +64,7 @@ func (a addWebhook) Run(c *Client) error {
 		}
 		wanted.URL = string(address)
 	}
-	made, err := data[api.Webhook](c.api.CreateWebhook(c.Context, wanted)) //nolint:bodyclose // The reply's reader closes it.
+	made, err := data[api.Webhook](c.api.CreateWebhook(c.Context, wanted)) //nolint:bodyclose // data closes it.
 	if err != nil {
 		return err
 	}
@@ -75,13 +75,13 @@ func (a addWebhook) Run(c *Client) error {
 type showWebhook struct{ webhookArgument }
 
 func (s showWebhook) Run(c *Client) error {
-	return c.describe(data[api.Webhook](c.api.GetWebhook(c.Context, s.ID))) //nolint:bodyclose // The reply's reader closes it.
+	return c.describe(data[api.Webhook](c.api.GetWebhook(c.Context, s.ID))) //nolint:bodyclose // data closes it.
 }
 
 type deleteWebhook struct{ webhookArgument }
 
 func (d deleteWebhook) Run(c *Client) error {
-	_, err := data[any](c.api.DeleteWebhook(c.Context, d.ID)) //nolint:bodyclose // The reply's reader closes it.
+	_, err := data[any](c.api.DeleteWebhook(c.Context, d.ID)) //nolint:bodyclose // data closes it.
 	return c.done(err, "Deleted %s.", d.ID)
 }
 
@@ -117,7 +117,7 @@ func lastOutcome(delivery api.Delivery) string {
 type testWebhook struct{ webhookArgument }
 
 func (t testWebhook) Run(c *Client) error {
-	test, err := data[api.Delivery](c.api.TestWebhook(c.Context, t.ID)) //nolint:bodyclose // The reply's reader closes it.
+	test, err := data[api.Delivery](c.api.TestWebhook(c.Context, t.ID)) //nolint:bodyclose // data closes it.
 	for deadline := time.After(testWait); err == nil && test.Status == api.DeliveryStatusPending; {
 		select {
 		case <-c.Context.Done():

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
@@ -98,6 +100,11 @@ func TestKeepBackup(t *testing.T) {
 
 func useEverything(s *scene) contents {
 	c, path := s.console, "/clusters/"+s.id
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	s.tb.Cleanup(receiver.Close)
+	// The run that fails below gives it a delivery.
+	made := c.Call(http.MethodPost, "/webhooks", object{"url": receiver.URL + "/hook", "events": []string{"run.failed"}})
+	deliveries := "/webhooks/" + apptest.Data[api.Webhook](made).ID + "/deliveries"
 	s.save(object{"targetRelease": "0.8.0", "preRunCommand": "# Grüße\r\n" + naValues("podAnnotations: {team: platform}")})
 	s.putOverlay("discount", pricedAt("1.5"))
 	c.Call(http.MethodPatch, path, object{"identity": "arn:aws:iam::012345678901:role/na"}).Expect(http.StatusOK)
@@ -133,6 +140,7 @@ func useEverything(s *scene) contents {
 		path, path + "/setting", path + "/setting/pre-run", path + "/setting/revisions",
 		path + "/runs", path + "/edits", path + "/node-overlays", path + "/values/na", path + "/values/wa",
 		"/value-sets", "/value-sets/base", "/value-sets/gone/revisions", "/clusters?selector=env%3Dprod", "/fleet", "/runs",
+		"/webhooks", deliveries,
 	} {
 		held.Replies[route] = replyOf(s.tb, c, route)
 	}

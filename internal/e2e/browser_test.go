@@ -49,6 +49,7 @@ func TestThePagesInTheBrowser(t *testing.T) {
 			Issuer: provider.URL, ClientID: provider.ClientID, ClientSecret: provider.ClientSecret, Roles: map[string]auth.Role{"platform": auth.Operator},
 		}
 	}})
+	console.RunBackground()
 	bare := apptest.Start(t, apptest.Config{Options: func(options *app.Options) { options.Samples = false }})
 
 	browser.run(console, "pages.js", "TEST_ISSUER="+provider.URL, "TEST_BARE_CONSOLE="+bare.Server.URL,

@@ -146,7 +146,7 @@ func (q *Queries) WebhookDeliveryList(ctx context.Context, arg WebhookDeliveryLi
 
 const webhookDeliveryListLatest = `-- name: WebhookDeliveryListLatest :many
 SELECT id, webhook_id, type, event, status, attempts, next_attempt_at, created_at FROM webhook_delivery WHERE id IN (
-    SELECT (SELECT latest.id FROM webhook_delivery latest WHERE latest.webhook_id = webhook.id ORDER BY latest.id DESC LIMIT 1)
+    SELECT (SELECT own.id FROM webhook_delivery own WHERE webhook_id = webhook.id ORDER BY own.id DESC LIMIT 1)
     FROM webhook
 )
 `

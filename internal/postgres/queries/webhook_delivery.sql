@@ -15,7 +15,7 @@ SELECT * FROM webhook_delivery WHERE webhook_id = @webhook_id AND id < @before O
 
 -- name: WebhookDeliveryListLatest :many
 SELECT * FROM webhook_delivery WHERE id IN (
-    SELECT (SELECT latest.id FROM webhook_delivery latest WHERE latest.webhook_id = webhook.id ORDER BY latest.id DESC LIMIT 1)
+    SELECT (SELECT own.id FROM webhook_delivery own WHERE webhook_id = webhook.id ORDER BY own.id DESC LIMIT 1)
     FROM webhook
 );
 

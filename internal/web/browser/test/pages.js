@@ -12,6 +12,7 @@ import "./restore.js";
 import "./adoption.js";
 import "./releases.js";
 import "./keys.js";
+import "./webhooks.js";
 import "./fleet.js";
 import "./long-names.js";
 import "./tour.js";
