@@ -277,6 +277,63 @@ func (e Role) Valid() bool {
 	}
 }
 
+// Defines values for RolloutClusterState.
+const (
+	RolloutClusterStateApplying RolloutClusterState = "applying"
+	RolloutClusterStateDone     RolloutClusterState = "done"
+	RolloutClusterStateFailed   RolloutClusterState = "failed"
+	RolloutClusterStateSkipped  RolloutClusterState = "skipped"
+	RolloutClusterStateSoaking  RolloutClusterState = "soaking"
+	RolloutClusterStateWaiting  RolloutClusterState = "waiting"
+)
+
+// Valid indicates whether the value is a known member of the RolloutClusterState enum.
+func (e RolloutClusterState) Valid() bool {
+	switch e {
+	case RolloutClusterStateApplying:
+		return true
+	case RolloutClusterStateDone:
+		return true
+	case RolloutClusterStateFailed:
+		return true
+	case RolloutClusterStateSkipped:
+		return true
+	case RolloutClusterStateSoaking:
+		return true
+	case RolloutClusterStateWaiting:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RolloutStatus.
+const (
+	RolloutStatusAborted   RolloutStatus = "aborted"
+	RolloutStatusHalted    RolloutStatus = "halted"
+	RolloutStatusPaused    RolloutStatus = "paused"
+	RolloutStatusRunning   RolloutStatus = "running"
+	RolloutStatusSucceeded RolloutStatus = "succeeded"
+)
+
+// Valid indicates whether the value is a known member of the RolloutStatus enum.
+func (e RolloutStatus) Valid() bool {
+	switch e {
+	case RolloutStatusAborted:
+		return true
+	case RolloutStatusHalted:
+		return true
+	case RolloutStatusPaused:
+		return true
+	case RolloutStatusRunning:
+		return true
+	case RolloutStatusSucceeded:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for RunStatus.
 const (
 	RunStatusFailed    RunStatus = "failed"
@@ -975,6 +1032,15 @@ type KeyPage struct {
 	NextCursor *string `json:"nextCursor,omitempty"`
 }
 
+// MovedCluster defines model for MovedCluster.
+type MovedCluster struct {
+	ClusterID   string `json:"clusterID"`
+	ClusterName string `json:"clusterName"`
+
+	// Rollback The path whose GET gives its rollback command.
+	Rollback string `json:"rollback"`
+}
+
 // NewCluster defines model for NewCluster.
 type NewCluster struct {
 	// AccountID The AWS account, Azure subscription or Scaleway project; on GCP the kube-system UID; on Universal any label.
@@ -1019,6 +1085,18 @@ type NewRelease struct {
 	Charts map[string]ChartSource `json:"charts"`
 }
 
+// NewRollout defines model for NewRollout.
+type NewRollout struct {
+	// Change One of the two.
+	Change RolloutChange `json:"change"`
+
+	// Name Example: to-1.2
+	Name *string `json:"name,omitempty"`
+
+	// Stages In order. A cluster belongs to the first that matches it.
+	Stages []RolloutStageDraft `json:"stages"`
+}
+
 // NewWebhook defines model for NewWebhook.
 type NewWebhook struct {
 	// Events Any of `run.failed`, `run.stalled`, `cluster.drifted`, `cluster.unhealthy`, `cluster.silent`, `rollout.halted`,
@@ -1044,6 +1122,13 @@ type NodeConfiguration struct {
 	// State Ignored in a POST.
 	State        *string `json:"state,omitempty"`
 	UploadConfig *bool   `json:"uploadConfig,omitempty"`
+}
+
+// NotedCluster defines model for NotedCluster.
+type NotedCluster struct {
+	ClusterID   string  `json:"clusterID"`
+	ClusterName string  `json:"clusterName"`
+	Reason      *string `json:"reason,omitempty"`
 }
 
 // Overlay defines model for Overlay.
@@ -1279,6 +1364,163 @@ type RevisionPage struct {
 
 // Role defines model for Role.
 type Role string
+
+// Rollout defines model for Rollout.
+type Rollout struct {
+	// Cause Why it is paused, halted or aborted.
+	Cause *string `json:"cause,omitempty"`
+
+	// Change One of the two.
+	Change     RolloutChange `json:"change"`
+	CreatedAt  *time.Time    `json:"createdAt,omitempty"`
+	CreatedBy  string        `json:"createdBy"`
+	FinishedAt *time.Time    `json:"finishedAt,omitempty"`
+
+	// ID 0 in a dry run.
+	ID int64 `json:"id"`
+
+	// Moved For a release that was aborted, the clusters that got it. Not in a list.
+	Moved *[]MovedCluster `json:"moved,omitempty"`
+	Name  string          `json:"name"`
+
+	// Stage The stage that it is in, or is paused before, from 1.
+	Stage     int            `json:"stage"`
+	Stages    []RolloutStage `json:"stages"`
+	Status    RolloutStatus  `json:"status"`
+	UpdatedAt *time.Time     `json:"updatedAt,omitempty"`
+}
+
+// RolloutChange One of the two.
+type RolloutChange struct {
+	// TargetRelease Example: 1.2.0
+	TargetRelease *string `json:"targetRelease,omitempty"`
+
+	// ValueSet The whole set, as for its PUT. A viewer gets neither text.
+	ValueSet *RolloutValueSet `json:"valueSet,omitempty"`
+}
+
+// RolloutCluster defines model for RolloutCluster.
+type RolloutCluster struct {
+	ClusterID   string `json:"clusterID"`
+	ClusterName string `json:"clusterName"`
+	FailedRun   *int64 `json:"failedRun,omitempty"`
+
+	// Finding The error that stopped its turn. A viewer does not get it.
+	Finding *string `json:"finding,omitempty"`
+
+	// Moved It had applied the change, or was applying it, when it was skipped or the rollout was aborted.
+	Moved *bool `json:"moved,omitempty"`
+
+	// Note What it waits for, or why it failed.
+	Note *string `json:"note,omitempty"`
+
+	// ReadyAt When its soak began.
+	ReadyAt *time.Time `json:"readyAt,omitempty"`
+
+	// Stage From 1.
+	Stage int                 `json:"stage"`
+	State RolloutClusterState `json:"state"`
+
+	// TurnAt When it was given the change.
+	TurnAt *time.Time `json:"turnAt,omitempty"`
+}
+
+// RolloutClusterPage defines model for RolloutClusterPage.
+type RolloutClusterPage struct {
+	Items      []RolloutCluster `json:"items"`
+	NextCursor *string          `json:"nextCursor,omitempty"`
+}
+
+// RolloutClusterState defines model for RolloutClusterState.
+type RolloutClusterState string
+
+// RolloutCounts How many clusters are in each state.
+type RolloutCounts struct {
+	// Applying It has the change, and has yet to be seen applied and ready.
+	Applying int `json:"applying"`
+	Done     int `json:"done"`
+	Failed   int `json:"failed"`
+	Skipped  int `json:"skipped"`
+	Soaking  int `json:"soaking"`
+
+	// Waiting Its turn has not come, and it sees nothing of the change.
+	Waiting int `json:"waiting"`
+}
+
+// RolloutCoverage defines model for RolloutCoverage.
+type RolloutCoverage struct {
+	// Unattended The clusters where no agent would apply it, each with its `reason`, up to 1,000 for one. The rollout waits for a run there.
+	Unattended      []NotedCluster `json:"unattended"`
+	UnattendedCount int            `json:"unattendedCount"`
+
+	// Uncovered The clusters that the change is about and no stage covers, up to 1,000.
+	Uncovered      []NotedCluster `json:"uncovered"`
+	UncoveredCount int            `json:"uncoveredCount"`
+	Warnings       []string       `json:"warnings"`
+}
+
+// RolloutPage defines model for RolloutPage.
+type RolloutPage struct {
+	Items      []Rollout `json:"items"`
+	NextCursor *string   `json:"nextCursor,omitempty"`
+}
+
+// RolloutStage defines model for RolloutStage.
+type RolloutStage struct {
+	// Clusters Up to 50. Of more, those that failed or are under way come first.
+	Clusters *[]RolloutCluster `json:"clusters,omitempty"`
+
+	// Counts How many clusters are in each state.
+	Counts RolloutCounts `json:"counts"`
+	Manual bool          `json:"manual"`
+
+	// MaxParallel 0 is no limit.
+	MaxParallel int    `json:"maxParallel"`
+	Selector    string `json:"selector"`
+	Soak        string `json:"soak"`
+
+	// Total How many clusters it has.
+	Total int `json:"total"`
+}
+
+// RolloutStageDraft defines model for RolloutStageDraft.
+type RolloutStageDraft struct {
+	// Manual The rollout pauses before this stage.
+	Manual *bool `json:"manual,omitempty"`
+
+	// MaxParallel How many clusters may be between their turn and the end of their soak. 0, the default, is no limit.
+	MaxParallel *int `json:"maxParallel,omitempty"`
+
+	// Selector An empty one matches every cluster that is left.
+	Selector *string `json:"selector,omitempty"`
+
+	// Soak How long a cluster has to stay ready before it counts, such as `90s` or `1h30m`.
+	//
+	// Example: 10m
+	Soak *string `json:"soak,omitempty"`
+}
+
+// RolloutStatus defines model for RolloutStatus.
+type RolloutStatus string
+
+// RolloutValueSet The whole set, as for its PUT. A viewer gets neither text.
+type RolloutValueSet struct {
+	// BaseRevision Answer 409 unless this is the current revision. 0 means that the set must not exist.
+	BaseRevision *int64 `json:"baseRevision,omitempty"`
+
+	// NaValues The Node Autoscaler's values, as YAML.
+	NaValues *string `json:"naValues,omitempty"`
+	Name     string  `json:"name"`
+
+	// Priority The higher set wins, and among equals the later name. 0 unless given.
+	Priority *int `json:"priority,omitempty"`
+
+	// Selector A Kubernetes label selector, such as `env=prod,team in (a,b)`. An empty one matches every cluster.
+	Selector *string `json:"selector,omitempty"`
+
+	// WaValues The Workload Autoscaler's values, as YAML.
+	WaValues *string `json:"waValues,omitempty"`
+}
 
 // Run defines model for Run.
 type Run struct {
@@ -1573,6 +1815,48 @@ type SettingsToApply struct {
 	Settings SettingsDraft `json:"settings"`
 }
 
+// StartedRollout defines model for StartedRollout.
+type StartedRollout struct {
+	// Cause Why it is paused, halted or aborted.
+	Cause *string `json:"cause,omitempty"`
+
+	// Change One of the two.
+	Change     RolloutChange    `json:"change"`
+	CreatedAt  *time.Time       `json:"createdAt,omitempty"`
+	CreatedBy  string           `json:"createdBy"`
+	Findings   []ClusterFinding `json:"findings"`
+	FinishedAt *time.Time       `json:"finishedAt,omitempty"`
+
+	// ID 0 in a dry run.
+	ID int64 `json:"id"`
+
+	// Moved For a release that was aborted, the clusters that got it. Not in a list.
+	Moved *[]MovedCluster `json:"moved,omitempty"`
+	Name  string          `json:"name"`
+
+	// OmittedFindings How many there was no room for, counted once for each cluster. Errors come first.
+	OmittedFindings *int `json:"omittedFindings,omitempty"`
+
+	// OmittedValueChanges As `omittedFindings`.
+	OmittedValueChanges *int `json:"omittedValueChanges,omitempty"`
+
+	// Stage The stage that it is in, or is paused before, from 1.
+	Stage  int            `json:"stage"`
+	Stages []RolloutStage `json:"stages"`
+	Status RolloutStatus  `json:"status"`
+
+	// Unattended The clusters where no agent would apply it, each with its `reason`, up to 1,000 for one. The rollout waits for a run there.
+	Unattended      []NotedCluster `json:"unattended"`
+	UnattendedCount int            `json:"unattendedCount"`
+
+	// Uncovered The clusters that the change is about and no stage covers, up to 1,000.
+	Uncovered      []NotedCluster `json:"uncovered"`
+	UncoveredCount int            `json:"uncoveredCount"`
+	UpdatedAt      *time.Time     `json:"updatedAt,omitempty"`
+	ValueChanges   []ValueChange  `json:"valueChanges"`
+	Warnings       []string       `json:"warnings"`
+}
+
 // Summary defines model for Summary.
 type Summary struct {
 	// AgentVersion The release that is installed, or the target while nothing is behind it.
@@ -1818,6 +2102,9 @@ type Format = CommandFormat
 // Limit defines model for Limit.
 type Limit = int
 
+// RolloutID Example: 7
+type RolloutID = string
+
 // SHA256 defines model for SHA256.
 type SHA256 = string
 
@@ -2030,6 +2317,27 @@ type RevisionPageReply struct {
 	Message string       `json:"message"`
 }
 
+// RolloutClusterPageReply defines model for RolloutClusterPageReply.
+type RolloutClusterPageReply struct {
+	Code    int                `json:"code"`
+	Data    RolloutClusterPage `json:"data"`
+	Message string             `json:"message"`
+}
+
+// RolloutPageReply defines model for RolloutPageReply.
+type RolloutPageReply struct {
+	Code    int         `json:"code"`
+	Data    RolloutPage `json:"data"`
+	Message string      `json:"message"`
+}
+
+// RolloutReply defines model for RolloutReply.
+type RolloutReply struct {
+	Code    int     `json:"code"`
+	Data    Rollout `json:"data"`
+	Message string  `json:"message"`
+}
+
 // RunPageReply defines model for RunPageReply.
 type RunPageReply struct {
 	Code    int     `json:"code"`
@@ -2072,6 +2380,13 @@ type SettingsReply struct {
 	// Data A setting that is unset is left out.
 	Data    Settings `json:"data"`
 	Message string   `json:"message"`
+}
+
+// StartedRolloutReply defines model for StartedRolloutReply.
+type StartedRolloutReply struct {
+	Code    int            `json:"code"`
+	Data    StartedRollout `json:"data"`
+	Message string         `json:"message"`
 }
 
 // SummaryReply defines model for SummaryReply.
@@ -2515,6 +2830,39 @@ type GetReleaseImpactParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// ListRolloutsParams defines parameters for ListRollouts.
+type ListRolloutsParams struct {
+	Status *RolloutStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// Cursor Another page's `nextCursor` or `previousCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// StartRolloutParams defines parameters for StartRollout.
+type StartRolloutParams struct {
+	// Force Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.
+	Force *Force `form:"force,omitempty" json:"force,omitempty"`
+
+	// DryRun Check the change and answer as usual, but store nothing.
+	DryRun *DryRunParam `form:"dryRun,omitempty" json:"dryRun,omitempty"`
+}
+
+// ListRolloutClustersParams defines parameters for ListRolloutClusters.
+type ListRolloutClustersParams struct {
+	// Stage Only those of one stage, from 1.
+	Stage *int                 `form:"stage,omitempty" json:"stage,omitempty"`
+	State *RolloutClusterState `form:"state,omitempty" json:"state,omitempty"`
+
+	// Cursor Another page's `nextCursor` or `previousCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // ListAllRunsParams defines parameters for ListAllRuns.
 type ListAllRunsParams struct {
 	// Status `running`, `stalled`, `succeeded`, `failed` or `planned`.
@@ -2718,6 +3066,9 @@ type ChangeReleaseJSONRequestBody = ReleaseChange
 
 // PublishReleaseJSONRequestBody defines body for PublishRelease for application/json ContentType.
 type PublishReleaseJSONRequestBody = NewRelease
+
+// StartRolloutJSONRequestBody defines body for StartRollout for application/json ContentType.
+type StartRolloutJSONRequestBody = NewRollout
 
 // SaveValueSetJSONRequestBody defines body for SaveValueSet for application/json ContentType.
 type SaveValueSetJSONRequestBody = ValueSetDraft
@@ -3485,6 +3836,69 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 	GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListRollouts List rollouts, newest first
+	//
+	// Their stages have counts, and name no clusters.
+	//
+	// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+	ListRollouts(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StartRolloutWithBody Check a change against every cluster, and start to roll it out
+	//
+	// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+	// clusters is 409. Progress is sent as for a value set.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /rollouts (the `StartRollout` operationId).
+	StartRolloutWithBody(ctx context.Context, params *StartRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StartRollout Check a change against every cluster, and start to roll it out
+	//
+	// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+	// clusters is 409. Progress is sent as for a value set.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /rollouts (the `StartRollout` operationId).
+	StartRollout(ctx context.Context, params *StartRolloutParams, body StartRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetRollout Get a rollout, with each stage's progress
+	//
+	// Corresponds with GET /rollouts/{rollout} (the `GetRollout` operationId).
+	GetRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AbortRollout End a rollout
+	//
+	// Every cluster gets a value set as it was. For a release, `moved` has the clusters that got it.
+	//
+	// Corresponds with POST /rollouts/{rollout}/abort (the `AbortRollout` operationId).
+	AbortRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListRolloutClusters List a rollout's clusters, by stage and name
+	//
+	// Corresponds with GET /rollouts/{rollout}/clusters (the `ListRolloutClusters` operationId).
+	ListRolloutClusters(ctx context.Context, rollout RolloutID, params *ListRolloutClustersParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SkipRolloutCluster Go on without one cluster
+	//
+	// Corresponds with POST /rollouts/{rollout}/clusters/{id}/skip (the `SkipRolloutCluster` operationId).
+	SkipRolloutCluster(ctx context.Context, rollout RolloutID, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PauseRollout Give no more clusters their turn
+	//
+	// Those that have had it go on.
+	//
+	// Corresponds with POST /rollouts/{rollout}/pause (the `PauseRollout` operationId).
+	PauseRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ResumeRollout Go on after a pause, at a manual stage, or after a halt
+	//
+	// Clusters that failed are tried again.
+	//
+	// Corresponds with POST /rollouts/{rollout}/resume (the `ResumeRollout` operationId).
+	ResumeRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListAllRuns List the runs of all clusters, newest first
 	//
@@ -5293,6 +5707,159 @@ func (c *Client) PublishRelease(ctx context.Context, version Version, body Publi
 // Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 func (c *Client) GetReleaseImpact(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetReleaseImpactRequest(c.Server, version, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListRollouts List rollouts, newest first
+//
+// Their stages have counts, and name no clusters.
+//
+// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+func (c *Client) ListRollouts(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRolloutsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StartRolloutWithBody Check a change against every cluster, and start to roll it out
+//
+// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+// clusters is 409. Progress is sent as for a value set.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /rollouts (the `StartRollout` operationId).
+func (c *Client) StartRolloutWithBody(ctx context.Context, params *StartRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartRolloutRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StartRollout Check a change against every cluster, and start to roll it out
+//
+// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+// clusters is 409. Progress is sent as for a value set.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /rollouts (the `StartRollout` operationId).
+func (c *Client) StartRollout(ctx context.Context, params *StartRolloutParams, body StartRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartRolloutRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetRollout Get a rollout, with each stage's progress
+//
+// Corresponds with GET /rollouts/{rollout} (the `GetRollout` operationId).
+func (c *Client) GetRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetRolloutRequest(c.Server, rollout)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AbortRollout End a rollout
+//
+// Every cluster gets a value set as it was. For a release, `moved` has the clusters that got it.
+//
+// Corresponds with POST /rollouts/{rollout}/abort (the `AbortRollout` operationId).
+func (c *Client) AbortRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAbortRolloutRequest(c.Server, rollout)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListRolloutClusters List a rollout's clusters, by stage and name
+//
+// Corresponds with GET /rollouts/{rollout}/clusters (the `ListRolloutClusters` operationId).
+func (c *Client) ListRolloutClusters(ctx context.Context, rollout RolloutID, params *ListRolloutClustersParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListRolloutClustersRequest(c.Server, rollout, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SkipRolloutCluster Go on without one cluster
+//
+// Corresponds with POST /rollouts/{rollout}/clusters/{id}/skip (the `SkipRolloutCluster` operationId).
+func (c *Client) SkipRolloutCluster(ctx context.Context, rollout RolloutID, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSkipRolloutClusterRequest(c.Server, rollout, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PauseRollout Give no more clusters their turn
+//
+// Those that have had it go on.
+//
+// Corresponds with POST /rollouts/{rollout}/pause (the `PauseRollout` operationId).
+func (c *Client) PauseRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPauseRolloutRequest(c.Server, rollout)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ResumeRollout Go on after a pause, at a manual stage, or after a halt
+//
+// Clusters that failed are tried again.
+//
+// Corresponds with POST /rollouts/{rollout}/resume (the `ResumeRollout` operationId).
+func (c *Client) ResumeRollout(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewResumeRolloutRequest(c.Server, rollout)
 	if err != nil {
 		return nil, err
 	}
@@ -9850,6 +10417,437 @@ func NewGetReleaseImpactRequest(server string, version Version, params *GetRelea
 	return req, nil
 }
 
+// NewListRolloutsRequest constructs an http.Request for the ListRollouts method
+func NewListRolloutsRequest(server string, params *ListRolloutsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStartRolloutRequest calls the generic StartRollout builder with application/json body
+func NewStartRolloutRequest(server string, params *StartRolloutParams, body StartRolloutJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewStartRolloutRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewStartRolloutRequestWithBody constructs an http.Request for the StartRollout method, with any body, and a specified content type
+func NewStartRolloutRequestWithBody(server string, params *StartRolloutParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Force != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "force", *params.Force, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.DryRun != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "dryRun", *params.DryRun, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewGetRolloutRequest constructs an http.Request for the GetRollout method
+func NewGetRolloutRequest(server string, rollout RolloutID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "rollout", rollout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewAbortRolloutRequest constructs an http.Request for the AbortRollout method
+func NewAbortRolloutRequest(server string, rollout RolloutID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "rollout", rollout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0 + "/abort"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListRolloutClustersRequest constructs an http.Request for the ListRolloutClusters method
+func NewListRolloutClustersRequest(server string, rollout RolloutID, params *ListRolloutClustersParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "rollout", rollout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0 + "/clusters"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Stage != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "stage", *params.Stage, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.State != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "state", *params.State, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSkipRolloutClusterRequest constructs an http.Request for the SkipRolloutCluster method
+func NewSkipRolloutClusterRequest(server string, rollout RolloutID, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "rollout", rollout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0 + "/clusters/" + pathParam1 + "/skip"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewPauseRolloutRequest constructs an http.Request for the PauseRollout method
+func NewPauseRolloutRequest(server string, rollout RolloutID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "rollout", rollout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0 + "/pause"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewResumeRolloutRequest constructs an http.Request for the ResumeRollout method
+func NewResumeRolloutRequest(server string, rollout RolloutID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "rollout", rollout, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/rollouts/" + pathParam0 + "/resume"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListAllRunsRequest constructs an http.Request for the ListAllRuns method
 func NewListAllRunsRequest(server string, params *ListAllRunsParams) (*http.Request, error) {
 	var err error
@@ -11716,6 +12714,83 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /releases/{version}/impact (the `GetReleaseImpact` operationId).
 	GetReleaseImpactWithResponse(ctx context.Context, version Version, params *GetReleaseImpactParams, reqEditors ...RequestEditorFn) (*GetReleaseImpactResponse, error)
+
+	// ListRolloutsWithResponse List rollouts, newest first
+	//
+	// Their stages have counts, and name no clusters.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+	ListRolloutsWithResponse(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*ListRolloutsResponse, error)
+
+	// StartRolloutWithBodyWithResponse Check a change against every cluster, and start to roll it out
+	//
+	// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+	// clusters is 409. Progress is sent as for a value set.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts (the `StartRollout` operationId).
+	StartRolloutWithBodyWithResponse(ctx context.Context, params *StartRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*StartRolloutResponse, error)
+
+	// StartRolloutWithResponse Check a change against every cluster, and start to roll it out
+	//
+	// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+	// clusters is 409. Progress is sent as for a value set.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts (the `StartRollout` operationId).
+	StartRolloutWithResponse(ctx context.Context, params *StartRolloutParams, body StartRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*StartRolloutResponse, error)
+
+	// GetRolloutWithResponse Get a rollout, with each stage's progress
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /rollouts/{rollout} (the `GetRollout` operationId).
+	GetRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*GetRolloutResponse, error)
+
+	// AbortRolloutWithResponse End a rollout
+	//
+	// Every cluster gets a value set as it was. For a release, `moved` has the clusters that got it.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts/{rollout}/abort (the `AbortRollout` operationId).
+	AbortRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*AbortRolloutResponse, error)
+
+	// ListRolloutClustersWithResponse List a rollout's clusters, by stage and name
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /rollouts/{rollout}/clusters (the `ListRolloutClusters` operationId).
+	ListRolloutClustersWithResponse(ctx context.Context, rollout RolloutID, params *ListRolloutClustersParams, reqEditors ...RequestEditorFn) (*ListRolloutClustersResponse, error)
+
+	// SkipRolloutClusterWithResponse Go on without one cluster
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts/{rollout}/clusters/{id}/skip (the `SkipRolloutCluster` operationId).
+	SkipRolloutClusterWithResponse(ctx context.Context, rollout RolloutID, id ClusterID, reqEditors ...RequestEditorFn) (*SkipRolloutClusterResponse, error)
+
+	// PauseRolloutWithResponse Give no more clusters their turn
+	//
+	// Those that have had it go on.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts/{rollout}/pause (the `PauseRollout` operationId).
+	PauseRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*PauseRolloutResponse, error)
+
+	// ResumeRolloutWithResponse Go on after a pause, at a manual stage, or after a halt
+	//
+	// Clusters that failed are tried again.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /rollouts/{rollout}/resume (the `ResumeRollout` operationId).
+	ResumeRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*ResumeRolloutResponse, error)
 
 	// ListAllRunsWithResponse List the runs of all clusters, newest first
 	//
@@ -15412,6 +16487,390 @@ func (r GetReleaseImpactResponse) ContentType() string {
 	return ""
 }
 
+type ListRolloutsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListRolloutsResponse) GetJSON200() *RolloutPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListRolloutsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListRolloutsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListRolloutsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListRolloutsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListRolloutsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StartRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *StartedRolloutReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r StartRolloutResponse) GetJSON200() *StartedRolloutReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r StartRolloutResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StartRolloutResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StartRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StartRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StartRolloutResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetRolloutResponse) GetJSON200() *RolloutReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetRolloutResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetRolloutResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetRolloutResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type AbortRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AbortRolloutResponse) GetJSON200() *RolloutReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r AbortRolloutResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AbortRolloutResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AbortRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AbortRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AbortRolloutResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListRolloutClustersResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutClusterPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListRolloutClustersResponse) GetJSON200() *RolloutClusterPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListRolloutClustersResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListRolloutClustersResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListRolloutClustersResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListRolloutClustersResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListRolloutClustersResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SkipRolloutClusterResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SkipRolloutClusterResponse) GetJSON200() *RolloutReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r SkipRolloutClusterResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SkipRolloutClusterResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SkipRolloutClusterResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SkipRolloutClusterResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SkipRolloutClusterResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PauseRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PauseRolloutResponse) GetJSON200() *RolloutReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r PauseRolloutResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PauseRolloutResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PauseRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PauseRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PauseRolloutResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ResumeRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *RolloutReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ResumeRolloutResponse) GetJSON200() *RolloutReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ResumeRolloutResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ResumeRolloutResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ResumeRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ResumeRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ResumeRolloutResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListAllRunsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -17612,6 +19071,137 @@ func (c *ClientWithResponses) GetReleaseImpactWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseGetReleaseImpactResponse(rsp)
+}
+
+// ListRolloutsWithResponse List rollouts, newest first
+//
+// Their stages have counts, and name no clusters.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /rollouts (the `ListRollouts` operationId).
+func (c *ClientWithResponses) ListRolloutsWithResponse(ctx context.Context, params *ListRolloutsParams, reqEditors ...RequestEditorFn) (*ListRolloutsResponse, error) {
+	rsp, err := c.ListRollouts(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListRolloutsResponse(rsp)
+}
+
+// StartRolloutWithBodyWithResponse Check a change against every cluster, and start to roll it out
+//
+// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+// clusters is 409. Progress is sent as for a value set.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts (the `StartRollout` operationId).
+func (c *ClientWithResponses) StartRolloutWithBodyWithResponse(ctx context.Context, params *StartRolloutParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*StartRolloutResponse, error) {
+	rsp, err := c.StartRolloutWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartRolloutResponse(rsp)
+}
+
+// StartRolloutWithResponse Check a change against every cluster, and start to roll it out
+//
+// An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+// clusters is 409. Progress is sent as for a value set.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts (the `StartRollout` operationId).
+func (c *ClientWithResponses) StartRolloutWithResponse(ctx context.Context, params *StartRolloutParams, body StartRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*StartRolloutResponse, error) {
+	rsp, err := c.StartRollout(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartRolloutResponse(rsp)
+}
+
+// GetRolloutWithResponse Get a rollout, with each stage's progress
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /rollouts/{rollout} (the `GetRollout` operationId).
+func (c *ClientWithResponses) GetRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*GetRolloutResponse, error) {
+	rsp, err := c.GetRollout(ctx, rollout, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetRolloutResponse(rsp)
+}
+
+// AbortRolloutWithResponse End a rollout
+//
+// Every cluster gets a value set as it was. For a release, `moved` has the clusters that got it.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts/{rollout}/abort (the `AbortRollout` operationId).
+func (c *ClientWithResponses) AbortRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*AbortRolloutResponse, error) {
+	rsp, err := c.AbortRollout(ctx, rollout, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAbortRolloutResponse(rsp)
+}
+
+// ListRolloutClustersWithResponse List a rollout's clusters, by stage and name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /rollouts/{rollout}/clusters (the `ListRolloutClusters` operationId).
+func (c *ClientWithResponses) ListRolloutClustersWithResponse(ctx context.Context, rollout RolloutID, params *ListRolloutClustersParams, reqEditors ...RequestEditorFn) (*ListRolloutClustersResponse, error) {
+	rsp, err := c.ListRolloutClusters(ctx, rollout, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListRolloutClustersResponse(rsp)
+}
+
+// SkipRolloutClusterWithResponse Go on without one cluster
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts/{rollout}/clusters/{id}/skip (the `SkipRolloutCluster` operationId).
+func (c *ClientWithResponses) SkipRolloutClusterWithResponse(ctx context.Context, rollout RolloutID, id ClusterID, reqEditors ...RequestEditorFn) (*SkipRolloutClusterResponse, error) {
+	rsp, err := c.SkipRolloutCluster(ctx, rollout, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSkipRolloutClusterResponse(rsp)
+}
+
+// PauseRolloutWithResponse Give no more clusters their turn
+//
+// Those that have had it go on.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts/{rollout}/pause (the `PauseRollout` operationId).
+func (c *ClientWithResponses) PauseRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*PauseRolloutResponse, error) {
+	rsp, err := c.PauseRollout(ctx, rollout, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePauseRolloutResponse(rsp)
+}
+
+// ResumeRolloutWithResponse Go on after a pause, at a manual stage, or after a halt
+//
+// Clusters that failed are tried again.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /rollouts/{rollout}/resume (the `ResumeRollout` operationId).
+func (c *ClientWithResponses) ResumeRolloutWithResponse(ctx context.Context, rollout RolloutID, reqEditors ...RequestEditorFn) (*ResumeRolloutResponse, error) {
+	rsp, err := c.ResumeRollout(ctx, rollout, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseResumeRolloutResponse(rsp)
 }
 
 // ListAllRunsWithResponse List the runs of all clusters, newest first
@@ -20357,6 +21947,273 @@ func ParseGetReleaseImpactResponse(rsp *http.Response) (*GetReleaseImpactRespons
 	return response, nil
 }
 
+// ParseListRolloutsResponse parses an HTTP response from a ListRolloutsWithResponse call
+func ParseListRolloutsResponse(rsp *http.Response) (*ListRolloutsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListRolloutsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStartRolloutResponse parses an HTTP response from a StartRolloutWithResponse call
+func ParseStartRolloutResponse(rsp *http.Response) (*StartRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StartRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest StartedRolloutReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-ndjson) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseGetRolloutResponse parses an HTTP response from a GetRolloutWithResponse call
+func ParseGetRolloutResponse(rsp *http.Response) (*GetRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAbortRolloutResponse parses an HTTP response from a AbortRolloutWithResponse call
+func ParseAbortRolloutResponse(rsp *http.Response) (*AbortRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AbortRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListRolloutClustersResponse parses an HTTP response from a ListRolloutClustersWithResponse call
+func ParseListRolloutClustersResponse(rsp *http.Response) (*ListRolloutClustersResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListRolloutClustersResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutClusterPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSkipRolloutClusterResponse parses an HTTP response from a SkipRolloutClusterWithResponse call
+func ParseSkipRolloutClusterResponse(rsp *http.Response) (*SkipRolloutClusterResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SkipRolloutClusterResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePauseRolloutResponse parses an HTTP response from a PauseRolloutWithResponse call
+func ParsePauseRolloutResponse(rsp *http.Response) (*PauseRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PauseRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseResumeRolloutResponse parses an HTTP response from a ResumeRolloutWithResponse call
+func ParseResumeRolloutResponse(rsp *http.Response) (*ResumeRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ResumeRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest RolloutReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListAllRunsResponse parses an HTTP response from a ListAllRunsWithResponse call
 func ParseListAllRunsResponse(rsp *http.Response) (*ListAllRunsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -21157,6 +23014,30 @@ type ServerInterface interface {
 	// GetReleaseImpact List the clusters that would gain an error or a warning under a release
 	// (GET /releases/{version}/impact)
 	GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams)
+	// ListRollouts List rollouts, newest first
+	// (GET /rollouts)
+	ListRollouts(w http.ResponseWriter, r *http.Request, params ListRolloutsParams)
+	// StartRollout Check a change against every cluster, and start to roll it out
+	// (POST /rollouts)
+	StartRollout(w http.ResponseWriter, r *http.Request, params StartRolloutParams)
+	// GetRollout Get a rollout, with each stage's progress
+	// (GET /rollouts/{rollout})
+	GetRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID)
+	// AbortRollout End a rollout
+	// (POST /rollouts/{rollout}/abort)
+	AbortRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID)
+	// ListRolloutClusters List a rollout's clusters, by stage and name
+	// (GET /rollouts/{rollout}/clusters)
+	ListRolloutClusters(w http.ResponseWriter, r *http.Request, rollout RolloutID, params ListRolloutClustersParams)
+	// SkipRolloutCluster Go on without one cluster
+	// (POST /rollouts/{rollout}/clusters/{id}/skip)
+	SkipRolloutCluster(w http.ResponseWriter, r *http.Request, rollout RolloutID, id ClusterID)
+	// PauseRollout Give no more clusters their turn
+	// (POST /rollouts/{rollout}/pause)
+	PauseRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID)
+	// ResumeRollout Go on after a pause, at a manual stage, or after a halt
+	// (POST /rollouts/{rollout}/resume)
+	ResumeRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID)
 	// ListAllRuns List the runs of all clusters, newest first
 	// (GET /runs)
 	ListAllRuns(w http.ResponseWriter, r *http.Request, params ListAllRunsParams)
@@ -21660,6 +23541,54 @@ func (_ Unimplemented) PublishRelease(w http.ResponseWriter, r *http.Request, ve
 // GetReleaseImpact List the clusters that would gain an error or a warning under a release
 // (GET /releases/{version}/impact)
 func (_ Unimplemented) GetReleaseImpact(w http.ResponseWriter, r *http.Request, version Version, params GetReleaseImpactParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListRollouts List rollouts, newest first
+// (GET /rollouts)
+func (_ Unimplemented) ListRollouts(w http.ResponseWriter, r *http.Request, params ListRolloutsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// StartRollout Check a change against every cluster, and start to roll it out
+// (POST /rollouts)
+func (_ Unimplemented) StartRollout(w http.ResponseWriter, r *http.Request, params StartRolloutParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetRollout Get a rollout, with each stage's progress
+// (GET /rollouts/{rollout})
+func (_ Unimplemented) GetRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// AbortRollout End a rollout
+// (POST /rollouts/{rollout}/abort)
+func (_ Unimplemented) AbortRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListRolloutClusters List a rollout's clusters, by stage and name
+// (GET /rollouts/{rollout}/clusters)
+func (_ Unimplemented) ListRolloutClusters(w http.ResponseWriter, r *http.Request, rollout RolloutID, params ListRolloutClustersParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SkipRolloutCluster Go on without one cluster
+// (POST /rollouts/{rollout}/clusters/{id}/skip)
+func (_ Unimplemented) SkipRolloutCluster(w http.ResponseWriter, r *http.Request, rollout RolloutID, id ClusterID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// PauseRollout Give no more clusters their turn
+// (POST /rollouts/{rollout}/pause)
+func (_ Unimplemented) PauseRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ResumeRollout Go on after a pause, at a manual stage, or after a halt
+// (POST /rollouts/{rollout}/resume)
+func (_ Unimplemented) ResumeRollout(w http.ResponseWriter, r *http.Request, rollout RolloutID) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -24671,6 +26600,331 @@ func (siw *ServerInterfaceWrapper) GetReleaseImpact(w http.ResponseWriter, r *ht
 	handler.ServeHTTP(w, r)
 }
 
+// ListRollouts operation middleware
+func (siw *ServerInterfaceWrapper) ListRollouts(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListRolloutsParams
+
+	// ------------- Optional query parameter "status" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", r.URL.Query(), &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "status"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "status", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListRollouts(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// StartRollout operation middleware
+func (siw *ServerInterfaceWrapper) StartRollout(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params StartRolloutParams
+
+	// ------------- Optional query parameter "force" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "force", r.URL.Query(), &params.Force, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "force"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "force", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "dryRun" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "dryRun", r.URL.Query(), &params.DryRun, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "dryRun"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "dryRun", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.StartRollout(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetRollout operation middleware
+func (siw *ServerInterfaceWrapper) GetRollout(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "rollout" -------------
+	var rollout RolloutID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "rollout", chi.URLParam(r, "rollout"), &rollout, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "rollout", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetRollout(w, r, rollout)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// AbortRollout operation middleware
+func (siw *ServerInterfaceWrapper) AbortRollout(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "rollout" -------------
+	var rollout RolloutID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "rollout", chi.URLParam(r, "rollout"), &rollout, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "rollout", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.AbortRollout(w, r, rollout)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListRolloutClusters operation middleware
+func (siw *ServerInterfaceWrapper) ListRolloutClusters(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "rollout" -------------
+	var rollout RolloutID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "rollout", chi.URLParam(r, "rollout"), &rollout, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "rollout", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListRolloutClustersParams
+
+	// ------------- Optional query parameter "stage" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "stage", r.URL.Query(), &params.Stage, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "stage"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "stage", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "state" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "state", r.URL.Query(), &params.State, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "state"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "state", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListRolloutClusters(w, r, rollout, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SkipRolloutCluster operation middleware
+func (siw *ServerInterfaceWrapper) SkipRolloutCluster(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "rollout" -------------
+	var rollout RolloutID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "rollout", chi.URLParam(r, "rollout"), &rollout, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "rollout", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SkipRolloutCluster(w, r, rollout, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// PauseRollout operation middleware
+func (siw *ServerInterfaceWrapper) PauseRollout(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "rollout" -------------
+	var rollout RolloutID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "rollout", chi.URLParam(r, "rollout"), &rollout, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "rollout", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.PauseRollout(w, r, rollout)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ResumeRollout operation middleware
+func (siw *ServerInterfaceWrapper) ResumeRollout(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "rollout" -------------
+	var rollout RolloutID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "rollout", chi.URLParam(r, "rollout"), &rollout, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "rollout", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ResumeRollout(w, r, rollout)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListAllRuns operation middleware
 func (siw *ServerInterfaceWrapper) ListAllRuns(w http.ResponseWriter, r *http.Request) {
 
@@ -25786,6 +28040,30 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/releases/{version}/impact", wrapper.GetReleaseImpact)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/rollouts", wrapper.ListRollouts)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/rollouts", wrapper.StartRollout)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/rollouts/{rollout}", wrapper.GetRollout)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/rollouts/{rollout}/abort", wrapper.AbortRollout)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/rollouts/{rollout}/clusters", wrapper.ListRolloutClusters)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/rollouts/{rollout}/clusters/{id}/skip", wrapper.SkipRolloutCluster)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/rollouts/{rollout}/pause", wrapper.PauseRollout)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/rollouts/{rollout}/resume", wrapper.ResumeRollout)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/runs", wrapper.ListAllRuns)

@@ -25,6 +25,10 @@ tags:
 
       With `Accept: application/x-ndjson`, a change that checks clusters sends lines of `{"progress": {"checked": 40, "total": 1000}}`,
       and then the usual envelope as its last line. The HTTP status is then 200, and the envelope's `code` has the outcome.
+  - name: Rollouts
+    description: |
+      A release, or a change of a value set, that reaches clusters stage by stage and halts at the first failure.
+      A key that is limited to one cluster sees none.
   - {name: Overlays, description: Each change is a new settings revision.}
   - {name: Autoscaler, description: Each change is a new settings revision.}
   - {name: Commands, description: Each returns shell text to paste. Getting a command changes nothing.}
@@ -450,6 +454,98 @@ paths:
         "200": {$ref: "#/components/responses/SavedValueSetReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
+  /rollouts:
+    get:
+      tags: [Rollouts]
+      operationId: listRollouts
+      summary: List rollouts, newest first
+      description: Their stages have counts, and name no clusters.
+      parameters:
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/RolloutStatus"}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/RolloutPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    post:
+      tags: [Rollouts]
+      operationId: startRollout
+      summary: Check a change against every cluster, and start to roll it out
+      description: |
+        An error in any cluster is 422, with the findings in `data`. Another rollout that changes the same thing on one of its
+        clusters is 409. Progress is sent as for a value set.
+      parameters:
+        - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/DryRunParam"
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/NewRollout"}}
+      responses:
+        "200": {$ref: "#/components/responses/StartedRolloutReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rollouts/{rollout}:
+    parameters: [{$ref: "#/components/parameters/RolloutID"}]
+    get:
+      tags: [Rollouts]
+      operationId: getRollout
+      summary: Get a rollout, with each stage's progress
+      responses:
+        "200": {$ref: "#/components/responses/RolloutReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rollouts/{rollout}/clusters:
+    parameters: [{$ref: "#/components/parameters/RolloutID"}]
+    get:
+      tags: [Rollouts]
+      operationId: listRolloutClusters
+      summary: List a rollout's clusters, by stage and name
+      parameters:
+        - {name: stage, in: query, description: "Only those of one stage, from 1.", schema: {type: integer, minimum: 1}}
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/RolloutClusterState"}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/RolloutClusterPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rollouts/{rollout}/clusters/{id}/skip:
+    parameters: [{$ref: "#/components/parameters/RolloutID"}, {$ref: "#/components/parameters/ClusterID"}]
+    post:
+      tags: [Rollouts]
+      operationId: skipRolloutCluster
+      summary: Go on without one cluster
+      responses:
+        "200": {$ref: "#/components/responses/RolloutReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rollouts/{rollout}/pause:
+    parameters: [{$ref: "#/components/parameters/RolloutID"}]
+    post:
+      tags: [Rollouts]
+      operationId: pauseRollout
+      summary: Give no more clusters their turn
+      description: Those that have had it go on.
+      responses:
+        "200": {$ref: "#/components/responses/RolloutReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rollouts/{rollout}/resume:
+    parameters: [{$ref: "#/components/parameters/RolloutID"}]
+    post:
+      tags: [Rollouts]
+      operationId: resumeRollout
+      summary: Go on after a pause, at a manual stage, or after a halt
+      description: Clusters that failed are tried again.
+      responses:
+        "200": {$ref: "#/components/responses/RolloutReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /rollouts/{rollout}/abort:
+    parameters: [{$ref: "#/components/parameters/RolloutID"}]
+    post:
+      tags: [Rollouts]
+      operationId: abortRollout
+      summary: End a rollout
+      description: Every cluster gets a value set as it was. For a release, `moved` has the clusters that got it.
+      responses:
+        "200": {$ref: "#/components/responses/RolloutReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/node-overlays:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
     get:
@@ -1158,6 +1254,7 @@ components:
     ClusterID: {name: id, in: path, required: true, description: The cluster's ID., schema: {type: string}}
     Version: {name: version, in: path, required: true, description: "A semantic version, with or without a leading v.", schema: {type: string}}
     ValueSetName: {name: name, in: path, required: true, description: "Up to 63 lower-case letters, digits, dots, hyphens and underscores.", schema: {type: string}}
+    RolloutID: {name: rollout, in: path, required: true, description: The rollout's ID., schema: {type: string, example: "7"}}
     SHA256: {name: sha256, in: path, required: true, schema: {type: string}}
     Cursor: {name: cursor, in: query, description: Another page's `nextCursor` or `previousCursor`., schema: {type: string}}
     Selector: {name: selector, in: query, description: Only the clusters whose labels match., schema: {type: string, example: "env=prod,team in (a,b)"}}
@@ -1315,6 +1412,39 @@ components:
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedValueSet"}}
         application/x-ndjson: {schema: {type: string}}
+    RolloutReply:
+      description: A rollout.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Rollout"}}
+    StartedRolloutReply:
+      description: The rollout, and what its check found.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/StartedRollout"}}
+        application/x-ndjson: {schema: {type: string}}
+    RolloutPageReply:
+      description: A page of rollouts.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/RolloutPage"}}
+    RolloutClusterPageReply:
+      description: A page of a rollout's clusters.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/RolloutClusterPage"}}
     RestorePreviewReply:
       description: What a restore would change.
       content:
@@ -1846,6 +1976,128 @@ components:
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/ValueSetRevision"}}
+        nextCursor: {type: string}
+    NewRollout:
+      type: object
+      required: [change, stages]
+      properties:
+        name: {type: string, example: to-1.2}
+        change: {$ref: "#/components/schemas/RolloutChange"}
+        stages: {type: array, items: {$ref: "#/components/schemas/RolloutStageDraft"}, description: In order. A cluster belongs to the first that matches it.}
+    RolloutChange:
+      type: object
+      description: One of the two.
+      properties:
+        targetRelease: {type: string, example: 1.2.0}
+        valueSet: {$ref: "#/components/schemas/RolloutValueSet"}
+    RolloutValueSet:
+      description: The whole set, as for its PUT. A viewer gets neither text.
+      allOf:
+        - type: object
+          required: [name]
+          properties:
+            name: {type: string}
+        - $ref: "#/components/schemas/ValueSetDraft"
+    RolloutStageDraft:
+      type: object
+      properties:
+        selector: {type: string, description: An empty one matches every cluster that is left.}
+        maxParallel: {type: integer, description: "How many clusters may be between their turn and the end of their soak. 0, the default, is no limit."}
+        soak: {type: string, example: 10m, description: "How long a cluster has to stay ready before it counts, such as `90s` or `1h30m`."}
+        manual: {type: boolean, description: The rollout pauses before this stage.}
+    RolloutStatus: {type: string, enum: [running, paused, halted, succeeded, aborted]}
+    RolloutClusterState: {type: string, enum: [waiting, applying, soaking, done, failed, skipped]}
+    Rollout:
+      type: object
+      required: [id, name, status, change, stage, stages, createdBy]
+      properties:
+        id: {type: integer, format: int64, description: 0 in a dry run.}
+        name: {type: string}
+        status: {$ref: "#/components/schemas/RolloutStatus"}
+        cause: {type: string, description: "Why it is paused, halted or aborted."}
+        change: {$ref: "#/components/schemas/RolloutChange"}
+        stage: {type: integer, description: "The stage that it is in, or is paused before, from 1."}
+        stages: {type: array, items: {$ref: "#/components/schemas/RolloutStage"}}
+        moved: {type: array, items: {$ref: "#/components/schemas/MovedCluster"}, description: "For a release that was aborted, the clusters that got it. Not in a list."}
+        createdBy: {type: string}
+        createdAt: {type: string, format: date-time}
+        updatedAt: {type: string, format: date-time}
+        finishedAt: {type: string, format: date-time}
+    RolloutStage:
+      type: object
+      required: [selector, maxParallel, soak, manual, total, counts]
+      properties:
+        selector: {type: string}
+        maxParallel: {type: integer, description: 0 is no limit.}
+        soak: {type: string}
+        manual: {type: boolean}
+        total: {type: integer, description: How many clusters it has.}
+        counts: {$ref: "#/components/schemas/RolloutCounts"}
+        clusters: {type: array, items: {$ref: "#/components/schemas/RolloutCluster"}, description: "Up to 50. Of more, those that failed or are under way come first."}
+    RolloutCounts:
+      type: object
+      description: How many clusters are in each state.
+      required: [waiting, applying, soaking, done, failed, skipped]
+      properties:
+        waiting: {type: integer, description: "Its turn has not come, and it sees nothing of the change."}
+        applying: {type: integer, description: "It has the change, and has yet to be seen applied and ready."}
+        soaking: {type: integer}
+        done: {type: integer}
+        failed: {type: integer}
+        skipped: {type: integer}
+    RolloutCluster:
+      type: object
+      required: [clusterID, clusterName, stage, state]
+      properties:
+        clusterID: {type: string}
+        clusterName: {type: string}
+        stage: {type: integer, description: From 1.}
+        state: {$ref: "#/components/schemas/RolloutClusterState"}
+        note: {type: string, description: "What it waits for, or why it failed."}
+        finding: {type: string, description: The error that stopped its turn. A viewer does not get it.}
+        failedRun: {type: integer, format: int64}
+        turnAt: {type: string, format: date-time, description: When it was given the change.}
+        readyAt: {type: string, format: date-time, description: When its soak began.}
+        moved: {type: boolean, description: "It had applied the change, or was applying it, when it was skipped or the rollout was aborted."}
+    MovedCluster:
+      type: object
+      required: [clusterID, clusterName, rollback]
+      properties:
+        clusterID: {type: string}
+        clusterName: {type: string}
+        rollback: {type: string, description: The path whose GET gives its rollback command.}
+    NotedCluster:
+      type: object
+      required: [clusterID, clusterName]
+      properties:
+        clusterID: {type: string}
+        clusterName: {type: string}
+        reason: {type: string}
+    StartedRollout:
+      allOf:
+        - $ref: "#/components/schemas/Rollout"
+        - $ref: "#/components/schemas/ChangeReport"
+        - $ref: "#/components/schemas/RolloutCoverage"
+    RolloutCoverage:
+      type: object
+      required: [uncovered, uncoveredCount, unattended, unattendedCount, warnings]
+      properties:
+        uncovered: {type: array, items: {$ref: "#/components/schemas/NotedCluster"}, description: "The clusters that the change is about and no stage covers, up to 1,000."}
+        uncoveredCount: {type: integer}
+        unattended: {type: array, items: {$ref: "#/components/schemas/NotedCluster"}, description: "The clusters where no agent would apply it, each with its `reason`, up to 1,000 for one. The rollout waits for a run there."}
+        unattendedCount: {type: integer}
+        warnings: {type: array, items: {type: string}}
+    RolloutPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Rollout"}}
+        nextCursor: {type: string}
+    RolloutClusterPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/RolloutCluster"}}
         nextCursor: {type: string}
     Findings:
       type: object

@@ -97,7 +97,8 @@ func timeoutOf(r *http.Request) time.Duration {
 	}
 	within := strings.TrimPrefix(path.Clean(r.URL.Path), api.BasePath)
 	if strings.HasPrefix(within, "/value-sets/") || within == "/add-value-set" ||
-		within == "/apply" || within == "/apply/settings" || within == "/export" {
+		within == "/apply" || within == "/apply/settings" || within == "/export" ||
+		within == "/rollouts" || within == "/start-rollout" {
 		return LongestRequest
 	}
 	return requestTimeout

@@ -19,6 +19,7 @@ type Commands struct {
 	PreRun     textCommands       `cmd:"" group:"Client" name:"pre-run" set:"text=Pre Run" help:"Get, check and save Pre Run."`
 	PostRun    textCommands       `cmd:"" group:"Client" name:"post-run" set:"text=Post Run" help:"Get, check and save Post Run."`
 	ValueSets  valueSetCommands   `cmd:"" group:"Client" help:"List, check, change and restore the values that clusters share."`
+	Rollouts   rolloutCommands    `cmd:"" group:"Client" help:"Start, follow and steer changes that reach clusters in stages."`
 	Overlays   overlayCommands    `cmd:"" group:"Client" help:"List, import, export, preview and delete NodeOverlays."`
 	Autoscaler autoscalerCommands `cmd:"" group:"Client" help:"Show, change and export the cluster autoscaler's settings."`
 	Export     exportCommand      `cmd:"" group:"Client" help:"Write records, settings and value sets as files."`

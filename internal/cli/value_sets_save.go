@@ -22,9 +22,9 @@ type valueSetParts struct {
 	Unset    []string `placeholder:"PART" help:"Texts to clear: na-values or wa-values."`
 }
 
-// read returns a draft of the parts that were given, and the names of their files by field.
-func (p valueSetParts) read(s *Session) (given api.ValueSetDraft, files map[string]string, err error) {
-	given, files = api.ValueSetDraft{Selector: p.Selector, Priority: p.Priority}, map[string]string{}
+// read returns a draft of the parts that were given, and what names their files.
+func (p valueSetParts) read(s *Session) (api.ValueSetDraft, fileOf, error) {
+	given, files := api.ValueSetDraft{Selector: p.Selector, Priority: p.Priority}, map[string]string{}
 	texts := map[string]**string{"na-values": &given.NaValues, "wa-values": &given.WaValues}
 	for _, flag := range []struct {
 		name string
@@ -51,24 +51,23 @@ func (p valueSetParts) read(s *Session) (given api.ValueSetDraft, files map[stri
 		}
 		*texts[name] = new("")
 	}
-	return given, files, nil
+	return given, func(finding api.ClusterFinding) string {
+		if valueOf(finding.Set) != p.Name {
+			return ""
+		}
+		return files[valueOf(finding.Field)]
+	}, nil
 }
 
 // save sends the set with these parts changed. The route replaces a whole set, so the rest is read first, and sent
 // with its revision. A colleague's save in between is therefore never undone.
 func (p valueSetParts) save(c *Client, flags setChangeFlags) (saved api.SavedValueSet, file fileOf, err error) {
-	given, files, err := p.read(c.Session)
+	given, file, err := p.read(c.Session)
 	if err != nil {
 		return saved, nil, err
 	}
-	file = func(finding api.ClusterFinding) string {
-		if valueOf(finding.Set) != p.Name {
-			return ""
-		}
-		return files[valueOf(finding.Field)]
-	}
 	for range maxSetAttempts {
-		draft, errDraft := p.onCurrent(c, given)
+		draft, errDraft := p.onCurrent(c, given, "--selector")
 		if errDraft != nil {
 			return saved, file, errDraft
 		}
@@ -84,13 +83,13 @@ func (p valueSetParts) save(c *Client, flags setChangeFlags) (saved api.SavedVal
 }
 
 // onCurrent fills in what was not given from the set as it now is.
-func (p valueSetParts) onCurrent(c *Client, given api.ValueSetDraft) (api.ValueSetDraft, error) {
+func (p valueSetParts) onCurrent(c *Client, given api.ValueSetDraft, selectorFlag string) (api.ValueSetDraft, error) {
 	current, err := p.get(c)
 	switch isNew := refusedWith(err, http.StatusNotFound); {
 	case isNew && given.Selector == nil:
 		// A misspelt name would otherwise make a set for every cluster.
-		return given, fmt.Errorf("there is no value set %q; a new one needs --selector, "+
-			"or --selector= for every cluster", p.Name)
+		return given, fmt.Errorf("there is no value set %q; a new one needs %s, or %[2]s= for every cluster",
+			p.Name, selectorFlag)
 	case err != nil && !isNew:
 		return given, err
 	}

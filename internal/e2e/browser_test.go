@@ -53,7 +53,7 @@ func TestThePagesInTheBrowser(t *testing.T) {
 	bare := apptest.Start(t, apptest.Config{Options: func(options *app.Options) { options.Samples = false }})
 
 	browser.run(console, "pages.js", "TEST_ISSUER="+provider.URL, "TEST_BARE_CONSOLE="+bare.Server.URL,
-		"TEST_PUBLISHING="+startPublishing(t), "TEST_FLEET="+startShownFleet(t))
+		"TEST_PUBLISHING="+startPublishing(t), "TEST_FLEET="+startShownFleet(t), "TEST_ROLLOUT="+startShownRollout(t))
 }
 
 // startPublishing starts a console whose releases trouble no other case, and repositories of the oldest sample chart,

@@ -1,6 +1,7 @@
 package fleetfile
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -28,13 +29,24 @@ type document struct {
 	// keys and values hold the nodes that were read, by dotted path. A value with a mistake is left out.
 	keys, values map[string]*yaml.Node
 	// homes names the one file of the folder that may have a key.
-	homes map[string]string
+	homes    map[string]string
+	maxBytes int
+}
+
+// Decode reads a YAML or JSON file that is no part of a folder by the same rules, and returns its mistakes.
+// The caller bounds its size.
+func Decode(file, text string, into any) []Finding {
+	r := &reader{files: Files{file: text}}
+	d := r.open(file)
+	d.maxBytes = len(text)
+	d.read(into, nil)
+	return r.findings
 }
 
 func (r *reader) open(file string) *document {
 	return &document{
 		reader: r, file: file, lines: strings.SplitAfter(shell.Normalize(r.files[file]), "\n"),
-		keys: map[string]*yaml.Node{}, values: map[string]*yaml.Node{},
+		keys: map[string]*yaml.Node{}, values: map[string]*yaml.Node{}, maxBytes: maxDocumentBytes,
 	}
 }
 
@@ -52,8 +64,8 @@ func (d *document) refuseAt(node *yaml.Node, format string, args ...any) {
 // read fills a struct, and reports whether the file is YAML of the right outline.
 func (d *document) read(into any, homes map[string]string) bool {
 	d.homes = homes
-	if len(d.files[d.file]) > maxDocumentBytes {
-		d.refuse(d.place(nil), check.TooLarge, "This file is over the limit of %d KiB.", maxDocumentBytes>>10)
+	if len(d.files[d.file]) > d.maxBytes {
+		d.refuse(d.place(nil), check.TooLarge, "This file is over the limit of %d KiB.", d.maxBytes>>10)
 		return false
 	}
 	for _, line := range d.lines {
@@ -85,6 +97,8 @@ func (d *document) decode(path string, node *yaml.Node, into reflect.Value) bool
 			return false
 		}
 		into.Set(value)
+	case kind == reflect.Slice:
+		wanted = d.decodeList(path, node, into)
 	case kind != reflect.Struct && kind != reflect.Map:
 		wanted = decodeScalar(node, into)
 	case node.Kind != yaml.MappingNode:
@@ -140,6 +154,22 @@ func decodeScalar(node *yaml.Node, into reflect.Value) (wanted string) {
 			return "a whole number"
 		}
 		into.SetInt(number)
+	}
+	return ""
+}
+
+// decodeList returns what the node should have been, or "" if it is a list.
+func (d *document) decodeList(path string, node *yaml.Node, into reflect.Value) (wanted string) {
+	if node.Kind != yaml.SequenceNode {
+		return "a list, with `- ` before each item"
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
+	for i, item := range node.Content {
+		if at := fmt.Sprintf("%s[%d]", path, i); isNull(item) {
+			d.refuseAt(item, "%.120s is empty. Fill it in, or remove its `-`.", at)
+		} else {
+			d.decode(at, item, into.Index(i))
+		}
 	}
 	return ""
 }

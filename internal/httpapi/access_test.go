@@ -91,6 +91,16 @@ var routes = withUnsupported(map[string]access{
 	"GET /value-sets/{name}/revisions/{revision}/restore":  {operators, 404, ""},
 	"POST /value-sets/{name}/revisions/{revision}/restore": {operators, 404, ""},
 
+	"GET /rollouts":                    {readers, 200, ""},
+	"POST /rollouts":                   {operators, 400, ""},
+	"GET /rollouts/{rollout}":          {readers, 404, ""},
+	"GET /rollouts/{rollout}/clusters": {readers, 404, ""},
+	"POST /rollouts/{rollout}/pause":   {operators, 404, ""},
+	"POST /rollouts/{rollout}/resume":  {operators, 404, ""},
+	"POST /rollouts/{rollout}/abort":   {operators, 404, ""},
+
+	"POST /rollouts/{rollout}/clusters/{id}/skip": {operators, 404, ""},
+
 	"GET /clusters/{id}/node-overlays":           {readers, 200, ""},
 	"POST /clusters/{id}/node-overlays":          {operators, 422, ""},
 	"GET /clusters/{id}/node-overlays/{name}":    {readers, 404, ""},
@@ -220,6 +230,18 @@ var routes = withUnsupported(map[string]access{
 	"page POST /webhooks/{id}/test":   {admins, 404, ""},
 	"page POST /webhooks/{id}/delete": {admins, 303, ""},
 
+	"page GET /rollouts":                    {readers, 200, ""},
+	"page GET /start-rollout":               {operators, 200, ""},
+	"page POST /start-rollout":              {operators, 422, ""},
+	"page GET /rollouts/{rollout}":          {readers, 404, ""},
+	"page POST /rollouts/{rollout}":         {operators, 404, ""},
+	"page GET /rollouts/{rollout}/abort":    {operators, 404, ""},
+	"page POST /rollouts/{rollout}/abort":   {operators, 404, ""},
+	"page GET /rollouts/{rollout}/clusters": {readers, 404, ""},
+
+	"page GET /rollouts/{rollout}/clusters/{id}/skip":  {operators, 404, ""},
+	"page POST /rollouts/{rollout}/clusters/{id}/skip": {operators, 404, ""},
+
 	"page GET /releases":               {readers + " outsider", 200, ""},
 	"page POST /releases":              {admins, 422, ""},
 	"page POST /releases/{version}":    {admins, 422, ""},
@@ -312,7 +334,7 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 		}
 		address := strings.NewReplacer(
 			"{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0", "{key}", unknownID, "{file}", "icon.svg", "{name}", "general",
-			"{kind}", "upgrade",
+			"{kind}", "upgrade", "{rollout}", "1",
 		).Replace(pattern + routes[route].query)
 		try := func(headers []string) int { return statusOf(c, newRequest(t, c, method, address, "", headers...)) }
 		for caller, secret := range callers {

@@ -51,17 +51,21 @@ func (s *Server) SaveValueSet(w http.ResponseWriter, r *http.Request, name strin
 		if err != nil {
 			return changeset.Outcome{}, err
 		}
-		selector, err := label.ParseSelector(valueOf(body.Selector))
+		content, err := contentOf(body)
 		if err != nil {
 			return changeset.Outcome{}, err
-		}
-		content := valueset.Content{
-			Selector: selector, Priority: valueOf(body.Priority),
-			NAValues: valueOf(body.NaValues), WAValues: valueOf(body.WaValues),
 		}
 		base := cmp.Or(body.BaseRevision, params.BaseRevision)
 		return s.Changes.SaveSet(ctx, actor, name, content, base, options)
 	})
+}
+
+func contentOf(draft api.ValueSetDraft) (valueset.Content, error) {
+	selector, err := label.ParseSelector(valueOf(draft.Selector))
+	return valueset.Content{
+		Selector: selector, Priority: valueOf(draft.Priority),
+		NAValues: valueOf(draft.NaValues), WAValues: valueOf(draft.WaValues),
+	}, err
 }
 
 // DeleteValueSet serves DELETE /value-sets/{name}.

@@ -11,6 +11,7 @@ import (
 type overviewView struct {
 	Notes     []note
 	LatestRun *run.Run
+	Rollouts  clusterRollouts
 }
 
 // AllWell reports whether the cluster was seen, and nothing is left to do for it.
@@ -27,7 +28,11 @@ func overviewPage(v *visit) error {
 	if advisor.failed, err = v.failedRuns(v.Cluster.Components); err != nil {
 		return err
 	}
-	return v.render("overview", overviewView{Notes: advisor.notes(), LatestRun: latest})
+	rollouts, err := v.clusterRollouts()
+	if err != nil {
+		return err
+	}
+	return v.render("overview", overviewView{Rollouts: rollouts, Notes: advisor.notes(), LatestRun: latest})
 }
 
 // failedRuns reads the runs that the components have failed in, but for those that are no longer kept.

@@ -58,6 +58,7 @@ func (s *Site) Mount(router *chi.Mux) {
 	router.Post("/add-cluster", s.page(auth.Operate, addCluster))
 	s.mountCluster(router)
 	s.mountValueSets(router)
+	s.mountRollouts(router)
 	s.mountWebhooks(router)
 
 	router.Get("/releases", s.page(auth.Read, releasesPage))

@@ -97,12 +97,12 @@ type setReply struct {
 // scripted reports whether the form was sent by browser/src/progress.ts, which takes a reply in parts.
 func (v *visit) scripted() bool { return v.r.Header.Get("Accept") == api.ProgressType }
 
-// renderSetParts answers a page's script. The part with the ID x is the template set-x.
-func (v *visit) renderSetParts(page string, view any, findings *checkedList, parts ...string) error {
+// renderParts answers a page's script. A part's template is named by the prefix and the part's ID.
+func (v *visit) renderParts(page, prefix string, view any, findings *checkedList, parts ...string) error {
 	v.Page, v.status = view, http.StatusOK
 	reply := setReply{Values: findings, Parts: map[string]string{}}
 	for _, part := range parts {
-		html, err := execute(page, "set-"+part, v)
+		html, err := execute(page, prefix+part, v)
 		if err != nil {
 			return err
 		}

@@ -97,7 +97,7 @@ func (v *visit) confirmSetChange(change setChange) error {
 		return err
 	}
 	if v.scripted() {
-		return v.renderSetParts("value-set-confirm", change.view, nil, "problem", "effect", "checked")
+		return v.renderParts("value-set-confirm", "set-", change.view, nil, "problem", "effect", "checked")
 	}
 	return v.render("value-set-confirm", change.view)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	clusterlabel "github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
@@ -24,6 +25,9 @@ type valueSetView struct {
 	Check        setCheck
 	Unsaved      bool
 	Conflict     *conflictView
+	// Rollout is nil unless the set is rolling out. LeftBehind are the clusters that lack its current revision.
+	Rollout    *rollout.Rollout
+	LeftBehind clusterList
 }
 
 // Verb is what its button does.
@@ -43,6 +47,10 @@ func addValueSetPage(v *visit) error {
 func valueSetPage(v *visit) error {
 	set, err := v.Sets.Get(v.ctx, v.Actor, v.param("name"))
 	if errors.Is(err, valueset.ErrNotFound) {
+		// A new set is saved only when its rollout succeeds, and clusters link to it before that.
+		if progress, err := v.Rollouts.OfSet(v.ctx, v.Actor, v.param("name")); err == nil && progress.Active != nil {
+			return v.redirect(viewRollout(*progress.Active).Path())
+		}
 		if deleted, err := v.Changes.Newest(v.ctx, v.Actor, v.param("name")); err == nil {
 			return v.redirect(setPath(deleted.Name) + "/history")
 		}
@@ -60,12 +68,24 @@ func valueSetPage(v *visit) error {
 }
 
 func (v *visit) renderSet(view valueSetView) (err error) {
+	if !v.scripted() || view.Conflict != nil {
+		return v.renderWholeSet(view)
+	}
 	if view.Reach, err = v.reachOf(view.Form.Selector); err != nil {
 		return err
 	}
-	if v.scripted() && view.Conflict == nil {
-		return v.renderSetCheck(view, "problem", "reach", "effect")
+	return v.renderSetCheck(view, "problem", "reach", "effect")
+}
+
+func (v *visit) renderWholeSet(view valueSetView) (err error) {
+	if view.Reach, err = v.reachOf(view.Form.Selector); err != nil {
+		return err
 	}
+	progress, err := v.Rollouts.OfSet(v.ctx, v.Actor, view.Form.Name)
+	if err != nil {
+		return err
+	}
+	view.Rollout, view.LeftBehind = progress.Active, listOf(progress.LeftBehind, false)
 	return v.render("value-set", view)
 }
 
@@ -74,7 +94,7 @@ func (v *visit) renderSetCheck(view valueSetView, parts ...string) error {
 	if err != nil {
 		return err
 	}
-	return v.renderSetParts("value-set", view, &findings, parts...)
+	return v.renderParts("value-set", "set-", view, &findings, parts...)
 }
 
 func (v *visit) reachOf(text string) (reachView, error) {
@@ -103,7 +123,7 @@ func (v *visit) checkSample(form setForm, stored valueset.Set) (setCheck, error)
 	checked := setCheckOf(outcome, err)
 	switch {
 	case checked.Done:
-	case refusal.Invalid.Is(err) || refusal.Busy.Is(err):
+	case refusal.Invalid.Is(err) || refusal.Busy.Is(err) || refusal.Conflict.Is(err):
 		message := "The values were not checked. " + rewordRefusal(err.Error())
 		return uncheckedWith(check.Finding{Severity: check.Info, Message: message}), nil
 	default:
@@ -153,11 +173,20 @@ func checkValueSet(v *visit) error {
 	return v.renderSetCheck(view, "reach", "effect")
 }
 
-// saveValueSet takes the form of a new set or of one that exists, for a save, a preview or a fix.
-func saveValueSet(v *visit) error {
+// openedRevision returns the revision at which a set's editor was opened.
+func (v *visit) openedRevision() (int64, error) {
 	opened, err := strconv.ParseInt(v.Field("baseRevision"), 10, 64)
 	if err != nil {
-		return refusal.Malformed.Errorf("The form has no revision. Open the value set again.")
+		return 0, refusal.Malformed.Errorf("The form has no revision. Open the value set again.")
+	}
+	return opened, nil
+}
+
+// saveValueSet takes the form of a new set or of one that exists, for a save, a preview, a fix or a rollout.
+func saveValueSet(v *visit) error {
+	opened, err := v.openedRevision()
+	if err != nil {
+		return err
 	}
 	view := valueSetView{Form: v.postedSet(), BaseRevision: opened, Unsaved: true}
 	name, options := view.Form.Name, v.setOptions()
@@ -182,6 +211,9 @@ func saveValueSet(v *visit) error {
 	}
 	content, err := view.Form.content(base)
 	yours := valueset.Set{Name: name, Content: content}
+	if err == nil && v.r.PostForm.Has("stages") {
+		return v.stageSetEdit(view, base, newest, yours)
+	}
 	// A form that shows what is stored has been sent twice, as the page's script does, or has nothing to save.
 	if err == nil && setFormOf(yours) == setFormOf(newest) && exists(newest) && !options.DryRun {
 		return v.redirectToSaved(name, newest.Revision != opened)

@@ -2,7 +2,7 @@
 
 import { forgetDrafts, keepDraft, noteReply } from "./drafts";
 import { removeSaveBanners, showFirstError } from "./notices";
-import { pressOnArrival } from "./progress";
+import { outdateOnInput, pressOnArrival } from "./progress";
 import { guardSending } from "./send";
 import { guardUnsaved } from "./unsaved";
 import { withholdUntilUpdated } from "./withhold";
@@ -39,10 +39,19 @@ async function keepFresh(part: HTMLElement): Promise<void> {
     const html = response?.ok ? await response.text().catch(() => shown) : shown;
     if (html === shown) continue;
     const [isFirst, before] = [shown === "", statusOf(part)];
-    part.innerHTML = shown = html;
+    replaceKeepingFocus(part, (shown = html));
     if (statusOf(part) !== "running" && (!isFirst || statusOf(part) !== before)) await refreshComponentStatus();
     part.querySelectorAll("time").forEach(showInLocalTime);
   }
+}
+
+/** Someone on a keyboard stays at the same link or button, if it is still there. */
+function replaceKeepingFocus(part: HTMLElement, html: string): void {
+  const focused = part.contains(document.activeElement) ? document.activeElement?.outerHTML : undefined;
+  part.innerHTML = html;
+  if (!focused) return;
+  const controls = [...part.querySelectorAll<HTMLElement>("a, button")];
+  controls.find((control) => control.outerHTML === focused)?.focus({ preventScroll: true });
 }
 
 function statusOf(run: HTMLElement): string | null | undefined {
@@ -51,6 +60,7 @@ function statusOf(run: HTMLElement): string | null | undefined {
 
 /** A run that has ended may have changed the installed versions in the page's heading. */
 async function refreshComponentStatus(): Promise<void> {
+  if (!document.querySelector(".component-status")) return;
   const html = await fetch(location.href, { redirect: "manual" }).then((response) => response.text()).catch(() => "");
   const fresh = new DOMParser().parseFromString(html, "text/html").querySelector(".component-status");
   if (fresh) document.querySelector(".component-status")?.replaceWith(fresh);
@@ -77,6 +87,7 @@ for (const form of document.querySelectorAll<HTMLFormElement>("form[method=post]
 }
 document.querySelectorAll<HTMLFormElement>("form[data-ask-before-leaving]").forEach(guardUnsaved);
 document.querySelectorAll<HTMLButtonElement>("[data-press-on-arrival]").forEach(pressOnArrival);
+document.querySelectorAll<HTMLElement>("[data-outdated-by-input]").forEach(outdateOnInput);
 // The browser may keep the whole page for Back.
 addEventListener("pagehide", () => document.querySelector("[data-shown-once]")?.remove());
 if (location.pathname === "/sign-in") forgetDrafts();

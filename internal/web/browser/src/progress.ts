@@ -79,6 +79,14 @@ export async function answerInPlace(form: HTMLFormElement, submitter: HTMLElemen
   return true;
 }
 
+/** Dims a check once its form says something else, and turns off the buttons that would act on it. */
+export function outdateOnInput(check: HTMLElement): void {
+  check.closest("form")?.addEventListener("input", () => {
+    check.classList.add("outdated");
+    for (const button of check.querySelectorAll("button")) button.disabled = true;
+  });
+}
+
 /** Asks for a preview that the server has left out, since it would have held the page up. */
 export function pressOnArrival(preview: HTMLButtonElement): void {
   preview.click();

@@ -3,6 +3,7 @@
 import "./settings.js";
 import "./values.js";
 import "./value-sets.js";
+import "./rollouts.js";
 import "./forms.js";
 import "./access.js";
 import "./markup.js";
