@@ -385,6 +385,24 @@ func (e RunStepStatus) Valid() bool {
 	}
 }
 
+// Agent What the cluster's agent last said. Absent if it has none.
+type Agent struct {
+	// CanApply It has the rights to change the releases.
+	CanApply        bool    `json:"canApply"`
+	IntervalSeconds float64 `json:"intervalSeconds"`
+
+	// Problem Why it could not look at the cluster.
+	Problem    *string   `json:"problem,omitempty"`
+	ReportedAt time.Time `json:"reportedAt"`
+
+	// Silent It has missed three reports.
+	Silent  bool   `json:"silent"`
+	Version string `json:"version"`
+
+	// Waiting What keeps it from applying a change, such as the need for a manual run.
+	Waiting []string `json:"waiting"`
+}
+
 // Applied defines model for Applied.
 type Applied struct {
 	// Affected How many clusters the change reaches.
@@ -569,14 +587,17 @@ type Check struct {
 
 // Cluster defines model for Cluster.
 type Cluster struct {
-	AccountID       string      `json:"accountID"`
+	AccountID string `json:"accountID"`
+
+	// Agent What the cluster's agent last said. Absent if it has none.
+	Agent           *Agent      `json:"agent,omitempty"`
 	CloudProvider   Provider    `json:"cloudProvider"`
 	ClusterID       string      `json:"clusterID"`
 	ClusterLocation string      `json:"clusterLocation"`
 	ClusterName     string      `json:"clusterName"`
 	Components      []Component `json:"components"`
 
-	// Conditions Those of any component. Empty when all is well.
+	// Conditions Those of any component, and `silent`. Empty when all is well.
 	Conditions []Condition `json:"conditions"`
 	CreatedAt  time.Time   `json:"createdAt"`
 
@@ -589,7 +610,7 @@ type Cluster struct {
 	KubeSystemUID *string           `json:"kubeSystemUID,omitempty"`
 	Labels        map[string]string `json:"labels"`
 
-	// ObservedAt When a run last looked at the cluster. Absent while its state is unknown.
+	// ObservedAt When a run or the agent last looked at the cluster. Absent while its state is unknown.
 	ObservedAt *time.Time `json:"observedAt,omitempty"`
 
 	// PendingChanges An installed component is behind its target, or lacks a saved change.
@@ -2441,6 +2462,12 @@ type WorkloadConfigurationReply struct {
 // Report defines model for Report.
 type Report = map[string]any
 
+// CheckInJSONBody defines body for CheckIn for application/json ContentType.
+type CheckInJSONBody = map[string]any
+
+// ReportAgentNodesJSONBody defines body for ReportAgentNodes for application/json ContentType.
+type ReportAgentNodesJSONBody = map[string]any
+
 // GetConnectCommandParams defines parameters for GetConnectCommand.
 type GetConnectCommandParams struct {
 	Provider    Provider `form:"provider" json:"provider"`
@@ -2968,6 +2995,12 @@ type GetWorkloadAutoscalerCommandParams struct {
 	TTL *TTL `form:"ttl,omitempty" json:"ttl,omitempty"`
 }
 
+// CheckInJSONRequestBody defines body for CheckIn for application/json ContentType.
+type CheckInJSONRequestBody = CheckInJSONBody
+
+// ReportAgentNodesJSONRequestBody defines body for ReportAgentNodes for application/json ContentType.
+type ReportAgentNodesJSONRequestBody = ReportAgentNodesJSONBody
+
 // ApplyFilesJSONRequestBody defines body for ApplyFiles for application/json ContentType.
 type ApplyFilesJSONRequestBody = FilesToApply
 
@@ -3153,6 +3186,42 @@ func WithRequestEditorFn(fn RequestEditorFn) ClientOption {
 // The interface specification for the client above.
 type ClientInterface interface {
 
+	// CheckInWithBody Report what an agent sees, and get its next run, if there is one
+	//
+	// Only for a key with the role `agent`. The body may have 1 MiB.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+	CheckInWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CheckIn Report what an agent sees, and get its next run, if there is one
+	//
+	// Only for a key with the role `agent`. The body may have 1 MiB.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+	CheckIn(ctx context.Context, body CheckInJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportAgentNodesWithBody Report the nodes of an agent's cluster
+	//
+	// Only for a key with the role `agent`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+	ReportAgentNodesWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReportAgentNodes Report the nodes of an agent's cluster
+	//
+	// Only for a key with the role `agent`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+	ReportAgentNodes(ctx context.Context, body ReportAgentNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetConnectCommand The command that registers and binds the cluster of the current kube context
 	//
 	// It is good for 15 minutes at most.
@@ -3264,6 +3333,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /clusters/{id}/adopt/sh (the `GetAdoptCommand` operationId).
 	GetAdoptCommand(ctx context.Context, id ClusterID, params *GetAdoptCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ForgetAgent Forget an agent that was removed, so that the cluster is not silent
+	//
+	// Revoking its key does the same. An agent that reports again is back.
+	//
+	// Corresponds with DELETE /clusters/{id}/agent (the `ForgetAgent` operationId).
+	ForgetAgent(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
 	//
@@ -3380,6 +3456,11 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
 	PutOverlay(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RetryCluster Let the agent try again a change that failed or was rolled back
+	//
+	// Corresponds with POST /clusters/{id}/retry (the `RetryCluster` operationId).
+	RetryCluster(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetRollbackCommand The command that returns to the charts and values from before the last run that changed them
 	//
@@ -4023,6 +4104,82 @@ type ClientInterface interface {
 	GetWorkloadAutoscalerCommand(ctx context.Context, params *GetWorkloadAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
+// CheckInWithBody Report what an agent sees, and get its next run, if there is one
+//
+// Only for a key with the role `agent`. The body may have 1 MiB.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+func (c *Client) CheckInWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCheckInRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CheckIn Report what an agent sees, and get its next run, if there is one
+//
+// Only for a key with the role `agent`. The body may have 1 MiB.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+func (c *Client) CheckIn(ctx context.Context, body CheckInJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCheckInRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportAgentNodesWithBody Report the nodes of an agent's cluster
+//
+// Only for a key with the role `agent`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+func (c *Client) ReportAgentNodesWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportAgentNodesRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReportAgentNodes Report the nodes of an agent's cluster
+//
+// Only for a key with the role `agent`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+func (c *Client) ReportAgentNodes(ctx context.Context, body ReportAgentNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReportAgentNodesRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetConnectCommand The command that registers and binds the cluster of the current kube context
 //
 // It is good for 15 minutes at most.
@@ -4265,6 +4422,23 @@ func (c *Client) ChangeCluster(ctx context.Context, id ClusterID, body ChangeClu
 // Corresponds with GET /clusters/{id}/adopt/sh (the `GetAdoptCommand` operationId).
 func (c *Client) GetAdoptCommand(ctx context.Context, id ClusterID, params *GetAdoptCommandParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetAdoptCommandRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ForgetAgent Forget an agent that was removed, so that the cluster is not silent
+//
+// Revoking its key does the same. An agent that reports again is back.
+//
+// Corresponds with DELETE /clusters/{id}/agent (the `ForgetAgent` operationId).
+func (c *Client) ForgetAgent(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewForgetAgentRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -4561,6 +4735,21 @@ func (c *Client) PutOverlayWithBody(ctx context.Context, id ClusterID, name stri
 // Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
 func (c *Client) PutOverlay(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewPutOverlayRequest(c.Server, id, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RetryCluster Let the agent try again a change that failed or was rolled back
+//
+// Corresponds with POST /clusters/{id}/retry (the `RetryCluster` operationId).
+func (c *Client) RetryCluster(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRetryClusterRequest(c.Server, id)
 	if err != nil {
 		return nil, err
 	}
@@ -6192,6 +6381,86 @@ func (c *Client) GetWorkloadAutoscalerCommand(ctx context.Context, params *GetWo
 	return c.Client.Do(req)
 }
 
+// NewCheckInRequest calls the generic CheckIn builder with application/json body
+func NewCheckInRequest(server string, body CheckInJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCheckInRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewCheckInRequestWithBody constructs an http.Request for the CheckIn method, with any body, and a specified content type
+func NewCheckInRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/agent/check-in"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewReportAgentNodesRequest calls the generic ReportAgentNodes builder with application/json body
+func NewReportAgentNodesRequest(server string, body ReportAgentNodesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReportAgentNodesRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewReportAgentNodesRequestWithBody constructs an http.Request for the ReportAgentNodes method, with any body, and a specified content type
+func NewReportAgentNodesRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/agent/nodes"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewGetConnectCommandRequest constructs an http.Request for the GetConnectCommand method
 func NewGetConnectCommandRequest(server string, params *GetConnectCommandParams) (*http.Request, error) {
 	var err error
@@ -6881,6 +7150,40 @@ func NewGetAdoptCommandRequest(server string, id ClusterID, params *GetAdoptComm
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewForgetAgentRequest constructs an http.Request for the ForgetAgent method
+func NewForgetAgentRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/agent"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -7771,6 +8074,40 @@ func NewPutOverlayRequestWithBody(server string, id ClusterID, name string, para
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewRetryClusterRequest constructs an http.Request for the RetryCluster method
+func NewRetryClusterRequest(server string, id ClusterID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/clusters/" + pathParam0 + "/retry"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -11935,6 +12272,42 @@ func WithBaseURL(baseURL string) ClientOption {
 // ClientWithResponsesInterface is the interface specification for the client with responses above.
 type ClientWithResponsesInterface interface {
 
+	// CheckInWithBodyWithResponse Report what an agent sees, and get its next run, if there is one
+	//
+	// Only for a key with the role `agent`. The body may have 1 MiB.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+	CheckInWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CheckInResponse, error)
+
+	// CheckInWithResponse Report what an agent sees, and get its next run, if there is one
+	//
+	// Only for a key with the role `agent`. The body may have 1 MiB.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+	CheckInWithResponse(ctx context.Context, body CheckInJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckInResponse, error)
+
+	// ReportAgentNodesWithBodyWithResponse Report the nodes of an agent's cluster
+	//
+	// Only for a key with the role `agent`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+	ReportAgentNodesWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportAgentNodesResponse, error)
+
+	// ReportAgentNodesWithResponse Report the nodes of an agent's cluster
+	//
+	// Only for a key with the role `agent`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+	ReportAgentNodesWithResponse(ctx context.Context, body ReportAgentNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportAgentNodesResponse, error)
+
 	// GetConnectCommandWithResponse The command that registers and binds the cluster of the current kube context
 	//
 	// It is good for 15 minutes at most.
@@ -12058,6 +12431,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /clusters/{id}/adopt/sh (the `GetAdoptCommand` operationId).
 	GetAdoptCommandWithResponse(ctx context.Context, id ClusterID, params *GetAdoptCommandParams, reqEditors ...RequestEditorFn) (*GetAdoptCommandResponse, error)
+
+	// ForgetAgentWithResponse Forget an agent that was removed, so that the cluster is not silent
+	//
+	// Revoking its key does the same. An agent that reports again is back.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /clusters/{id}/agent (the `ForgetAgent` operationId).
+	ForgetAgentWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*ForgetAgentResponse, error)
 
 	// GetAutoUpgradeCommandWithResponse The command that upgrades what is installed and keeps its live values
 	//
@@ -12196,6 +12578,13 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PUT /clusters/{id}/node-overlays/{name} (the `PutOverlay` operationId).
 	PutOverlayWithResponse(ctx context.Context, id ClusterID, name string, params *PutOverlayParams, body PutOverlayJSONRequestBody, reqEditors ...RequestEditorFn) (*PutOverlayResponse, error)
+
+	// RetryClusterWithResponse Let the agent try again a change that failed or was rolled back
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /clusters/{id}/retry (the `RetryCluster` operationId).
+	RetryClusterWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*RetryClusterResponse, error)
 
 	// GetRollbackCommandWithResponse The command that returns to the charts and values from before the last run that changed them
 	//
@@ -12943,6 +13332,102 @@ type ClientWithResponsesInterface interface {
 	GetWorkloadAutoscalerCommandWithResponse(ctx context.Context, params *GetWorkloadAutoscalerCommandParams, reqEditors ...RequestEditorFn) (*GetWorkloadAutoscalerCommandResponse, error)
 }
 
+type CheckInResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *InstallerReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CheckInResponse) GetJSON200() *InstallerReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r CheckInResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CheckInResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CheckInResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CheckInResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CheckInResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ReportAgentNodesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *EmptyReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ReportAgentNodesResponse) GetJSON200() *EmptyReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ReportAgentNodesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReportAgentNodesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReportAgentNodesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReportAgentNodesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReportAgentNodesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetConnectCommandResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -13417,6 +13902,54 @@ func (r GetAdoptCommandResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetAdoptCommandResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ForgetAgentResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *EmptyReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ForgetAgentResponse) GetJSON200() *EmptyReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ForgetAgentResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ForgetAgentResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ForgetAgentResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ForgetAgentResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ForgetAgentResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -14137,6 +14670,54 @@ func (r PutOverlayResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r PutOverlayResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RetryClusterResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *EmptyReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RetryClusterResponse) GetJSON200() *EmptyReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r RetryClusterResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RetryClusterResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RetryClusterResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RetryClusterResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RetryClusterResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -17687,6 +18268,66 @@ func (r GetWorkloadAutoscalerCommandResponse) ContentType() string {
 	return ""
 }
 
+// CheckInWithBodyWithResponse Report what an agent sees, and get its next run, if there is one
+//
+// Only for a key with the role `agent`. The body may have 1 MiB.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+func (c *ClientWithResponses) CheckInWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CheckInResponse, error) {
+	rsp, err := c.CheckInWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCheckInResponse(rsp)
+}
+
+// CheckInWithResponse Report what an agent sees, and get its next run, if there is one
+//
+// Only for a key with the role `agent`. The body may have 1 MiB.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /agent/check-in (the `CheckIn` operationId).
+func (c *ClientWithResponses) CheckInWithResponse(ctx context.Context, body CheckInJSONRequestBody, reqEditors ...RequestEditorFn) (*CheckInResponse, error) {
+	rsp, err := c.CheckIn(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCheckInResponse(rsp)
+}
+
+// ReportAgentNodesWithBodyWithResponse Report the nodes of an agent's cluster
+//
+// Only for a key with the role `agent`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+func (c *ClientWithResponses) ReportAgentNodesWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReportAgentNodesResponse, error) {
+	rsp, err := c.ReportAgentNodesWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportAgentNodesResponse(rsp)
+}
+
+// ReportAgentNodesWithResponse Report the nodes of an agent's cluster
+//
+// Only for a key with the role `agent`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /agent/nodes (the `ReportAgentNodes` operationId).
+func (c *ClientWithResponses) ReportAgentNodesWithResponse(ctx context.Context, body ReportAgentNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*ReportAgentNodesResponse, error) {
+	rsp, err := c.ReportAgentNodes(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReportAgentNodesResponse(rsp)
+}
+
 // GetConnectCommandWithResponse The command that registers and binds the cluster of the current kube context
 //
 // It is good for 15 minutes at most.
@@ -17893,6 +18534,21 @@ func (c *ClientWithResponses) GetAdoptCommandWithResponse(ctx context.Context, i
 		return nil, err
 	}
 	return ParseGetAdoptCommandResponse(rsp)
+}
+
+// ForgetAgentWithResponse Forget an agent that was removed, so that the cluster is not silent
+//
+// Revoking its key does the same. An agent that reports again is back.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /clusters/{id}/agent (the `ForgetAgent` operationId).
+func (c *ClientWithResponses) ForgetAgentWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*ForgetAgentResponse, error) {
+	rsp, err := c.ForgetAgent(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseForgetAgentResponse(rsp)
 }
 
 // GetAutoUpgradeCommandWithResponse The command that upgrades what is installed and keeps its live values
@@ -18139,6 +18795,19 @@ func (c *ClientWithResponses) PutOverlayWithResponse(ctx context.Context, id Clu
 		return nil, err
 	}
 	return ParsePutOverlayResponse(rsp)
+}
+
+// RetryClusterWithResponse Let the agent try again a change that failed or was rolled back
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /clusters/{id}/retry (the `RetryCluster` operationId).
+func (c *ClientWithResponses) RetryClusterWithResponse(ctx context.Context, id ClusterID, reqEditors ...RequestEditorFn) (*RetryClusterResponse, error) {
+	rsp, err := c.RetryCluster(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRetryClusterResponse(rsp)
 }
 
 // GetRollbackCommandWithResponse The command that returns to the charts and values from before the last run that changed them
@@ -19474,6 +20143,75 @@ func (c *ClientWithResponses) GetWorkloadAutoscalerCommandWithResponse(ctx conte
 	return ParseGetWorkloadAutoscalerCommandResponse(rsp)
 }
 
+// ParseCheckInResponse parses an HTTP response from a CheckInWithResponse call
+func ParseCheckInResponse(rsp *http.Response) (*CheckInResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CheckInResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest InstallerReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseReportAgentNodesResponse parses an HTTP response from a ReportAgentNodesWithResponse call
+func ParseReportAgentNodesResponse(rsp *http.Response) (*ReportAgentNodesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReportAgentNodesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest EmptyReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetConnectCommandResponse parses an HTTP response from a GetConnectCommandWithResponse call
 func ParseGetConnectCommandResponse(rsp *http.Response) (*GetConnectCommandResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -19804,6 +20542,39 @@ func ParseGetAdoptCommandResponse(rsp *http.Response) (*GetAdoptCommandResponse,
 
 	case rsp.StatusCode == 200:
 		// Content-type (text/plain) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseForgetAgentResponse parses an HTTP response from a ForgetAgentWithResponse call
+func ParseForgetAgentResponse(rsp *http.Response) (*ForgetAgentResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ForgetAgentResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest EmptyReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
 
 	}
 
@@ -20297,6 +21068,39 @@ func ParsePutOverlayResponse(rsp *http.Response) (*PutOverlayResponse, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest SavedOverlayReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRetryClusterResponse parses an HTTP response from a RetryClusterWithResponse call
+func ParseRetryClusterResponse(rsp *http.Response) (*RetryClusterResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RetryClusterResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest EmptyReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -22789,6 +23593,12 @@ func ParseGetWorkloadAutoscalerCommandResponse(rsp *http.Response) (*GetWorkload
 
 // ServerInterface represents all server handlers.
 type ServerInterface interface {
+	// CheckIn Report what an agent sees, and get its next run, if there is one
+	// (POST /agent/check-in)
+	CheckIn(w http.ResponseWriter, r *http.Request)
+	// ReportAgentNodes Report the nodes of an agent's cluster
+	// (POST /agent/nodes)
+	ReportAgentNodes(w http.ResponseWriter, r *http.Request)
 	// GetConnectCommand The command that registers and binds the cluster of the current kube context
 	// (GET /agent/sh)
 	GetConnectCommand(w http.ResponseWriter, r *http.Request, params GetConnectCommandParams)
@@ -22819,6 +23629,9 @@ type ServerInterface interface {
 	// GetAdoptCommand The command that brings existing Helm releases under the record
 	// (GET /clusters/{id}/adopt/sh)
 	GetAdoptCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAdoptCommandParams)
+	// ForgetAgent Forget an agent that was removed, so that the cluster is not silent
+	// (DELETE /clusters/{id}/agent)
+	ForgetAgent(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// GetAutoUpgradeCommand The command that upgrades what is installed and keeps its live values
 	// (GET /clusters/{id}/auto-upgrade/sh)
 	GetAutoUpgradeCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAutoUpgradeCommandParams)
@@ -22864,6 +23677,9 @@ type ServerInterface interface {
 	// PutOverlay Add or replace a NodeOverlay
 	// (PUT /clusters/{id}/node-overlays/{name})
 	PutOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params PutOverlayParams)
+	// RetryCluster Let the agent try again a change that failed or was rolled back
+	// (POST /clusters/{id}/retry)
+	RetryCluster(w http.ResponseWriter, r *http.Request, id ClusterID)
 	// GetRollbackCommand The command that returns to the charts and values from before the last run that changed them
 	// (GET /clusters/{id}/rollback/sh)
 	GetRollbackCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetRollbackCommandParams)
@@ -23094,6 +23910,18 @@ type ServerInterface interface {
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
 type Unimplemented struct{}
 
+// CheckIn Report what an agent sees, and get its next run, if there is one
+// (POST /agent/check-in)
+func (_ Unimplemented) CheckIn(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ReportAgentNodes Report the nodes of an agent's cluster
+// (POST /agent/nodes)
+func (_ Unimplemented) ReportAgentNodes(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetConnectCommand The command that registers and binds the cluster of the current kube context
 // (GET /agent/sh)
 func (_ Unimplemented) GetConnectCommand(w http.ResponseWriter, r *http.Request, params GetConnectCommandParams) {
@@ -23151,6 +23979,12 @@ func (_ Unimplemented) ChangeCluster(w http.ResponseWriter, r *http.Request, id 
 // GetAdoptCommand The command that brings existing Helm releases under the record
 // (GET /clusters/{id}/adopt/sh)
 func (_ Unimplemented) GetAdoptCommand(w http.ResponseWriter, r *http.Request, id ClusterID, params GetAdoptCommandParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ForgetAgent Forget an agent that was removed, so that the cluster is not silent
+// (DELETE /clusters/{id}/agent)
+func (_ Unimplemented) ForgetAgent(w http.ResponseWriter, r *http.Request, id ClusterID) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -23241,6 +24075,12 @@ func (_ Unimplemented) GetOverlay(w http.ResponseWriter, r *http.Request, id Clu
 // PutOverlay Add or replace a NodeOverlay
 // (PUT /clusters/{id}/node-overlays/{name})
 func (_ Unimplemented) PutOverlay(w http.ResponseWriter, r *http.Request, id ClusterID, name string, params PutOverlayParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RetryCluster Let the agent try again a change that failed or was rolled back
+// (POST /clusters/{id}/retry)
+func (_ Unimplemented) RetryCluster(w http.ResponseWriter, r *http.Request, id ClusterID) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -23702,6 +24542,34 @@ type ServerInterfaceWrapper struct {
 }
 
 type MiddlewareFunc func(http.Handler) http.Handler
+
+// CheckIn operation middleware
+func (siw *ServerInterfaceWrapper) CheckIn(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CheckIn(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ReportAgentNodes operation middleware
+func (siw *ServerInterfaceWrapper) ReportAgentNodes(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReportAgentNodes(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
 
 // GetConnectCommand operation middleware
 func (siw *ServerInterfaceWrapper) GetConnectCommand(w http.ResponseWriter, r *http.Request) {
@@ -24201,6 +25069,32 @@ func (siw *ServerInterfaceWrapper) GetAdoptCommand(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetAdoptCommand(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ForgetAgent operation middleware
+func (siw *ServerInterfaceWrapper) ForgetAgent(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ForgetAgent(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -24840,6 +25734,32 @@ func (siw *ServerInterfaceWrapper) PutOverlay(w http.ResponseWriter, r *http.Req
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.PutOverlay(w, r, id, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RetryCluster operation middleware
+func (siw *ServerInterfaceWrapper) RetryCluster(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ClusterID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RetryCluster(w, r, id)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -27817,6 +28737,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	}
 
 	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/agent/check-in", wrapper.CheckIn)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/agent/nodes", wrapper.ReportAgentNodes)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/agent/sh", wrapper.GetConnectCommand)
 	})
 	r.Group(func(r chi.Router) {
@@ -27845,6 +28771,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/adopt/sh", wrapper.GetAdoptCommand)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/clusters/{id}/agent", wrapper.ForgetAgent)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/auto-upgrade/sh", wrapper.GetAutoUpgradeCommand)
@@ -27890,6 +28819,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Put(options.BaseURL+"/clusters/{id}/node-overlays/{name}", wrapper.PutOverlay)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/clusters/{id}/retry", wrapper.RetryCluster)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters/{id}/rollback/sh", wrapper.GetRollbackCommand)

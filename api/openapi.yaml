@@ -145,6 +145,25 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/EmptyReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/retry:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    post:
+      tags: [Clusters]
+      operationId: retryCluster
+      summary: Let the agent try again a change that failed or was rolled back
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /clusters/{id}/agent:
+    parameters: [{$ref: "#/components/parameters/ClusterID"}]
+    delete:
+      tags: [Clusters]
+      operationId: forgetAgent
+      summary: Forget an agent that was removed, so that the cluster is not silent
+      description: Revoking its key does the same. An agent that reports again is back.
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /fleet:
     get:
       tags: [Clusters]
@@ -1175,6 +1194,30 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/InstallerReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+  /agent/check-in:
+    post:
+      tags: [Installer]
+      operationId: checkIn
+      summary: Report what an agent sees, and get its next run, if there is one
+      description: Only for a key with the role `agent`. The body may have 1 MiB.
+      requestBody:
+        content:
+          application/json: {schema: {type: object}}
+      responses:
+        "200": {$ref: "#/components/responses/InstallerReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /agent/nodes:
+    post:
+      tags: [Installer]
+      operationId: reportAgentNodes
+      summary: Report the nodes of an agent's cluster
+      description: Only for a key with the role `agent`.
+      requestBody:
+        content:
+          application/json: {schema: {type: object}}
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
   /installer/nodes:
     post:
       tags: [Installer]
@@ -1760,11 +1803,24 @@ components:
         kubeSystemUID: {type: string, description: Present while the record is bound to a Kubernetes cluster.}
         revision: {type: integer, format: int64, description: The current settings revision.}
         recordRevision: {type: integer, format: int64, description: How many times the record has been edited.}
-        observedAt: {type: string, format: date-time, description: When a run last looked at the cluster. Absent while its state is unknown.}
-        conditions: {type: array, items: {$ref: "#/components/schemas/Condition"}, description: Those of any component. Empty when all is well.}
+        observedAt: {type: string, format: date-time, description: When a run or the agent last looked at the cluster. Absent while its state is unknown.}
+        conditions: {type: array, items: {$ref: "#/components/schemas/Condition"}, description: "Those of any component, and `silent`. Empty when all is well."}
+        agent: {$ref: "#/components/schemas/Agent"}
         pendingChanges: {type: boolean, description: "An installed component is behind its target, or lacks a saved change."}
         components: {type: array, items: {$ref: "#/components/schemas/Component"}}
         createdAt: {type: string, format: date-time}
+    Agent:
+      type: object
+      description: What the cluster's agent last said. Absent if it has none.
+      required: [reportedAt, silent, version, intervalSeconds, canApply, waiting]
+      properties:
+        reportedAt: {type: string, format: date-time}
+        silent: {type: boolean, description: It has missed three reports.}
+        version: {type: string}
+        intervalSeconds: {type: number, format: double}
+        canApply: {type: boolean, description: It has the rights to change the releases.}
+        problem: {type: string, description: Why it could not look at the cluster.}
+        waiting: {type: array, items: {type: string}, description: "What keeps it from applying a change, such as the need for a manual run."}
     Component:
       type: object
       required: [name, state, pendingChanges, conditions, drift]

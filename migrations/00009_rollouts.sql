@@ -144,6 +144,8 @@ CREATE TABLE agent (
     -- When it last found every component as the cluster's row has it.
     observed_at      timestamptz,
     silent           boolean          NOT NULL DEFAULT false,
+    -- It was removed. The row stays for the time of its last look.
+    forgotten        boolean          NOT NULL DEFAULT false,
     CONSTRAINT agent_pkey PRIMARY KEY (cluster_id),
     CONSTRAINT agent_cluster FOREIGN KEY (cluster_id) REFERENCES cluster ON DELETE CASCADE
 ) WITH (fillfactor = 50);
@@ -156,10 +158,8 @@ BEGIN
 END
 $$;
 -- +goose StatementEnd
-CREATE TRIGGER agent_change_marks_stale AFTER UPDATE ON agent
+CREATE TRIGGER agent_marks_stale AFTER UPDATE ON agent
     FOR EACH ROW WHEN (OLD.silent <> NEW.silent) EXECUTE FUNCTION mark_agent_stale();
-CREATE TRIGGER agent_deletion_marks_stale AFTER DELETE ON agent
-    FOR EACH ROW WHEN (OLD.silent) EXECUTE FUNCTION mark_agent_stale();
 
 -- One row: since when agents have been able to report without a break, and when a replica last said so.
 CREATE TABLE agent_uptime (

@@ -19,6 +19,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
@@ -96,6 +97,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 		return nil, err
 	}
 	server.Commands.AgentImage = options.AgentImage
+	server.Agents = checkin.NewService(database, releases, stored, server.Commands)
 	server.Connect = connect.Service{Clusters: clusters, Commands: server.Commands}
 	if options.Samples {
 		if err := server.Releases.PublishSamples(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/jobs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
@@ -71,6 +72,7 @@ func (a *App) KeepUp(ctx context.Context) {
 	repeat(keyUseInterval, "storing the last use of keys", a.server.Keys.StoreUses)
 	// This does early what the next reader would have to wait for, such as after a release is published.
 	repeat(refreshInterval, "refreshing", a.server.Fleet.KeepUp)
+	repeat(checkin.SweepInterval, "looking for silent agents", (&checkin.SilenceWatch{DB: a.database}).Sweep)
 	stalls := &run.StallWatch{DB: a.database}
 	repeat(run.SweepInterval, "looking for stalled runs", func(ctx context.Context) error {
 		return stalls.Sweep(ctx, time.Now())

@@ -24,6 +24,8 @@ const (
 	ClusterAdopt      Action = "cluster.adopt"
 	ClusterBind       Action = "cluster.bind"
 	ClusterUnbind     Action = "cluster.unbind"
+	ClusterRetry      Action = "cluster.retry"
+	AgentForget       Action = "agent.forget"
 	ConfigurationSave Action = "configuration.save"
 	SettingsSave      Action = "settings.save"
 	SettingsRestore   Action = "settings.restore"

@@ -175,6 +175,11 @@ func (k *Keys) Revoke(ctx context.Context, actor Actor, id uuid.UUID) error {
 		if err != nil {
 			return fmt.Errorf("revoke key %s: %w", id, err)
 		}
+		if Role(row.Role) == Agent {
+			if _, err := tx.AgentForget(ctx, db.AgentForgetParams{ClusterID: *row.ClusterID, KeyID: &id}); err != nil {
+				return fmt.Errorf("forget the agent of key %s: %w", id, err)
+			}
+		}
 		return actor.Record(ctx, tx, audit.KeyRevoke, row.ClusterID, describe(row))
 	})
 }

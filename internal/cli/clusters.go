@@ -13,14 +13,16 @@ import (
 )
 
 type clusterCommands struct {
-	List   listClusters  `cmd:"" help:"List clusters, with their labels, versions and conditions."`
-	Get    getCluster    `cmd:"" help:"Show a cluster's record."`
-	Add    addCluster    `cmd:"" help:"Add a cluster's record."`
-	Change changeCluster `cmd:"" help:"Change a record's optional fields. An empty value unsets one."`
-	Label  labelCluster  `cmd:"" help:"Set and remove a cluster's labels."`
-	Edits  listEdits     `cmd:"" help:"List the edits of a record, newest first."`
-	Unbind unbindCluster `cmd:"" help:"Free a record for a rebuilt cluster."`
-	Delete deleteCluster `cmd:"" help:"Delete a record with its settings and runs, and revoke its keys."`
+	List        listClusters  `cmd:"" help:"List clusters, with their labels, versions and conditions."`
+	Get         getCluster    `cmd:"" help:"Show a cluster's record."`
+	Add         addCluster    `cmd:"" help:"Add a cluster's record."`
+	Change      changeCluster `cmd:"" help:"Change a record's optional fields. An empty value unsets one."`
+	Label       labelCluster  `cmd:"" help:"Set and remove a cluster's labels."`
+	Edits       listEdits     `cmd:"" help:"List the edits of a record, newest first."`
+	Retry       retryCluster  `cmd:"" help:"Let the agent try again a change that failed or was rolled back."`
+	ForgetAgent forgetAgent   `cmd:"" help:"Forget an agent that was removed, so that the cluster is not silent."`
+	Unbind      unbindCluster `cmd:"" help:"Free a record for a rebuilt cluster."`
+	Delete      deleteCluster `cmd:"" help:"Delete a record with its settings and runs, and revoke its keys."`
 }
 
 func (clusterCommands) Help() string {

@@ -40,10 +40,15 @@ type State struct {
 	FailedRun  int64 `json:"failedRun,omitempty"`
 	// UnfinishedRun began to change it, and neither finished nor rolled back. What it holds is then not known.
 	UnfinishedRun int64 `json:"unfinishedRun,omitempty"`
+	// UnfinishedUpgrade means that it was the agent's upgrade, which kept the live values. Any later change finishes it.
+	UnfinishedUpgrade bool `json:"unfinishedUpgrade,omitempty"`
 	// AppliedRevision is a revision of its Helm release that holds what was last applied, or 0.
 	AppliedRevision int `json:"appliedRevision,omitempty"`
 	// Past is what a rollback needs, and what one has taken back.
 	Past plan.Past `json:"past,omitzero"`
+	// Attempt is the last change that failed, and Repairs what the agent has done about drift.
+	Attempt plan.Attempt `json:"attempt,omitzero"`
+	Repairs plan.Repairs `json:"repairs,omitzero"`
 }
 
 // Baseline returns the revision from which a later one would be a hand edit, or 0.
@@ -75,6 +80,7 @@ func (c Cluster) Observe(name component.Name, seen plan.Observation, kubeSystemU
 	if wasApplied && state.UnfinishedRun == 0 && !slices.ContainsFunc(seen.Drift, plan.Drift.IsOfRelease) {
 		state.AppliedRevision = seen.Revision
 	}
+	state.Repairs = state.Repairs.Seen(seen.Drift, state.SeenAt)
 	c.States[name] = state
 }
 
@@ -123,7 +129,7 @@ func (c Cluster) BeginChange(name component.Name, run int64) {
 // UndoChange notes that a run has left a component as it found it.
 func (c Cluster) UndoChange(name component.Name, run int64) {
 	if state := c.States[name]; state.UnfinishedRun == run {
-		state.UnfinishedRun = 0
+		state.UnfinishedRun, state.UnfinishedUpgrade = 0, false
 		c.States[name] = state
 	}
 }
@@ -142,7 +148,7 @@ func (c Cluster) FinishChange(name component.Name, run int64, version string, in
 	state.Seen, state.Past = plan.Observation{Status: "deployed", Version: version}, c.States[name].Past
 	if inputs != nil {
 		installed.Applied = *inputs
-	} else {
+	} else if !c.States[name].UnfinishedUpgrade {
 		state.UnfinishedRun = c.States[name].UnfinishedRun
 	}
 	c.States[name], c.Installed[name] = state, installed
@@ -166,7 +172,7 @@ func (c Cluster) Fail(name component.Name, run int64) {
 // AllowRetry lets an agent try again a change that failed or was rolled back.
 func (c Cluster) AllowRetry() {
 	for name, state := range c.States {
-		state.Past.Hold = plan.Hold{}
+		state.Past.Hold, state.Attempt, state.Repairs = plan.Hold{}, plan.Attempt{}, plan.Repairs{}
 		c.States[name] = state
 	}
 }

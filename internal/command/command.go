@@ -28,6 +28,15 @@ type Command struct {
 	Pins map[component.Name]catalog.Pin
 }
 
+// releases returns the release that each component's chart comes from.
+func (c Command) releases() map[component.Name]string {
+	releases := map[component.Name]string{}
+	for name, pin := range c.Pins {
+		releases[name] = pin.Release.Version
+	}
+	return releases
+}
+
 // Variant changes the exports of one command, as editing its lines would.
 type Variant struct {
 	// These two win over the settings, if they are set.
@@ -74,10 +83,7 @@ func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID
 	command := describe(kind, desired, variant)
 	claims := Claims{
 		Cluster: id, Incarnation: row.Cluster.Incarnation, Revision: desired.Revision, RecordRevision: desired.RecordRevision,
-		Sets: row.Cluster.ValueSets, Releases: map[component.Name]string{}, ForTerraform: variant.Provider != "",
-	}
-	for name, pin := range command.Pins {
-		claims.Releases[name] = pin.Release.Version
+		Sets: row.Cluster.ValueSets, Releases: command.releases(), ForTerraform: variant.Provider != "",
 	}
 	return s.signed(command, row.SigningKey, actor, claims, ttl)
 }

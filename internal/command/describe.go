@@ -48,7 +48,7 @@ func describe(kind plan.Kind, desired plan.Desired, variant Variant) Command {
 			command.Sample = command.Sample || each.Target.Release.Sample
 		}
 	}
-	if kind == plan.InstallWA || kind == plan.Upgrade {
+	if kind == plan.InstallWA || kind == plan.Upgrade || kind == plan.AutoApply {
 		command.Exports = append(command.Exports, workloadExports(kind, desired, variant)...)
 	}
 	if variant.PlanOnly {

@@ -45,6 +45,9 @@ type Claims struct {
 	Releases     map[component.Name]string `json:"releases,omitempty"`
 	ForTerraform bool                      `json:"terraform,omitempty"`
 
+	// Agent is set if a check-in gave the token.
+	Agent *Assignment `json:"agent,omitempty"`
+
 	// A run outlives the login that asked for it, so its credential has that actor's name, and its key if it had one.
 	Run       int64     `json:"run,omitempty"`
 	ActorName string    `json:"actorName,omitempty"`

@@ -10,6 +10,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -38,11 +40,22 @@ func New(database *postgres.DB, releases *store.Releases, stored *settings.Store
 // Get returns a cluster. An actor who may not read Pre Run and Post Run gets settings without them.
 func (f *Fleet) Get(ctx context.Context, actor auth.Actor, id uuid.UUID) (Overview, error) {
 	stored, desired, err := f.settings.Desired(ctx, actor, id, auth.Read)
-	return overviewOf(actor, stored, desired), err
+	if err != nil {
+		return Overview{}, err
+	}
+	return f.withAgent(ctx, actor, stored, desired)
 }
 
 // Overview returns a cluster that has been read already, or one as a dry run would leave it.
 func (f *Fleet) Overview(ctx context.Context, actor auth.Actor, stored settings.Stored) (Overview, error) {
 	published, err := f.releases.Catalog(ctx)
-	return overviewOf(actor, stored, stored.Resolve(published)), err
+	if err != nil {
+		return Overview{}, err
+	}
+	return f.withAgent(ctx, actor, stored, stored.Resolve(published))
+}
+
+func (f *Fleet) withAgent(ctx context.Context, actor auth.Actor, stored settings.Stored, desired plan.Desired) (Overview, error) {
+	agents, err := cluster.ReadAgents(ctx, f.db.Queries, stored.ID)
+	return overviewOf(actor, stored, desired, agents[stored.ID]), err
 }

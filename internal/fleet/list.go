@@ -13,12 +13,26 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
 // withStatus joins the two tables that a filter is about.
 const withStatus = "cluster JOIN cluster_status ON cluster_status.cluster_id = cluster.id"
+
+// An idle agent writes only its own row, so the clusters that have one are sorted by the time of that, as in
+// Overview.ObservedAt. The others are read apart, in the order of their index.
+const (
+	withoutAgent = `cluster JOIN (
+		SELECT * FROM cluster_status WHERE NOT EXISTS (SELECT FROM agent WHERE agent.cluster_id = cluster_status.cluster_id)
+	) cluster_status ON cluster_status.cluster_id = cluster.id`
+	withAgent = `cluster JOIN (
+		SELECT cluster_id, name, conditions,
+			CASE WHEN seen_at > 'epoch' THEN greatest(seen_at, observed_at) ELSE seen_at END AS seen_at
+		FROM cluster_status JOIN agent USING (cluster_id)
+	) cluster_status ON cluster_status.cluster_id = cluster.id`
+)
 
 // listKey is a cluster's place by name.
 type listKey struct {
@@ -107,8 +121,15 @@ func (f *Fleet) keys(
 		names := strings.Join(append(first, "name", "id"), ", @key_")
 		where.add(fmt.Sprintf("(%s) %s (@key_%s)", strings.Join(columns, ", "), beyond, names))
 	}
-	query := fmt.Sprintf("SELECT %s AS id FROM %s WHERE %s ORDER BY %s LIMIT @limit",
-		strings.Join(columns, ", "), from, where, strings.Join(columns, direction+", ")+direction)
+	page := func(from string) string {
+		return fmt.Sprintf("SELECT %s AS id FROM %s WHERE %s ORDER BY %s LIMIT @limit",
+			strings.Join(columns, ", "), from, where, strings.Join(columns, direction+", ")+direction)
+	}
+	query := page(from)
+	if sort == BySeen {
+		query = fmt.Sprintf("(%s) UNION ALL (%s) ORDER BY seen_at%[3]s, name%[3]s, id%[3]s LIMIT @limit",
+			page(withoutAgent), page(withAgent), direction)
+	}
 	rows, _ := f.db.Replanning(f.db.Pool).Query(ctx, query, where.args) // CollectRows returns the error.
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (sortKey, error) {
 		key, err := pgx.RowToStructByNameLax[sortKey](row)
@@ -125,7 +146,12 @@ func (f *Fleet) overviews(ctx context.Context, actor auth.Actor, ids []uuid.UUID
 	if err != nil {
 		return nil, err
 	}
-	rows, err := db.New(f.db.Replanning(f.db.Pool)).ClusterListInOrder(ctx, ids)
+	queries := db.New(f.db.Replanning(f.db.Pool))
+	agents, err := cluster.ReadAgents(ctx, queries, ids...)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := queries.ClusterListInOrder(ctx, ids)
 	if err != nil {
 		return nil, fmt.Errorf("read clusters: %w", err)
 	}
@@ -135,7 +161,7 @@ func (f *Fleet) overviews(ctx context.Context, actor auth.Actor, ids []uuid.UUID
 		if err != nil {
 			return nil, err
 		}
-		overviews[i] = overviewOf(actor, stored, stored.Resolve(published))
+		overviews[i] = overviewOf(actor, stored, stored.Resolve(published), agents[row.ID])
 	}
 	return overviews, nil
 }

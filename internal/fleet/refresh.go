@@ -12,6 +12,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -20,7 +21,7 @@ import (
 const (
 	// rules numbers the way in which a stored status is worked out. Raise it when the same row and releases come to
 	// give another status, and every stored one is worked out again.
-	rules = 1
+	rules = 2
 	// refreshBatch bounds the memory that a refresh takes, and how long it holds the lock.
 	refreshBatch = 250
 	// vacuumAfter is how many refreshed clusters are worth a vacuum.
@@ -164,13 +165,17 @@ func (f *Fleet) statusesOf(
 	if err != nil {
 		return nil, err
 	}
+	agents, err := cluster.ReadAgents(ctx, tx, ids...)
+	if err != nil {
+		return nil, err
+	}
 	statuses := make([]storedStatus, len(rows))
 	for i, row := range rows {
 		stored, err := f.settings.FromRow(ctx, tx, row)
 		if err != nil {
 			return nil, err
 		}
-		statuses[i] = storedStatusOf(overviewOf(auth.Actor{}, stored, stored.Resolve(published)))
+		statuses[i] = storedStatusOf(overviewOf(auth.Actor{}, stored, stored.Resolve(published), agents[row.ID]))
 	}
 	return statuses, nil
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"slices"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -17,6 +18,7 @@ import (
 type Overview struct {
 	settings.Stored
 	Components []Status
+	Agent      cluster.Agent
 }
 
 // Presence says whether a component is in its cluster.
@@ -45,7 +47,7 @@ const (
 	Drifted   Condition = "drifted"
 	Unhealthy Condition = "unhealthy"
 	Failed    Condition = "failed"
-	// Silent is for an agent that has stopped reporting. There is no agent yet, so no cluster has it.
+	// Silent is for an agent that has stopped reporting. It is the cluster's, and no component's.
 	Silent Condition = "silent"
 )
 
@@ -95,15 +97,27 @@ func (o Overview) Adoptable() bool {
 	return slices.ContainsFunc(o.Components, func(status Status) bool { return status.Adoptable })
 }
 
-// Conditions lists those that any component has.
+// ObservedAt returns when a run or the agent last looked at the cluster. It is zero while the state is unknown.
+func (o Overview) ObservedAt() time.Time {
+	stored := o.Cluster.ObservedAt()
+	if !stored.IsZero() && o.Agent.ObservedAt.After(stored) {
+		return o.Agent.ObservedAt
+	}
+	return stored
+}
+
+// Conditions lists those that any component has, and the agent's.
 func (o Overview) Conditions() []Condition {
 	return slices.DeleteFunc(slices.Clone(AllConditions), func(condition Condition) bool {
+		if condition == Silent {
+			return !o.Agent.Silent
+		}
 		return !slices.ContainsFunc(o.Components, func(status Status) bool { return slices.Contains(status.Conditions(), condition) })
 	})
 }
 
-func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired) Overview {
-	overview := Overview{Stored: stored, Components: Statuses(stored, desired)}
+func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired, agent cluster.Agent) Overview {
+	overview := Overview{Stored: stored, Components: Statuses(stored, desired), Agent: agent}
 	overview.Settings, overview.Sets = stored.Settings.ShownTo(actor), stored.Sets.ShownTo(actor)
 	return overview
 }
@@ -111,13 +125,14 @@ func overviewOf(actor auth.Actor, stored settings.Stored, desired plan.Desired) 
 // Statuses returns one for each component that the cluster should have, in the same order.
 func Statuses(stored settings.Stored, desired plan.Desired) (statuses []Status) {
 	for _, each := range desired.Components {
-		statuses = append(statuses, statusOf(stored.Cluster, desired, each))
+		statuses = append(statuses, StatusOf(stored.Cluster, desired, each))
 	}
 	return statuses
 }
 
-// statusOf is also what stored statuses come from. When it comes to answer otherwise, raise rules.
-func statusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) Status {
+// StatusOf compares one component with what it should be. Stored statuses come from it too, so when it comes to answer
+// otherwise, raise rules.
+func StatusOf(of cluster.Cluster, desired plan.Desired, wanted plan.Component) Status {
 	installed, isInstalled := of.Installed[wanted.Name]
 	status := Status{State: of.States[wanted.Name], Component: wanted.Name, InstalledVersion: installed.Version, Target: wanted.Target}
 	status.ManagedBy = plan.ManagedBy(status.Seen, status.Found)

@@ -30,7 +30,7 @@ func (f *Fleet) Summarize(ctx context.Context, actor auth.Actor, id uuid.UUID) (
 	if found.KubeSystemUID == "" {
 		return Summary{}, refusal.NotFound.Errorf("This record is not bound to a Kubernetes cluster yet. Run its connect command.")
 	}
-	overview := overviewOf(actor, found, desired)
+	overview := overviewOf(actor, found, desired, cluster.Agent{})
 	summary := Summary{Cluster: overview.Cluster}
 	upgradeOnChange := found.Settings.UpgradeOnChange != nil && *found.Settings.UpgradeOnChange
 	for _, status := range slices.Backward(overview.Components) {

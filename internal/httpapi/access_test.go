@@ -35,7 +35,7 @@ const (
 	admins    = "admin"
 	operators = "admin operator"
 	readers   = "admin operator viewer"
-	anyone    = "admin operator viewer upgrader outsider token run expired nobody"
+	anyone    = "admin operator viewer upgrader agent outsider token run expired nobody"
 )
 
 // The requests have no body, so where one is needed a 400 shows that the caller was let in.
@@ -55,6 +55,8 @@ var routes = withUnsupported(map[string]access{
 	"PATCH /clusters/{id}":          {operators, 400, ""},
 	"DELETE /clusters/{id}":         {operators, 404, ""},
 	"DELETE /clusters/{id}/binding": {operators, 200, ""},
+	"POST /clusters/{id}/retry":     {operators, 200, ""},
+	"DELETE /clusters/{id}/agent":   {operators, 404, ""},
 	"GET /clusters/{id}/runs":       {readers, 200, ""},
 	"GET /clusters/{id}/edits":      {readers, 200, ""},
 
@@ -153,6 +155,9 @@ var routes = withUnsupported(map[string]access{
 	"GET /workloadautoscaler/clusters/{id}/configuration":  {readers, 200, ""},
 	"POST /workloadautoscaler/clusters/{id}/configuration": {operators, 400, ""},
 
+	"POST /agent/check-in": {"agent", 400, ""},
+	"POST /agent/nodes":    {"agent", 400, ""},
+
 	"POST /installer/connect":        {"token", 400, ""},
 	"POST /installer/exchange":       {"token", 400, ""},
 	"POST /installer/start":          {"token", 400, ""},
@@ -185,6 +190,9 @@ var routes = withUnsupported(map[string]access{
 	"page POST /clusters/{id}/unbind":   {operators, 303, ""},
 	"page GET /clusters/{id}/delete":    {operators, 200, ""},
 	"page POST /clusters/{id}/delete":   {operators, 422, ""},
+
+	"page POST /clusters/{id}/retry":        {operators, 303, ""},
+	"page POST /clusters/{id}/forget-agent": {operators, 404, ""},
 
 	"page GET /clusters/{id}/placement":                   {operators, 200, ""},
 	"page POST /clusters/{id}/placement":                  {operators, 400, ""},
@@ -273,7 +281,7 @@ func (a access) expected(route, caller string) int {
 		return a.status
 	case strings.Contains(route, "/installer/") || slices.Contains([]string{"token", "run", "expired", "nobody"}, caller):
 		return http.StatusUnauthorized
-	case strings.HasPrefix(route, "page ") && caller == "upgrader": // It cannot sign in.
+	case strings.HasPrefix(route, "page ") && (caller == "upgrader" || caller == "agent"): // They cannot sign in.
 		return http.StatusUnauthorized
 	}
 	return http.StatusForbidden
@@ -317,7 +325,7 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 	expired, other := c.NewKey("admin", ""), c.AddCluster("aws", "other")
 	callers := map[string]string{
 		"admin": c.Key, "operator": *c.NewKey("operator", "").Key, "viewer": *c.NewKey("viewer", "").Key, "upgrader": *c.NewKey("upgrader", id).Key,
-		"outsider": *c.NewKey("operator", other).Key, "expired": *expired.Key, "nobody": "",
+		"outsider": *c.NewKey("operator", other).Key, "expired": *expired.Key, "nobody": "", "agent": *c.NewKey("agent", id).Key,
 		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"), "run": credentialOf(t, c, other),
 	}
 	logins := map[string]string{}

@@ -173,6 +173,7 @@ func clusterOf(found fleet.Overview) api.Cluster {
 		Identity: optional(found.Identity), ProviderClusterID: optional(found.ProviderClusterID), KubeSystemUID: optional(found.KubeSystemUID),
 		Revision: found.Revision, RecordRevision: found.RecordRevision, CreatedAt: found.CreatedAt, ObservedAt: optional(found.ObservedAt()),
 		PendingChanges: found.PendingChanges(), Conditions: conditionsOf(found.Conditions()), Components: convertAll(found.Components, componentOf),
+		Agent: agentOf(found.Agent),
 	}
 }
 

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -84,10 +83,9 @@ func serveInstaller[Request, Reply any](w http.ResponseWriter, r *http.Request, 
 		serveShell(w, r, caller, fromShell)
 		return
 	}
-	// Unknown fields are allowed, since a team's own runner may be a little newer than the console.
-	var request Request
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
-		WriteError(w, r, readError(err))
+	request, err := decodeReport[Request](r, limit)
+	if err != nil {
+		WriteError(w, r, err)
 		return
 	}
 	reply, err := fromRunner(r.Context(), caller, request)

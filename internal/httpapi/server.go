@@ -18,6 +18,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
@@ -45,6 +46,7 @@ type Server struct {
 	Downloads *download.Store
 	Connect   connect.Service
 	Runs      *run.Service
+	Agents    *checkin.Service
 	Rollouts  *rollout.Service
 	Webhooks  *notify.Service
 }

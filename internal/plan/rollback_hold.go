@@ -24,10 +24,9 @@ func (h Hold) Covers(desired Desired, of Component, version string, applied Inpu
 		return false
 	}
 	if of.Target.Ahead(version) {
-		return slices.Contains(h.Versions, of.Target.Version)
+		return h.CoversTarget(*of.Target, version)
 	}
-	return desired.EditedSince(applied, of) &&
-		slices.ContainsFunc(h.Inputs, func(held Inputs) bool { return !desired.EditedSince(held, of) })
+	return h.CoversEdits(desired, of, applied)
 }
 
 // After returns what is still held once a step has put a chart version in place.
@@ -65,8 +64,7 @@ func (p *planner) holdAfter(undone Change, of Component, live Revision) Hold {
 
 // skipsHeld reports whether the run leaves a component alone, because its target was rolled back.
 func (p *planner) skipsHeld(of Component, live string) bool {
-	hold := p.Past[of.Name].Hold
-	if !p.Kind.Unattended() || !slices.Contains(hold.Versions, of.Target.Version) || !of.Target.Ahead(live) {
+	if !p.Kind.Unattended() || !p.Past[of.Name].Hold.CoversTarget(*of.Target, live) {
 		return false
 	}
 	title := of.Name.Spec().Title

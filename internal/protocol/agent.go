@@ -7,7 +7,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 )
 
-// The agent's routes, below /api/v1. Both take its API key. The second takes Nodes.
+// The agent's routes, below /api/v1. Both take its API key. The second takes AgentNodes.
 const (
 	CheckInPath    = "/agent/check-in"
 	AgentNodesPath = "/agent/nodes"
@@ -19,10 +19,16 @@ const (
 	MaxInterval = 24 * time.Hour
 )
 
+// The bounds of an agent's backoff: so many intervals, and so long.
+const (
+	BackoffIntervals = 10
+	MaxBackoff       = 5 * time.Minute
+)
+
 // LongestBackoff is the longest that an agent waits between attempts while the console is away, jitter included.
 // After an outage, the console waits that long before it counts missed reports.
 func LongestBackoff(interval time.Duration) time.Duration {
-	return max(interval, min(10*interval, 5*time.Minute))
+	return max(interval, min(BackoffIntervals*interval, MaxBackoff))
 }
 
 // CheckIn is what an agent sends at each interval. The first has no Look, since it takes a Watch to make one.
@@ -49,7 +55,7 @@ type Watch struct {
 	// Ticket goes back with the look. It tells the console what was watched, and since when.
 	Ticket     string                     `json:"ticket"`
 	Components map[component.Name]Watched `json:"components"`
-	// Variables names those that the stored values refer to, and that Pre Run does not set.
+	// Variables names those that the stored values refer to.
 	Variables []string `json:"variables,omitempty"`
 }
 
@@ -60,6 +66,13 @@ type Look struct {
 	Facts plan.Facts `json:"facts"`
 	// Variables names those of the Watch's that the agent can fill.
 	Variables []string `json:"variables,omitempty"`
+}
+
+// AgentNodes is what an agent sends when it is asked for the nodes.
+type AgentNodes struct {
+	Nodes
+	// AllowMismatch is as in CheckIn.
+	AllowMismatch bool `json:"allowMismatch,omitempty"`
 }
 
 // CheckedIn answers a CheckIn.

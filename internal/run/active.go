@@ -23,6 +23,9 @@ type request struct {
 	Options  inputs.Options            `json:"options"`
 	// Version is that of the runner's protocol, and 0 for the shell installer.
 	Version int `json:"version,omitempty"`
+	// Attempts are what it is to do with each component, and StopOnDrift whether hand edits stop it.
+	Attempts    map[component.Name]plan.Attempt `json:"attempts,omitempty"`
+	StopOnDrift bool                            `json:"stopOnDrift,omitempty"`
 }
 
 // seesLiveState reports whether the run can find drift and judge CRDs, which the shell installer cannot.
@@ -136,5 +139,8 @@ func (s *Service) desiredBy(ctx context.Context, tx *db.Queries, caller command.
 	}
 	at := settings.Revisions{Record: caller.RecordRevision, Settings: caller.Revision, Sets: caller.Sets}
 	desired, err := s.settings.ResolveAt(ctx, tx, target, at, published)
+	if caller.Agent != nil {
+		desired = desired.ForAgent(caller.Agent.Components)
+	}
 	return desired.Pinned(caller.Releases), err
 }

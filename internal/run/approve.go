@@ -35,12 +35,19 @@ func (s *Service) Approve(ctx context.Context, caller command.Caller, asked prot
 	if err := protocol.CheckUID(asked.KubeSystemUID); err != nil {
 		return err
 	}
+	published, err := s.releases.Catalog(ctx)
+	if err != nil {
+		return err
+	}
 	return s.withRun(ctx, caller, func(run *active) error {
 		if run.plan.KubeSystemUID != asked.KubeSystemUID {
 			return errNoPlan
 		}
 		if run.changesNothing() {
 			return nil
+		}
+		if err := run.turnAwayUnwanted(ctx, published); err != nil || run.refused != nil {
+			return err
 		}
 		if err := checkSameReleases(ctx, run.tx, caller, run.cluster); err != nil {
 			return err

@@ -48,6 +48,9 @@ type progress struct {
 	exitStatus *int
 }
 
+// interrupted reports whether a signal has ended the run, which shells and the runner report as 128 plus its number.
+func (p *progress) interrupted() bool { return p.exitStatus != nil && *p.exitStatus > 128 }
+
 // replay goes through a journal. Times are taken relative to its first event, which is at started, so the run's
 // clock may be wrong.
 func replay(journal protocol.Journal, started time.Time) progress {

@@ -17,7 +17,7 @@ const watchSeconds = 10
 
 // components lists those that the run may change, and therefore locks.
 func (a *active) components() []component.Name {
-	return slices.DeleteFunc(a.cluster.Provider.Components(), func(name component.Name) bool { return !a.caller.Kind.Touches(name) })
+	return slices.DeleteFunc(a.cluster.Provider.Components(), func(name component.Name) bool { return !a.caller.Touches(name) })
 }
 
 func (a *active) lockNames() (names []string) {
@@ -96,10 +96,15 @@ func (a *active) takeLock(ctx context.Context) error {
 
 // turnAway refuses the run because another is in progress.
 func (a *active) turnAway(ctx context.Context, other db.RunListConflictingRow) error {
+	return a.refuse(ctx, refusal.Conflict.Errorf("Another run is in progress on the same release: run %d, started by %s. This one changed nothing. "+
+		"Wait for that run to end, and run the command again.", other.ID, other.StartedBy))
+}
+
+// refuse turns the run away, for a cause that is no failure of the cluster.
+func (a *active) refuse(ctx context.Context, cause error) error {
 	if err := a.tx.RunTurnAway(ctx, a.row.ID); err != nil {
 		return fmt.Errorf("turn run %d away: %w", a.row.ID, err)
 	}
-	a.refused = refusal.Conflict.Errorf("Another run is in progress on the same release: run %d, started by %s. This one changed nothing. "+
-		"Wait for that run to end, and run the command again.", other.ID, other.StartedBy)
+	a.refused = cause
 	return nil
 }

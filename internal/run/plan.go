@@ -37,6 +37,9 @@ func (s *Service) Plan(ctx context.Context, caller command.Caller, facts plan.Fa
 		if run.approved() {
 			return refusal.Conflict.Errorf("This run has passed its preflight, so its plan cannot change.")
 		}
+		if err := run.turnAwayUnwanted(ctx, published); err != nil || run.refused != nil {
+			return err
+		}
 		planned.Again, err = run.awaitLock(ctx)
 		if planned.Again || err != nil || run.refused != nil {
 			return err

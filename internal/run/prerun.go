@@ -20,7 +20,7 @@ var preRunJournal = protocol.Journal{Events: []protocol.Event{
 
 // FailInPreRun records a run that ended before its installer could start one.
 func (s *Service) FailInPreRun(ctx context.Context, caller command.Caller, asked protocol.StartRequest) error {
-	if !slices.Contains(plan.RunKinds, caller.Kind) {
+	if !slices.Contains(plan.RunKinds, caller.Kind) || caller.Agent != nil {
 		return command.ErrWrongKind
 	}
 	options, _ := inputs.Parse(asked.Variables) // Only whether it was a plan matters.

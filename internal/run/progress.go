@@ -57,7 +57,7 @@ func (a *active) updateState(ctx context.Context, added []protocol.Event, report
 		return err
 	}
 	if status != Running {
-		a.recordEnd(status, reported.atFault)
+		a.recordEnd(status, reported)
 	}
 	return a.cluster.StoreState(ctx, a.tx)
 }

@@ -48,15 +48,16 @@ func (s *Service) Start(ctx context.Context, caller command.Caller, asked protoc
 		if err != nil {
 			return err
 		}
-		if err := checkFresh(caller.Kind, desired, target.Resolve(published), options, &started.Messages); err != nil {
-			return err
-		}
-		err = cmp.Or(checkUnedited(caller.Kind, desired, asked.Variables),
+		current := target.Resolve(published)
+		err = cmp.Or(checkAssignment(ctx, tx, caller, desired, current),
+			checkFresh(caller.Kind, desired, current, options, &started.Messages),
+			checkUnedited(caller.Kind, desired, asked.Variables),
 			checkAble(stored, caller.Kind, desired, target.Cluster), describeWork(&started, desired))
 		if err != nil {
 			return err
 		}
-		started.Record, started.Watched = desired.Record, watched(desired, target.Cluster)
+		started.Record, started.Watched = desired.Record, Watched(desired, target.Cluster)
+		stored.Attempts, stored.StopOnDrift = attemptsOf(caller.Kind, desired, target), desired.StopOnDrift
 		id, err := insertRun(ctx, tx, caller, stored)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
@@ -18,22 +19,27 @@ func (a *active) recordFacts(ctx context.Context, facts plan.Facts) error {
 	if err != nil {
 		return fmt.Errorf("list the other runs of cluster %s: %w", a.cluster.ID, err)
 	}
-	for _, name := range a.cluster.Provider.Components() {
+	TakeFacts(a.cluster.Cluster, a.caller.Kind, facts, componentsOf(busy))
+	return a.cluster.StoreState(ctx, a.tx)
+}
+
+// TakeFacts puts what a run or an agent has seen into a cluster's state, in memory. It leaves out the busy components.
+func TakeFacts(into cluster.Cluster, kind plan.Kind, facts plan.Facts, busy []component.Name) {
+	for _, name := range into.Provider.Components() {
 		seen, wasSeen := facts.Seen[name]
 		switch {
-		case slices.Contains(busy, string(name)):
+		case slices.Contains(busy, name):
 			continue
 		case wasSeen:
-			a.cluster.Observe(name, bounded(seen), facts.KubeSystemUID)
-		case a.caller.Kind.Touches(name):
-			a.cluster.ObserveHistory(name, facts.Histories[name], facts.KubeSystemUID)
+			into.Observe(name, bounded(seen), facts.KubeSystemUID)
+		case kind.Touches(name):
+			into.ObserveHistory(name, facts.Histories[name], facts.KubeSystemUID)
 		default:
 			continue
 		}
-		a.cluster.SetPast(name, a.past(name).Settled(facts.Histories[name]))
+		into.SetPast(name, into.States[name].Past.Settled(facts.Histories[name]))
 	}
-	a.cluster.NoteFound(facts.Found, facts.KubeSystemUID)
-	return a.cluster.StoreState(ctx, a.tx)
+	into.NoteFound(facts.Found, facts.KubeSystemUID)
 }
 
 // bounded makes an observation safe to keep in the cluster's row.
@@ -63,13 +69,14 @@ func (a *active) recordChanges(ctx context.Context, events []protocol.Event) err
 		if event.Type == protocol.Observed && event.Seen != nil && slices.Contains(a.components(), event.Component) {
 			a.cluster.Observe(event.Component, bounded(*event.Seen), a.plan.KubeSystemUID)
 			a.recordLeft(event.Component, *event.Seen)
+			a.recordLeftDrift(event.Component)
 		}
 		if event.Number < 1 || event.Number > len(a.plan.Steps) {
 			continue
 		}
 		switch step := a.plan.Steps[event.Number-1]; event.Type {
 		case protocol.Changing:
-			a.cluster.BeginChange(step.Component, a.row.ID)
+			a.beginChange(step)
 		case protocol.Undone:
 			a.cluster.UndoChange(step.Component, a.row.ID)
 		case protocol.Applied:
@@ -84,7 +91,7 @@ func (a *active) recordChanges(ctx context.Context, events []protocol.Event) err
 }
 
 func (a *active) recordApplied(ctx context.Context, step storedStep) error {
-	a.cluster.FinishChange(step.Component, a.row.ID, step.Version, step.Inputs)
+	a.finishChange(step)
 	outcome := "applied"
 	if step.Version == "" {
 		outcome = "removed"
@@ -93,11 +100,11 @@ func (a *active) recordApplied(ctx context.Context, step storedStep) error {
 }
 
 // recordEnd notes which components a run has failed on. Where it does not say, they are all that it was for.
-func (a *active) recordEnd(status Status, atFault []component.Name) {
+func (a *active) recordEnd(status Status, reported progress) {
 	if a.request.Options.PlanOnly || a.row.TurnedAway || a.row.TakenOverBy != nil {
 		return
 	}
-	atFault = slices.Concat(atFault, a.plan.AtFault)
+	atFault := slices.Concat(reported.atFault, a.plan.AtFault)
 	_, isInstall := a.caller.Kind.Installs()
 	for _, name := range a.components() {
 		a.cancelUntouched(name)
@@ -110,5 +117,6 @@ func (a *active) recordEnd(status Status, atFault []component.Name) {
 		case status == Succeeded && a.caller.Kind == plan.Uninstall && !concerned:
 			a.cluster.FinishChange(name, a.row.ID, "", nil)
 		}
+		a.recordAttempt(name, status, reported.interrupted())
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
-// watched says what a run has to look at for the state of each component.
-func watched(desired plan.Desired, of cluster.Cluster) map[component.Name]protocol.Watched {
+// Watched says what a run has to look at for the state of each component.
+func Watched(desired plan.Desired, of cluster.Cluster) map[component.Name]protocol.Watched {
 	all := map[component.Name]protocol.Watched{}
 	for _, each := range desired.Components {
 		watch := protocol.Watched{

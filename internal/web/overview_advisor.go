@@ -36,6 +36,10 @@ func (a advisor) notes() (notes []note) {
 	if about, why, next := a.ofCluster(); about != "" {
 		add(about, cause{Text: why}, next)
 	}
+	about, causes, next := a.ofAgent()
+	for _, why := range causes {
+		add(about, cause{Text: why}, next)
+	}
 	for _, status := range a.cluster.Components {
 		for _, condition := range status.Conditions() {
 			why, next := a.ofCondition(status, condition)
@@ -110,17 +114,17 @@ func (a advisor) ofState(status fleet.Status) (topic, string, nextStep) {
 }
 
 func (a advisor) ofCondition(status fleet.Status, condition fleet.Condition) (cause, nextStep) {
-	title := titleOf(status)
+	title, saved := titleOf(status), a.cluster.Settings
 	upgrade := forOperator("run the upgrade command", a.command(plan.Upgrade, "upgrade"), a.history())
 	switch condition {
 	case fleet.Behind, fleet.Ahead:
-		return a.ofVersion(status, upgrade)
+		return a.ofVersion(status, a.unlessAgentWill(saved.AllowsAutoApply() || saved.AllowsAutoUpgrade(), upgrade))
 	case fleet.Pending:
 		// A cluster's history has no change of a set.
 		if slices.Equal(status.Edits, []plan.Edit{plan.SetEdit}) {
 			upgrade.Read = pageLink{"See the value sets", "/value-sets"}
 		}
-		return cause{Text: pendingCause(status)}, a.unlessRunning(status, upgrade)
+		return cause{Text: pendingCause(status)}, a.unlessRunning(status, a.unlessAgentWill(saved.AllowsAutoApply(), upgrade))
 	case fleet.Drifted:
 		planned := pageLink{"Get the plan command", a.commandPath(plan.Upgrade) + "&plan=true"}
 		return cause{Text: title + " was edited by hand.", Drift: status.Seen.Drift},
@@ -173,7 +177,7 @@ func (a advisor) ofFailure(status fleet.Status) (cause, nextStep) {
 		return why, forOperator("run the command again, since that run is too old to be kept", again, a.history())
 	}
 	// The pages offer no unattended upgrade, and a manual one ends the failure too.
-	if kind := why.Run.Kind; kind != plan.AutoUpgrade {
+	if kind := why.Run.Kind; !kind.Unattended() {
 		again.Path = a.commandPath(kind)
 	}
 	return why, forOperator("fix the cause, and run the command again", again, a.run(status.FailedRun))

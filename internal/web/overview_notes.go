@@ -21,11 +21,12 @@ const (
 	topicAdoptable      topic = "adoptable"
 	topicExternal       topic = "external"
 	topicHeld           topic = "held"
+	topicAgentWaits     topic = "agent-waits"
 )
 
 // topicOrder puts first what should be dealt with first.
 var topicOrder = []topic{
-	topic(fleet.Failed), topic(fleet.Unhealthy), topic(fleet.Silent), topicIncomplete, topicAdoptable,
+	topic(fleet.Failed), topic(fleet.Unhealthy), topic(fleet.Silent), topicAgentWaits, topicIncomplete, topicAdoptable,
 	topic(fleet.Drifted), topicHeld, topic(fleet.Ahead), topic(fleet.Behind), topic(fleet.Pending),
 	topicNeverConnected, topicUnknown, topicNotInstalled, topicExternal,
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -29,6 +30,8 @@ type settingsView struct {
 	Unsaved   bool
 	Forceable bool
 	Conflict  *conflictView
+	// PreRunProblem says why the agent cannot apply the form's Pre Run, if it cannot.
+	PreRunProblem string
 }
 
 // valuesEditor is the editor of one component's stored values.
@@ -77,6 +80,7 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 			return err
 		}
 		view.ValuesFindings, view.ShellFindings = splitFindings(findings)
+		view.PreRunProblem = checkin.ReadPreRun(view.Form.PreRun, v.Cluster.Fields()).Problem
 	}
 	return v.render("settings", view)
 }

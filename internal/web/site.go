@@ -96,6 +96,8 @@ func (s *Site) mountCluster(router chi.Router) {
 	get("/settings", auth.Read, settingsPage)
 	post("/settings", saveSettings)
 	post("/check", checkSettings)
+	post("/retry", retryCluster)
+	post("/forget-agent", forgetAgent)
 	get("/unbind", auth.Operate, confirmUnbind)
 	post("/unbind", unbindCluster)
 	get("/delete", auth.Operate, confirmDelete)

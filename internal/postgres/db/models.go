@@ -22,6 +22,7 @@ type Agent struct {
 	ReportedAt      time.Time
 	ObservedAt      *time.Time
 	Silent          bool
+	Forgotten       bool
 }
 
 type AgentUptime struct {

@@ -12,6 +12,39 @@ import (
 	"github.com/google/uuid"
 )
 
+const runActivity = `-- name: RunActivity :one
+WITH known AS (
+    SELECT id, components, holding, held_at, turned_away, taken_over_by,
+        status = 'running' AND reported_at > now() - make_interval(secs => $2) AS alive
+    FROM run WHERE cluster_id = $3
+)
+SELECT coalesce(max(id), 0)::bigint AS last, coalesce(bool_or(alive AND NOT turned_away), false)::boolean AS at_work,
+    ARRAY(
+        SELECT DISTINCT unnest(components) FROM known
+        WHERE taken_over_by IS NULL AND (held_at >= $1::timestamptz OR holding AND alive)
+    )::text[] AS changing
+FROM known
+`
+
+type RunActivityParams struct {
+	Since         time.Time
+	SilentSeconds float64
+	ClusterID     uuid.UUID
+}
+
+type RunActivityRow struct {
+	Last     int64
+	AtWork   bool
+	Changing []string
+}
+
+func (q *Queries) RunActivity(ctx context.Context, arg RunActivityParams) (RunActivityRow, error) {
+	row := q.db.QueryRow(ctx, runActivity, arg.Since, arg.SilentSeconds, arg.ClusterID)
+	var i RunActivityRow
+	err := row.Scan(&i.Last, &i.AtWork, &i.Changing)
+	return i, err
+}
+
 const runAnyOtherAtWork = `-- name: RunAnyOtherAtWork :one
 SELECT EXISTS (
     SELECT FROM run WHERE cluster_id = $1 AND id <> $2 AND status = 'running' AND NOT turned_away

@@ -86,3 +86,16 @@ WHERE (sqlc.narg(beyond)::bigint IS NULL
   AND (sqlc.narg(selector)::text IS NULL OR selectable @@ sqlc.narg(selector)::text::jsonpath)
   AND (sqlc.narg(only_cluster)::uuid IS NULL OR cluster.id = sqlc.narg(only_cluster))
 ORDER BY CASE WHEN @backward THEN run.id END, run.id DESC LIMIT @row_limit;
+
+-- name: RunActivity :one
+WITH known AS (
+    SELECT id, components, holding, held_at, turned_away, taken_over_by,
+        status = 'running' AND reported_at > now() - make_interval(secs => @silent_seconds) AS alive
+    FROM run WHERE cluster_id = @cluster_id
+)
+SELECT coalesce(max(id), 0)::bigint AS last, coalesce(bool_or(alive AND NOT turned_away), false)::boolean AS at_work,
+    ARRAY(
+        SELECT DISTINCT unnest(components) FROM known
+        WHERE taken_over_by IS NULL AND (held_at >= @since::timestamptz OR holding AND alive)
+    )::text[] AS changing
+FROM known;
