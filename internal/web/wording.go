@@ -64,6 +64,7 @@ var phrases = compile([][2]string{
 	{`set manageCRDs to false`, `set CRDs to "Leave them alone" in Settings`},
 	{`manageCRDs is false`, `CRDs is "Leave them alone" in Settings`},
 	{`onDrift is stop`, `Hand edits is "Stop the run" in Settings`},
+	{`onDrift is overwrite`, `Hand edits is "Overwrite them" in Settings`},
 	{`set onDrift to overwrite`, `set Hand edits to "Overwrite them"`},
 	{`GET /releases lists them; null follows the channel\.`, "Choose one from the list."},
 	{`Set autoUpgrade to true in its settings`, `Tick "Allow unattended upgrades" in Settings`},
