@@ -56,10 +56,12 @@ func (v *visit) postedRollout() (form rolloutForm, err error) {
 		})
 	}
 	if len(form.Stages) == 0 || v.r.PostForm.Has("add") && form.HasRoom() {
-		form.Stages = append(form.Stages, stageForm{Number: len(form.Stages) + 1})
+		form.addStage()
 	}
 	return form, nil
 }
+
+func (f *rolloutForm) addStage() { f.Stages = append(f.Stages, stageForm{Number: len(f.Stages) + 1}) }
 
 // HasRoom reports whether another stage may be added.
 func (f rolloutForm) HasRoom() bool { return len(f.Stages) < rollout.MaxStages }

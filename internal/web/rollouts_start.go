@@ -3,6 +3,7 @@ package web
 import (
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
@@ -64,7 +65,15 @@ func rolloutCheckOf(checked rollout.Checked) *rolloutCheck {
 }
 
 func startRolloutPage(v *visit) error {
-	return v.renderStart(startView{Form: rolloutForm{Release: v.Field("release"), Stages: usualStages()}})
+	form := rolloutForm{Release: v.Field("release"), Stages: usualStages()}
+	// After Back, the page's script needs as many stages as it had, to put back what was typed.
+	if count, _ := strconv.Atoi(v.Field("stages")); count > 0 {
+		form.Stages = form.Stages[:min(count, len(form.Stages))]
+		for len(form.Stages) < count && form.HasRoom() {
+			form.addStage()
+		}
+	}
+	return v.renderStart(startView{Form: form})
 }
 
 func (v *visit) renderStart(view startView) error {

@@ -26,18 +26,25 @@ scenario("a halted rollout is steered live and aborted, and a set's edit is roll
   await page.locator("#moved").getByRole("link", { name: "Roll back billing-staging" }).waitFor();
   await shoot(page, "rollout-aborted");
 
+  await follow(link(page, "0.8.1"));
+  await follow(link(page, "Roll out in stages"));
+  await follow(button(page, "Add a stage"));
+  await stage(page, 3).getByLabel("Selector").fill("env=prod");
+  await follow(link(page, "value set"));
+  await page.goBack();
+  assert.equal(await stage(page, 3).getByLabel("Selector").inputValue(), "env=prod");
+  assert.equal(await field(page, "Release").inputValue(), "0.8.1");
+
   await api("PUT", "/value-sets/base", { naValues: "replicas: 3\n" }, address);
   await page.goto(`${address}/value-sets/base`);
   await append(page, na, "logLevel: debug\n");
   await follow(button(page, "Roll out in stages"));
   await stage(page, 1).getByLabel("Selector").fill("env=dev");
-  await follow(button(page, "Add a stage"));
-  await follow(stage(page, 3).getByRole("button", { name: "Remove" }));
   await stage(page, 2).getByLabel("Selector").fill("env=staging");
   await button(page, "Check").click();
   await sees(page, "3 clusters in no stage");
   await inspect(page, "rollout-start");
-  await field(page, "Name").fill("<b>debug</b>");
+  await field(page, "Name of the rollout").fill("<b>debug</b>");
   assert.ok(await button(page, "Start the rollout").isDisabled(), "a check outlives its form");
   await page.keyboard.press("Enter");
   await follow(button(page, "Start the rollout"));
