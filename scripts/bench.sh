@@ -15,4 +15,5 @@ measure Check 100x ./internal/httpapi
 measure ValueSet 3x ./internal/httpapi
 measure 'Keys|Hostile' 3x ./internal/check
 measure Reinstall 10x ./internal/e2e
+measure IdleAgent 20x ./internal/e2e
 exit "$status"

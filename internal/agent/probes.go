@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"io"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -21,18 +22,25 @@ func (h *health) beginLook() (end func()) {
 	return func() { h.lookBegan.Store(nil) }
 }
 
+func (h *health) isAlive() bool {
+	began := h.lookBegan.Load()
+	return began == nil || time.Since(*began) < longestLook
+}
+
 // Probes answers the kubelet. /healthz fails only for what a restart would cure.
 func (a *Agent) Probes() http.Handler {
 	probes := http.NewServeMux()
-	probes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if began := a.health.lookBegan.Load(); began != nil && time.Since(*began) > longestLook {
-			http.Error(w, "A look at the cluster is stuck.", http.StatusServiceUnavailable)
-		}
-	})
-	probes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !a.health.ready.Load() {
-			http.Error(w, "The console has not accepted the last report.", http.StatusServiceUnavailable)
-		}
-	})
+	probes.Handle("GET /healthz", probe(a.health.isAlive, "A look at the cluster is stuck."))
+	probes.Handle("GET /readyz", probe(a.health.ready.Load, "The console has not accepted the last report."))
 	return probes
+}
+
+func probe(passes func() bool, otherwise string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if !passes() {
+			http.Error(w, otherwise, http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.WriteString(w, "ok\n") // The kubelet reads only the status.
+	}
 }

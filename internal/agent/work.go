@@ -43,6 +43,9 @@ func (a *Agent) work(ctx context.Context, work protocol.Work) error {
 	stopReporting := a.reportMeanwhile(ctx)
 	outcome, report := runner.RunForAgent(ctx, config, func(event protocol.Event) { logEvent(log, event) })
 	stopReporting()
+	if report == nil {
+		return nil // No run was started, as when another copy was quicker.
+	}
 	a.undelivered = report
 	switch {
 	case outcome.CutShort:

@@ -56,6 +56,7 @@ func (a Agent) Run(c *Client) error {
 		if err != nil {
 			return exitError{ExitUsage, fmt.Errorf("--probes: %w", err)}
 		}
+		running.Log.Info().Stringer("probes", listener.Addr()).Msg("listening")
 		server := &http.Server{Handler: running.Probes(), ReadTimeout: 5 * time.Second}
 		go func() { _ = server.Serve(listener) }() // The kubelet notices if it stops.
 		defer server.Close()

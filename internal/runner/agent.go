@@ -60,7 +60,8 @@ func RunForAgent(ctx context.Context, config Config, log func(protocol.Event)) (
 		err = r.start(ctx)
 	}
 	if err != nil {
-		return Outcome{Status: r.statusOf(ctx, err), CutShort: true}, nil
+		r.out.Warn("No run was started. %v", cause(ctx, err))
+		return Outcome{CutShort: true}, nil
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
