@@ -27,7 +27,7 @@ func (m Member) judged(seen sight, soak time.Duration, now time.Time) Member {
 	case m.State == Done:
 		return m
 	case !seen.applied:
-		return m.in(Applying, cmp.Or(seen.obstacle, "Its agent will apply it."))
+		return m.in(Applying, cmp.Or(seen.obstacle, seen.agentWaits, "Its agent will apply it."))
 	case len(seen.unhealthy) > 0:
 		return m.in(Applying, "It was not ready when it was last seen. Its agent or the status command has to look again.")
 	}
@@ -53,7 +53,7 @@ func (m Member) fault(seen sight) string {
 	case seen.rolledBack:
 		return "The change was rolled back there."
 	case isUnhealthy:
-		return "It is unhealthy: " + strings.Join(seen.unhealthy, " and ") + " is not ready."
+		return "It is unhealthy, in the " + strings.Join(seen.unhealthy, " and the ") + "."
 	case m.State == Soaking && seen.unhealthyAt.After(*m.ReadyAt):
 		return "It was unhealthy for a time during its soak."
 	}

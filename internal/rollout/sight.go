@@ -5,11 +5,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
@@ -18,8 +21,8 @@ import (
 type sight struct {
 	// given means that it should have the change, and applied that it was seen to.
 	given, applied bool
-	// obstacle says why no agent would apply it, or is "".
-	obstacle string
+	// obstacle says why no agent would apply it, and agentWaits why its agent has not. Either may be "".
+	obstacle, agentWaits string
 	// rolledBack means that what it lacks has been rolled back.
 	rolledBack bool
 
@@ -36,7 +39,7 @@ type sight struct {
 
 // signs are what is known of some clusters beside their rows.
 type signs struct {
-	agents map[uuid.UUID]struct{}
+	agents map[uuid.UUID]cluster.Agent
 	runs   map[uuid.UUID]db.RolloutClusterListRunsRow
 }
 
@@ -53,43 +56,57 @@ func (s scope) signsOf(ctx context.Context, clusters []settings.Stored) (found s
 	for _, row := range runs {
 		found.runs[row.ClusterID] = row
 	}
+	found.agents, err = cluster.ReadAgents(ctx, s.queries, ids...)
 	return found, err
 }
 
 func (s scope) see(subject subject, of settings.Stored, signs signs) sight {
-	agent, watched := signs.agents[of.ID]
+	agent, desired := signs.agents[of.ID], of.Resolve(s.published)
 	seen := sight{
-		given: subject.isGiven(of), lookedAt: of.ObservedAt(), watched: watched,
+		given: subject.isGiven(of), lookedAt: later(of.ObservedAt(), agent.ObservedAt), watched: agent.Exists(),
 		newestRun: signs.runs[of.ID].Newest, holdingRun: signs.runs[of.ID].Holding,
 	}
-	_ = agent
-	desired := of.Resolve(s.published)
 	installed, lacking := false, false
 	for i, status := range fleet.Statuses(of, desired) {
 		seen.failedRun = max(seen.failedRun, status.FailedRun)
 		if status.Presence != fleet.Installed {
 			continue
 		}
-		installed = true
-		if !status.Seen.Healthy() {
-			seen.unhealthy = append(seen.unhealthy, "the "+status.Component.Spec().Title)
-		}
-		if status.UnhealthyAt.After(seen.unhealthyAt) {
-			seen.unhealthyAt = status.UnhealthyAt
+		installed, seen.unhealthyAt = true, later(seen.unhealthyAt, status.UnhealthyAt)
+		// A run that was cut off leaves it halfway, until the next one finishes the change or fails.
+		if !status.Seen.Healthy() && status.UnfinishedRun == 0 {
+			seen.unhealthy = append(seen.unhealthy, status.Component.Spec().Title)
 		}
 		if subject.lackedBy(status) || status.UnfinishedRun != 0 {
 			lacking, seen.rolledBack = true, seen.rolledBack || status.Held
-			seen.obstacle = cmp.Or(seen.obstacle, status.Advice)
-			if status.Behind || status.Ahead {
-				seen.obstacle = cmp.Or(seen.obstacle, desired.Jump(desired.Components[i], status.InstalledVersion))
-			}
+			seen.obstacle = cmp.Or(seen.obstacle, noWayTo(desired, desired.Components[i], status))
 		}
 	}
-	seen.applied = installed && !lacking
-	if !installed {
+	switch {
+	case !installed:
 		seen.obstacle = "No autoscaler is known to be installed there. Run an install or the status command, or skip it."
+	case lacking:
+		seen.obstacle = cmp.Or(seen.obstacle, subject.whyNoAgent(agent, of.Cluster, desired))
+		seen.agentWaits = strings.Join(agent.Waiting, " ")
+	default:
+		seen.applied = true
 	}
 	return seen
+}
+
+// noWayTo says why an upgrade would refuse to take a component to its target, or returns "".
+func noWayTo(desired plan.Desired, of plan.Component, status fleet.Status) string {
+	if !status.Behind && !status.Ahead {
+		return ""
+	}
+	return cmp.Or(status.Advice, desired.Jump(of, status.InstalledVersion))
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 // isSame reports whether a turn leaves a cluster with the values that it had. A release's turn never counts as that,

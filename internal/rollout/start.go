@@ -158,7 +158,7 @@ func (c *checking) findUnattended(ctx context.Context, subject subject, members 
 			return err
 		}
 		for _, before := range clusters {
-			given, err := subject.give(ctx, before)
+			given, err := turned(ctx, subject, before)
 			if err != nil {
 				return err
 			}

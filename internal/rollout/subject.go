@@ -9,7 +9,9 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
@@ -28,6 +30,10 @@ type subject interface {
 	isGiven(of settings.Stored) bool
 	// lackedBy reports whether an installed component has yet to apply the change.
 	lackedBy(status fleet.Status) bool
+	// whyNoAgent says why a cluster's agent would not apply the change, or returns "".
+	whyNoAgent(agent cluster.Agent, of cluster.Cluster, desired plan.Desired) string
+	// lift returns what a rollback still holds back, once someone has asked for this change.
+	lift(hold plan.Hold) plan.Hold
 	// finish ends a rollout that has succeeded. reached are all the clusters that the change is about.
 	finish(ctx context.Context, author auth.Actor, reached, done []uuid.UUID) error
 }
@@ -63,6 +69,17 @@ func (s scope) eachBatch(ctx context.Context, read reader, ids []uuid.UUID, visi
 		}
 	}
 	return nil
+}
+
+// turned returns a cluster as its turn leaves it. Starting a rollout asks for its change even where that has failed or
+// was rolled back before. A rollback of anything else still holds.
+func turned(ctx context.Context, subject subject, of settings.Stored) (settings.Stored, error) {
+	of.Cluster = of.Clone()
+	for name, state := range of.States {
+		state.Attempt, state.Past.Hold = plan.Attempt{}, subject.lift(state.Past.Hold)
+		of.States[name] = state
+	}
+	return subject.give(ctx, of)
 }
 
 // rewrite locks some clusters, and stores what edit makes of each.

@@ -9,9 +9,12 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -87,6 +90,15 @@ func (r releaseSubject) isGiven(of settings.Stored) bool {
 }
 
 func (r releaseSubject) lackedBy(status fleet.Status) bool { return status.Behind || status.Ahead }
+
+func (r releaseSubject) whyNoAgent(agent cluster.Agent, _ cluster.Cluster, desired plan.Desired) string {
+	return checkin.WhyNoUpgrade(agent, desired)
+}
+
+func (r releaseSubject) lift(hold plan.Hold) plan.Hold {
+	hold.Versions = nil
+	return hold
+}
 
 // finish offers the release to its clusters again, for when they go back to their channel.
 func (r releaseSubject) finish(ctx context.Context, author auth.Actor, _, done []uuid.UUID) error {

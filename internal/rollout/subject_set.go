@@ -7,6 +7,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -66,6 +68,15 @@ func (s setSubject) isGiven(of settings.Stored) bool {
 
 func (s setSubject) lackedBy(status fleet.Status) bool {
 	return slices.Contains(status.Edits, plan.SetEdit) || status.Edited && len(status.Edits) == 0
+}
+
+func (s setSubject) whyNoAgent(agent cluster.Agent, of cluster.Cluster, desired plan.Desired) string {
+	return checkin.WhyNoApply(agent, of, desired)
+}
+
+func (s setSubject) lift(hold plan.Hold) plan.Hold {
+	hold.Inputs = nil
+	return hold
 }
 
 // finish saves the set. The clusters that were not given the change keep what they have, so it changes no values.

@@ -42,7 +42,7 @@ func (s *step) giveTurn(ctx context.Context, member Member, locked settings.Stor
 	if release, _ := s.published.Find(s.Change.TargetRelease); release != nil && release.Withdrawn {
 		return member.in(Failed, "The release has been withdrawn."), nil
 	}
-	given, err := s.subject.give(ctx, locked)
+	given, err := turned(ctx, s.subject, locked)
 	if err != nil {
 		return member, err
 	}
@@ -56,6 +56,11 @@ func (s *step) giveTurn(ctx context.Context, member Member, locked settings.Stor
 	}
 	if err := locked.SaveAs(ctx, s.queries, s.actor(), given); err != nil {
 		return member, err
+	}
+	if !given.SameState(locked.Cluster) {
+		if err := given.StoreState(ctx, s.queries); err != nil {
+			return member, err
+		}
 	}
 	seen, now := s.see(s.subject, given, signs), time.Now()
 	if member.Previous == nil || !s.subject.isGiven(locked) {
