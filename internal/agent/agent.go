@@ -54,6 +54,8 @@ type Agent struct {
 	// cutShort counts the runs in a row that neither succeeded nor failed, and restUntil spaces them out.
 	cutShort  int
 	restUntil time.Time
+	// releaseAt is when memory is next given back.
+	releaseAt time.Time
 	// said holds the lines that were last logged about each topic.
 	said map[string]plan.Messages
 }
@@ -94,12 +96,22 @@ func (a *Agent) Run(ctx context.Context) {
 			pause = min(pause, deliveryPause)
 		}
 		a.health.ready.Store(err == nil)
+		a.releaseMemory()
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
 		}
 	}
 	a.Log.Info().Msg("stopped")
+}
+
+// releaseMemory gives back what only a start, a run or a rare long look has needed.
+func (a *Agent) releaseMemory() {
+	if time.Now().After(a.releaseAt) {
+		debug.FreeOSMemory()
+		releaseProgram()
+		a.releaseAt = time.Now().Add(time.Minute)
+	}
 }
 
 // backoff returns the pause after some failures in a row. Its jitter keeps a fleet from coming back all at once.
@@ -148,13 +160,15 @@ func (a *Agent) look(ctx context.Context) protocol.CheckIn {
 	}
 	defer a.health.beginLook()()
 	defer a.reportMeanwhile(ctx)()
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	looking, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
-	facts, canApply, err := a.watcher.Look(ctx, a.watch.Components)
+	facts, canApply, err := a.watcher.Look(looking, a.watch.Components)
 	if err != nil {
 		report := a.checkIn()
 		report.Problem = protocol.OneLine(err.Error())
-		a.say("cluster", plan.Message{Text: report.Problem, Warning: true})
+		if ctx.Err() == nil {
+			a.say("cluster", plan.Message{Text: report.Problem, Warning: true})
+		}
 		return report
 	}
 	a.canApply = canApply
@@ -174,7 +188,7 @@ var rights = map[bool]string{
 
 func (a *Agent) sendNodes(ctx context.Context) {
 	// A large cluster's take more memory than all the rest.
-	defer debug.FreeOSMemory()
+	a.releaseAt = time.Now()
 	defer a.reportMeanwhile(ctx)()
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"maps"
-	"runtime/debug"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -46,7 +45,7 @@ func (a *Agent) work(ctx context.Context, work protocol.Work) error {
 	if report == nil {
 		return nil // No run was started, as when another copy was quicker.
 	}
-	a.undelivered = report
+	a.undelivered, a.releaseAt = report, time.Now()
 	switch {
 	case outcome.CutShort:
 		a.cutShort++
@@ -58,7 +57,6 @@ func (a *Agent) work(ctx context.Context, work protocol.Work) error {
 		a.cutShort = 0
 		log.Error().Msg("The run failed.")
 	}
-	defer debug.FreeOSMemory()
 	// Even an agent that is being stopped tells the console.
 	return a.deliver(context.WithoutCancel(ctx))
 }
