@@ -48,7 +48,7 @@ func observe(log zerolog.Logger, measured *metrics) func(http.Handler) http.Hand
 // levelOf keeps probes and heartbeats out of the usual log.
 func levelOf(route string, status int) zerolog.Level {
 	switch route {
-	case "/healthz", "/readyz", "/metrics", "/api/v1/installer/progress":
+	case "/healthz", "/readyz", "/metrics", "/api/v1/installer/progress", "/api/v1/agent/check-in":
 		if status == http.StatusOK {
 			return zerolog.DebugLevel
 		}

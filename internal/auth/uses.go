@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
+
+// usesPerStatement keeps each write short. Every agent has a key of its own, and uses it all the time.
+const usesPerStatement = 100
 
 // uses holds the last use of each key until it is stored, so that no request has to write.
 type uses struct {
@@ -41,12 +45,19 @@ func (u *uses) forget(id uuid.UUID, stored time.Time) {
 
 // StoreUses writes when keys were last used on this replica. What it fails to write is kept for the next call.
 func (k *Keys) StoreUses(ctx context.Context) error {
-	// A statement for each key cannot deadlock with another replica's.
-	for id, at := range k.uses.unstored() {
-		if err := k.db.APIKeyUpdateLastUse(ctx, db.APIKeyUpdateLastUseParams{ID: id, UsedAt: at}); err != nil {
-			return fmt.Errorf("store the last use of key %s: %w", id, err)
+	unstored := k.uses.unstored()
+	for ids := range slices.Chunk(slices.Collect(maps.Keys(unstored)), usesPerStatement) {
+		times := make([]time.Time, len(ids))
+		for i, id := range ids {
+			times[i] = unstored[id]
 		}
-		k.uses.forget(id, at)
+		stored, err := k.db.APIKeyUpdateLastUses(ctx, db.APIKeyUpdateLastUsesParams{Ids: ids, UsedAt: times})
+		if err != nil {
+			return fmt.Errorf("store the last use of keys: %w", err)
+		}
+		for _, id := range stored {
+			k.uses.forget(id, unstored[id])
+		}
 	}
 	return nil
 }

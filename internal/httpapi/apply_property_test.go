@@ -54,7 +54,7 @@ var (
 		"storageClass": {"", "1.10", "null", "no"}, "imageSource": {"", "10.0.0.1:50"}, "channel": {"", "stable"},
 		"targetRelease": {""}, "onDrift": {"", "stop"}, "discount": {0, 0.1234567890123456, 1e21, -1e-7},
 		"enableNodeRepair": switches, "enableDiskMonitor": switches, "enableNodePoolDecommission": switches,
-		"enableWorkloadMinNonSpot": switches, "maintenanceEnabled": switches,
+		"enableWorkloadMinNonSpot": switches, "maintenanceEnabled": switches, "autoApply": switches,
 	}
 	autoscalerChoices = choices{
 		"scaleDownDisabled": switches, "scaleDownDelayAfterAdd": {"0", "1h30m"}, "expander": {"random"},

@@ -7,14 +7,14 @@ import (
 )
 
 // Exports returns what the script exports, if it only assigns variables and every value is known without running it.
-// Otherwise it returns the first line, from 1, that only a run can follow. environment is what Read gave.
+// Otherwise it returns a line, from 1, that only a run can follow. environment is what Read gave.
 func (s *Script) Exports(environment Environment) (exported map[string]string, unknownLine int) {
-	var offsets []int
 	for _, statement := range s.File.Stmts {
 		if !onlyAssigns(statement) {
-			offsets = append(offsets, s.Offset(statement.Pos()))
+			return nil, s.Position(statement.Pos()).Line
 		}
 	}
+	var offsets []int
 	if environment.Opaque >= 0 {
 		offsets = append(offsets, environment.Opaque)
 	}

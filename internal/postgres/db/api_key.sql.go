@@ -310,16 +310,34 @@ func (q *Queries) APIKeyRevokeOutdatedFromEnvironment(ctx context.Context, secre
 	return items, nil
 }
 
-const aPIKeyUpdateLastUse = `-- name: APIKeyUpdateLastUse :exec
-UPDATE api_key SET last_used_at = greatest(last_used_at, $1::timestamptz) WHERE id = $2
+const aPIKeyUpdateLastUses = `-- name: APIKeyUpdateLastUses :many
+UPDATE api_key SET last_used_at = greatest(last_used_at, ($1::timestamptz[])[array_position($2::uuid[], id)])
+WHERE id IN (SELECT free.id FROM api_key free WHERE free.id = ANY ($2::uuid[]) FOR NO KEY UPDATE SKIP LOCKED)
+RETURNING id
 `
 
-type APIKeyUpdateLastUseParams struct {
-	UsedAt time.Time
-	ID     uuid.UUID
+type APIKeyUpdateLastUsesParams struct {
+	UsedAt []time.Time
+	Ids    []uuid.UUID
 }
 
-func (q *Queries) APIKeyUpdateLastUse(ctx context.Context, arg APIKeyUpdateLastUseParams) error {
-	_, err := q.db.Exec(ctx, aPIKeyUpdateLastUse, arg.UsedAt, arg.ID)
-	return err
+// It passes over a key that is locked, so that it cannot deadlock with another replica.
+func (q *Queries) APIKeyUpdateLastUses(ctx context.Context, arg APIKeyUpdateLastUsesParams) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, aPIKeyUpdateLastUses, arg.UsedAt, arg.Ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -24,8 +24,11 @@ SELECT * FROM api_key WHERE revoked_at IS NULL AND id < @before ORDER BY id DESC
 -- name: APIKeyAny :one
 SELECT EXISTS (SELECT FROM api_key);
 
--- name: APIKeyUpdateLastUse :exec
-UPDATE api_key SET last_used_at = greatest(last_used_at, @used_at::timestamptz) WHERE id = @id;
+-- name: APIKeyUpdateLastUses :many
+-- It passes over a key that is locked, so that it cannot deadlock with another replica.
+UPDATE api_key SET last_used_at = greatest(last_used_at, (@used_at::timestamptz[])[array_position(@ids::uuid[], id)])
+WHERE id IN (SELECT free.id FROM api_key free WHERE free.id = ANY (@ids::uuid[]) FOR NO KEY UPDATE SKIP LOCKED)
+RETURNING id;
 
 -- name: APIKeyRevoke :one
 UPDATE api_key SET revoked_at = now() WHERE id = @id AND revoked_at IS NULL RETURNING *;

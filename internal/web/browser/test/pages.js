@@ -11,6 +11,7 @@ import "./placement.js";
 import "./overlay-edits.js";
 import "./restore.js";
 import "./adoption.js";
+import "./agents.js";
 import "./releases.js";
 import "./keys.js";
 import "./webhooks.js";
