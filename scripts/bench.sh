@@ -12,6 +12,7 @@ measure() { go test -run '^$' -timeout 30m -bench "$1" -benchtime "$2" "$3" || s
 measure Commands 50x ./cmd/cloudpilot-console
 measure Growth 200x ./cmd/cloudpilot-console
 measure Agents 6x ./cmd/cloudpilot-console
+measure Rollout 1x ./cmd/cloudpilot-console
 measure Check 100x ./internal/httpapi
 measure ValueSet 3x ./internal/httpapi
 measure 'Keys|Hostile' 3x ./internal/check

@@ -83,17 +83,18 @@ func checkInOnce(b *testing.B, agents []idleAgent) []time.Duration {
 	return took
 }
 
+// giveAgentsKeys makes each cluster's ID its agent's key, and the UID of its kube-system.
+const giveAgentsKeys = `UPDATE cluster SET kube_system_uid = id;
+	INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by)
+	SELECT gen_random_uuid(), name, 'agent', id, sha256(id::text::bytea), false, 'load' FROM cluster`
+
 // startAgents gives each cluster an agent whose first report is stored, and returns them in the order of their phases.
 func (f *fleet) startAgents(b *testing.B) []idleAgent {
 	b.Helper()
 	conn, err := pgx.Connect(b.Context(), f.databaseURL)
 	require.NoError(b, err)
 	defer func() { _ = conn.Close(b.Context()) }()
-	// A cluster's ID is its agent's key, and the UID of its kube-system.
-	_, err = conn.Exec(b.Context(), `
-		UPDATE cluster SET kube_system_uid = id, settings = settings || '{"autoUpgrade": true}';
-		INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by)
-		SELECT gen_random_uuid(), name, 'agent', id, sha256(id::text::bytea), false, 'load' FROM cluster`)
+	_, err = conn.Exec(b.Context(), giveAgentsKeys+`; UPDATE cluster SET settings = settings || '{"autoUpgrade": true}'`)
 	require.NoError(b, err)
 
 	agents, random := make([]idleAgent, len(f.ids)), rand.New(rand.NewPCG(5, 6))
