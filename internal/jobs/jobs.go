@@ -27,11 +27,10 @@ const (
 // WebhookWorkers is how many deliveries one replica makes at once.
 const WebhookWorkers = 500
 
-// Timeout is the longest that a job may take.
-const Timeout = 15 * time.Second
-
 const (
-	// rescueAfter is when a job that is still running counts as lost with its replica.
+	// timeout is the longest that a job may take, unless its worker says otherwise. A little later, it counts as lost
+	// with its replica.
+	timeout     = 15 * time.Second
 	rescueAfter = 20 * time.Second
 	// keepFinished is short, since rollouts and deliveries have records of their own.
 	keepFinished = time.Minute
@@ -75,12 +74,16 @@ func Run(ctx context.Context, database *postgres.DB, log zerolog.Logger, workers
 	log = log.Level(max(log.GetLevel(), zerolog.WarnLevel)).Sample(&zerolog.BurstSampler{Burst: 5, Period: time.Minute})
 	client, err := river.NewClient(riverpgxv5.New(database.Pool), &river.Config{
 		Workers: workers, Logger: slog.New(zerolog.NewSlogHandler(log)),
-		Queues: map[string]river.QueueConfig{Rollouts: {MaxWorkers: 1}, Webhooks: {MaxWorkers: WebhookWorkers}},
+		Queues: map[string]river.QueueConfig{
+			// A step holds a connection, so one runs at a time, and the next follows at once.
+			Rollouts: {MaxWorkers: 1, FetchCooldown: time.Millisecond},
+			Webhooks: {MaxWorkers: WebhookWorkers},
+		},
 		// LISTEN does not work behind a pooler, and polling everywhere leaves one way to test.
 		PollOnly: true, FetchPollInterval: pollInterval,
 		// A replica of an older version leaves a newer one's jobs alone.
 		FetchOnlyKnownKinds: true,
-		JobTimeout:          Timeout, RescueStuckJobsAfter: rescueAfter, SoftStopTimeout: stopTimeout,
+		JobTimeout:          timeout, RescueStuckJobsAfter: rescueAfter, SoftStopTimeout: stopTimeout,
 
 		CompletedJobRetentionPeriod: keepFinished,
 		CancelledJobRetentionPeriod: keepFinished,

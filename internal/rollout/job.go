@@ -11,10 +11,14 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
-// Interval is how often a running rollout is advanced. One that is paused or halted is only watched, and less often.
 const (
+	// Interval is how often a running rollout is advanced. One that is paused or halted is only watched.
 	Interval     = time.Second
 	idleInterval = 3 * time.Second
+	// clustersPerInterval bounds the cost of looking to a few hundredths of a core.
+	clustersPerInterval = 250
+	// longestJob allows for the last step of a set's rollout, which writes every cluster that has the set.
+	longestJob = 10 * time.Minute
 )
 
 // advanceJob is tried once. If it fails, or its replica dies, the next one is due before a retry would be.
@@ -41,22 +45,32 @@ func (s *Service) Schedule(ctx context.Context) error {
 	}
 	due := make([]river.JobArgs, len(active))
 	for i, row := range active {
-		job := advanceJob{row.ID, idleInterval}
-		if Status(row.Status) == Running {
-			job.period = Interval
-		}
-		due[i] = job
+		due[i] = advanceJob{row.ID, period(Status(row.Status), row.InFlight)}
 	}
 	return s.DB.Transact(ctx, func(tx *db.Queries) error { return jobs.Insert(ctx, tx, due...) })
 }
 
+// period is how often a rollout is advanced. Each look reads every cluster in flight, and they may stay so for days.
+func period(status Status, inFlight int64) time.Duration {
+	least := Interval
+	if status != Running {
+		least = idleInterval
+	}
+	return max(least, time.Duration(inFlight/clustersPerInterval)*Interval)
+}
+
+type worker struct {
+	river.WorkerDefaults[advanceJob]
+	service *Service
+}
+
 // AddWorker lets a replica advance rollouts.
-func (s *Service) AddWorker(workers *river.Workers) {
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[advanceJob]) error {
-		// Jobs pile up behind a long one, and the newest does the work of all.
-		if time.Since(job.CreatedAt) > jobs.Timeout {
-			return nil
-		}
-		return s.Advance(ctx, job.Args.Rollout)
-	}))
+func (s *Service) AddWorker(workers *river.Workers) { river.AddWorker(workers, &worker{service: s}) }
+
+func (*worker) Timeout(*river.Job[advanceJob]) time.Duration { return longestJob }
+
+func (w *worker) Work(ctx context.Context, job *river.Job[advanceJob]) error {
+	ctx, done := w.service.DB.Watch(ctx)
+	defer done()
+	return w.service.Advance(ctx, job.Args.Rollout)
 }

@@ -82,6 +82,12 @@ func TestWhatASightMakesOfACluster(t *testing.T) {
 	}
 }
 
+func TestALargeStageIsLookedAtLessOften(t *testing.T) {
+	t.Parallel()
+	require.Equal(t, []time.Duration{time.Second, 3 * time.Second, 40 * time.Second},
+		[]time.Duration{period(Running, 499), period(Halted, 0), period(Running, MaxClusters)})
+}
+
 func TestWhichTurnsAreDue(t *testing.T) {
 	t.Parallel()
 	type counts = map[State]int

@@ -167,12 +167,15 @@ func (q *Queries) RolloutList(ctx context.Context, arg RolloutListParams) ([]Rol
 }
 
 const rolloutListActive = `-- name: RolloutListActive :many
-SELECT id, status FROM rollout WHERE finished_at IS NULL ORDER BY id
+SELECT id, status,
+    (SELECT count(*) FROM rollout_cluster WHERE rollout_id = rollout.id AND state IN ('applying', 'soaking')) AS in_flight
+FROM rollout WHERE finished_at IS NULL ORDER BY id
 `
 
 type RolloutListActiveRow struct {
-	ID     int64
-	Status string
+	ID       int64
+	Status   string
+	InFlight int64
 }
 
 func (q *Queries) RolloutListActive(ctx context.Context) ([]RolloutListActiveRow, error) {
@@ -184,7 +187,7 @@ func (q *Queries) RolloutListActive(ctx context.Context) ([]RolloutListActiveRow
 	var items []RolloutListActiveRow
 	for rows.Next() {
 		var i RolloutListActiveRow
-		if err := rows.Scan(&i.ID, &i.Status); err != nil {
+		if err := rows.Scan(&i.ID, &i.Status, &i.InFlight); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

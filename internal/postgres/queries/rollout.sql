@@ -16,7 +16,9 @@ SELECT * FROM rollout WHERE value_set = @name::text AND finished_at IS NULL;
 SELECT * FROM rollout WHERE id < @before AND (@status::text = '' OR status = @status) ORDER BY id DESC LIMIT @row_limit;
 
 -- name: RolloutListActive :many
-SELECT id, status FROM rollout WHERE finished_at IS NULL ORDER BY id;
+SELECT id, status,
+    (SELECT count(*) FROM rollout_cluster WHERE rollout_id = rollout.id AND state IN ('applying', 'soaking')) AS in_flight
+FROM rollout WHERE finished_at IS NULL ORDER BY id;
 
 -- name: RolloutUpdate :one
 UPDATE rollout
