@@ -95,7 +95,7 @@ func (l listRollouts) Run(c *Client) error {
 		return []any{
 			each.ID, printable(each.Name), changeName(each.Change), each.Status,
 			fmt.Sprintf("%d/%d", each.Stage, len(each.Stages)), fmt.Sprintf("%d/%d", done, total),
-			each.CreatedAt, each.CreatedBy,
+			valueOf(each.CreatedAt), each.CreatedBy,
 		}
 	})
 }
@@ -107,7 +107,8 @@ func (g getRollout) Run(c *Client) error {
 	if err != nil {
 		return err
 	}
-	if err := c.print(found, "%s", statusLine(found)+stageLines(found)+movedLines(found)); err != nil {
+	origin := fmt.Sprintf("It is of %s, and was started by %s.\n", changeName(found.Change), printable(found.CreatedBy))
+	if err := c.print(found, "%s", statusLine(found)+origin+stageLines(found)+movedLines(found)); err != nil {
 		return err
 	}
 	c.advise(found)

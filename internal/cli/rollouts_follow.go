@@ -94,7 +94,7 @@ func (f *rolloutFollower) look() error {
 func (f *rolloutFollower) printClusters(of api.Rollout, clusters []api.RolloutCluster) {
 	for _, each := range clusters {
 		line := clusterLine(each)
-		if line == f.clusters[each.ClusterID] || each.State == api.RolloutClusterStateWaiting && each.Note == nil {
+		if line == f.clusters[each.ClusterID] || each.State == api.RolloutClusterStateWaiting {
 			continue
 		}
 		if each.Stage != f.stage {

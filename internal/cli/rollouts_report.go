@@ -19,7 +19,7 @@ func changeName(change api.RolloutChange) string {
 }
 
 func statusLine(of api.Rollout) string {
-	line := fmt.Sprintf("Rollout %d (%s), of %s: %s", of.ID, printable(of.Name), changeName(of.Change), of.Status)
+	line := fmt.Sprintf("Rollout %d (%s): %s", of.ID, printable(of.Name), of.Status)
 	if of.Cause != nil {
 		line += ". " + oneLine(*of.Cause)
 	}
@@ -41,13 +41,13 @@ func stageTitle(number int, stage api.RolloutStage) string {
 	return fmt.Sprintf("Stage %d (%s)", number, strings.Join(parts, "; "))
 }
 
-// stageLines gives each stage's counts, and under it those of its first clusters that are under way or have failed.
+// stageLines gives each stage's counts, and under it those of its first clusters that are neither waiting nor done.
 func stageLines(of api.Rollout) string {
 	var lines strings.Builder
 	for i, stage := range of.Stages {
 		fmt.Fprintf(&lines, "%s: %s\n", stageTitle(i+1, stage), countsText(stage.Counts))
 		for _, each := range valueOf(stage.Clusters) {
-			if each.State != api.RolloutClusterStateDone && (each.State != api.RolloutClusterStateWaiting || each.Note != nil) {
+			if each.State != api.RolloutClusterStateDone && each.State != api.RolloutClusterStateWaiting {
 				lines.WriteString("  " + clusterLine(each))
 			}
 		}

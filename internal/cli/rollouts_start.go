@@ -19,7 +19,7 @@ type startRollout struct {
 	Name     *string  `help:"What to call the rollout."`
 	Stage    []string `sep:"none" placeholder:"SELECTOR[:RULE...]" help:"Once for each stage, in order. The rules are max-parallel=N, soak=10m and manual. An empty selector matches all that are left."`
 
-	SetSelector  *string  `help:"With --value-set, the clusters that get the set."`
+	SetSelector  *string  `placeholder:"SELECTOR" help:"With --value-set, the clusters that get the set."`
 	Priority     *int     `placeholder:"N" help:"With --value-set, its priority."`
 	NAValues     *string  `name:"na-values" placeholder:"FILE" help:"With --value-set, the Node Autoscaler's values."`
 	WAValues     *string  `name:"wa-values" placeholder:"FILE" help:"The same for the Workload Autoscaler."`

@@ -57,7 +57,8 @@ func TestARolloutsFileIsReadAsItWasTyped(t *testing.T) {
 	const change = "change: {targetRelease: 1.2.0}\n"
 	for text, cause := range map[string]string{
 		"": "needs change and stages",
-		// Each of these two would otherwise be a stage of every cluster.
+		// Each of these three would otherwise be a stage of every cluster.
+		change + "stages:\n- selector:\n":         "<stdin>:3:3: error: stages[0].selector has no value",
 		change + "stages:\n- selector: !canary\n": "<stdin>:3:13: error: stages[0].selector must be in quotes",
 		change + "stages:\n-\n- manual: true\n":   "stages[0] is empty",
 		change + "stages:\n- maxparallel: 2\n":    "Did you mean maxParallel",

@@ -34,12 +34,19 @@ type document struct {
 }
 
 // Decode reads a YAML or JSON file that is no part of a folder by the same rules, and returns its mistakes.
-// The caller bounds its size.
+// It also refuses a key with nothing after it, which is more often a slip than a wish for the default.
+// The caller bounds the size.
 func Decode(file, text string, into any) []Finding {
 	r := &reader{files: Files{file: text}}
 	d := r.open(file)
 	d.maxBytes = len(text)
 	d.read(into, nil)
+	for path, value := range d.values {
+		if isNull(value) && value.Value == "" {
+			d.refuseAt(d.keys[path], "%.120s has no value. Give it one, or remove the line.", path)
+		}
+	}
+	slices.SortStableFunc(r.findings, Finding.compare)
 	return r.findings
 }
 
