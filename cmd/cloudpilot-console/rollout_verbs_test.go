@@ -34,9 +34,12 @@ func TestRolloutVerbs(t *testing.T) {
 	u.run(0, "rollouts resume 1")
 	console.SeeFailure(prod)
 	console.Nudge(1)
-	require.Contains(t, u.run(1, "rollouts follow 1", "rollouts skip 1 CLUSTER", "halted"), "prod: failed. Run 1 failed.")
-	require.Regexp(t, `halted.*\n.*release 0.8.1.*\nStage 1 .*: 1 done\nStage 2 .*: 1 failed\n  prod: failed`, u.run(0, "rollouts get 1"))
-	require.Regexp(t, `\n1 +to-0.8.1 +release 0.8.1 +halted +2/2 +1/2 +[\d-]+ [\d:]+ +admin\n`, u.run(0, "rollouts list --status halted"))
+	require.Contains(t, u.run(1, "rollouts follow 1", "rollouts skip 1 CLUSTER", "halted"),
+		"prod: failed. Run 1 failed.")
+	require.Regexp(t, `halted.*\n.*release 0.8.1.*\nStage 1 .*: 1 done\nStage 2 .*: 1 failed\n  prod: failed`,
+		u.run(0, "rollouts get 1"))
+	require.Regexp(t, `\n1 +to-0.8.1 +release 0.8.1 +halted +2/2 +1/2 +[\d-]+ [\d:]+ +admin\n`,
+		u.run(0, "rollouts list --status halted"))
 	u.run(0, "rollouts skip 1 prod", "Skipped prod")
 	require.Regexp(t, `NOTE\n2 +prod +skipped .*\n$`, u.run(0, "rollouts clusters 1 --stage 2"))
 	require.Contains(t, u.run(0, "rollouts abort 1"), "\n  cloudpilot-console run rollback "+dev+"  # dev\n")

@@ -87,7 +87,8 @@ func movedLines(of api.Rollout) string {
 		return "No cluster had moved.\n"
 	}
 	var lines strings.Builder
-	fmt.Fprintf(&lines, "%s moved. To roll one back, run its line in its kube context:\n", counted(len(*of.Moved), "cluster"))
+	fmt.Fprintf(&lines, "%s moved. To roll one back, run its line in its kube context:\n",
+		counted(len(*of.Moved), "cluster"))
 	for _, each := range *of.Moved {
 		fmt.Fprintf(&lines, "  cloudpilot-console run rollback %s  # %s\n", each.ClusterID, printable(each.ClusterName))
 	}
@@ -103,7 +104,8 @@ func (s *Session) advise(on api.Rollout) {
 		s.remark("`rollouts resume %d` tries again, `rollouts skip %[1]d CLUSTER` leaves a cluster out, "+
 			"and `rollouts abort %[1]d` ends it.", on.ID)
 	case on.Status == api.RolloutStatusAborted && on.Change.ValueSet != nil:
-		s.remark("Every cluster has the set as it was. Those that had applied the change are pending until their next run.")
+		s.remark("Every cluster has the set as it was. " +
+			"Those that had applied the change are pending until their next run.")
 	}
 }
 

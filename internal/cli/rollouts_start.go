@@ -33,7 +33,8 @@ type startRollout struct {
 
 // Validate is called by the flag parser.
 func (s startRollout) Validate() error {
-	changesSet := s.SetSelector != nil || s.Priority != nil || s.NAValues != nil || s.WAValues != nil || s.Unset != nil
+	changesSet := s.SetSelector != nil || s.Priority != nil || s.NAValues != nil || s.WAValues != nil ||
+		s.Unset != nil || s.BaseRevision != nil
 	switch {
 	case s.File == nil && s.Release == nil && s.ValueSet == nil:
 		return errors.New("give --release, --value-set or --file")
@@ -41,10 +42,8 @@ func (s startRollout) Validate() error {
 		return errors.New("--stage does not go with --file, which has the stages")
 	case s.File == nil && s.Stage == nil:
 		return errors.New("give --stage once for each stage, such as --stage env=dev:soak=10m --stage env=prod")
-	case s.ValueSet == nil && (changesSet || s.BaseRevision != nil):
+	case s.ValueSet == nil && changesSet:
 		return errors.New("the flags that change a set go with --value-set")
-	case s.ValueSet != nil && !changesSet:
-		return errors.New("give the set's change with --na-values, --wa-values, --unset, --set-selector or --priority")
 	}
 	return valueSetArgument{valueOf(s.ValueSet)}.Validate()
 }

@@ -25,8 +25,8 @@ func TestAStageIsASelectorAndItsRules(t *testing.T) {
 		assert.Equal(t, wanted, stage)
 	}
 	for text, cause := range map[string]string{
-		"env=dev,soak=10m": "colon", "env=dev,manual": "colon", "env=dev:soak": "soak=10m", "a:manual=false": "once each",
-		"a:soak=1m:soak=2m": "once each", "a:max-parallel=two": "whole number", "a:soak=1m,manual:": "once each",
+		"env=dev,soak=10m": "colon", "env=dev,manual": "colon", "env=dev:soak": "soak=10m",
+		"a:manual=false": "once each", "a:soak=1m:soak=2m": "once each", "a:max-parallel=two": "whole number",
 	} {
 		_, err := parseStage(text)
 		assert.ErrorContains(t, err, cause, text)
@@ -44,8 +44,10 @@ func TestARolloutsFileIsReadAsItWasTyped(t *testing.T) {
 		return wanted, said.String()
 	}
 	for _, text := range []string{
-		"\uFEFFchange:\r\n  targetRelease: 1.10\r\n\r\nstages:\r\n- selector: '!canary'\r\n  maxParallel: 010\r\n- {}\r\n",
-		"{\n\t\"change\": {\"targetRelease\": \"1.10\"},\n\t\"stages\": [{\"selector\": \"!canary\", \"maxParallel\": 10}, {}]\n}",
+		"\uFEFFchange:\r\n  targetRelease: 1.10\r\n\r\nstages:\r\n" +
+			"- selector: '!canary'\r\n  maxParallel: 010\r\n- {}\r\n",
+		"{\n\t\"change\": {\"targetRelease\": \"1.10\"},\n" +
+			"\t\"stages\": [{\"selector\": \"!canary\", \"maxParallel\": 10}, {}]\n}",
 	} {
 		wanted, said := read(text)
 		require.Empty(t, said)

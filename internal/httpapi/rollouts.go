@@ -121,10 +121,11 @@ func (s *Server) AbortRollout(w http.ResponseWriter, r *http.Request, id string)
 
 // SkipRolloutCluster serves POST /rollouts/{rollout}/clusters/{id}/skip.
 func (s *Server) SkipRolloutCluster(w http.ResponseWriter, r *http.Request, id, rawClusterID string) {
-	s.serveRollout(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id int64) (rollout.Rollout, error) {
-		clusterID, _ := uuid.Parse(rawClusterID) // What is not a UUID names no cluster.
+	clusterID, _ := uuid.Parse(rawClusterID) // What is not a UUID names no cluster.
+	skip := func(ctx context.Context, actor auth.Actor, id int64) (rollout.Rollout, error) {
 		return s.Rollouts.Skip(ctx, actor, id, clusterID)
-	})
+	}
+	s.serveRollout(w, r, id, auth.Operate, skip)
 }
 
 // serveRollouts is serve for an actor who sees rollouts.

@@ -40,7 +40,8 @@ func TestAReleasesRolloutThroughItsRoutes(t *testing.T) {
 	require.Empty(t, get[api.RolloutPage](c, "/rollouts").Items)
 
 	unseen := c.AddCluster("aws", "unseen")
-	tried = apptest.Data[api.StartedRollout](c.Call("POST", "/rollouts?dryRun=true", rolloutTo("0.8.1", object{"selector": "!env"})))
+	tried = apptest.Data[api.StartedRollout](c.Call("POST", "/rollouts?dryRun=true",
+		rolloutTo("0.8.1", object{"selector": "!env"})))
 	require.Equal(t, []any{1, unseen}, []any{tried.UnattendedCount, tried.Unattended[0].ClusterID})
 	require.Contains(t, *tried.Unattended[0].Reason, "installed")
 
@@ -52,7 +53,8 @@ func TestAReleasesRolloutThroughItsRoutes(t *testing.T) {
 	stage := get[api.Rollout](c, path).Stages[1]
 	stage.Clusters = nil
 	require.Equal(t, api.RolloutStage{
-		Selector: "env=prod", MaxParallel: 1, Soak: "1h30m", Manual: true, Total: 2, Counts: api.RolloutCounts{Waiting: 2},
+		Selector: "env=prod", MaxParallel: 1, Soak: "1h30m", Manual: true,
+		Total: 2, Counts: api.RolloutCounts{Waiting: 2},
 	}, stage)
 	c.Call("POST", "/rollouts", request).Expect(409)
 
@@ -98,9 +100,11 @@ func TestASetsRolloutIsCheckedAndHidesItsValuesFromViewers(t *testing.T) {
 	require.Contains(t, c.Call("POST", "/rollouts", request(unfilled)).Expect(422).Body, `"clusters":["dev","prod"]`)
 	c.Call("POST", "/rollouts?force=true&dryRun=true", request(unfilled)).Expect(200)
 
-	body := `{"change": {"valueSet": {"name": "base", "naValues": "podLabels: {word: hunter2}"}}, "stages": [{"manual": true}]}`
+	body := `{"change": {"valueSet": {"name": "base", "naValues": "podLabels: {word: hunter2}"}},
+		"stages": [{"manual": true}]}`
 	streamed := httptest.NewRecorder()
-	c.Router.ServeHTTP(streamed, newRequest(t, c, "POST", api.BasePath+"/rollouts", body, "X-API-KEY", c.Key, "Accept", api.ProgressType))
+	c.Router.ServeHTTP(streamed, newRequest(t, c, "POST", api.BasePath+"/rollouts", body,
+		"X-API-KEY", c.Key, "Accept", api.ProgressType))
 	require.Regexp(t, `(?s)^\{"progress":.*\n\{"code":200,.*"path":"podLabels`, streamed.Body.String())
 	path := fmt.Sprint("/rollouts/", get[api.RolloutPage](c, "/rollouts").Items[0].ID)
 

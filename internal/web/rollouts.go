@@ -69,6 +69,11 @@ func (r rolloutView) Path() string { return "/rollouts/" + strconv.FormatInt(r.I
 // Number returns what people call the stage with an index.
 func (rolloutView) Number(index int) int { return index + 1 }
 
+// SetHasPage is false for a new set, until the rollout has saved it.
+func (r rolloutView) SetHasPage() bool {
+	return *r.Change.ValueSet.BaseRevision > 0 || r.Status == rollout.Succeeded
+}
+
 // Overall adds up the stages.
 func (r rolloutView) Overall() stageView {
 	sum := rollout.StageProgress{Counts: map[rollout.State]int{}}

@@ -37,7 +37,8 @@ func (v *visit) clusterRollouts() (view clusterRollouts, err error) {
 		if err != nil {
 			return view, err
 		}
-		view.Withheld = slices.DeleteFunc(view.Withheld, func(each string) bool { return each == active.Change.TargetRelease })
+		isAwaited := func(version string) bool { return version == active.Change.TargetRelease }
+		view.Withheld = slices.DeleteFunc(view.Withheld, isAwaited)
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.Cluster.Pins)) {
 		if set, _ := v.Cluster.Sets.Find(name); !set.Staged {

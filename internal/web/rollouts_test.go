@@ -17,6 +17,11 @@ func (s screen) pressStart(edits ...string) screen {
 	return s.submit("/start-rollout", append(edits, "start", s.attribute(`name="start"`, "value"))...)
 }
 
+func (v visitor) as(role, clusterID string) visitor {
+	v.t.Helper()
+	return signedIn(v.t, v.Console, *v.NewKey(role, clusterID).Key)
+}
+
 func TestAReleasesRolloutOnThePages(t *testing.T) {
 	t.Parallel()
 	v, _, _ := start(t)
@@ -39,8 +44,8 @@ func TestAReleasesRolloutOnThePages(t *testing.T) {
 	halted := v.get("/rollouts/1").expect(200, "halted", "dev failed")
 	require.Equal(t, fmt.Sprintf("/clusters/%s/runs/%d", dev, run), halted.attribute("/runs/", "href"))
 	require.Equal(t, "/clusters/"+dev+"/commands", halted.attribute("Commands of dev", "href"))
-	require.NotContains(t, signedIn(t, v.Console, *v.NewKey("viewer", "").Key).get("/rollouts/1").expect(200).text(), "Skip…")
-	require.NotContains(t, signedIn(t, v.Console, *v.NewKey("operator", prod).Key).get("/clusters/"+prod).text(), "Rollouts")
+	require.NotContains(t, v.as("viewer", "").get("/rollouts/1").expect(200).text(), "Skip…")
+	require.NotContains(t, v.as("operator", prod).get("/clusters/"+prod).text(), "Rollouts")
 
 	v.SeeReady(dev, "0.19.0")
 	halted.submit("/rollouts/1", "do", "resume").expect(200, "paused", "stage 2 of 2")
@@ -61,12 +66,13 @@ func TestASetsRolloutOnThePages(t *testing.T) {
 	form := v.get(set).submit(set, "naValues", edited, "stages", "true").expect(200, "+podLabels: {word: hunter2}")
 
 	v.Call("PUT", set, object{"naValues": "replicas: 5\n\nlogLevel: info\n"}).Expect(200)
-	editor := form.submit("/start-rollout").expect(409, "Back to the editor merges").submit("/start-rollout", "edit", "true")
+	editor := form.submit("/start-rollout").expect(409, "Back to the editor merges").
+		submit("/start-rollout", "edit", "true")
 	form = editor.expect(200, "saved first").submit(set, "stages", "true")
 	checked := form.submit("/start-rollout", "stage.1.manual", "on", "remove", "2").submit("/start-rollout")
 	page := checked.expect(200, "unattended").pressStart().expect(200, "replicas: 5", "+podLabels: {word: hunter2}")
 
-	require.NotContains(t, signedIn(t, v.Console, *v.NewKey("viewer", "").Key).get(page.address).expect(200).body, "hunter2")
+	require.NotContains(t, v.as("viewer", "").get(page.address).expect(200).body, "hunter2")
 	for _, tab := range []string{"", "/settings", "/values", "/commands", "/history", "/placement"} {
 		require.NotContains(t, v.get(path+tab).expect(200).body, "hunter2", tab)
 	}
@@ -78,6 +84,22 @@ func TestASetsRolloutOnThePages(t *testing.T) {
 	page.submit(page.address, "do", "resume").expect(200, "succeeded")
 	v.get(set).expect(200, "1 cluster left on an earlier revision demo")
 	v.get(path).expect(200, "pinned to revision 2 of value set base")
+
+	form = v.get(set).submit(set, "stages", "true").expect(200, "There is no edit")
+	form.submit("/start-rollout").expect(200, "Stage 1: 1 cluster")
+}
+
+func TestANewSetWithAnErrorIsRolledOutOnlyByForce(t *testing.T) {
+	t.Parallel()
+	v, _, _ := start(t)
+	editor := v.get("/add-value-set")
+	editor.submit("/add-value-set", "name", "No good", "stages", "true").expect(422, "Not saved")
+	form := editor.submit("/add-value-set", "name", "new",
+		"naValues", "podLabels: {a: '${labels.a}'}", "stages", "true")
+	refused := form.submit("/start-rollout").expect(422, "Not started", "This concerns demo", "Go on anyway")
+	require.NotContains(t, refused.text(), "Start the rollout")
+	refused.submit("/start-rollout", "force", "true").pressStart().expect(200, "started in spite of errors")
+	require.Equal(t, "/rollouts/1", v.get("/value-sets/new").address)
 }
 
 func TestALargeStageShowsItsFailuresFirst(t *testing.T) {

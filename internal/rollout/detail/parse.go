@@ -38,7 +38,8 @@ func ParseFilter(stage *int, state string) (filter rollout.MemberFilter, err err
 	}
 	if state != "" {
 		if filter.States = []rollout.State{rollout.State(state)}; !slices.Contains(rollout.States, filter.States[0]) {
-			return filter, refusal.Malformed.Errorf("state must be waiting, applying, soaking, done, failed or skipped.")
+			return filter, refusal.Malformed.Errorf(
+				"state must be waiting, applying, soaking, done, failed or skipped.")
 		}
 	}
 	return filter, nil
