@@ -25,11 +25,11 @@ const (
 	fewAgents, manyAgents = 100, 10_000
 	agentInterval         = 30 * time.Second
 	// mostAgentGrowth bounds the p99 of many agents, as a multiple of that of few.
-	mostAgentGrowth = 3
+	mostAgentGrowth = 3.0
 )
 
-// BenchmarkAgents has idle agents check in at the default interval, each on a connection of its own. One operation is
-// one interval. The two fleets take turns, so that the large one's load does not slow the small one.
+// BenchmarkAgents has idle agents check in at the default interval, which is one operation. The two fleets take
+// turns, so that the large one's load does not slow the small one.
 func BenchmarkAgents(b *testing.B) {
 	measured := map[int]float64{}
 	for _, size := range []int{fewAgents, manyAgents} {
@@ -38,7 +38,7 @@ func BenchmarkAgents(b *testing.B) {
 			agents := f.startAgents(b)
 			var took []time.Duration
 			for b.Loop() {
-				took = append(took, checkInOnce(b, agents)...)
+				took = append(took, f.checkInOnce(b, agents)...)
 			}
 
 			measured[size] = p99(took)
@@ -48,8 +48,9 @@ func BenchmarkAgents(b *testing.B) {
 			b.ReportMetric(f.peakMegabytes(b), "MB")
 			require.Contains(b, f.call(200, f.key, "GET", "/fleet", ""), `"silent":0`)
 			if few := measured[fewAgents]; size == manyAgents && few > 0 {
-				b.ReportMetric(measured[size]/few, "growth")
-				require.Less(b, measured[size]/few, float64(mostAgentGrowth), "%.2f ms against %.2f", measured[size], few)
+				growth := measured[size] / few
+				b.ReportMetric(growth, "growth")
+				require.Less(b, growth, mostAgentGrowth, "%.2f ms against %.2f", measured[size], few)
 			}
 		})
 	}
@@ -57,14 +58,12 @@ func BenchmarkAgents(b *testing.B) {
 
 // idleAgent sends the same report each time, as one does while nothing changes.
 type idleAgent struct {
-	conn    net.Conn
-	replies *bufio.Reader
 	request []byte
 	// phase is its place in the interval.
 	phase time.Duration
 }
 
-func checkInOnce(b *testing.B, agents []idleAgent) []time.Duration {
+func (f *fleet) checkInOnce(b *testing.B, agents []idleAgent) []time.Duration {
 	b.Helper()
 	took, began := make([]time.Duration, len(agents)), time.Now()
 	var group errgroup.Group
@@ -73,9 +72,13 @@ func checkInOnce(b *testing.B, agents []idleAgent) []time.Duration {
 		time.Sleep(time.Until(began.Add(agent.phase)))
 		group.Go(func() error {
 			sent := time.Now()
-			err := exchange(agent.conn, agent.request, agent.replies)
-			took[i] = time.Since(sent)
-			return err
+			defer func() { took[i] = time.Since(sent) }()
+			conn, err := new(net.Dialer).DialContext(b.Context(), "tcp", strings.TrimPrefix(f.url, "http://"))
+			if err != nil {
+				return err
+			}
+			defer conn.Close()
+			return exchange(conn, agent.request, bufio.NewReader(conn))
 		})
 	}
 	require.NoError(b, group.Wait())
@@ -111,14 +114,6 @@ func (f *fleet) startAgents(b *testing.B) []idleAgent {
 	f.call(200, f.key, "GET", "/fleet", "")
 	_, errVacuum := conn.Exec(b.Context(), "VACUUM ANALYZE")
 	require.NoError(b, errVacuum)
-	for i := range agents {
-		socket, err := new(net.Dialer).DialContext(b.Context(), "tcp", strings.TrimPrefix(f.url, "http://"))
-		require.NoError(b, err)
-		b.Cleanup(func() { _ = socket.Close() })
-		agents[i].conn, agents[i].replies = socket, bufio.NewReader(socket)
-		// The server closes a new connection that sends nothing.
-		require.NoError(b, exchange(socket, agents[i].request, agents[i].replies))
-	}
 	slices.SortFunc(agents, func(x, y idleAgent) int { return int(x.phase - y.phase) })
 	return agents
 }
@@ -131,12 +126,16 @@ func (f *fleet) settle(id string) ([]byte, error) {
 	for name, version := range map[component.Name]string{component.NA: "0.19.0", component.WA: "0.5.0"} {
 		var history plan.History
 		for number := 1; number <= 10; number++ {
-			history = append(history, plan.Revision{Number: number, Status: "superseded", ChartVersion: version, Content: number})
+			history = append(history, plan.Revision{
+				Number: number, Status: "superseded", ChartVersion: version, Content: number,
+			})
 		}
 		history[len(history)-1].Status = "deployed"
 		look.Facts.Histories[name], look.Facts.Seen[name] = history, history.Observation()
 	}
-	asked := protocol.CheckIn{Version: protocol.Version, IntervalSeconds: agentInterval.Seconds(), CanApply: true, Look: look}
+	asked := protocol.CheckIn{
+		Version: protocol.Version, IntervalSeconds: agentInterval.Seconds(), CanApply: true, Look: look,
+	}
 	for round := 1; ; round++ {
 		body, _ := json.Marshal(asked)
 		status, text, err := f.send(id, "POST", protocol.CheckInPath, string(body))
@@ -145,12 +144,13 @@ func (f *fleet) settle(id string) ([]byte, error) {
 		}
 		var reply struct{ Data protocol.CheckedIn }
 		// The first round has no ticket, the second is stored, and the third has to be idle.
-		if json.Unmarshal([]byte(text), &reply) != nil || status != 200 || reply.Data.Work != nil || round > 1 && reply.Data.Again {
+		err = json.Unmarshal([]byte(text), &reply)
+		if err != nil || status != 200 || reply.Data.Work != nil || round > 1 && reply.Data.Again {
 			return nil, fmt.Errorf("check-in %d got %s", round, text)
 		}
 		if look.Ticket = reply.Data.Watch.Ticket; round == 3 {
-			return fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: console\r\nX-API-KEY: %s\r\nContent-Length: %d\r\n\r\n%s",
-				api.BasePath+protocol.CheckInPath, id, len(body), body), nil
+			const request = "POST %s HTTP/1.1\r\nHost: console\r\nX-API-KEY: %s\r\nContent-Length: %d\r\n\r\n%s"
+			return fmt.Appendf(nil, request, api.BasePath+protocol.CheckInPath, id, len(body), body), nil
 		}
 	}
 }

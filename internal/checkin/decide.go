@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	noRights  = "The agent may only read, so it applies nothing. Give it the rights to apply, or run the upgrade command."
+	noRights = "The agent may only read, so it applies nothing. " +
+		"Give it the rights to apply, or run the upgrade command."
 	manualRun = " A manual run is needed: the agent applies no edit."
 	tryAgain  = " The agent does not repeat it until the change is edited, or someone asks for a retry."
 )
@@ -30,7 +31,8 @@ type situation struct {
 }
 
 func situationOf(of cluster.Cluster, desired plan.Desired, agent cluster.Agent) situation {
-	return situation{of, desired, agent, sync.OnceValue(func() PreRun { return ReadPreRun(desired.PreRun, desired.Record) })}
+	preRun := sync.OnceValue(func() PreRun { return ReadPreRun(desired.PreRun, desired.Record) })
+	return situation{of, desired, agent, preRun}
 }
 
 // decision is what an agent is to do next.
@@ -90,11 +92,13 @@ func (s situation) next(of plan.Component, status fleet.Status) (kind plan.Kind,
 	switch failure := s.failure(kind, of); {
 	case kind == plan.AutoUpgrade && !moves:
 		return "", waiting
+	case failure != "" && waiting != "":
+		return "", failure + " " + waiting
 	case failure != "":
 		return "", failure
 	case !status.Pending() && !status.Repairs.Due(status.Seen.Drift):
-		return "", fmt.Sprintf("The %s has hand edits that stay or come back when its values are applied, so the agent "+
-			"leaves them. Undo them, put them into the values, or ask for a retry.", of.Name.Spec().Title)
+		return "", fmt.Sprintf("The %s has hand edits that stay or come back when its values are applied, "+
+			"so the agent leaves them. Undo them, put them into the values, or ask for a retry.", of.Name.Spec().Title)
 	}
 	return kind, waiting
 }
@@ -109,20 +113,22 @@ func (s situation) againstTarget(of plan.Component, status fleet.Status) string 
 	case status.Behind && target.Release.Withdrawn:
 		return fmt.Sprintf("Release %s is withdrawn, so the agent does not apply it.", target.Release.Version)
 	case hold.CoversTarget(target, status.InstalledVersion):
-		return fmt.Sprintf("Run %d, which took the %s to %s, was rolled back.%s", hold.Run, title, target.Version, tryAgain)
+		return fmt.Sprintf("Run %d, which took the %s to %s, was rolled back.%s",
+			hold.Run, title, target.Version, tryAgain)
 	}
 	return ""
 }
 
 // againstSettings says why the agent cannot apply the saved settings to a component with a target, or returns "".
 func (s situation) againstSettings(of plan.Component) string {
-	title, applied, hold := of.Name.Spec().Title, s.cluster.Installed[of.Name].Applied, s.cluster.States[of.Name].Past.Hold
-	switch {
+	title, applied := of.Name.Spec().Title, s.cluster.Installed[of.Name].Applied
+	switch hold := s.cluster.States[of.Name].Past.Hold; {
 	case applied.Record == nil:
 		return fmt.Sprintf("The console does not know the live values of the %s, and applying would replace them.%s "+
 			"Adopt it, or run the upgrade command.", title, manualRun)
 	case hold.CoversEdits(s.desired, of, applied):
-		return fmt.Sprintf("Run %d, which applied the saved changes to the %s, was rolled back.%s", hold.Run, title, tryAgain)
+		return fmt.Sprintf("Run %d, which applied the saved changes to the %s, was rolled back.%s",
+			hold.Run, title, tryAgain)
 	}
 	return s.againstValues(of)
 }
@@ -133,8 +139,8 @@ func (s situation) againstValues(of plan.Component) string {
 		return problem + manualRun
 	}
 	if names := s.preRun().unfilled(of, s.agent.Lacks); len(names) > 0 {
-		return fmt.Sprintf("The stored values of the %s refer to %s, which neither Pre Run nor the agent's environment "+
-			"sets.%s", of.Name.Spec().Title, strings.Join(names, ", "), manualRun)
+		return fmt.Sprintf("The stored values of the %s refer to %s, which neither Pre Run nor the agent's "+
+			"environment sets.%s", of.Name.Spec().Title, strings.Join(names, ", "), manualRun)
 	}
 	return ""
 }

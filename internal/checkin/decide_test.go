@@ -31,7 +31,8 @@ func newStory() *story {
 	for _, version := range []string{"1.3.0", "1.2.0", "1.1.0", "1.0.0"} {
 		chart := catalog.Chart{Name: "chart", Version: version}
 		s.published = append(s.published, &catalog.Release{
-			Version: version, Channel: catalog.Stable, Charts: map[values.Slot]catalog.Chart{"aws": chart, values.WASlot: chart},
+			Version: version, Channel: catalog.Stable,
+			Charts: map[values.Slot]catalog.Chart{"aws": chart, values.WASlot: chart},
 		})
 	}
 	s.Installed, s.States = map[component.Name]cluster.Installed{}, map[component.Name]cluster.State{}
@@ -61,7 +62,7 @@ func (s *story) fail(kind plan.Kind, atFault component.Name, handEdits ...plan.D
 	}
 }
 
-var replicas = plan.Drift{Object: "Deployment/a", Path: "spec.replicas"}
+var replicas = []plan.Drift{{Object: "Deployment/a", Path: "spec.replicas"}}
 
 var happenings = map[string]func(*story){
 	"upgrades":  func(s *story) { s.AutoUpgrade = new(true) },
@@ -83,7 +84,7 @@ var happenings = map[string]func(*story){
 	"noWA":      func(s *story) { s.FinishChange(wa, 2, "", nil) },
 	"stranger":  func(s *story) { s.Installed[na] = cluster.Installed{Version: "1.1.0"} },
 	"argo":      func(s *story) { s.change(na, func(state *cluster.State) { state.Seen.ManagedBy = "Argo CD" }) },
-	"drift":     func(s *story) { s.change(na, func(state *cluster.State) { state.Seen.Drift = []plan.Drift{replicas} }) },
+	"drift":     func(s *story) { s.change(na, func(state *cluster.State) { state.Seen.Drift = replicas }) },
 	"undone":    func(s *story) { s.change(na, func(state *cluster.State) { state.Seen.Drift = nil }) },
 	"stays":     func(s *story) { s.change(na, func(state *cluster.State) { state.Repairs.Left = state.Seen.Drift }) },
 	"repaired":  func(s *story) { s.change(na, func(state *cluster.State) { state.Repairs.Count++ }) },
@@ -92,11 +93,12 @@ var happenings = map[string]func(*story){
 	"fails":     func(s *story) { s.fail(plan.AutoApply, na) },
 	"failsOnWA": func(s *story) { s.fail(plan.Upgrade, wa) },
 	"failsKept": func(s *story) { s.fail(plan.AutoUpgrade, na) },
-	"stopped":   func(s *story) { s.fail(plan.AutoApply, na, replicas) },
+	"stopped":   func(s *story) { s.fail(plan.AutoApply, na, replicas...) },
 	"retry":     func(s *story) { s.AllowRetry() },
 	"rollback": func(s *story) {
 		own, _ := s.desired().Component(na)
-		hold := plan.Hold{Run: 7, Versions: []string{"1.2.0"}, Inputs: []plan.Inputs{s.desired().Inputs(na, *own.Target)}}
+		inputs := []plan.Inputs{s.desired().Inputs(na, *own.Target)}
+		hold := plan.Hold{Run: 7, Versions: []string{"1.2.0"}, Inputs: inputs}
 		s.SetPast(na, plan.Past{Hold: hold})
 	},
 }
@@ -164,7 +166,8 @@ func TestDecide(t *testing.T) {
 		}
 		made, run := situationOf(s.Cluster, s.desired(), s.agent).decide(), ""
 		if made.kind != "" {
-			run = strings.TrimSuffix(fmt.Sprint(made.kind, " ", made.Components, " repairs ", made.Repairs), " repairs []")
+			run = fmt.Sprint(made.kind, " ", made.Components, " repairs ", made.Repairs)
+			run = strings.TrimSuffix(run, " repairs []")
 		}
 		assert.Equal(t, row.run, run, row.story)
 		assert.Equal(t, row.waits == "", len(made.waiting) == 0, "%s: %v", row.story, made.waiting)

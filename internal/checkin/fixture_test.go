@@ -193,7 +193,8 @@ func (r *played) callHelm() {
 	}
 	number := len(history) + 1
 	history = append(history, plan.Revision{
-		Number: number, Content: number, Status: "deployed", Chart: chart.Name, ChartVersion: chart.Version, Sample: true,
+		Number: number, Content: number, Status: "deployed",
+		Chart: chart.Name, ChartVersion: chart.Version, Sample: true,
 	})
 	r.facts.Histories[na], r.facts.Seen[na] = history, history.Observation()
 }

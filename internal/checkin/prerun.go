@@ -17,8 +17,10 @@ import (
 
 // passedOn lists the variables of Pre Run that reach the agent's run. The others choose where a run goes and which of
 // its checks it skips, and that is for whoever installs the agent to say.
-var passedOn = append([]string{component.NA.Spec().ValuesVariable, component.WA.Spec().ValuesVariable},
-	slices.DeleteFunc(slices.Clone(inputs.Names), func(name string) bool { return strings.HasPrefix(name, "CLOUDPILOT_") })...)
+var passedOn = append(slices.DeleteFunc(slices.Clone(inputs.Names), steersRun),
+	component.NA.Spec().ValuesVariable, component.WA.Spec().ValuesVariable)
+
+func steersRun(input string) bool { return strings.HasPrefix(input, "CLOUDPILOT_") }
 
 // PreRun is what the agent can know of a Pre Run, which it never runs.
 type PreRun struct {

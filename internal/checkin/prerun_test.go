@@ -48,6 +48,7 @@ func TestPreRunIsKnownOnlyIfItJustAssigns(t *testing.T) {
 
 func TestOnlyValuesAndInputsArePassedOn(t *testing.T) {
 	read := ReadPreRun("export KUBECONFIG=k HTTPS_PROXY=p CLOUDPILOT_CONSOLE_URL=u CLOUDPILOT_PLAN=true "+
-		"CLOUDPILOT_ALLOW_VERSION_JUMP=true STORAGE_CLASS=fast CLOUDPILOT_WA_HELM_VALUES=v\nENABLE_NODE_AGENT=true", nil)
+		"CLOUDPILOT_ALLOW_VERSION_JUMP=true STORAGE_CLASS=fast CLOUDPILOT_WA_HELM_VALUES=v\n"+
+		"ENABLE_NODE_AGENT=true", nil)
 	assert.Equal(t, protocol.Variables{"STORAGE_CLASS": "fast", "CLOUDPILOT_WA_HELM_VALUES": "v"}, read.only(passedOn))
 }

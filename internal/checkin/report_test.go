@@ -33,7 +33,8 @@ func TestReportsAreKept(t *testing.T) {
 	other := addSite(t, s.Console, "other")
 	require.Nil(t, s.cluster().Agent)
 	require.True(t, s.checkIn().WantsNodes)
-	nodes := protocol.Nodes{KubeSystemUID: s.facts.KubeSystemUID, Nodes: placement.Pack([]placement.Node{{Name: "node-1"}})}
+	packed := placement.Pack([]placement.Node{{Name: "node-1"}})
+	nodes := protocol.Nodes{KubeSystemUID: s.facts.KubeSystemUID, Nodes: packed}
 	s.As(*s.key.Key).Call("POST", protocol.AgentNodesPath, nodes).Expect(200)
 	require.Contains(t, s.query("SELECT nodes FROM cluster_nodes"), "node-1")
 	require.False(t, s.checkIn().WantsNodes)
@@ -105,7 +106,7 @@ func TestAnAgentFallsSilent(t *testing.T) {
 	// after sweeps once the console has been up, and the agent quiet, for so long.
 	after := func(up, quiet string) (silent bool) {
 		t.Helper()
-		s.execute("UPDATE agent_uptime SET since = now() - $1::interval, confirmed_at = greatest(confirmed_at, now())", up)
+		s.execute("UPDATE agent_uptime SET since = now() - $1::interval, confirmed_at = now()", up)
 		s.execute("UPDATE agent SET reported_at = now() - $1::interval", quiet)
 		require.NoError(t, watch.Sweep(t.Context()))
 		return len(s.listed("condition=silent")) > 0

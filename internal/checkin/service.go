@@ -39,7 +39,8 @@ type Service struct {
 }
 
 // NewService returns the service for the agents of the clusters in a database.
-func NewService(database *postgres.DB, releases *store.Releases, stored *settings.Store, commands *command.Service) *Service {
+func NewService(database *postgres.DB, releases *store.Releases, stored *settings.Store, commands *command.Service,
+) *Service {
 	clusters := &postgres.SharedRead[uuid.UUID, db.AgentListForCheckInRow]{
 		Query: database.AgentListForCheckIn,
 		KeyOf: func(row db.AgentListForCheckInRow) uuid.UUID { return row.Cluster.ID },
@@ -80,10 +81,10 @@ func (s *Service) CheckIn(ctx context.Context, actor auth.Actor, asked protocol.
 }
 
 func validate(asked protocol.CheckIn) error {
-	switch {
+	switch seconds := asked.IntervalSeconds; {
 	case asked.Version > protocol.Version:
 		return refusal.Invalid.Errorf("This agent is newer than the console. Upgrade the console first.")
-	case asked.IntervalSeconds < protocol.MinInterval.Seconds() || asked.IntervalSeconds > protocol.MaxInterval.Seconds():
+	case seconds < protocol.MinInterval.Seconds() || seconds > protocol.MaxInterval.Seconds():
 		return refusal.Invalid.Errorf("The agent's interval must be from a second to a day.")
 	case asked.Look != nil:
 		return protocol.CheckUID(asked.Look.Facts.KubeSystemUID)

@@ -26,14 +26,16 @@ const (
 // SilenceWatch marks the agents that have stopped reporting, and tells webhooks once. Every replica may have one.
 type SilenceWatch struct {
 	DB *postgres.DB
-	// steady means that the last sweep worked. Before the first, and after one that failed, agents may have been refused.
+	// steady means that the last sweep worked. Before the first, or after one that failed, there was an outage.
 	steady bool
 }
 
 // Sweep marks those that have fallen silent. It goes by the database's clock alone.
 func (w *SilenceWatch) Sweep(ctx context.Context) (err error) {
 	for marked := silenceBatch; marked == silenceBatch && err == nil; w.steady = err == nil {
-		err = w.DB.AgentConfirmUptime(ctx, db.AgentConfirmUptimeParams{Lapsed: !w.steady, GapSeconds: longestGap.Seconds()})
+		err = w.DB.AgentConfirmUptime(ctx, db.AgentConfirmUptimeParams{
+			Lapsed: !w.steady, GapSeconds: longestGap.Seconds(),
+		})
 		if err == nil {
 			err = w.DB.Transact(ctx, func(tx *db.Queries) (err error) {
 				marked, err = markSilent(ctx, tx)

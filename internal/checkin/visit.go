@@ -93,7 +93,8 @@ func (v *visit) assess(ctx context.Context, queries *db.Queries, stored settings
 		found.Again = v.asked.Problem == "" && !v.asked.Busy
 		return found, nil
 	}
-	found.Messages, err = run.CheckCluster(ctx, queries, v.actor, stored, plan.Status, look.Facts, v.asked.AllowMismatch)
+	found.Messages, err = run.CheckCluster(ctx, queries, v.actor, stored,
+		plan.Status, look.Facts, v.asked.AllowMismatch)
 	if found.Again = !answers(*look, found.Watch); err != nil || found.Again {
 		return found, err
 	}
@@ -127,7 +128,8 @@ func (o *outcome) wait(cause string) {
 }
 
 // work returns what a command for the decision would export, with the values of Pre Run in the place of its text.
-func (v *visit) work(ctx context.Context, tx *db.Queries, stored settings.Stored, found assessment) (*protocol.Work, error) {
+func (v *visit) work(ctx context.Context, tx *db.Queries, stored settings.Stored, found assessment,
+) (*protocol.Work, error) {
 	kind, assigned := found.decision.kind, found.decision.Assignment
 	command, err := v.service.commands.ForAgent(ctx, tx, v.actor, stored, found.desired, kind, assigned)
 	if err != nil {

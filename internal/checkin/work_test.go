@@ -47,8 +47,10 @@ func TestWorkIsGivenOnce(t *testing.T) {
 	require.Equal(t, []api.Condition{api.ConditionPending}, s.cluster().Conditions)
 
 	run = s.assigned()
-	s.execute("INSERT INTO rollout (name, target_release, forced, stages, status, created_by) VALUES ('r', '0.9.0', false, '[]', 'halted', '')")
-	s.execute("INSERT INTO rollout_cluster (rollout_id, cluster_id, name, stage, state) SELECT id, $1, '', 0, 'applying' FROM rollout", s.id)
+	s.execute(`INSERT INTO rollout (name, target_release, forced, stages, status, created_by)
+		VALUES ('r', '0.9.0', false, '[]', 'halted', '')`)
+	s.execute(`INSERT INTO rollout_cluster (rollout_id, cluster_id, name, stage, state)
+		SELECT id, $1, '', 0, 'applying' FROM rollout`, s.id)
 	run.approve().Expect(409, "has halted")
 	run.end(1)
 	s.waits(`Rollout "r" is halted`)

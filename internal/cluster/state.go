@@ -40,7 +40,7 @@ type State struct {
 	FailedRun  int64 `json:"failedRun,omitempty"`
 	// UnfinishedRun began to change it, and neither finished nor rolled back. What it holds is then not known.
 	UnfinishedRun int64 `json:"unfinishedRun,omitempty"`
-	// UnfinishedUpgrade means that it was the agent's upgrade, which kept the live values. Any later change finishes it.
+	// UnfinishedUpgrade means that it was the agent's, and kept the live values. Any later change finishes it.
 	UnfinishedUpgrade bool `json:"unfinishedUpgrade,omitempty"`
 	// AppliedRevision is a revision of its Helm release that holds what was last applied, or 0.
 	AppliedRevision int `json:"appliedRevision,omitempty"`

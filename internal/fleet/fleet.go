@@ -55,7 +55,8 @@ func (f *Fleet) Overview(ctx context.Context, actor auth.Actor, stored settings.
 	return f.withAgent(ctx, actor, stored, stored.Resolve(published))
 }
 
-func (f *Fleet) withAgent(ctx context.Context, actor auth.Actor, stored settings.Stored, desired plan.Desired) (Overview, error) {
+func (f *Fleet) withAgent(ctx context.Context, actor auth.Actor, stored settings.Stored, desired plan.Desired,
+) (Overview, error) {
 	agents, err := cluster.ReadAgents(ctx, f.db.Queries, stored.ID)
 	return overviewOf(actor, stored, desired, agents[stored.ID]), err
 }

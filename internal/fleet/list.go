@@ -25,7 +25,8 @@ const withStatus = "cluster JOIN cluster_status ON cluster_status.cluster_id = c
 // Overview.ObservedAt. The others are read apart, in the order of their index.
 const (
 	withoutAgent = `cluster JOIN (
-		SELECT * FROM cluster_status WHERE NOT EXISTS (SELECT FROM agent WHERE agent.cluster_id = cluster_status.cluster_id)
+		SELECT * FROM cluster_status
+		WHERE NOT EXISTS (SELECT FROM agent WHERE agent.cluster_id = cluster_status.cluster_id)
 	) cluster_status ON cluster_status.cluster_id = cluster.id`
 	withAgent = `cluster JOIN (
 		SELECT cluster_id, name, conditions,

@@ -325,7 +325,8 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 	expired, other := c.NewKey("admin", ""), c.AddCluster("aws", "other")
 	callers := map[string]string{
 		"admin": c.Key, "operator": *c.NewKey("operator", "").Key, "viewer": *c.NewKey("viewer", "").Key, "upgrader": *c.NewKey("upgrader", id).Key,
-		"outsider": *c.NewKey("operator", other).Key, "expired": *expired.Key, "nobody": "", "agent": *c.NewKey("agent", id).Key,
+		"outsider": *c.NewKey("operator", other).Key, "expired": *expired.Key, "nobody": "",
+		"agent": *c.NewKey("agent", id).Key,
 		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"), "run": credentialOf(t, c, other),
 	}
 	logins := map[string]string{}

@@ -18,6 +18,8 @@ const maxCheckInBytes = 1 << 20
 
 // CheckIn serves POST /agent/check-in.
 func (s *Server) CheckIn(w http.ResponseWriter, r *http.Request) {
+	// A connection for each of 10,000 agents would take more memory than all the rest, and be idle nearly always.
+	w.Header().Set("Connection", "close")
 	serve(w, r, auth.CheckIn, func(ctx context.Context, actor auth.Actor) (any, error) {
 		asked, err := decodeReport[protocol.CheckIn](r, maxCheckInBytes)
 		if err != nil {

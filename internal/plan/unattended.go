@@ -24,7 +24,9 @@ type Attempt struct {
 
 // Attempt describes what a run of this kind is to do with a component that has a target.
 func (d Desired) Attempt(kind Kind, of Component, applied Inputs) Attempt {
-	attempt := Attempt{Version: of.Target.Version, Inputs: applied, KeptValues: kind == AutoUpgrade, LeaveCRDs: d.LeaveCRDs}
+	attempt := Attempt{
+		Version: of.Target.Version, Inputs: applied, KeptValues: kind == AutoUpgrade, LeaveCRDs: d.LeaveCRDs,
+	}
 	if !attempt.KeptValues {
 		attempt.Inputs = d.Inputs(of.Name, *of.Target)
 	}

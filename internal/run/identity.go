@@ -26,7 +26,8 @@ func (s *Service) withCluster(ctx context.Context, caller command.Caller, facts 
 		return err
 	}
 	return s.withRun(ctx, caller, func(run *active) error {
-		warnings, err := CheckCluster(ctx, run.tx, caller.Actor, run.cluster, caller.Kind, facts, run.request.Options.AllowMismatch)
+		warnings, err := CheckCluster(ctx, run.tx, caller.Actor, run.cluster, caller.Kind,
+			facts, run.request.Options.AllowMismatch)
 		if err != nil {
 			return err
 		}
@@ -34,7 +35,7 @@ func (s *Service) withCluster(ctx context.Context, caller command.Caller, facts 
 	})
 }
 
-// CheckCluster refuses a Kubernetes cluster that is bound otherwise, or evidently in another place than its record says.
+// CheckCluster refuses a cluster that is bound otherwise, or evidently in another place than its record says.
 // It warns of a mismatch that it lets through.
 func CheckCluster(ctx context.Context, queries *db.Queries, actor auth.Actor, record settings.Stored, kind plan.Kind,
 	facts plan.Facts, allowMismatch bool,
@@ -51,7 +52,8 @@ func CheckCluster(ctx context.Context, queries *db.Queries, actor auth.Actor, re
 	// An adopted release keeps the name that it was given.
 	needsName := changesNA && record.Settings.Adopted[component.NA] == nil
 	matters := func(mismatch cloud.Mismatch) bool { return mismatch.Field != values.ClusterName || needsName }
-	harmless := record.KubeSystemUID != "" && (kind == plan.Status || kind == plan.Uninstall || !slices.ContainsFunc(found, matters))
+	harmless := record.KubeSystemUID != "" &&
+		(kind == plan.Status || kind == plan.Uninstall || !slices.ContainsFunc(found, matters))
 	switch {
 	case harmless:
 		warnings.Warn("%s", cloud.Explain(found))

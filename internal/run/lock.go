@@ -17,7 +17,9 @@ const watchSeconds = 10
 
 // components lists those that the run may change, and therefore locks.
 func (a *active) components() []component.Name {
-	return slices.DeleteFunc(a.cluster.Provider.Components(), func(name component.Name) bool { return !a.caller.Touches(name) })
+	return slices.DeleteFunc(a.cluster.Provider.Components(), func(name component.Name) bool {
+		return !a.caller.Touches(name)
+	})
 }
 
 func (a *active) lockNames() (names []string) {
@@ -96,8 +98,9 @@ func (a *active) takeLock(ctx context.Context) error {
 
 // turnAway refuses the run because another is in progress.
 func (a *active) turnAway(ctx context.Context, other db.RunListConflictingRow) error {
-	return a.refuse(ctx, refusal.Conflict.Errorf("Another run is in progress on the same release: run %d, started by %s. This one changed nothing. "+
-		"Wait for that run to end, and run the command again.", other.ID, other.StartedBy))
+	return a.refuse(ctx, refusal.Conflict.Errorf("Another run is in progress on the same release: run %d, "+
+		"started by %s. This one changed nothing. Wait for that run to end, and run the command again.",
+		other.ID, other.StartedBy))
 }
 
 // refuse turns the run away, for a cause that is no failure of the cluster.

@@ -48,8 +48,8 @@ func onlyAssigns(statement *syntax.Stmt) bool {
 	case *syntax.DeclClause:
 		return startsNothing(statement)
 	case *syntax.CallExpr:
-		name := nameOf(statement)
-		return startsNothing(statement) && (len(command.Args) == 0 || name == "set" || name == "unset" || name == "read")
+		assigns := len(command.Args) == 0 || slices.Contains([]string{"set", "unset", "read"}, nameOf(statement))
+		return assigns && startsNothing(statement)
 	case *syntax.BinaryCmd:
 		// A read of a whole here-document fails at its end, so it is written with || true.
 		isTrue := nameOf(command.Y) == "true" || nameOf(command.Y) == ":"
@@ -76,7 +76,8 @@ func startsNothing(statement *syntax.Stmt) bool {
 
 func catsInline(statement *syntax.Stmt) bool {
 	call, _ := statement.Cmd.(*syntax.CallExpr)
-	return nameOf(statement) == "cat" && len(call.Args) == 1 && len(statement.Redirs) == 1 && onlyInline(statement.Redirs)
+	return nameOf(statement) == "cat" && len(call.Args) == 1 &&
+		len(statement.Redirs) == 1 && onlyInline(statement.Redirs)
 }
 
 func onlyInline(redirects []*syntax.Redirect) bool {

@@ -124,7 +124,8 @@ func (a advisor) ofCondition(status fleet.Status, condition fleet.Condition) (ca
 		if slices.Equal(status.Edits, []plan.Edit{plan.SetEdit}) {
 			upgrade.Read = pageLink{"See the value sets", "/value-sets"}
 		}
-		return cause{Text: pendingCause(status)}, a.unlessRunning(status, a.unlessAgentWill(saved.AllowsAutoApply(), upgrade))
+		upgrade = a.unlessAgentWill(saved.AllowsAutoApply(), upgrade)
+		return cause{Text: pendingCause(status)}, a.unlessRunning(status, upgrade)
 	case fleet.Drifted:
 		planned := pageLink{"Get the plan command", a.commandPath(plan.Upgrade) + "&plan=true"}
 		return cause{Text: title + " was edited by hand.", Drift: status.Seen.Drift},

@@ -28,13 +28,18 @@ func (a advisor) ofAgent() (about topic, causes []string, next nextStep) {
 		forOperator("do as this says, or run the upgrade command", a.command(plan.Upgrade, "upgrade"), a.history())
 }
 
-// unlessAgentWill replaces the advice to upgrade by hand where the settings allow the agent to, and nothing is in its way.
+// unlessAgentWill replaces the advice to upgrade by hand, if the agent is allowed to and nothing is in its way.
 func (a advisor) unlessAgentWill(allowed bool, next nextStep) nextStep {
 	agent := a.cluster.Agent
 	if !allowed || !agent.CanApply || agent.Silent || agent.Problem != "" || len(agent.Waiting) > 0 {
 		return next
 	}
 	return nextStep{Do: "wait for the agent, which applies it", Needs: auth.Read, Act: a.history()}
+}
+
+// AgentApplies reports whether a save for the cluster is applied with no command.
+func (v *visit) AgentApplies() bool {
+	return v.Cluster.Agent.CanApply && v.Cluster.Settings.AllowsAutoApply()
 }
 
 // CanRetry reports whether anything is kept from the cluster's agent that a retry would give it again.

@@ -16,6 +16,9 @@ func TestOverviewExplainsAnAgent(t *testing.T) {
 	agent.Call("POST", "/agent/check-in", object{"intervalSeconds": 30, "canApply": true, "busy": true}).Expect(200)
 	text, _ := v.get(path).note("behind")
 	require.Contains(t, text, "Wait for the agent")
+	v.get(path+"/settings").expect(200, "Saving changes no running pod")
+	v.Save(id, object{"autoApply": true})
+	v.get(path+"/settings").expect(200, "The agent applies what you save")
 
 	agent.Call("POST", "/agent/check-in", object{"intervalSeconds": 30, "problem": "secrets is forbidden"}).Expect(200)
 	text, _ = v.get(path).note("agent-waits")
