@@ -194,7 +194,7 @@ func (a *Agent) sendNodes(ctx context.Context) {
 	defer cancel()
 	nodes, err := a.watcher.Nodes(ctx)
 	if err == nil {
-		err = a.console.SendNodes(ctx, nodes)
+		err = a.console.SendNodes(ctx, protocol.AgentNodes{Nodes: nodes, AllowMismatch: a.allowMismatch})
 	}
 	if err != nil {
 		a.say("nodes", plan.Message{Text: "The nodes could not be reported. " + err.Error(), Warning: true})

@@ -29,9 +29,16 @@ func SetByHand(managed []metav1.ManagedFieldsEntry) []Path {
 	return slices.DeleteFunc(pathsOf(byHand.Difference(byOthers)), func(path Path) bool { return slices.Contains(kubectlsOwn, path[len(path)-1]) })
 }
 
-// SetBy returns the fields that one manager has.
-func SetBy(managed []metav1.ManagedFieldsEntry, manager string) []Path {
-	return pathsOf(ownedBy(managed, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager }).Leaves())
+// IsManagedBy reports whether a manager has a field, a part of it, or a whole that holds it.
+func IsManagedBy(managed []metav1.ManagedFieldsEntry, manager string, path Path) bool {
+	return slices.ContainsFunc(managed, func(entry metav1.ManagedFieldsEntry) bool {
+		own := ownedBy([]metav1.ManagedFieldsEntry{entry}, func(metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+		// An update also has each map that it has made. Once the map's last field is taken, that looks like a whole.
+		tellsWholes := entry.Operation == metav1.ManagedFieldsOperationApply
+		return slices.ContainsFunc(pathsOf(own.Leaves()), func(leaf Path) bool {
+			return leaf.Overlaps(path) && (len(leaf) >= len(path) || tellsWholes)
+		})
+	})
 }
 
 // SetByOthers returns the fields that any manager but one has.

@@ -23,7 +23,8 @@ func blameConsole(err error) error {
 // isCutShort reports whether a run was stopped by something other than its change.
 func isCutShort(ctx context.Context, err error) bool {
 	_, interrupted := errors.AsType[Interrupt](context.Cause(ctx))
-	return err != nil && (interrupted || errors.As(err, &consoleFault{}))
+	// A change that has been rolled back has failed, whatever has happened since.
+	return err != nil && !errors.Is(err, errReported) && (interrupted || errors.As(err, &consoleFault{}))
 }
 
 // endForAgent ends an agent's run. One that was cut short gets no end in its journal, like one that was killed, so
@@ -36,7 +37,9 @@ func (r *runner) endForAgent(ctx context.Context, err error) Outcome {
 		return outcome
 	}
 	if err != nil {
-		outcome.Status = r.statusOf(ctx, err)
+		if outcome.Status = 1; !errors.Is(err, errReported) {
+			outcome.Status = r.statusOf(ctx, err)
+		}
 		r.leaveAfterFailure(ctx, err)
 	}
 	r.recordResult(ctx)

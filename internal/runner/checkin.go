@@ -29,7 +29,7 @@ func (c *AgentConsole) CheckIn(ctx context.Context, report protocol.CheckIn) (re
 }
 
 // SendNodes makes one attempt.
-func (c *AgentConsole) SendNodes(ctx context.Context, nodes protocol.Nodes) error {
+func (c *AgentConsole) SendNodes(ctx context.Context, nodes protocol.AgentNodes) error {
 	return c.console.tell(ctx, protocol.AgentNodesPath, nodes, nil)
 }
 

@@ -152,9 +152,9 @@ func (r *runner) editedPaths(ctx context.Context, live, manifest *kube.Object) [
 func editedPathsOffline(live, manifest *kube.Object) []fields.Path {
 	// If the cluster is too new for this client's schemas, the field managers still tell of most edits.
 	restored, _ := kube.PredictApply(live, manifest)
-	helms := fields.SetBy(live.GetManagedFields(), kube.HelmManager)
 	return slices.DeleteFunc(editedPaths(live, manifest, restored), func(path fields.Path) bool {
-		return slices.ContainsFunc(helms, path.Overlaps) && (path.Lookup(live.Object) == nil || sets(manifest, path))
+		wasAdded := path.Lookup(live.Object) != nil && !sets(manifest, path)
+		return !wasAdded && fields.IsManagedBy(live.GetManagedFields(), kube.HelmManager, path)
 	})
 }
 

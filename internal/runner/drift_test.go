@@ -2,6 +2,7 @@ package runner
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,8 +64,9 @@ func TestReleaseHasDriftedIfItDiffersFromItsBaseline(t *testing.T) {
 func TestEditedPathsNeedNoDryRun(t *testing.T) {
 	t.Parallel()
 	const (
-		limit = `{"f:spec": {"f:hard": {"f:cpu": {}}}}`
-		none  = `{}`
+		limit   = `{"f:spec": {"f:hard": {"f:cpu": {}}}}`
+		none    = `{}`
+		emptied = `{"f:spec": {"f:hard": {}}}`
 	)
 	for name, c := range map[string]struct{ kind, manifest, live, byHelm, byScript, want string }{
 		"QuantityRewritten": {"ResourceQuota", "spec: {hard: {cpu: 1000m}}", "spec: {hard: {cpu: '1'}}", limit, none, "[]"},
@@ -73,6 +75,11 @@ func TestEditedPathsNeedNoDryRun(t *testing.T) {
 		"ChangedByWebhook":  {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {hard: {cpu: '2'}}", limit, none, "[]"},
 		"RemovedByWebhook":  {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", limit, none, "[]"},
 		"RemovedByHand":     {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", none, none, "[spec.hard.cpu]"},
+		"ChangedAfterHelm3": {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {hard: {cpu: '2'}}", emptied, limit, "[spec.hard.cpu]"},
+		"RemovedAfterHelm3": {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", `{"f:spec": {}}`, none, "[spec.hard.cpu]"},
+		"WholeChangedByWebhook": {
+			"Service", "spec: {selector: {a: x}}", "spec: {selector: {b: z}}", `{"f:spec": {"f:selector": {}}}`, none, "[]",
+		},
 		"EmptyIsNotStored": {
 			"Service", "spec: {publishNotReadyAddresses: false, externalIPs: [], clusterIP: ''}", "spec: {type: ClusterIP}",
 			none, none, "[]",
@@ -94,7 +101,11 @@ func TestEditedPathsNeedNoDryRun(t *testing.T) {
 			}
 		}
 		live := object(c.live)
-		live.SetManagedFields([]metav1.ManagedFieldsEntry{entry("helm", "Apply", c.byHelm), entry("script", "Update", c.byScript)})
+		operation := metav1.ManagedFieldsOperationApply
+		if strings.HasSuffix(name, "Helm3") {
+			operation = metav1.ManagedFieldsOperationUpdate
+		}
+		live.SetManagedFields([]metav1.ManagedFieldsEntry{entry("helm", operation, c.byHelm), entry("script", "Update", c.byScript)})
 		require.Equal(t, c.want, fmt.Sprint(editedPathsOffline(live, object(c.manifest))), name)
 	}
 }

@@ -1,12 +1,18 @@
 package runner
 
 import (
+	"context"
+	"io"
+	"net/http"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
 
@@ -66,4 +72,19 @@ func TestOnlyScalewaysOwnYesCounts(t *testing.T) {
 		require.ErrorContains(t, err, c.says, name)
 		require.NotContains(t, err.Error(), secret, name)
 	}
+}
+
+func TestAgentsRunIsCutShortOnlyByWhatIsNotItsChange(t *testing.T) {
+	t.Parallel()
+	stopped, stop := context.WithCancelCause(t.Context())
+	stop(Interrupt{syscall.SIGTERM})
+	answer := func(status int) error { return plan.Fault(blameConsole(refusedError{status: status}), component.NA) }
+
+	require.True(t, isCutShort(stopped, context.Canceled))
+	require.True(t, isCutShort(t.Context(), blameConsole(io.EOF)))
+	require.True(t, isCutShort(t.Context(), answer(http.StatusInternalServerError)))
+	require.False(t, isCutShort(t.Context(), answer(http.StatusConflict)))
+	require.False(t, isCutShort(t.Context(), io.EOF))
+	require.False(t, isCutShort(stopped, errReported), "it was stopped after its rollback")
+	require.False(t, isCutShort(stopped, nil), "it was stopped after its last step")
 }

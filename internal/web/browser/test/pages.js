@@ -12,6 +12,7 @@ import "./overlay-edits.js";
 import "./restore.js";
 import "./adoption.js";
 import "./agents.js";
+import "./agent-install.js";
 import "./releases.js";
 import "./keys.js";
 import "./webhooks.js";
