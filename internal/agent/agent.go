@@ -51,9 +51,10 @@ type Agent struct {
 	canApply bool
 	// undelivered is the report of a run that ended while the console was away.
 	undelivered *runner.Report
-	// cutShort counts the runs in a row that neither succeeded nor failed, and restUntil spaces them out.
-	cutShort  int
-	restUntil time.Time
+	// failures counts the turns in a row that the console has failed, and cutShort the runs in a row that neither
+	// succeeded nor failed. After either, the agent takes no work before restUntil.
+	failures, cutShort int
+	restUntil          time.Time
 	// releaseAt is when memory is next given back.
 	releaseAt time.Time
 	// said holds the lines that were last logged about each topic.
@@ -77,7 +78,7 @@ func New(config Config) (*Agent, error) {
 // Run goes on until ctx ends. To have that interrupt a run, give it a runner.Interrupt as the cause.
 func (a *Agent) Run(ctx context.Context) {
 	a.Log.Info().Str("console", a.ConsoleURL).Stringer("interval", a.Interval).Str("version", a.Build).Msg("started")
-	for failures := 0; ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		began := time.Now()
 		err := a.turn(ctx)
 		if ctx.Err() != nil {
@@ -85,11 +86,11 @@ func (a *Agent) Run(ctx context.Context) {
 		}
 		pause := a.Interval - time.Since(began)
 		if err != nil {
-			failures++
-			pause = backoff(a.Interval, failures)
+			a.failures++
+			pause = backoff(a.Interval, a.failures)
 			a.say("console", plan.Message{Text: describe(err), Warning: true})
 		} else {
-			failures = 0
+			a.failures = 0
 			a.say("console", plan.Message{Text: "The console has accepted a report."})
 		}
 		if a.undelivered != nil {
@@ -129,6 +130,10 @@ func (a *Agent) turn(ctx context.Context) error {
 		reply, err := a.console.CheckIn(ctx, a.look(ctx))
 		if err != nil {
 			return err
+		}
+		// After an outage every run seems dead, so another copy's gets the time to report first.
+		if a.failures > 0 {
+			a.restUntil = time.Now().Add(deliveryPause + time.Second)
 		}
 		if a.watch = &reply.Watch; reply.Again {
 			continue

@@ -38,7 +38,8 @@ func TestBackoffGrowsToItsCapAndHasJitter(t *testing.T) {
 func TestAgentTakesOnlyVariablesThatChangeNoValue(t *testing.T) {
 	t.Parallel()
 	made, err := New(Config{Variables: map[string]string{
-		KeyVariable: "a-key", "CLOUDPILOT_PLAN": "true", "CLOUDPILOT_NA_HELM_VALUES": "a: 1", "CLOUDPILOT_TIMEOUT": "5", "TEAM": "a",
+		KeyVariable: "a-key", "CLOUDPILOT_PLAN": "true", "CLOUDPILOT_NA_HELM_VALUES": "a: 1",
+		"CLOUDPILOT_TIMEOUT": "5", "TEAM": "a",
 	}})
 	require.NoError(t, err)
 	require.Equal(t, map[string]string{"CLOUDPILOT_TIMEOUT": "5", "TEAM": "a"}, made.Variables)
@@ -47,18 +48,19 @@ func TestAgentTakesOnlyVariablesThatChangeNoValue(t *testing.T) {
 	require.ErrorContains(t, err, "CLOUDPILOT_TIMEOUT must be a whole number")
 }
 
-// startAgent returns one whose console gives an answer to each check-in.
+// startAgent returns one whose console gives an answer to each call, with work if it is a success.
 func startAgent(t *testing.T, log *strings.Builder, answer func(protocol.CheckIn) (status int)) *Agent {
 	t.Helper()
 	console := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var report protocol.CheckIn
 		_ = json.NewDecoder(r.Body).Decode(&report) // An agent that stops may cut its request short.
-		status := answer(report)
+		status, reply := answer(report), protocol.CheckedIn{Work: &protocol.Work{Token: "a-token"}}
 		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(map[string]any{"code": status, "message": http.StatusText(status), "data": struct{}{}})
+		envelope := map[string]any{"code": status, "message": http.StatusText(status), "data": reply}
+		_ = json.NewEncoder(w).Encode(envelope)
 	}))
 	t.Cleanup(console.Close)
-	made, err := New(Config{ConsoleURL: console.URL, APIKey: "a-key", Interval: time.Millisecond, Log: zerolog.New(log)})
+	made, err := New(Config{ConsoleURL: console.URL, Interval: time.Millisecond, Log: zerolog.New(log)})
 	require.NoError(t, err)
 	return made
 }
@@ -87,6 +89,17 @@ func TestAgentOutlastsAnOutageAndARefusedKeyAndSaysEachOnce(t *testing.T) {
 	require.Equal(t, 1, strings.Count(log.String(), "The console refuses CONSOLE_API_KEY"), log.String())
 	require.HTTPSuccess(t, agent.Probes().ServeHTTP, http.MethodGet, "/healthz", nil)
 	require.HTTPError(t, agent.Probes().ServeHTTP, http.MethodGet, "/readyz", nil)
+}
+
+func TestAgentTakesNoWorkRightAfterAnOutage(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	agent := startAgent(t, &log, func(protocol.CheckIn) int { return http.StatusOK })
+	agent.failures = 1
+
+	require.NoError(t, agent.turn(t.Context()))
+
+	require.NotContains(t, log.String(), "Start the run")
 }
 
 func TestAgentReportsDuringSlowWork(t *testing.T) {

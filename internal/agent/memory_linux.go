@@ -28,7 +28,8 @@ func unchangedFilePages(smaps string) (found []addresses) {
 		case len(words) < 2:
 		case !strings.HasSuffix(words[0], ":"):
 			_, err := fmt.Sscanf(words[0], "%x-%x", &mapping.start, &mapping.end)
-			isReadOnlyFile = err == nil && len(words) > 5 && strings.HasPrefix(words[1], "r-") && strings.HasPrefix(words[5], "/")
+			isReadOnlyFile = err == nil && len(words) > 5 &&
+				strings.HasPrefix(words[1], "r-") && strings.HasPrefix(words[5], "/")
 		case isReadOnlyFile && words[0] == "Anonymous:" && words[1] == "0":
 			found = append(found, mapping)
 		}

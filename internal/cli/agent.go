@@ -20,7 +20,7 @@ import (
 // Agent is the verb that runs in a cluster.
 type Agent struct {
 	Interval time.Duration `default:"30s" help:"How often to report. A second at least."`
-	Probes   string        `placeholder:"HOST:PORT" help:"Answer /healthz and /readyz there. Default: no port is opened."`
+	Probes   string        `placeholder:"HOST:PORT" help:"Answer /healthz and /readyz there. Default: open no port."`
 }
 
 // Help is called by the flag parser.

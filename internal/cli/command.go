@@ -77,12 +77,13 @@ func (k clusterCommand) Run(c *Client) error {
 type agentCommand struct {
 	clusterArgument
 	Apply bool    `help:"Give the agent the rights to apply. Without them it can only read."`
-	Image *string `help:"The console's image, with a tag or a digest. Default: the one that it knows, or else AGENT_IMAGE."`
+	Image *string `help:"The console's image, with a tag or a digest. Default: the one it knows, or AGENT_IMAGE."`
 }
 
 func (a agentCommand) Run(c *Client) error {
 	return c.printText(onCluster[string](c, a.Cluster, func(id string) (*http.Response, error) {
-		return c.api.GetInstallAgentCommand(c.Context, id, &api.GetInstallAgentCommandParams{Apply: &a.Apply, Image: a.Image})
+		params := api.GetInstallAgentCommandParams{Apply: &a.Apply, Image: a.Image}
+		return c.api.GetInstallAgentCommand(c.Context, id, &params)
 	}))
 }
 

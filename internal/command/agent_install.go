@@ -21,7 +21,8 @@ type AgentChoices struct {
 }
 
 // InstallAgent returns the lines that install a cluster's agent. They hold no key or token, and so never expire.
-func (s *Service) InstallAgent(ctx context.Context, actor auth.Actor, id uuid.UUID, chosen AgentChoices) (string, error) {
+func (s *Service) InstallAgent(ctx context.Context, actor auth.Actor, id uuid.UUID, chosen AgentChoices,
+) (string, error) {
 	if err := actor.RequireOn(id, auth.Operate); err != nil {
 		return "", err
 	}

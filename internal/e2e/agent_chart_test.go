@@ -32,7 +32,8 @@ func (s *scene) placedPod(namespace string) (pod corev1.Pod) {
 	return pod
 }
 
-// startPod does a kubelet's part for a pod of the console's image, which has only the binary. replace edits its arguments.
+// startPod does a kubelet's part for a pod of the console's image, which has only the binary.
+// replace edits its arguments.
 func (s *scene) startPod(pod corev1.Pod, replace *strings.Replacer) *process {
 	s.tb.Helper()
 	container := pod.Spec.Containers[0]
@@ -40,7 +41,8 @@ func (s *scene) startPod(pod corev1.Pod, replace *strings.Replacer) *process {
 	words := []string{"exec env -i", "KUBECONFIG=" + s.kubeconfigOf(pod.Namespace, pod.Spec.ServiceAccountName)}
 	for _, variable := range container.Env {
 		if from := variable.ValueFrom; from != nil {
-			secret, err := s.cluster.Client.CoreV1().Secrets(pod.Namespace).Get(s.tb.Context(), from.SecretKeyRef.Name, metav1.GetOptions{})
+			secret, err := s.cluster.Client.CoreV1().Secrets(pod.Namespace).
+				Get(s.tb.Context(), from.SecretKeyRef.Name, metav1.GetOptions{})
 			require.NoError(s.tb, err)
 			variable.Value = string(secret.Data[from.SecretKeyRef.Key])
 		}
@@ -61,7 +63,8 @@ func TestLinesInstallARestrictedAgentOffTheAutoscalersNodes(t *testing.T) {
 		{Name: "cloudpilots", Labels: map[string]string{"node.cloudpilot.ai/managed": "true"}},
 		{Name: "static", Taints: []corev1.Taint{{Key: "example.com/busy", Effect: corev1.TaintEffectPreferNoSchedule}}},
 	}})
-	s.apply(`{apiVersion: v1, kind: Namespace, metadata: {name: cloudpilot-agent, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
+	s.apply(`{apiVersion: v1, kind: Namespace,
+  metadata: {name: cloudpilot-agent, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
 	const route, image = "/clusters/{id}/install-agent/sh", "registry.example.com:5000/console:v1"
 
 	s.run(route).fails("AGENT_IMAGE")
@@ -69,7 +72,8 @@ func TestLinesInstallARestrictedAgentOffTheAutoscalersNodes(t *testing.T) {
 	s.run(route, "AGENT_IMAGE="+image, "CONSOLE_API_KEY="+apptest.AdminKey).succeeds("can only read")
 	s.run(route + "?apply=true&image=" + image).succeeds("may apply")
 
-	require.Len(t, apptest.Data[api.KeyPage](s.console.Call(http.MethodGet, "/keys", nil)).Items, 2, "the admin's and one more")
+	keys := apptest.Data[api.KeyPage](s.console.Call(http.MethodGet, "/keys", nil))
+	require.Len(t, keys.Items, 2, "the admin's and one more")
 	pod := s.placedPod(agentName)
 	container := pod.Spec.Containers[0]
 	require.Equal(t, []string{"static", image}, []string{pod.Spec.NodeName, container.Image})
@@ -92,9 +96,11 @@ func TestCronJobOfTheManualNeedsOnlyTheBinary(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(checkout, "docs/upgrading.md"))
 	require.NoError(t, err)
 	example := regexp.MustCompile("(?s)```yaml\n([^`]*kind: CronJob[^`]*)```").FindSubmatch(manual)[1]
-	s.apply(strings.NewReplacer("https://console.example.com", s.console.Server.URL, "CLUSTER_ID", s.id).Replace(string(example)))
+	ours := strings.NewReplacer("https://console.example.com", s.console.Server.URL, "CLUSTER_ID", s.id)
+	s.apply(ours.Replace(string(example)))
 	s.paste(`kubectl -n kube-system create secret generic cloudpilot-upgrader --from-literal="key=$KEY" &&
-		kubectl -n kube-system create job now --from cronjob/cloudpilot-upgrader`, "KEY="+*s.console.NewKey("upgrader", s.id).Key).succeeds()
+		kubectl -n kube-system create job now --from cronjob/cloudpilot-upgrader`,
+		"KEY="+*s.console.NewKey("upgrader", s.id).Key).succeeds()
 
 	pod := s.placedPod("kube-system")
 	require.Contains(t, pod.Spec.Containers[0].Image, "/cloudpilot-console:")

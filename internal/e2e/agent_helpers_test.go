@@ -92,7 +92,8 @@ func (a *installedAgent) start(env ...string) *agentProcess {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = a.s.home, p.process, p.process
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = slices.Concat([]string{
-		"CONSOLE_URL=" + a.s.console.Server.URL, "CONSOLE_API_KEY=" + a.key, "KUBECONFIG=" + a.kubeconfig, "CLOUDPILOT_TIMEOUT=90",
+		"CONSOLE_URL=" + a.s.console.Server.URL, "CONSOLE_API_KEY=" + a.key,
+		"KUBECONFIG=" + a.kubeconfig, "CLOUDPILOT_TIMEOUT=90",
 	}, env)
 	require.NoError(tb, cmd.Start())
 	go func() {

@@ -46,11 +46,11 @@ func TestReadOnlyAgentReportsAndCannotWrite(t *testing.T) {
 	s.addMutatingWebhook()
 	s.save(object{"targetRelease": "0.8.1", "naValues": "controller: {resources: {limits: {cpu: 1000m, memory: 1Gi}}}"})
 	// The Workload Autoscaler's namespace is never made, so the agent has no rights there.
-	s.console.Call(http.MethodPatch, "/clusters/"+s.id, object{"helmReleases": object{"wa": object{"name": "wa", "namespace": "absent"}}}).
-		Expect(http.StatusOK)
+	elsewhere := object{"wa": object{"name": "wa", "namespace": "absent"}}
+	s.console.Call(http.MethodPatch, "/clusters/"+s.id, object{"helmReleases": elsewhere}).Expect(http.StatusOK)
 	agent := s.installAgent()
 	s.run(installNA).succeeds()
-	s.tool("kubectl", "annotate", optimizerDeployment, "example.com/endpoints=some", "--field-manager", "some-controller")
+	s.tool("kubectl", "annotate", optimizerDeployment, "example.com/endpoints=some", "--field-manager", "controller")
 	s.save(object{"targetRelease": nil, "autoUpgrade": true, "autoApply": true})
 	audited := s.console.Call(http.MethodGet, "/audit", nil).Body
 
@@ -66,19 +66,22 @@ func TestReadOnlyAgentReportsAndCannotWrite(t *testing.T) {
 		}
 		return lab.Ready
 	})
-	s.tool("kubectl", "set", "resources", optimizerDeployment, "--limits", "memory=4Gi", "--field-manager", "some-script")
-	s.tool("kubectl", "patch", optimizerDeployment, "--type", "json", "--patch", `[{"op": "remove", "path": "/spec/template/spec/nodeSelector"}]`)
+	s.tool("kubectl", "set", "resources", optimizerDeployment, "--limits", "memory=4Gi", "--field-manager", "script")
+	s.tool("kubectl", "patch", optimizerDeployment, "--type", "json",
+		"--patch", `[{"op": "remove", "path": "/spec/template/spec/nodeSelector"}]`)
 	s.tool("kubectl", "delete", "service", "cloudpilot-aws-optimizer")
 	s.pollUntil("the edits are reported", func() bool { return len(s.drift()) >= 3 })
 	require.ElementsMatch(t, []string{
-		"Service/cloudpilot-aws-optimizer .", optimizer + " " + memoryLimit, optimizer + " spec.template.spec.nodeSelector.kubernetes.io/os",
+		"Service/cloudpilot-aws-optimizer .", optimizer + " " + memoryLimit,
+		optimizer + " spec.template.spec.nodeSelector.kubernetes.io/os",
 	}, s.drift())
 	s.awaitConditions("behind", "drifted", "unhealthy")
 	require.Equal(t, []string{"install-na succeeded"}, s.runOutcomes())
 	require.Equal(t, audited, s.console.Call(http.MethodGet, "/audit", nil).Body)
 
 	// Anyone may create the reviews with which to ask this.
-	rights := s.paste("kubectl auth can-i --list --no-headers --namespace cloudpilot | grep -v selfsubject", "KUBECONFIG="+agent.kubeconfig)
+	rights := s.paste("kubectl auth can-i --list --no-headers --namespace cloudpilot | grep -v selfsubject",
+		"KUBECONFIG="+agent.kubeconfig)
 	require.NotRegexp(t, `\b(create|update|patch|delete|bind|escalate)\b|\[\*\]\n`, rights.succeeds("secrets").output)
 	s.paste("kubectl get secrets --namespace kube-system", "KUBECONFIG="+agent.kubeconfig).fails("forbidden")
 }
@@ -142,10 +145,13 @@ func TestAgentFinishesWhatWasCutShortAndAppliesNothingTwice(t *testing.T) {
 		waits := strings.Count(running.printed(), "Wait for its pods")
 		change["naValues"] = "logLevel: " + level
 		s.save(change)
-		s.pollUntil("the run waits", func() bool { return strings.Count(running.printed(), "Wait for its pods") > waits })
+		s.pollUntil("the run waits", func() bool {
+			return strings.Count(running.printed(), "Wait for its pods") > waits
+		})
 		running.stop()
 		require.NotContains(t, s.record().Conditions, api.Condition("failed"))
-		_, err := s.console.DB.Pool.Exec(t.Context(), "UPDATE run SET reported_at = now() - interval '1 hour' WHERE status = 'running'")
+		_, err := s.console.DB.Pool.Exec(t.Context(),
+			"UPDATE run SET reported_at = now() - interval '1 hour' WHERE status = 'running'")
 		require.NoError(t, err)
 		runs = append(runs, "auto-apply stalled")
 	}
@@ -165,5 +171,5 @@ func TestAgentFinishesWhatWasCutShortAndAppliesNothingTwice(t *testing.T) {
 	stopInTheWait(second, "error", object{})
 	agent.start("CLOUDPILOT_TIMEOUT=1").awaitLog("does not repeat it")
 	s.awaitRuns(runs, "auto-apply failed")
-	require.Equal(t, "debug", s.values(naRelease)["logLevel"], "it rolls back to what was there before the run that was cut short")
+	require.Equal(t, "debug", s.values(naRelease)["logLevel"], "as before the run that was cut short")
 }

@@ -32,7 +32,9 @@ func SetByHand(managed []metav1.ManagedFieldsEntry) []Path {
 // IsManagedBy reports whether a manager has a field, a part of it, or a whole that holds it.
 func IsManagedBy(managed []metav1.ManagedFieldsEntry, manager string, path Path) bool {
 	return slices.ContainsFunc(managed, func(entry metav1.ManagedFieldsEntry) bool {
-		own := ownedBy([]metav1.ManagedFieldsEntry{entry}, func(metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
+		own := ownedBy(managed, func(other metav1.ManagedFieldsEntry) bool {
+			return other.Manager == manager && other.Operation == entry.Operation
+		})
 		// An update also has each map that it has made. Once the map's last field is taken, that looks like a whole.
 		tellsWholes := entry.Operation == metav1.ManagedFieldsOperationApply
 		return slices.ContainsFunc(pathsOf(own.Leaves()), func(leaf Path) bool {

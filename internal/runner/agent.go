@@ -14,7 +14,8 @@ type consoleFault struct{ error }
 func (f consoleFault) Unwrap() error { return f.error }
 
 func blameConsole(err error) error {
-	if refused, ok := errors.AsType[refusedError](err); err == nil || ok && refused.status < http.StatusInternalServerError {
+	refused, ok := errors.AsType[refusedError](err)
+	if err == nil || ok && refused.status < http.StatusInternalServerError {
 		return err
 	}
 	return consoleFault{err}

@@ -201,8 +201,9 @@ func (r *runner) checkDrift(steps []*step) error {
 			if s.Returns() {
 				fix = "Undo them by hand, or set onDrift to overwrite."
 			}
-			return plan.Fault(fmt.Errorf("This run would undo hand edits of the %s, and %s. Nothing was changed.\n%s\n%s",
-				s.Component.Spec().Title, why, strings.Join(undone, "\n"), fix), s.Component)
+			return plan.Fault(fmt.Errorf("This run would undo hand edits of the %s, and %s. "+
+				"Nothing was changed.\n%s\n%s", s.Component.Spec().Title, why, strings.Join(undone, "\n"), fix),
+				s.Component)
 		}
 	}
 	return nil

@@ -65,7 +65,8 @@ type response struct {
 	body   []byte
 }
 
-// send makes one request: a POST of the body, or a GET if that is nil. A route with no leading slash is under /installer.
+// send makes one request: a POST of the body, or a GET if that is nil.
+// A route with no leading slash is under /installer.
 func (c *console) send(ctx context.Context, route string, body []byte) (response, error) {
 	method := http.MethodPost
 	if body == nil {

@@ -64,48 +64,45 @@ func TestReleaseHasDriftedIfItDiffersFromItsBaseline(t *testing.T) {
 func TestEditedPathsNeedNoDryRun(t *testing.T) {
 	t.Parallel()
 	const (
-		limit   = `{"f:spec": {"f:hard": {"f:cpu": {}}}}`
-		none    = `{}`
-		emptied = `{"f:spec": {"f:hard": {}}}`
+		quota, edited = "ResourceQuota", "[spec.hard.cpu]"
+		// These are the fields that a manager has.
+		none, spec, hard = `{}`, `{"f:spec": {}}`, `{"f:spec": {"f:hard": {}}}`
+		limit, selector  = `{"f:spec": {"f:hard": {"f:cpu": {}}}}`, `{"f:spec": {"f:selector": {}}}`
+		text, data       = `{"f:stringData": {"f:a": {}}}`, `{"f:data": {"f:a": {}}}`
 	)
+	cpu := func(amount string) string { return "spec: {hard: {cpu: '" + amount + "'}}" }
+	selects := func(labels string) string { return "spec: {selector: {" + labels + "}}" }
 	for name, c := range map[string]struct{ kind, manifest, live, byHelm, byScript, want string }{
-		"QuantityRewritten": {"ResourceQuota", "spec: {hard: {cpu: 1000m}}", "spec: {hard: {cpu: '1'}}", limit, none, "[]"},
-		"QuantityPutBack":   {"ResourceQuota", "spec: {hard: {cpu: 1000m}}", "spec: {hard: {cpu: '1'}}", none, limit, "[]"},
-		"QuantityChanged":   {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {hard: {cpu: '2'}}", none, limit, "[spec.hard.cpu]"},
-		"ChangedByWebhook":  {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {hard: {cpu: '2'}}", limit, none, "[]"},
-		"RemovedByWebhook":  {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", limit, none, "[]"},
-		"RemovedByHand":     {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", none, none, "[spec.hard.cpu]"},
-		"ChangedAfterHelm3": {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {hard: {cpu: '2'}}", emptied, limit, "[spec.hard.cpu]"},
-		"RemovedAfterHelm3": {"ResourceQuota", "spec: {hard: {cpu: 1}}", "spec: {}", `{"f:spec": {}}`, none, "[spec.hard.cpu]"},
-		"WholeChangedByWebhook": {
-			"Service", "spec: {selector: {a: x}}", "spec: {selector: {b: z}}", `{"f:spec": {"f:selector": {}}}`, none, "[]",
-		},
-		"EmptyIsNotStored": {
-			"Service", "spec: {publishNotReadyAddresses: false, externalIPs: [], clusterIP: ''}", "spec: {type: ClusterIP}",
-			none, none, "[]",
-		},
-		"AddedToAWhole": {
-			"Service", "spec: {selector: {a: x}}", "spec: {selector: {a: x, b: z}}",
-			none, `{"f:spec": {"f:selector": {}}}`, "[spec.selector.b]",
-		},
-		"StringDataKept":    {"Secret", "stringData: {a: x}", "data: {a: eA==}", `{"f:stringData": {"f:a": {}}}`, none, "[]"},
-		"StringDataChanged": {"Secret", "stringData: {a: x}", "data: {a: eQ==}", none, `{"f:data": {"f:a": {}}}`, "[data.a]"},
-		"CustomResource":    {"Thing", "spec: {a: 1}", "spec: {a: 2, b: 1}", none, `{"f:spec": {"f:a": {}}}`, "[spec.a]"},
+		"QuantityRewritten": {quota, cpu("1000m"), cpu("1"), limit, none, "[]"},
+		"QuantityPutBack":   {quota, cpu("1000m"), cpu("1"), none, limit, "[]"},
+		"QuantityChanged":   {quota, cpu("1"), cpu("2"), none, limit, edited},
+		"ChangedByWebhook":  {quota, cpu("1"), cpu("2"), limit, none, "[]"},
+		"RemovedByWebhook":  {quota, cpu("1"), "spec: {}", limit, none, "[]"},
+		"RemovedByHand":     {quota, cpu("1"), "spec: {}", none, none, edited},
+		"ChangedAfterHelm3": {quota, cpu("1"), cpu("2"), hard, limit, edited},
+		"RemovedAfterHelm3": {quota, cpu("1"), "spec: {}", spec, none, edited},
+		"WholeByWebhook":    {"Service", selects("a: x"), selects("b: z"), selector, none, "[]"},
+		"AddedToAWhole":     {"Service", selects("a: x"), selects("a: x, b: z"), none, selector, "[spec.selector.b]"},
+		"EmptyIsNotStored":  {"Pod", "spec: {hostPID: false, volumes: [], hostname: ''}", "spec: {}", none, none, "[]"},
+		"StringDataKept":    {"Secret", "stringData: {a: x}", "data: {a: eA==}", text, none, "[]"},
+		"StringDataChanged": {"Secret", "stringData: {a: x}", "data: {a: eQ==}", none, data, "[data.a]"},
+		"CustomResource":    {"Thing", cpu("1"), cpu("2"), none, limit, edited},
 	} {
 		object := func(fields string) *kube.Object {
 			return parsed(t, shop, "{apiVersion: v1, kind: "+c.kind+", metadata: {name: a}, "+fields+"}")[0]
 		}
-		entry := func(manager string, operation metav1.ManagedFieldsOperationType, fields string) metav1.ManagedFieldsEntry {
-			return metav1.ManagedFieldsEntry{
-				Manager: manager, Operation: operation, APIVersion: "v1", FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(fields),
-			}
+		managed := []metav1.ManagedFieldsEntry{
+			{Manager: "helm", Operation: "Apply", FieldsV1: metav1.NewFieldsV1(c.byHelm)},
+			{Manager: "script", Operation: "Update", FieldsV1: metav1.NewFieldsV1(c.byScript)},
+		}
+		for i := range managed {
+			managed[i].APIVersion, managed[i].FieldsType = "v1", "FieldsV1"
+		}
+		if strings.HasSuffix(name, "Helm3") {
+			managed[0].Operation = "Update"
 		}
 		live := object(c.live)
-		operation := metav1.ManagedFieldsOperationApply
-		if strings.HasSuffix(name, "Helm3") {
-			operation = metav1.ManagedFieldsOperationUpdate
-		}
-		live.SetManagedFields([]metav1.ManagedFieldsEntry{entry("helm", operation, c.byHelm), entry("script", "Update", c.byScript)})
+		live.SetManagedFields(managed)
 		require.Equal(t, c.want, fmt.Sprint(editedPathsOffline(live, object(c.manifest))), name)
 	}
 }

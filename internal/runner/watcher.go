@@ -64,7 +64,8 @@ func (w *Watcher) Nodes(ctx context.Context) (protocol.Nodes, error) {
 }
 
 func (w *Watcher) look(ctx context.Context, watched map[component.Name]protocol.Watched) (err error) {
-	isNew := w.runner == nil || time.Since(w.opened) > connectionLife || !reflect.DeepEqual(watched, w.runner.started.Watched)
+	isNew := w.runner == nil || time.Since(w.opened) > connectionLife ||
+		!reflect.DeepEqual(watched, w.runner.started.Watched)
 	if isNew {
 		if err := w.open(ctx, watched); err != nil {
 			return err
@@ -113,7 +114,8 @@ func (w *Watcher) mayApply(ctx context.Context) (bool, error) {
 	}
 	for _, each := range w.runner.releases {
 		if each.seen.Exists() {
-			needs[authorizationv1.ResourceAttributes{Verb: "create", Resource: "secrets", Namespace: each.Namespace}] = true
+			store := authorizationv1.ResourceAttributes{Verb: "create", Resource: "secrets", Namespace: each.Namespace}
+			needs[store] = true
 		}
 	}
 	allowed, err := w.runner.cluster.Allows(ctx, slices.Collect(maps.Keys(needs)))

@@ -29,7 +29,7 @@ func TestImageNeedsATagOrADigest(t *testing.T) {
 
 func TestAgentsLinesPassShellcheckWhateverTheClustersName(t *testing.T) {
 	t.Parallel()
-	text, err := script.AgentInstall{ConsoleURL: "https://example.com", ClusterName: "it's\nCLOUDPILOT_AGENT\n"}.Render()
+	text, err := script.AgentInstall{ClusterName: "it's\nCLOUDPILOT_AGENT\n"}.Render()
 	require.NoError(t, err)
 	_, steps, _ := strings.Cut(text, "\n")
 	steps, rest, _ := strings.Cut(steps, "\nCLOUDPILOT_AGENT\n")

@@ -42,7 +42,8 @@ func (c *Cluster) Allows(ctx context.Context, rights []authorizationv1.ResourceA
 	for _, right := range rights {
 		question := &authorizationv1.SelfSubjectAccessReview{}
 		question.Spec.ResourceAttributes = &right
-		answer, err := c.Client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
+		answer, err := c.Client.AuthorizationV1().SelfSubjectAccessReviews().
+			Create(ctx, question, metav1.CreateOptions{})
 		if err != nil || !answer.Status.Allowed {
 			return false, err
 		}
