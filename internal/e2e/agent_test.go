@@ -23,7 +23,7 @@ func (s *scene) awaitConditions(want ...api.Condition) {
 func (s *scene) runOutcomes() (outcomes []string) {
 	s.tb.Helper()
 	for _, run := range slices.Backward(s.runs()) {
-		outcomes = append(outcomes, string(run.Kind)+" "+string(run.Status))
+		outcomes = append(outcomes, run.Kind+" "+string(run.Status))
 	}
 	return outcomes
 }
@@ -100,7 +100,7 @@ func TestTwoAgentsApplyEachChangeOnce(t *testing.T) {
 		"targetRelease": nil, "autoUpgrade": true, "autoApply": true,
 		"preRunCommand": countedPreRun + naValues("logLevel: debug"), "postRunCommand": countedPostRun,
 	})
-	runs = s.awaitRuns(runs, "auto-upgrade succeeded")
+	s.awaitRuns(runs, "auto-upgrade succeeded")
 	require.Equal(t, "0.19.0", *s.record().Components[0].InstalledVersion)
 	require.Nil(t, s.values(naRelease)["logLevel"], "only running Pre Run would tell its values")
 	copies[0].awaitLog("A manual run is needed")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -83,6 +84,8 @@ func TestKeepBackup(t *testing.T) {
 	delete(held.Rows, "runner_chunk")
 	// This is a queue, to which any later migration of the clusters would add.
 	delete(held.Rows, "stale_cluster")
+	// Of River's tables, only that of the jobs holds anything that has to last.
+	maps.DeleteFunc(held.Rows, func(table string, _ int) bool { return strings.HasPrefix(table, "river_") && table != "river_job" })
 	for table, rows := range held.Rows {
 		require.NotZero(t, rows, "useEverything must fill %s", table)
 	}
@@ -129,6 +132,14 @@ func useEverything(s *scene) contents {
 	c.Call(http.MethodPatch, scaleway+"/autoscaler-config", object{"scaleDownDisabled": false, "expander": "least_waste"}).Expect(http.StatusOK)
 	c.Call(http.MethodPatch, scaleway, object{"helmReleases": object{"wa": object{"namespace": "ops"}}}).Expect(http.StatusOK)
 	c.Call(http.MethodDelete, "/keys/"+c.NewKey("viewer", "").ID, nil).Expect(http.StatusOK)
+	agent := s.installAgent(readOnly).start()
+	agent.awaitLog("accepted a report")
+	agent.stop()
+	c.AddInEnv("dev", "other")
+	aborted, _ := s.rollOut(object{"targetRelease": "0.9.0"}, object{"selector": "env=dev"}, object{"selector": "env"})
+	aborted.steer("abort")
+	s.rollOut(object{"valueSet": object{"name": "logs", "selector": "env", "naValues": "logLevel: error"}},
+		object{"selector": "env=dev", "maxParallel": 2, "soak": "10m"}, object{"manual": true})
 	held := contents{Key: *c.NewKey("operator", s.id).Key, Cluster: s.id, Replies: map[string]any{}}
 	held.Installer = apptest.PinnedDownload(s.command(upgrade))
 	signedIn, err := c.Server.Client().PostForm(c.Server.URL+"/sign-in", url.Values{"apiKey": {held.Key}}) //nolint:noctx // The test's own timeout bounds it.
@@ -140,7 +151,7 @@ func useEverything(s *scene) contents {
 		path, path + "/setting", path + "/setting/pre-run", path + "/setting/revisions",
 		path + "/runs", path + "/edits", path + "/node-overlays", path + "/values/na", path + "/values/wa",
 		"/value-sets", "/value-sets/base", "/value-sets/gone/revisions", "/clusters?selector=env%3Dprod", "/fleet", "/runs",
-		"/webhooks", deliveries,
+		"/webhooks", deliveries, "/rollouts", "/rollouts/1", "/rollouts/2/clusters",
 	} {
 		held.Replies[route] = replyOf(s.tb, c, route)
 	}

@@ -129,13 +129,8 @@ func (i *inbox) await(wanted ...string) (bodies string) {
 	return bodies
 }
 
-// agentsRuns returns the kind and status of each run after the install, oldest first.
-func (s *scene) agentsRuns() (runs []string) {
-	for _, run := range slices.Backward(s.runs()) {
-		runs = append(runs, run.Kind+" "+string(run.Status))
-	}
-	return runs[1:]
-}
+// agentsRuns leaves out the install.
+func (s *scene) agentsRuns() []string { return s.runOutcomes()[1:] }
 
 func TestAgentsTakeTwoClustersThroughAGoodRolloutAndABadOne(t *testing.T) {
 	t.Parallel()

@@ -36,11 +36,11 @@ func TestTextEndsInALinkToItsPage(t *testing.T) {
 	id := uuid.New()
 	for link, data := range map[string]Data{
 		"": {},
-		" https://console/clusters/" + id.String():             {ClusterID: id},
-		" https://console/clusters/" + id.String() + "/runs/7": {ClusterID: id, RunID: 7},
-		" https://console/rollouts/3":                          {ClusterID: id, RunID: 7, RolloutID: 3},
+		"https://console/clusters/" + id.String():             {ClusterID: id},
+		"https://console/clusters/" + id.String() + "/runs/7": {ClusterID: id, RunID: 7},
+		"https://console/rollouts/3":                          {ClusterID: id, RunID: 7, RolloutID: 3},
 	} {
-		assert.Equal(t, "Text."+link, newSender("https://console").withLink(Event{Text: "Text.", Data: data}))
+		assert.Equal(t, strings.TrimSpace("Text. "+link), newSender("https://console").withLink(Event{Text: "Text.", Data: data}))
 	}
 }
 

@@ -95,6 +95,7 @@ func TestASoakMissesNoSpellOfIllHealth(t *testing.T) {
 	f := start(t, "a", "b")
 	r := f.roll(toNewer, []rollout.Stage{{MaxParallel: 1, Soak: time.Hour}})
 	f.apply("a")
+	f.observe("b", "Deployment/x has 0 of 1") // That is no fault of a change that it has not had.
 	r.is("running a:soaking b:waiting")
 
 	f.observe("a", "Deployment/x has 0 of 1")

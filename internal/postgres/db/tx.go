@@ -1,6 +1,5 @@
+// Package db holds the queries. All but this file is generated from them.
 package db
-
-// This is the one file of the package that is not generated.
 
 import "github.com/jackc/pgx/v5"
 
