@@ -115,7 +115,7 @@ func clusterNames(names []string, count int, varies bool) string {
 	return text
 }
 
-func counted(count int, noun string) string {
+func counted(count int, noun string) string { //nolint:unparam // An export counts files and sets.
 	if count != 1 {
 		noun += "s"
 	}

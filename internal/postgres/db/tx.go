@@ -1,4 +1,4 @@
-// Package db holds the queries. All but this file is generated from them.
+// Package db holds the queries, which sqlc writes. Only this file is written by hand.
 package db
 
 import "github.com/jackc/pgx/v5"
