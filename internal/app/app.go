@@ -91,6 +91,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	server.Webhooks = notify.NewService(database)
 	server.Apply = &apply.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
 	server.Rollouts = &rollout.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
+	clusters.OnPlaced, server.Changes.OnPlaced = server.Rollouts.Place, server.Rollouts.Place
 	server.Fleet = fleet.New(database, releases, server.Settings, checker)
 	server.Commands, err = command.NewService(ctx, database, server.Keys, releases, stored, server.Downloads, options.PublicURL)
 	if err != nil {

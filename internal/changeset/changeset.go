@@ -22,6 +22,9 @@ import (
 
 // Service applies changes.
 type Service struct {
+	// OnPlaced, if set, is told of the clusters that a change adds or relabels.
+	OnPlaced cluster.PlacedHook
+
 	db       *postgres.DB
 	releases *store.Releases
 	sets     *valueset.Store

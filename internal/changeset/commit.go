@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
@@ -93,9 +94,13 @@ func (p *pass) writeClusters(ctx context.Context, targets []target) error {
 		clusters []uuid.UUID
 	}
 	moves := map[string]move{}
+	var placed []uuid.UUID
 	for _, t := range targets {
 		if err := p.writeCluster(ctx, t); err != nil {
 			return err
+		}
+		if !t.Deleted && (t.Added || !maps.Equal(t.Before.Labels, t.After.Labels)) {
+			placed = append(placed, t.After.ID)
 		}
 		if t.setsMove() && !t.Deleted {
 			key := fmt.Sprint(t.After.Sets.IDs(), t.After.Pins)
@@ -107,7 +112,7 @@ func (p *pass) writeClusters(ctx context.Context, targets []target) error {
 			return err
 		}
 	}
-	return nil
+	return p.OnPlaced.Call(ctx, p.queries, placed...)
 }
 
 func (p *pass) writeCluster(ctx context.Context, t target) error {

@@ -34,7 +34,11 @@ func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kub
 		if err := actor.RequireOn(record.DeriveID(), auth.Operate); err != nil {
 			return err
 		}
-		if _, err := Insert(ctx, tx, actor, record, sets.Matching(record.Selectable())); err != nil {
+		inserted, err := Insert(ctx, tx, actor, record, sets.Matching(record.Selectable()))
+		if err == nil && inserted {
+			err = s.OnPlaced.Call(ctx, tx, record.DeriveID())
+		}
+		if err != nil {
 			return err
 		}
 		if connected, err = lock(ctx, tx, record.DeriveID()); err != nil {

@@ -21,8 +21,23 @@ import (
 var ErrNotFound = refusal.NotFound.Errorf("No cluster has that ID. Add it in the console, or with `cloudpilot-console clusters add`, " +
 	"give it any identity and Pre Run that its first install needs, and run its connect command.")
 
+// PlacedHook is told of clusters that were added or relabelled, in that transaction, which holds the value sets.
+// Rollouts use it, so that a cluster is in its stage from the first moment.
+type PlacedHook func(ctx context.Context, tx *db.Queries, ids []uuid.UUID) error
+
+// Call does nothing if there is no hook, or no cluster.
+func (h PlacedHook) Call(ctx context.Context, tx *db.Queries, ids ...uuid.UUID) error {
+	if h == nil || len(ids) == 0 {
+		return nil
+	}
+	return h(ctx, tx, ids)
+}
+
 // Store keeps clusters.
 type Store struct {
+	// OnPlaced, if set, is told of a cluster that Connect adds.
+	OnPlaced PlacedHook
+
 	db   *postgres.DB
 	sets *valueset.Store
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
@@ -30,6 +31,10 @@ func (f *Fleet) Summarize(ctx context.Context, actor auth.Actor, id uuid.UUID) (
 	if found.KubeSystemUID == "" {
 		return Summary{}, refusal.NotFound.Errorf("This record is not bound to a Kubernetes cluster yet. Run its connect command.")
 	}
+	hasStagedSet, err := f.settings.HasStagedSet(ctx, found)
+	if err != nil {
+		return Summary{}, err
+	}
 	overview := overviewOf(actor, found, desired, cluster.Agent{})
 	summary := Summary{Cluster: overview.Cluster}
 	upgradeOnChange := found.Settings.UpgradeOnChange != nil && *found.Settings.UpgradeOnChange
@@ -41,7 +46,8 @@ func (f *Fleet) Summarize(ctx context.Context, actor auth.Actor, id uuid.UUID) (
 		if status.Behind {
 			summary.InstalledRelease = releaseWith(desired.Catalog, status)
 		}
-		summary.NeedsUpgrade = summary.NeedsUpgrade || status.Behind || status.Edited && upgradeOnChange
+		isItsTurn := hasStagedSet && slices.Contains(status.Edits, plan.SetEdit)
+		summary.NeedsUpgrade = summary.NeedsUpgrade || status.Behind || isItsTurn || status.Edited && upgradeOnChange
 	}
 	// The provider's upgrade is for all components, so one that is held stops it.
 	if slices.ContainsFunc(overview.Components, func(status Status) bool { return status.Held }) {

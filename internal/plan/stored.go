@@ -44,13 +44,18 @@ func (c Component) setTexts() (texts []string) {
 	return texts
 }
 
+// SameSets reports whether the value sets give it the same values as they give another.
+func (c Component) SameSets(other Component) bool {
+	return slices.Equal(c.setTexts(), other.setTexts())
+}
+
 // SharedEdit says whether the value sets or the labels give any component other values than they did before.
 // It is "" if neither does.
 func (d Desired) SharedEdit(before Desired) Edit {
 	for _, each := range d.Components {
 		was, _ := before.Component(each.Name)
 		switch {
-		case !slices.Equal(each.setTexts(), was.setTexts()):
+		case !each.SameSets(was):
 			return SetEdit
 		case slices.ContainsFunc(each.editedPlaceholders(before.Record, d.Record), isLabel):
 			return LabelEdit

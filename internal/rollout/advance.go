@@ -1,11 +1,11 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -38,25 +38,24 @@ func (s *step) watch(ctx context.Context) error {
 		return err
 	}
 	return s.visit(ctx, s.queries.ClusterListInOrder, watched, func(member Member, of settings.Stored, signs signs) (Member, error) {
-		return member.judged(s.see(s.subject, of, signs), s.Stages[member.Stage].Soak, time.Now()), nil
+		return member.judged(s.see(s.subject, of, member.Previous.Concerns, signs), s.Stages[member.Stage].Soak, time.Now()), nil
 	})
 }
 
-// dueTurns returns how many clusters of the current stage may have their turn now, and whether the stage is complete.
-func (r Rollout) dueTurns() (turns int, complete bool) {
-	if !r.earlierAreSettled() {
-		return 0, false
+// due returns the first stage that is not complete, up to the current one, and how many of its clusters may have their
+// turn now. It is an earlier stage only while a cluster there has failed or is being retried.
+func (r Rollout) due() (stage, turns int, complete bool) {
+	for i, each := range r.Stages[:r.Current+1] {
+		waiting, taken := each.Count(Waiting), each.Count(unsettled...)
+		if waiting+taken > 0 {
+			return i, max(0, min(waiting, cmp.Or(each.MaxParallel, math.MaxInt)-taken)), false
+		}
 	}
-	stage := r.Stages[r.Current]
-	waiting, taken := stage.Count(Waiting), stage.Count(unsettled...)
-	if stage.MaxParallel == 0 {
-		return waiting, waiting+taken == 0
-	}
-	return max(0, min(waiting, stage.MaxParallel-taken)), waiting+taken == 0
+	return r.Current, 0, true
 }
 
 func (r Rollout) canProceed() bool {
-	turns, complete := r.dueTurns()
+	_, turns, complete := r.due()
 	return r.Status == Running && (turns > 0 || complete)
 }
 
@@ -67,47 +66,24 @@ func (s *step) proceed(ctx context.Context) error {
 			return err
 		}
 		var err error
-		switch turns, _ := s.dueTurns(); {
+		switch stage, turns, _ := s.due(); {
+		case turns > 0 && (s.Begun || stage < s.Current):
+			err = s.giveTurns(ctx, stage, min(turns, s.allowance))
 		case !s.Begun && s.Stages[s.Current].Manual:
 			cause := fmt.Sprintf("Stage %d is manual, and begins when someone resumes the rollout.", s.Current+1)
 			err = s.become(ctx, s.actor(), Paused, cause, Member{})
 		case !s.Begun:
 			s.Begun = true
-		case turns > 0:
-			err = s.giveTurns(ctx, min(turns, s.allowance))
+		case s.Current+1 < len(s.Stages):
+			s.Current, s.Begun = s.Current+1, false
 		default:
-			err = s.endStage(ctx)
+			if err = s.subject.finish(ctx, s.actor()); err == nil {
+				err = s.become(ctx, s.actor(), Succeeded, "", Member{})
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// endStage goes on to the next stage, or ends the rollout, unless clusters have joined this one meanwhile.
-func (s *step) endStage(ctx context.Context) error {
-	found, err := s.cover(ctx, s.Rollout, s.subject)
-	if err != nil {
-		return err
-	}
-	if gained, err := s.assign(ctx, found); err != nil || gained {
-		return err
-	}
-	if s.Current+1 < len(s.Stages) {
-		s.Current, s.Begun = s.Current+1, false
-		return nil
-	}
-	members, err := s.members(ctx, MemberFilter{States: []State{Done}})
-	if err != nil {
-		return err
-	}
-	done := make([]uuid.UUID, len(members))
-	for i, member := range members {
-		done[i] = member.ClusterID
-	}
-	if err := s.subject.finish(ctx, s.actor(), found.reached, done); err != nil {
-		return err
-	}
-	return s.become(ctx, s.actor(), Succeeded, "", Member{})
 }

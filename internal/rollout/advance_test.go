@@ -90,6 +90,32 @@ func TestAFailureHaltsUntilSomeoneResumes(t *testing.T) {
 	require.Equal(t, "start halt skip resume pause halt resume pause", f.audited())
 }
 
+func TestRetriesKeepToTheLimit(t *testing.T) {
+	t.Parallel()
+	f := start(t, "a env=dev", "b env=dev", "c env=prod", "d env=prod")
+	stages := f.stages("env=dev", "env=prod")
+	stages[0].MaxParallel, stages[1].MaxParallel = 1, 1
+	r := f.roll(toNewer, stages)
+	f.apply("a")
+	r.is("running a:done b:applying c:waiting d:waiting")
+	f.apply("b")
+	r.is("running a:done b:done c:applying d:waiting")
+	for _, name := range []string{"a", "b", "c"} {
+		f.run(name, func(id int64, of cluster.Cluster, _ plan.Desired) {
+			of.FinishChange(component.WA, id, olderChart, nil)
+			of.Fail(component.WA, id)
+		})
+	}
+	r.is("halted a:failed b:failed c:failed d:waiting")
+
+	r.resume()
+	r.is("running a:applying b:waiting c:waiting d:waiting")
+	f.apply("a")
+	r.is("running a:done b:applying c:waiting d:waiting")
+	r.abort()
+	f.requireAllHave(olderChart, "b", "c", "d")
+}
+
 func TestASoakMissesNoSpellOfIllHealth(t *testing.T) {
 	t.Parallel()
 	f := start(t, "a", "b")
@@ -124,6 +150,9 @@ func TestAChannelDoesNotOfferAReleaseBeforeAClustersTurn(t *testing.T) {
 
 	r.abort()
 	f.requireAllHave(olderChart, "a", "b")
+	f.save("a", object{"targetRelease": "v" + newer})
+	f.save("a", object{"targetRelease": nil})
+	f.requireAllHave(newerChart, "a")
 
 	r = f.roll(toNewer, f.stages(""))
 	f.apply("a", "b")
@@ -180,7 +209,8 @@ func TestClustersGoByTheLabelsThatTheyHaveAtTheirTurn(t *testing.T) {
 	f.label("b", object{"env": "prod"})
 	f.label("c", object{"env": nil})
 	f.Call("DELETE", f.path("d"), nil).Expect(200)
-	f.save(f.add("new env=dev"), object{"targetRelease": older})
+	f.requireAllHave(olderChart, f.add("new env=dev"))
+	r.is("running a:applying new:waiting b:waiting e:waiting")
 	f.apply("a")
 
 	r.is("running a:done new:applying b:waiting e:waiting")

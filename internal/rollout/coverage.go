@@ -1,9 +1,9 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,17 +14,59 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // maxNamed is how many clusters one group names.
 const maxNamed = 1000
 
+// traits are what says whether a change is about a cluster, and in which stage.
+type traits struct {
+	preview.ClusterName
+	labels label.Set
+	// sets holds the IDs of the revisions that it has.
+	sets []int64
+	pins valueset.Pins
+}
+
+func idsOf(clusters []traits) []uuid.UUID {
+	ids := make([]uuid.UUID, len(clusters))
+	for i, each := range clusters {
+		ids[i] = each.ID
+	}
+	return ids
+}
+
+// reachedInFleet returns all the clusters that a change is about.
+func (s scope) reachedInFleet(ctx context.Context, subject subject) ([]traits, error) {
+	all, err := s.queries.ClusterListReached(ctx, db.ClusterListReachedParams{Path: label.Selector{}.JSONPath()})
+	if err != nil {
+		return nil, fmt.Errorf("list clusters: %w", err)
+	}
+	return s.reachedAmong(ctx, subject, all)
+}
+
+func (s scope) reachedAmong(ctx context.Context, subject subject, ids []uuid.UUID) (reached []traits, err error) {
+	rows, err := s.queries.ClusterListTraits(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("read the labels of clusters: %w", err)
+	}
+	for _, row := range rows {
+		each := traits{ClusterName: preview.ClusterName{ID: row.ID, Name: row.Name}, sets: row.ValueSets}
+		if err := cmp.Or(json.Unmarshal(row.Selectable, &each.labels), json.Unmarshal(row.PinnedSets, &each.pins)); err != nil {
+			return nil, fmt.Errorf("decode cluster %s: %w", row.ID, err)
+		}
+		if subject.reaches(each) {
+			reached = append(reached, each)
+		}
+	}
+	return reached, nil
+}
+
 // coverage sorts the clusters that a change is about by their stages.
 type coverage struct {
-	// reached holds them all. stages has the index of the first stage that matches each, if one does.
-	reached []uuid.UUID
-	stages  map[uuid.UUID]int
+	// stages has the index of the first stage that matches each, if one does.
+	stages map[uuid.UUID]int
 	// covered has an item for each stage.
 	covered   []preview.Clusters
 	uncovered preview.Clusters
@@ -33,52 +75,46 @@ type coverage struct {
 	claimant db.RolloutClusterListClaimedRow
 }
 
-func (r Rollout) stageOf(labels label.Set) int {
-	return slices.IndexFunc(r.Stages, func(stage StageProgress) bool { return stage.Selector.Matches(labels) })
+// coverFleet refuses a rollout that may not start.
+func (s scope) coverFleet(ctx context.Context, rollout Rollout, subject subject) (coverage, error) {
+	reached, err := s.reachedInFleet(ctx, subject)
+	if err != nil {
+		return coverage{}, err
+	}
+	found, err := s.cover(ctx, rollout, reached)
+	return found, cmp.Or(err, found.refusal(rollout.Change))
 }
 
-func (s scope) cover(ctx context.Context, rollout Rollout, subject subject) (coverage, error) {
-	reached, err := s.queries.ClusterListReached(ctx, subject.reach())
-	if err != nil {
-		return coverage{}, fmt.Errorf("list the clusters that a rollout reaches: %w", err)
-	}
-	rows, err := s.queries.ClusterListLabels(ctx, reached)
-	if err != nil {
-		return coverage{}, fmt.Errorf("read the labels of clusters: %w", err)
-	}
-	claims, err := s.claims(ctx, rollout)
+func (s scope) cover(ctx context.Context, rollout Rollout, reached []traits) (coverage, error) {
+	claims, err := s.claims(ctx, rollout, idsOf(reached))
 	if err != nil {
 		return coverage{}, err
 	}
 	found := coverage{stages: map[uuid.UUID]int{}, covered: make([]preview.Clusters, len(rollout.Stages))}
-	for _, row := range rows {
-		var labels label.Set
-		if err := json.Unmarshal(row.Selectable, &labels); err != nil {
-			return coverage{}, fmt.Errorf("decode the labels of cluster %s: %w", row.ID, err)
-		}
-		found.reached = append(found.reached, row.ID)
-		name, stage := preview.ClusterName{ID: row.ID, Name: row.Name}, rollout.stageOf(labels)
-		switch claim, isClaimed := claims[row.ID]; {
+	for _, each := range reached {
+		stage := slices.IndexFunc(rollout.Stages, func(stage StageProgress) bool { return stage.Selector.Matches(each.labels) })
+		switch claim, isClaimed := claims[each.ID]; {
 		case stage < 0:
-			found.uncovered.Add(name, maxNamed)
+			found.uncovered.Add(each.ClusterName, maxNamed)
 		case isClaimed:
-			found.claimed.Add(name, maxNamed)
+			found.claimed.Add(each.ClusterName, maxNamed)
 			found.claimant = claim
 		default:
-			found.stages[row.ID] = stage
-			found.covered[stage].Add(name, maxNamed)
+			found.stages[each.ID] = stage
+			found.covered[stage].Add(each.ClusterName, maxNamed)
 		}
 	}
 	return found, nil
 }
 
 // claims is empty for a value set, which has one rollout at a time whatever the clusters.
-func (s scope) claims(ctx context.Context, rollout Rollout) (map[uuid.UUID]db.RolloutClusterListClaimedRow, error) {
+func (s scope) claims(ctx context.Context, rollout Rollout, ids []uuid.UUID,
+) (map[uuid.UUID]db.RolloutClusterListClaimedRow, error) {
 	claims := map[uuid.UUID]db.RolloutClusterListClaimedRow{}
 	if rollout.Change.ValueSet != nil {
 		return claims, nil
 	}
-	rows, err := s.queries.RolloutClusterListClaimed(ctx, rollout.ID)
+	rows, err := s.queries.RolloutClusterListClaimed(ctx, db.RolloutClusterListClaimedParams{ExceptID: rollout.ID, ClusterIds: ids})
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters of other rollouts: %w", err)
 	}
@@ -97,7 +133,7 @@ func (c coverage) refusal(change Change) error {
 		return refusal.Conflict.Errorf("Another rollout is changing the target release of %s. "+
 			"Wait for rollout %d, %q, to end, abort it, or leave those clusters out.",
 			c.claimed, c.claimant.ID, c.claimant.Name)
-	case len(c.reached) == 0:
+	case len(c.stages)+c.uncovered.Count == 0:
 		return refusal.Invalid.Errorf("There is no cluster that %s would reach.", change)
 	case len(c.stages) == 0:
 		return refusal.Invalid.Errorf("No stage covers any of the clusters that %s would reach: %s. Check the selectors.",
@@ -107,36 +143,4 @@ func (c coverage) refusal(change Change) error {
 			len(c.stages), MaxClusters)
 	}
 	return nil
-}
-
-// assign brings the waiting clusters in line with a coverage: new ones join, and relabelled ones move or leave.
-// One whose stage is over joins the current stage. It reports whether that has gained any.
-func (s *step) assign(ctx context.Context, found coverage) (gained bool, err error) {
-	members, err := s.members(ctx, MemberFilter{})
-	if err != nil {
-		return false, err
-	}
-	wanted, joining := maps.Clone(found.stages), maps.Clone(found.stages)
-	var leaving []uuid.UUID
-	for _, member := range members {
-		stage, isCovered := wanted[member.ClusterID]
-		delete(joining, member.ClusterID)
-		if member.State != Waiting || isCovered && max(stage, s.Current) == member.Stage {
-			delete(wanted, member.ClusterID)
-		} else if !isCovered {
-			leaving = append(leaving, member.ClusterID)
-		}
-	}
-	params := db.RolloutClusterAssignParams{RolloutID: s.ID}
-	for id, stage := range wanted {
-		params.ClusterIds, params.Stages = append(params.ClusterIds, id), append(params.Stages, int32(max(stage, s.Current)))
-		gained = gained || stage <= s.Current
-	}
-	err = errors.Join(s.queries.RolloutClusterAssign(ctx, params),
-		s.queries.RolloutClusterDelete(ctx, db.RolloutClusterDeleteParams{RolloutID: s.ID, ClusterIds: leaving}))
-	if err != nil {
-		return false, fmt.Errorf("give the clusters of rollout %d their stages: %w", s.ID, err)
-	}
-	hold := func(of settings.Stored) (settings.Stored, error) { return s.subject.hold(of), nil }
-	return gained, s.rewrite(ctx, s.actor(), slices.Collect(maps.Keys(joining)), hold)
 }

@@ -37,6 +37,8 @@ func (m Member) judged(seen sight, soak time.Duration, now time.Time) Member {
 	switch end := m.ReadyAt.Add(soak); {
 	case now.Before(end):
 		return m.in(Soaking, "")
+	case soak > 0 && seen.silent && seen.lookedAt.Before(end):
+		return m.in(Soaking, "Its agent is silent. Bring that back, run the status command, or skip the cluster.")
 	case soak > 0 && seen.watched && seen.lookedAt.Before(end):
 		return m.in(Soaking, "Its agent has yet to report that it is still ready.")
 	}
@@ -52,6 +54,8 @@ func (m Member) fault(seen sight) string {
 		return "Its target release was changed by someone else."
 	case seen.rolledBack:
 		return "The change was rolled back there."
+	case seen.byHand && m.State != Applying:
+		return "Its release was changed by hand with Helm, so it may have lost the change."
 	case isUnhealthy:
 		return "It is unhealthy, in the " + strings.Join(seen.unhealthy, " and the ") + "."
 	case m.State == Soaking && seen.unhealthyAt.After(*m.ReadyAt):

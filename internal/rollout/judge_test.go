@@ -30,6 +30,9 @@ func TestWhatASightMakesOfACluster(t *testing.T) {
 			state: Soaking, readyFor: 12, seen: sight{applied: true, watched: true, lookedAt: ago(3)},
 			want: Soaking, note: "yet to report",
 		},
+		"SoakWithASilentAgent": {
+			state: Soaking, readyFor: 12, seen: sight{applied: true, watched: true, silent: true}, want: Soaking, note: "is silent",
+		},
 		"SoakEndsWithAReport": {
 			state: Soaking, readyFor: 12, seen: sight{applied: true, watched: true, lookedAt: ago(1)}, want: Done,
 		},
@@ -94,20 +97,23 @@ func TestWhichTurnsAreDue(t *testing.T) {
 	for name, test := range map[string]struct {
 		earlier, own counts
 		limit, turns int
+		inEarlier    bool
 		complete     bool
 	}{
-		"AllWithNoLimit":        {own: counts{Waiting: 9, Applying: 4}, turns: 9},
-		"UpToTheLimit":          {own: counts{Waiting: 9, Applying: 1, Done: 5, Skipped: 1}, limit: 3, turns: 2},
-		"ASoakHoldsAPlace":      {own: counts{Waiting: 9, Soaking: 2}, limit: 2},
-		"RetriesPastTheLimit":   {own: counts{Waiting: 9, Applying: 3}, limit: 2},
-		"TheLastIsStillSoaking": {own: counts{Soaking: 1, Done: 3}},
-		"AllDoneOrSkipped":      {own: counts{Skipped: 1, Done: 3}, complete: true},
-		"AnEarlierOneIsRetried": {earlier: counts{Applying: 1}, own: counts{Waiting: 2}},
+		"AllWithNoLimit":             {own: counts{Waiting: 9, Applying: 4}, turns: 9},
+		"UpToTheLimit":               {own: counts{Waiting: 9, Applying: 1, Done: 5, Skipped: 1}, limit: 3, turns: 2},
+		"ASoakHoldsAPlace":           {own: counts{Waiting: 9, Soaking: 2}, limit: 2},
+		"RetriesPastTheLimit":        {own: counts{Waiting: 9, Applying: 3}, limit: 2},
+		"TheLastIsStillSoaking":      {own: counts{Soaking: 1, Done: 3}},
+		"AllDoneOrSkipped":           {own: counts{Skipped: 1, Done: 3}, complete: true},
+		"AnEarlierOneIsRetried":      {earlier: counts{Applying: 1}, own: counts{Waiting: 2}, inEarlier: true},
+		"AnEarlierOneWaitsForARetry": {earlier: counts{Waiting: 1}, own: counts{Waiting: 2}, turns: 1, inEarlier: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			rollout := Rollout{Current: 1, Stages: []StageProgress{{Counts: test.earlier}, {Stage{MaxParallel: test.limit}, test.own}}}
-			turns, complete := rollout.dueTurns()
+			stage, turns, complete := rollout.due()
+			require.Equal(t, test.inEarlier, stage == 0)
 			require.Equal(t, test.turns, turns)
 			require.Equal(t, test.complete, complete)
 		})

@@ -5,7 +5,6 @@
 package rollout
 
 import (
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -58,12 +57,8 @@ func (r Rollout) Ended() bool { return r.Status == Succeeded || r.Status == Abor
 
 // AtGate reports whether the rollout waits for a person to begin a manual stage.
 func (r Rollout) AtGate() bool {
-	return r.Status == Paused && !r.Begun && r.Stages[r.Current].Manual && r.earlierAreSettled()
-}
-
-// earlierAreSettled is false while a cluster of an earlier stage has failed, or is being retried.
-func (r Rollout) earlierAreSettled() bool {
-	return !slices.ContainsFunc(r.Stages[:r.Current], func(stage StageProgress) bool { return stage.Count(unsettled...) > 0 })
+	stage, _, _ := r.due()
+	return r.Status == Paused && !r.Begun && r.Stages[stage].Manual && stage == r.Current
 }
 
 // Change is what a rollout gives its clusters. One of the two is set.
@@ -121,7 +116,7 @@ type State string
 
 // The states of a cluster.
 const (
-	// Waiting is before its turn, when it sees nothing of the change.
+	// Waiting is before its turn, when it sees nothing of the change, or before a retry.
 	Waiting State = "waiting"
 	// Applying lasts until it is seen applied and ready.
 	Applying State = "applying"
@@ -161,7 +156,7 @@ type Member struct {
 	afterRun int64
 }
 
-// Previous is what a cluster had before its turn.
+// Previous is what a cluster had before its turn, and what that changed.
 type Previous struct {
 	// TargetRelease is nil if it followed its channel.
 	TargetRelease *string `json:"targetRelease,omitempty"`
@@ -169,6 +164,8 @@ type Previous struct {
 	Pin       *int64                    `json:"pin,omitempty"`
 	Versions  map[component.Name]string `json:"versions,omitempty"`
 	Unhealthy bool                      `json:"unhealthy,omitempty"`
+	// Concerns lists the components to which its turn made a difference.
+	Concerns []component.Name `json:"concerns,omitempty"`
 }
 
 // Service starts, advances and steers rollouts.

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -23,15 +24,15 @@ type sight struct {
 	given, applied bool
 	// obstacle says why no agent would apply it, and agentWaits why its agent has not. Either may be "".
 	obstacle, agentWaits string
-	// rolledBack means that what it lacks has been rolled back.
-	rolledBack bool
+	// rolledBack means that what it lacks has been rolled back, and byHand that someone has run Helm on that.
+	rolledBack, byHand bool
 
 	// unhealthy lists the components that are, and unhealthyAt is when any last was.
 	unhealthy   []string
 	unhealthyAt time.Time
 	// lookedAt is when a run or its agent last looked. watched means that it has an agent, which will look again.
-	lookedAt time.Time
-	watched  bool
+	lookedAt        time.Time
+	watched, silent bool
 
 	// These are the IDs of runs, or 0. The holding one may change its releases.
 	newestRun, holdingRun, failedRun int64
@@ -60,10 +61,10 @@ func (s scope) signsOf(ctx context.Context, clusters []settings.Stored) (found s
 	return found, err
 }
 
-func (s scope) see(subject subject, of settings.Stored, signs signs) sight {
+func (s scope) see(subject subject, of settings.Stored, concerns []component.Name, signs signs) sight {
 	agent, desired := signs.agents[of.ID], of.Resolve(s.published)
 	seen := sight{
-		given: subject.isGiven(of), lookedAt: later(of.ObservedAt(), agent.ObservedAt), watched: agent.Exists(),
+		given: subject.isGiven(of), lookedAt: later(of.ObservedAt(), agent.ObservedAt), watched: agent.Exists(), silent: agent.Silent,
 		newestRun: signs.runs[of.ID].Newest, holdingRun: signs.runs[of.ID].Holding,
 	}
 	installed, lacking := false, false
@@ -77,8 +78,9 @@ func (s scope) see(subject subject, of settings.Stored, signs signs) sight {
 		if !status.Seen.Healthy() && status.UnfinishedRun == 0 {
 			seen.unhealthy = append(seen.unhealthy, status.Component.Spec().Title)
 		}
-		if subject.lackedBy(status) || status.UnfinishedRun != 0 {
-			lacking, seen.rolledBack = true, seen.rolledBack || status.Held
+		if slices.Contains(concerns, status.Component) && (subject.lackedBy(status) || status.UnfinishedRun != 0) {
+			lacking = true
+			seen.rolledBack, seen.byHand = seen.rolledBack || status.Held, seen.byHand || changedWithHelm(status)
 			seen.obstacle = cmp.Or(seen.obstacle, noWayTo(desired, desired.Components[i], status))
 		}
 	}
@@ -96,10 +98,17 @@ func (s scope) see(subject subject, of settings.Stored, signs signs) sight {
 
 // noWayTo says why an upgrade would refuse to take a component to its target, or returns "".
 func noWayTo(desired plan.Desired, of plan.Component, status fleet.Status) string {
-	if !status.Behind && !status.Ahead {
-		return ""
+	switch {
+	case of.Target == nil:
+		return fmt.Sprintf("Its target release has no chart for the %s, so no run changes that.", of.Name.Spec().Title)
+	case status.Behind || status.Ahead:
+		return cmp.Or(status.Advice, desired.Jump(of, status.InstalledVersion))
 	}
-	return cmp.Or(status.Advice, desired.Jump(of, status.InstalledVersion))
+	return ""
+}
+
+func changedWithHelm(status fleet.Status) bool {
+	return slices.ContainsFunc(status.Seen.Drift, plan.Drift.IsOfRelease)
 }
 
 func later(a, b time.Time) time.Time {
@@ -107,10 +116,4 @@ func later(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-// isSame reports whether a turn leaves a cluster with the values that it had. A release's turn never counts as that,
-// since a cluster may have had the target and not the release.
-func (s scope) isSame(before, given settings.Stored) bool {
-	return !maps.Equal(before.Pins, given.Pins) && given.Resolve(s.published).SharedEdit(before.Resolve(s.published)) == ""
 }

@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
@@ -83,11 +79,9 @@ func (c *checking) check(ctx context.Context) error {
 	}
 	c.Covered, c.Uncovered = found.covered, found.uncovered
 	for i, covered := range found.covered {
-		if c.Stages[i].Counts[Waiting] = covered.Count; covered.Count == 0 {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("Stage %d has no cluster, so it tries nothing out.", i+1))
-		}
+		c.Stages[i].Counts[Waiting] = covered.Count
 	}
-	return c.findUnattended(ctx, subject, found.members())
+	return c.forecast(ctx, subject, found)
 }
 
 func (c *checking) checkRelease(ctx context.Context) (subject, coverage, error) {
@@ -99,7 +93,7 @@ func (c *checking) checkRelease(ctx context.Context) (subject, coverage, error) 
 		return nil, coverage{}, refusal.Invalid.Errorf("Release %s is withdrawn. Offer it again, or choose another.",
 			subject.release.Version)
 	}
-	found, err := c.coverAll(ctx, subject)
+	found, err := c.coverFleet(ctx, c.Rollout, subject)
 	if err != nil {
 		return nil, coverage{}, err
 	}
@@ -124,23 +118,12 @@ func (c *checking) checkSet(ctx context.Context) (subject, coverage, error) {
 	}
 	c.set = outcome.Sets[0]
 	c.Change.ValueSet = setChangeOf(c.set.After)
-	if outcome.Changed == 0 {
-		c.Warnings = append(c.Warnings, "No cluster gets other values from this change.")
-	}
 	subject, err := c.setSubject(ctx, c.set.After)
 	if err != nil {
 		return nil, coverage{}, err
 	}
-	found, err := c.coverAll(ctx, subject)
+	found, err := c.coverFleet(ctx, c.Rollout, subject)
 	return subject, found, err
-}
-
-func (c *checking) coverAll(ctx context.Context, subject subject) (coverage, error) {
-	found, err := c.cover(ctx, c.Rollout, subject)
-	if err != nil {
-		return coverage{}, err
-	}
-	return found, found.refusal(c.Change)
 }
 
 func (c *checking) dryRun(ctx context.Context, request changeset.Request) (changeset.Outcome, error) {
@@ -148,32 +131,6 @@ func (c *checking) dryRun(ctx context.Context, request changeset.Request) (chang
 	outcome, err := c.Changes.Apply(ctx, c.actor, request)
 	c.Report = outcome.Report
 	return outcome, err
-}
-
-func (c *checking) findUnattended(ctx context.Context, subject subject, members []uuid.UUID) error {
-	groups := map[string]preview.Clusters{}
-	err := c.eachBatch(ctx, c.queries.ClusterListInOrder, members, func(clusters []settings.Stored) error {
-		signs, err := c.signsOf(ctx, clusters)
-		if err != nil {
-			return err
-		}
-		for _, before := range clusters {
-			given, err := turned(ctx, subject, before)
-			if err != nil {
-				return err
-			}
-			if seen := c.see(subject, given, signs); !seen.applied && seen.obstacle != "" && !c.isSame(before, given) {
-				group := groups[seen.obstacle]
-				group.Add(preview.ClusterName{ID: given.ID, Name: given.Name}, maxNamed)
-				groups[seen.obstacle] = group
-			}
-		}
-		return nil
-	})
-	for _, reason := range slices.Sorted(maps.Keys(groups)) {
-		c.Unattended = append(c.Unattended, Unattended{reason, groups[reason]})
-	}
-	return err
 }
 
 // create stores the rollout. A cluster that was saved since the check is checked again at its turn, as all are.
@@ -198,14 +155,14 @@ func (c *checking) create(ctx context.Context, tx *db.Queries) error {
 		return fmt.Errorf("store a rollout: %w", err)
 	}
 	c.Rollout, err = scope{c.Service, tx, c.published}.work(ctx, row, func(s *step) error {
-		found, err := s.cover(ctx, s.Rollout, s.subject)
-		if err = cmp.Or(err, found.refusal(s.Change)); err != nil {
+		found, err := s.coverFleet(ctx, s.Rollout, s.subject)
+		if err != nil {
 			return err
 		}
-		if _, err := s.assign(ctx, found); err != nil {
+		if err := s.enlist(ctx, found); err != nil {
 			return err
 		}
-		detail := fmt.Sprintf("%s, to %d of %d clusters", s.Change, len(found.stages), len(found.reached))
+		detail := fmt.Sprintf("%s, to %d of %d clusters", s.Change, len(found.stages), len(found.stages)+found.uncovered.Count)
 		if err := s.record(ctx, c.actor, audit.RolloutStart, nil, detail); err != nil {
 			return err
 		}

@@ -5,12 +5,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/repository/repotest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart/charttest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 )
@@ -83,7 +87,7 @@ func TestADryRunSaysWhatNothingWouldApply(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, before, f.column(everything))
 	require.Equal(t, "other", checked.Uncovered.String())
-	require.Equal(t, []string{"Stage 1 has no cluster, so it tries nothing out."}, checked.Warnings)
+	require.Equal(t, []string{"Stage 1 has no cluster that this would change, so it tries nothing out."}, checked.Warnings)
 	reasons := map[string]string{}
 	for _, group := range checked.Unattended {
 		reasons[group.Clusters.String()] = group.Reason
@@ -92,6 +96,28 @@ func TestADryRunSaysWhatNothingWouldApply(t *testing.T) {
 	require.Contains(t, reasons["ahead"], "downgrade")
 	require.Contains(t, reasons["manual"], "no agent")
 	require.Contains(t, reasons["unseen"], "No autoscaler is known")
+}
+
+func TestAComponentWithNoTargetNeverCountsAsApplied(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.ids["a"] = uuid.MustParse(f.AddCluster("aws", "a"))
+	f.run("a", func(id int64, of cluster.Cluster, _ plan.Desired) {
+		of.FinishChange(component.NA, id, "0.20.0", &plan.Inputs{})
+		of.FinishChange(component.WA, id, olderChart, &plan.Inputs{})
+	})
+	chart := object{"repository": repotest.HTTP(t, "", "", charttest.Of(t, "tiny", "0.20.0", nil)), "name": "tiny", "version": "0.20.0"}
+	f.Call("PUT", "/releases/1.0.0", object{"charts": object{"aws": chart}}).Expect(200)
+
+	r := f.roll(rollout.Change{TargetRelease: "1.0.0"}, f.stages(""))
+	r.is("succeeded a:done")
+	require.Len(t, r.Warnings, 2)
+	require.Contains(t, r.Warnings[0], "tries nothing out")
+	require.Contains(t, r.Warnings[1], "no chart for an autoscaler that is installed in a")
+
+	r = f.roll(toValues(newValues), f.stages(""))
+	r.is("running a:applying")
+	require.Contains(t, r.Unattended[0].Reason, "no chart for the Workload Autoscaler")
 }
 
 func TestTwoRolloutsCannotChangeTheSameThingOnACluster(t *testing.T) {

@@ -2,13 +2,13 @@ package rollout
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
@@ -64,39 +64,38 @@ func (s *Service) Resume(ctx context.Context, actor auth.Actor, id int64) (Rollo
 	})
 }
 
+// retry has the clusters that failed wait for a new turn, so that retries keep to their stages' limits too.
 func (s *step) retry(ctx context.Context) error {
 	failed, err := s.members(ctx, MemberFilter{States: []State{Failed}})
 	if err != nil {
 		return err
 	}
-	return s.visit(ctx, s.queries.ClusterLockByID, failed, func(member Member, locked settings.Stored, signs signs) (Member, error) {
-		if member.Finding, member.FailedRun = "", 0; member.Previous == nil {
-			return member.in(Waiting, ""), nil
+	for _, member := range failed {
+		member.Finding, member.FailedRun = "", 0
+		if err := s.store(ctx, member.in(Waiting, "It is tried again when its stage has a free place.")); err != nil {
+			return err
 		}
-		locked.AllowRetry()
-		if err := locked.StoreState(ctx, s.queries); err != nil {
-			return member, err
-		}
-		return s.giveTurn(ctx, member, locked, signs)
-	})
+	}
+	return nil
 }
 
 // Skip leaves a cluster out of the rest of a rollout. It keeps the change only if it has applied it, or is doing so.
 // A halted rollout stays halted.
 func (s *Service) Skip(ctx context.Context, actor auth.Actor, id int64, clusterID uuid.UUID) (Rollout, error) {
 	return s.steer(ctx, actor, id, func(s *step) error {
-		row, err := s.queries.RolloutClusterGet(ctx, db.RolloutClusterGetParams{RolloutID: id, ClusterID: clusterID})
-		if postgres.NoRow(err) {
-			return refusal.NotFound.Errorf("That cluster is in no stage of rollout %d.", id)
-		}
-		members, err := membersOf([]db.RolloutCluster{row}, err)
+		members, err := s.membersByID(ctx, clusterID)
 		switch {
-		case err != nil || members[0].State == Skipped:
+		case err != nil:
 			return err
+		case len(members) == 0:
+			return refusal.NotFound.Errorf("That cluster is in no stage of rollout %d.", id)
+		case members[0].State == Skipped:
+			return nil
 		case members[0].State == Done:
-			return refusal.Conflict.Errorf("Cluster %s is done, so there is nothing to skip.", row.Name)
+			return refusal.Conflict.Errorf("Cluster %s is done, so there is nothing to skip.", members[0].Name)
 		}
-		if err := s.record(ctx, actor, audit.RolloutSkip, &clusterID, "skipped "+row.Name+", which was "+row.State); err != nil {
+		detail := fmt.Sprintf("skipped %s, which was %s", members[0].Name, members[0].State)
+		if err := s.record(ctx, actor, audit.RolloutSkip, &clusterID, detail); err != nil {
 			return err
 		}
 		err = s.visit(ctx, s.queries.ClusterLockByID, members, func(member Member, locked settings.Stored, signs signs) (Member, error) {
@@ -120,15 +119,15 @@ func (s *Service) Abort(ctx context.Context, actor auth.Actor, id int64) (Rollou
 		if err := s.become(ctx, actor, Aborted, "It was aborted by "+actor.Name+".", Member{}); err != nil {
 			return err
 		}
-		members, err := s.members(ctx, MemberFilter{States: []State{Applying, Soaking, Done, Failed, Skipped}})
+		members, err := s.members(ctx, MemberFilter{})
 		if err != nil {
 			return err
 		}
+		members = slices.DeleteFunc(members, func(member Member) bool {
+			return member.Previous == nil || member.State == Skipped && !member.Moved
+		})
 		return s.visit(ctx, s.queries.ClusterLockByID, members, func(member Member, locked settings.Stored, signs signs) (Member, error) {
-			if member.State == Skipped && !member.Moved {
-				return member, nil
-			}
-			if member.State == Applying || member.State == Soaking {
+			if member.State != Failed && member.State != Skipped {
 				member.Note = "" // It waits for nothing now.
 			}
 			if member.Moved = s.hasMoved(member, locked, signs); member.Moved && s.Change.ValueSet == nil {
@@ -144,7 +143,7 @@ func (s *step) hasMoved(member Member, of settings.Stored, signs signs) bool {
 	if member.Previous == nil {
 		return false
 	}
-	seen := s.see(s.subject, of, signs)
+	seen := s.see(s.subject, of, member.Previous.Concerns, signs)
 	moved := seen.holdingRun > member.afterRun || s.Change.ValueSet != nil && seen.applied
 	for name, state := range of.States {
 		hasOtherVersion := of.Installed[name].Version != member.Previous.Versions[name]

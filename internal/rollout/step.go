@@ -58,12 +58,11 @@ func (s *Service) transact(ctx context.Context, id int64, lock func(context.Cont
 
 // work returns a locked rollout as some work has left it.
 func (s scope) work(ctx context.Context, row db.Rollout, work func(*step) error) (Rollout, error) {
-	rollout, errDecode := s.decode(ctx, s.queries, row)
-	subject, errSubject := s.subjectOf(ctx, row)
-	if err := cmp.Or(errDecode, errSubject); err != nil {
+	step, err := s.stepOn(ctx, row)
+	if err != nil {
 		return Rollout{}, err
 	}
-	step := &step{scope: s, Rollout: rollout, subject: subject, allowance: batchSize}
+	rollout := step.Rollout
 	if err := work(step); err != nil {
 		return Rollout{}, err
 	}
@@ -77,6 +76,12 @@ func (s scope) work(ctx context.Context, row db.Rollout, work func(*step) error)
 		step.UpdatedAt, step.FinishedAt = row.UpdatedAt, row.FinishedAt
 	}
 	return step.Rollout, count(ctx, s.queries, step.Rollout)
+}
+
+func (s scope) stepOn(ctx context.Context, row db.Rollout) (*step, error) {
+	rollout, errDecode := s.decode(ctx, s.queries, row)
+	subject, errSubject := s.subjectOf(ctx, row)
+	return &step{scope: s, Rollout: rollout, subject: subject, allowance: batchSize}, cmp.Or(errDecode, errSubject)
 }
 
 func (s scope) subjectOf(ctx context.Context, row db.Rollout) (subject, error) {
@@ -132,6 +137,10 @@ var statusChanges = map[Status]struct {
 
 func (s *step) members(ctx context.Context, filter MemberFilter) ([]Member, error) {
 	return membersOf(s.queries.RolloutClusterList(ctx, filter.params(s.ID, memberKey{}, math.MaxInt32)))
+}
+
+func (s *step) membersByID(ctx context.Context, ids ...uuid.UUID) ([]Member, error) {
+	return membersOf(s.queries.RolloutClusterListByID(ctx, db.RolloutClusterListByIDParams{RolloutID: s.ID, ClusterIds: ids}))
 }
 
 // visit stores what edit makes of each member, given its cluster. The first that fails halts the rollout.

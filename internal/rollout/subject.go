@@ -10,6 +10,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -19,8 +20,10 @@ import (
 // subject is what a rollout changes: the target release, or a value set. The methods that return a cluster
 // return a copy, and store nothing.
 type subject interface {
-	// reach describes the clusters that the change is about.
-	reach() db.ClusterListReachedParams
+	// reaches reports whether the change is about a cluster.
+	reaches(of traits) bool
+	// concerns lists the components to which a turn makes a difference.
+	concerns(before, given plan.Desired) []component.Name
 	// hold returns a cluster as it has to be while it waits, so as to see nothing of the change.
 	hold(of settings.Stored) settings.Stored
 	// give returns a cluster as its turn leaves it, and takeBack as it was before.
@@ -34,8 +37,8 @@ type subject interface {
 	whyNoAgent(agent cluster.Agent, of cluster.Cluster, desired plan.Desired) string
 	// lift returns what a rollback still holds back, once someone has asked for this change.
 	lift(hold plan.Hold) plan.Hold
-	// finish ends a rollout that has succeeded. reached are all the clusters that the change is about.
-	finish(ctx context.Context, author auth.Actor, reached, done []uuid.UUID) error
+	// finish ends a rollout that has succeeded.
+	finish(ctx context.Context, author auth.Actor) error
 }
 
 // scope is what one look at the database needs: a transaction or the pool, and the releases as they then were.
@@ -76,7 +79,7 @@ func (s scope) eachBatch(ctx context.Context, read reader, ids []uuid.UUID, visi
 func turned(ctx context.Context, subject subject, of settings.Stored) (settings.Stored, error) {
 	of.Cluster = of.Clone()
 	for name, state := range of.States {
-		state.Attempt, state.Past.Hold = plan.Attempt{}, subject.lift(state.Past.Hold)
+		state.Attempt, state.Repairs, state.Past.Hold = plan.Attempt{}, plan.Repairs{}, subject.lift(state.Past.Hold)
 		of.States[name] = state
 	}
 	return subject.give(ctx, of)

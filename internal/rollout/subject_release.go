@@ -3,9 +3,6 @@ package rollout
 import (
 	"context"
 	"slices"
-	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
@@ -15,7 +12,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
@@ -35,45 +31,49 @@ func (s scope) releaseSubject(version string) (releaseSubject, error) {
 	return releaseSubject{s, release}, nil
 }
 
-// reach leaves out the providers that the release has no chart for. As their target, it would leave them none.
-func (r releaseSubject) reach() db.ClusterListReachedParams {
-	paths := []string{"0 == 1"}
-	for _, provider := range values.Providers {
-		hasChart := func(name component.Name) bool {
-			_, has := r.release.Pin(provider.Slot(name))
-			return has
-		}
-		if slices.ContainsFunc(provider.Components(), hasChart) {
-			selector, _ := label.ParseSelector(label.Provider + "=" + string(provider)) // It is a constant.
-			paths = append(paths, "("+selector.JSONPath()+")")
+// reaches leaves out the providers that the release has no chart for. As their target, it would leave them none.
+func (r releaseSubject) reaches(of traits) bool {
+	provider := values.Provider(of.labels[label.Provider])
+	return slices.ContainsFunc(provider.Components(), func(name component.Name) bool {
+		_, has := r.release.Pin(provider.Slot(name))
+		return has
+	})
+}
+
+func (r releaseSubject) concerns(_, given plan.Desired) (names []component.Name) {
+	for _, each := range given.Components {
+		if each.Target != nil {
+			names = append(names, each.Name)
 		}
 	}
-	return db.ClusterListReachedParams{Path: strings.Join(paths, " || ")}
+	return names
 }
 
 // hold keeps the release out of the cluster's channel, even if it is promoted to that later.
-// A cluster that has taken it from there already is left alone, or it would be ahead of its target.
+// A cluster that has it already is left alone, or it would be ahead of its channel.
 func (r releaseSubject) hold(of settings.Stored) settings.Stored {
+	if r.isGiven(of) {
+		return of
+	}
 	held := of
-	held.Withheld = append(r.others(of.Withheld), r.release.Version)
-	before := fleet.Statuses(of, of.Resolve(r.published))
-	for i, status := range fleet.Statuses(held, held.Resolve(r.published)) {
-		hadIt := before[i].Presence == fleet.Installed && !before[i].Behind && !before[i].Ahead
-		if hadIt && before[i].Target != nil && (status.Ahead || status.Target == nil) {
+	held.Withheld = append(of.WithheldBut(r.release.Version), r.release.Version)
+	following := held
+	following.Settings.TargetRelease = nil
+	for _, status := range fleet.Statuses(following, following.Resolve(r.published)) {
+		pin, has := r.release.Pin(of.Provider.Slot(status.Component))
+		runsIt := has && catalog.BareVersion(pin.Version) == catalog.BareVersion(status.InstalledVersion)
+		if runsIt && (status.Ahead || status.Target == nil) {
 			return of
 		}
 	}
 	return held
 }
 
-func (r releaseSubject) others(versions []string) []string {
-	return slices.DeleteFunc(slices.Clone(versions), r.release.Is)
-}
-
 func (r releaseSubject) give(_ context.Context, of settings.Stored) (settings.Stored, error) {
 	if !r.isGiven(of) {
 		of.Settings.TargetRelease = &r.release.Version
 	}
+	of.Withheld = of.WithheldBut(r.release.Version)
 	return of, nil
 }
 
@@ -82,7 +82,7 @@ func (r releaseSubject) takeBack(_ context.Context, of settings.Stored, previous
 	if r.isGiven(of) {
 		of.Settings.TargetRelease = previous.TargetRelease
 	}
-	return of, nil
+	return r.hold(of), nil
 }
 
 func (r releaseSubject) isGiven(of settings.Stored) bool {
@@ -100,10 +100,4 @@ func (r releaseSubject) lift(hold plan.Hold) plan.Hold {
 	return hold
 }
 
-// finish offers the release to its clusters again, for when they go back to their channel.
-func (r releaseSubject) finish(ctx context.Context, author auth.Actor, _, done []uuid.UUID) error {
-	return r.rewrite(ctx, author, done, func(of settings.Stored) (settings.Stored, error) {
-		of.Withheld = r.others(of.Withheld)
-		return of, nil
-	})
-}
+func (r releaseSubject) finish(context.Context, auth.Actor) error { return nil }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
@@ -31,11 +29,19 @@ func (s scope) setSubject(ctx context.Context, staged valueset.Set) (setSubject,
 	return setSubject{s, staged, current, saved}, err
 }
 
-// reach also has the clusters that lose the set.
-func (s setSubject) reach() db.ClusterListReachedParams {
-	return db.ClusterListReachedParams{
-		Path: s.staged.Selector.JSONPath(), RevisionIds: []int64{s.saved.ID}, Names: []string{s.staged.Name},
+// reaches also holds for the clusters that lose the set.
+func (s setSubject) reaches(of traits) bool {
+	_, isPinned := of.pins[s.staged.Name]
+	return isPinned || s.staged.Selector.Matches(of.labels) || slices.Contains(of.sets, s.saved.ID)
+}
+
+func (s setSubject) concerns(before, given plan.Desired) (names []component.Name) {
+	for i, each := range given.Components {
+		if !each.SameSets(before.Components[i]) {
+			names = append(names, each.Name)
+		}
 	}
+	return names
 }
 
 func (s setSubject) hold(of settings.Stored) settings.Stored { return of }
@@ -66,8 +72,10 @@ func (s setSubject) isGiven(of settings.Stored) bool {
 	return isPinned && id == s.staged.ID
 }
 
+// lackedBy also holds where the live values are not known to be those that were applied, or no run can apply any.
 func (s setSubject) lackedBy(status fleet.Status) bool {
-	return slices.Contains(status.Edits, plan.SetEdit) || status.Edited && len(status.Edits) == 0
+	isInDoubt := status.Edited && len(status.Edits) == 0 || changedWithHelm(status)
+	return slices.Contains(status.Edits, plan.SetEdit) || isInDoubt || status.Target == nil
 }
 
 func (s setSubject) whyNoAgent(agent cluster.Agent, of cluster.Cluster, desired plan.Desired) string {
@@ -80,7 +88,11 @@ func (s setSubject) lift(hold plan.Hold) plan.Hold {
 }
 
 // finish saves the set. The clusters that were not given the change keep what they have, so it changes no values.
-func (s setSubject) finish(ctx context.Context, author auth.Actor, reached, _ []uuid.UUID) error {
+func (s setSubject) finish(ctx context.Context, author auth.Actor) error {
+	reached, err := s.reachedInFleet(ctx, s)
+	if err != nil {
+		return err
+	}
 	isNew := s.saved.ID == 0 || len(s.staged.Changed) > 0
 	if isNew {
 		revision := s.staged
@@ -91,7 +103,7 @@ func (s setSubject) finish(ctx context.Context, author auth.Actor, reached, _ []
 		}
 		s.current = s.current.With(written)
 	}
-	return s.rewrite(ctx, author, reached, func(of settings.Stored) (settings.Stored, error) {
+	return s.rewrite(ctx, author, idsOf(reached), func(of settings.Stored) (settings.Stored, error) {
 		switch _, isPinned := of.Pins[s.staged.Name]; {
 		case s.isGiven(of):
 			return s.pinned(ctx, of, of.Pins.Without(s.staged.Name))

@@ -11,7 +11,10 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
 )
@@ -136,6 +139,42 @@ func TestASelectorsChangeReachesThoseThatGainOrLoseTheSet(t *testing.T) {
 	f.apply("gains")
 	r.is("running gains:done keeps:done loses:applying")
 	f.requireAllHave(olderChart, "loses", "never")
+}
+
+func TestASetThatHelmHasUndoneDoesNotCount(t *testing.T) {
+	t.Parallel()
+	f := startWithSet(t, "a", "b")
+	r := f.roll(toValues(newValues), []rollout.Stage{{MaxParallel: 1}})
+	f.apply("a")
+	r.is("running a:done b:applying")
+
+	f.run("a", func(_ int64, of cluster.Cluster, _ plan.Desired) {
+		seen := of.States[component.WA].Seen
+		seen.Drift = []plan.Drift{{Object: plan.ReleaseKind + "/wa", Path: "values.podLabels.tier"}}
+		of.Observe(component.WA, seen, "")
+	})
+	f.Call("GET", "/fleet", nil).Expect(200)
+
+	r.is("halted a:failed b:applying")
+	r.resume()
+	f.apply("b")
+	r.is("running a:applying b:done")
+}
+
+func TestTerraformUpgradesAClusterAtItsTurn(t *testing.T) {
+	t.Parallel()
+	f := startWithSet(t, "a", "b")
+	_, err := f.DB.Pool.Exec(t.Context(), "UPDATE cluster SET kube_system_uid = id")
+	require.NoError(t, err)
+	needsUpgrade := func(name string) bool {
+		return apptest.Data[api.Summary](f.Call("GET", "/costs"+f.path(name)+"/summary", nil)).NeedUpgrade
+	}
+
+	f.roll(toValues(newValues), []rollout.Stage{{MaxParallel: 1}})
+
+	require.Equal(t, []bool{true, false}, []bool{needsUpgrade("a"), needsUpgrade("b")})
+	f.apply("a")
+	require.False(t, needsUpgrade("a"))
 }
 
 func TestAClusterIsCheckedAgainAtItsTurn(t *testing.T) {

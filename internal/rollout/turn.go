@@ -10,31 +10,20 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
-// giveTurns gives the change to the next clusters of the current stage.
-func (s *step) giveTurns(ctx context.Context, turns int) error {
+// giveTurns gives the change to the next clusters of a stage, until one of them halts the rollout.
+func (s *step) giveTurns(ctx context.Context, stage, turns int) error {
 	next, err := membersOf(s.queries.RolloutClusterListWaiting(ctx,
-		db.RolloutClusterListWaitingParams{RolloutID: s.ID, Stage: int32(s.Current), RowLimit: int32(turns)}))
+		db.RolloutClusterListWaitingParams{RolloutID: s.ID, Stage: int32(stage), RowLimit: int32(turns)}))
 	if err != nil {
 		return err
 	}
 	s.allowance -= turns
-	relabelled := false
-	err = s.visit(ctx, s.queries.ClusterLockByID, next, func(member Member, locked settings.Stored, signs signs) (Member, error) {
-		if stage := s.stageOf(locked.Selectable()); stage < 0 || stage > s.Current {
-			relabelled = true
-		} else if s.Status == Running {
-			return s.giveTurn(ctx, member, locked, signs)
+	return s.visit(ctx, s.queries.ClusterLockByID, next, func(member Member, locked settings.Stored, signs signs) (Member, error) {
+		if s.Status != Running {
+			return member, nil
 		}
-		return member, nil
+		return s.giveTurn(ctx, member, locked, signs)
 	})
-	if err != nil || !relabelled {
-		return err
-	}
-	found, err := s.cover(ctx, s.Rollout, s.subject)
-	if err == nil {
-		_, err = s.assign(ctx, found)
-	}
-	return err
 }
 
 // giveTurn checks the change again, since the cluster may have been saved while it waited.
@@ -62,27 +51,33 @@ func (s *step) giveTurn(ctx context.Context, member Member, locked settings.Stor
 			return member, err
 		}
 	}
-	seen, now := s.see(s.subject, given, signs), time.Now()
-	if member.Previous == nil || !s.subject.isGiven(locked) {
-		member.Previous = s.previous(locked, seen, member.Previous)
-	}
+	member.Previous = s.previous(locked, given, member.Previous)
+	seen, now := s.see(s.subject, given, member.Previous.Concerns, signs), time.Now()
 	member.TurnAt, member.afterRun = &now, seen.newestRun
-	if s.isSame(locked, given) {
+	if len(member.Previous.Concerns) == 0 {
 		return member.in(Done, "The change gives it no other values."), nil
 	}
 	return member.in(Applying, "").judged(seen, s.Stages[member.Stage].Soak, now), nil
 }
 
-// previous notes what a cluster has before it is given the change. A retry keeps the versions from before the first try.
-func (s *step) previous(before settings.Stored, seen sight, earlier *Previous) *Previous {
-	previous := Previous{Versions: map[component.Name]string{}, Unhealthy: len(seen.unhealthy) > 0}
+// previous notes what a cluster has before it is given the change. A retry keeps what the first try noted, but for a
+// target that someone has saved since.
+func (s *step) previous(before, given settings.Stored, earlier *Previous) *Previous {
+	if earlier != nil {
+		kept := *earlier
+		if !s.subject.isGiven(before) {
+			kept.TargetRelease = before.Settings.TargetRelease
+		}
+		return &kept
+	}
+	previous := Previous{
+		TargetRelease: before.Settings.TargetRelease, Versions: map[component.Name]string{},
+		Concerns: s.subject.concerns(before.Resolve(s.published), given.Resolve(s.published)),
+	}
 	for name, installed := range before.Installed {
 		previous.Versions[name] = installed.Version
+		previous.Unhealthy = previous.Unhealthy || !before.States[name].Seen.Healthy()
 	}
-	if earlier != nil {
-		previous = *earlier
-	}
-	previous.TargetRelease = before.Settings.TargetRelease
 	if set := s.Change.ValueSet; set != nil {
 		if pin, isPinned := before.Pins[set.Name]; isPinned {
 			previous.Pin = &pin

@@ -130,6 +130,9 @@ func (c Stored) saveRevision(ctx context.Context, tx *db.Queries, actor auth.Act
 	if len(changed) == 0 && restoredFrom == nil {
 		return c.Revision, nil
 	}
+	if err := c.saveWithheld(ctx, tx, c.WithheldBut(valueOf(settings.TargetRelease))); err != nil {
+		return 0, err
+	}
 	revision := c.Revision + 1
 	guards := check.Guards(settings.PreRun(), c.Fields())
 	if err := tx.ClusterUpdateSettings(ctx, db.ClusterUpdateSettingsParams{ID: c.ID, Revision: revision, Settings: after, Guards: guards}); err != nil {

@@ -47,19 +47,28 @@ func New(database *postgres.DB, profiles values.Profiles) *Releases {
 
 // Catalog returns every release, as it stands on all replicas.
 func (s *Releases) Catalog(ctx context.Context) (catalog.Catalog, error) {
-	revision, err := s.db.ReleaseRevisionSum(ctx)
+	return s.CatalogThrough(ctx, s.db.Queries)
+}
+
+// CatalogThrough is Catalog for a transaction that changes no release.
+func (s *Releases) CatalogThrough(ctx context.Context, queries *db.Queries) (catalog.Catalog, error) {
+	revision, err := queries.ReleaseRevisionSum(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the catalog's revision: %w", err)
 	}
-	return s.CatalogOf(ctx, revision)
+	return s.catalogOf(ctx, queries, revision)
 }
 
 // CatalogOf is Catalog for a caller that has just read the catalog's revision.
 func (s *Releases) CatalogOf(ctx context.Context, revision int64) (catalog.Catalog, error) {
+	return s.catalogOf(ctx, s.db.Queries, revision)
+}
+
+func (s *Releases) catalogOf(ctx context.Context, queries *db.Queries, revision int64) (catalog.Catalog, error) {
 	if known := s.published.Load(); known != nil && known.revision >= revision {
 		return known.releases, nil
 	}
-	rows, err := s.db.ReleaseList(ctx)
+	rows, err := queries.ReleaseList(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list releases: %w", err)
 	}

@@ -43,36 +43,6 @@ func (q *Queries) ClusterCountByValueSet(ctx context.Context, names []string) ([
 	return items, nil
 }
 
-const clusterListLabels = `-- name: ClusterListLabels :many
-SELECT id, name, selectable FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id
-`
-
-type ClusterListLabelsRow struct {
-	ID         uuid.UUID
-	Name       string
-	Selectable []byte
-}
-
-func (q *Queries) ClusterListLabels(ctx context.Context, ids []uuid.UUID) ([]ClusterListLabelsRow, error) {
-	rows, err := q.db.Query(ctx, clusterListLabels, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ClusterListLabelsRow
-	for rows.Next() {
-		var i ClusterListLabelsRow
-		if err := rows.Scan(&i.ID, &i.Name, &i.Selectable); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const clusterListPinned = `-- name: ClusterListPinned :many
 SELECT cluster.id, cluster.name, count(*) OVER () AS total
 FROM cluster LEFT JOIN value_set_revision pinned ON pinned.id = (pinned_sets ->> $1::text)::bigint
@@ -138,6 +108,45 @@ func (q *Queries) ClusterListReached(ctx context.Context, arg ClusterListReached
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const clusterListTraits = `-- name: ClusterListTraits :many
+SELECT id, name, selectable, value_sets, pinned_sets FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id
+`
+
+type ClusterListTraitsRow struct {
+	ID         uuid.UUID
+	Name       string
+	Selectable []byte
+	ValueSets  []int64
+	PinnedSets []byte
+}
+
+// What says whether a rollout is about a cluster.
+func (q *Queries) ClusterListTraits(ctx context.Context, ids []uuid.UUID) ([]ClusterListTraitsRow, error) {
+	rows, err := q.db.Query(ctx, clusterListTraits, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ClusterListTraitsRow
+	for rows.Next() {
+		var i ClusterListTraitsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Selectable,
+			&i.ValueSets,
+			&i.PinnedSets,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -198,6 +198,46 @@ func (q *Queries) RolloutListActive(ctx context.Context) ([]RolloutListActiveRow
 	return items, nil
 }
 
+const rolloutListUnfinished = `-- name: RolloutListUnfinished :many
+SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE finished_at IS NULL ORDER BY id
+`
+
+func (q *Queries) RolloutListUnfinished(ctx context.Context) ([]Rollout, error) {
+	rows, err := q.db.Query(ctx, rolloutListUnfinished)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Rollout
+	for rows.Next() {
+		var i Rollout
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.TargetRelease,
+			&i.ValueSet,
+			&i.StagedRevision,
+			&i.Forced,
+			&i.Stages,
+			&i.Stage,
+			&i.Begun,
+			&i.Status,
+			&i.Cause,
+			&i.CreatedBy,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.FinishedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const rolloutLock = `-- name: RolloutLock :one
 SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE id = $1 FOR NO KEY UPDATE
 `

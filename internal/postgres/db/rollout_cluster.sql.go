@@ -84,39 +84,9 @@ func (q *Queries) RolloutClusterDelete(ctx context.Context, arg RolloutClusterDe
 	return err
 }
 
-const rolloutClusterGet = `-- name: RolloutClusterGet :one
-SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster WHERE rollout_id = $1 AND cluster_id = $2
-`
-
-type RolloutClusterGetParams struct {
-	RolloutID int64
-	ClusterID uuid.UUID
-}
-
-func (q *Queries) RolloutClusterGet(ctx context.Context, arg RolloutClusterGetParams) (RolloutCluster, error) {
-	row := q.db.QueryRow(ctx, rolloutClusterGet, arg.RolloutID, arg.ClusterID)
-	var i RolloutCluster
-	err := row.Scan(
-		&i.RolloutID,
-		&i.ClusterID,
-		&i.Name,
-		&i.Stage,
-		&i.State,
-		&i.Note,
-		&i.Finding,
-		&i.FailedRun,
-		&i.Previous,
-		&i.AfterRun,
-		&i.TurnAt,
-		&i.ReadyAt,
-		&i.Moved,
-	)
-	return i, err
-}
-
 const rolloutClusterHalted = `-- name: RolloutClusterHalted :many
 SELECT rollout.id, rollout.name FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
-WHERE cluster_id = $1 AND state = 'applying' AND status = 'halted' ORDER BY rollout.id
+WHERE cluster_id = $1 AND state IN ('applying', 'failed') AND status = 'halted' ORDER BY rollout.id
 `
 
 type RolloutClusterHaltedRow struct {
@@ -124,7 +94,7 @@ type RolloutClusterHaltedRow struct {
 	Name string
 }
 
-// The halted rollouts whose change a cluster has been given, and has yet to apply.
+// The halted rollouts whose change a cluster has been given, and has yet to apply or has failed on.
 func (q *Queries) RolloutClusterHalted(ctx context.Context, clusterID uuid.UUID) ([]RolloutClusterHaltedRow, error) {
 	rows, err := q.db.Query(ctx, rolloutClusterHalted, clusterID)
 	if err != nil {
@@ -208,10 +178,59 @@ func (q *Queries) RolloutClusterList(ctx context.Context, arg RolloutClusterList
 	return items, nil
 }
 
+const rolloutClusterListByID = `-- name: RolloutClusterListByID :many
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster WHERE rollout_id = $1 AND cluster_id = ANY ($2::uuid[])
+`
+
+type RolloutClusterListByIDParams struct {
+	RolloutID  int64
+	ClusterIds []uuid.UUID
+}
+
+func (q *Queries) RolloutClusterListByID(ctx context.Context, arg RolloutClusterListByIDParams) ([]RolloutCluster, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterListByID, arg.RolloutID, arg.ClusterIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RolloutCluster
+	for rows.Next() {
+		var i RolloutCluster
+		if err := rows.Scan(
+			&i.RolloutID,
+			&i.ClusterID,
+			&i.Name,
+			&i.Stage,
+			&i.State,
+			&i.Note,
+			&i.Finding,
+			&i.FailedRun,
+			&i.Previous,
+			&i.AfterRun,
+			&i.TurnAt,
+			&i.ReadyAt,
+			&i.Moved,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const rolloutClusterListClaimed = `-- name: RolloutClusterListClaimed :many
 SELECT cluster_id, rollout.id, rollout.name FROM rollout JOIN rollout_cluster ON rollout.id = rollout_id
 WHERE finished_at IS NULL AND target_release IS NOT NULL AND state <> 'skipped' AND rollout.id <> $1
+  AND cluster_id = ANY ($2::uuid[])
 `
+
+type RolloutClusterListClaimedParams struct {
+	ExceptID   int64
+	ClusterIds []uuid.UUID
+}
 
 type RolloutClusterListClaimedRow struct {
 	ClusterID uuid.UUID
@@ -219,9 +238,9 @@ type RolloutClusterListClaimedRow struct {
 	Name      string
 }
 
-// The clusters whose target release another rollout is changing.
-func (q *Queries) RolloutClusterListClaimed(ctx context.Context, exceptID int64) ([]RolloutClusterListClaimedRow, error) {
-	rows, err := q.db.Query(ctx, rolloutClusterListClaimed, exceptID)
+// Of some clusters, those whose target release another rollout is changing.
+func (q *Queries) RolloutClusterListClaimed(ctx context.Context, arg RolloutClusterListClaimedParams) ([]RolloutClusterListClaimedRow, error) {
+	rows, err := q.db.Query(ctx, rolloutClusterListClaimed, arg.ExceptID, arg.ClusterIds)
 	if err != nil {
 		return nil, err
 	}
@@ -337,7 +356,7 @@ func (q *Queries) RolloutClusterListRuns(ctx context.Context, clusterIds []uuid.
 
 const rolloutClusterListWaiting = `-- name: RolloutClusterListWaiting :many
 SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster WHERE rollout_id = $1 AND state = 'waiting' AND stage = $2
-ORDER BY name, cluster_id LIMIT $3
+ORDER BY previous IS NULL, name, cluster_id LIMIT $3
 `
 
 type RolloutClusterListWaitingParams struct {
@@ -346,6 +365,7 @@ type RolloutClusterListWaitingParams struct {
 	RowLimit  int32
 }
 
+// Those that wait for a retry come first.
 func (q *Queries) RolloutClusterListWaiting(ctx context.Context, arg RolloutClusterListWaitingParams) ([]RolloutCluster, error) {
 	rows, err := q.db.Query(ctx, rolloutClusterListWaiting, arg.RolloutID, arg.Stage, arg.RowLimit)
 	if err != nil {
@@ -385,7 +405,7 @@ SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, pr
 WHERE rollout_id = $1 AND (state IN ('applying', 'soaking') OR state = 'done' AND (
     cluster_id IN (SELECT cluster_id FROM stale_cluster) OR EXISTS (
         SELECT FROM cluster_status status
-        WHERE status.cluster_id = member.cluster_id AND conditions && '{failed,unhealthy,behind,pending}'
+        WHERE status.cluster_id = member.cluster_id AND conditions && '{failed,unhealthy,behind,pending,drifted}'
     )
 ))
 ORDER BY stage, name, cluster_id

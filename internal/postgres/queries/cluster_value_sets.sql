@@ -4,8 +4,9 @@ SELECT id FROM cluster
 WHERE selectable @@ (SELECT (@path::text)::jsonpath) OR value_sets && @revision_ids::bigint[]
    OR pinned_sets ?| @names::text[];
 
--- name: ClusterListLabels :many
-SELECT id, name, selectable FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id;
+-- name: ClusterListTraits :many
+-- What says whether a rollout is about a cluster.
+SELECT id, name, selectable, value_sets, pinned_sets FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id;
 
 -- name: ClusterLockByID :many
 SELECT * FROM cluster WHERE id = ANY (@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;

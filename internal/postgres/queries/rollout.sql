@@ -15,6 +15,9 @@ SELECT * FROM rollout WHERE value_set = @name::text AND finished_at IS NULL;
 -- name: RolloutList :many
 SELECT * FROM rollout WHERE id < @before AND (@status::text = '' OR status = @status) ORDER BY id DESC LIMIT @row_limit;
 
+-- name: RolloutListUnfinished :many
+SELECT * FROM rollout WHERE finished_at IS NULL ORDER BY id;
+
 -- name: RolloutListActive :many
 SELECT id, status,
     (SELECT count(*) FROM rollout_cluster WHERE rollout_id = rollout.id AND state IN ('applying', 'soaking')) AS in_flight

@@ -1,7 +1,7 @@
 -- name: RolloutClusterHalted :many
--- The halted rollouts whose change a cluster has been given, and has yet to apply.
+-- The halted rollouts whose change a cluster has been given, and has yet to apply or has failed on.
 SELECT rollout.id, rollout.name FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
-WHERE cluster_id = @cluster_id AND state = 'applying' AND status = 'halted' ORDER BY rollout.id;
+WHERE cluster_id = @cluster_id AND state IN ('applying', 'failed') AND status = 'halted' ORDER BY rollout.id;
 
 -- name: RolloutClusterAssign :exec
 -- Adds clusters, or moves them to another stage.
@@ -21,8 +21,8 @@ SET state = @state, note = @note, finding = @finding, failed_run = @failed_run, 
     after_run = @after_run, turn_at = @turn_at, ready_at = @ready_at, moved = @moved
 WHERE rollout_id = @rollout_id AND cluster_id = @cluster_id;
 
--- name: RolloutClusterGet :one
-SELECT * FROM rollout_cluster WHERE rollout_id = @rollout_id AND cluster_id = @cluster_id;
+-- name: RolloutClusterListByID :many
+SELECT * FROM rollout_cluster WHERE rollout_id = @rollout_id AND cluster_id = ANY (@cluster_ids::uuid[]);
 
 -- name: RolloutClusterList :many
 SELECT * FROM rollout_cluster
@@ -33,8 +33,9 @@ WHERE rollout_id = @rollout_id AND (stage, name, cluster_id) > (@after_stage::in
 ORDER BY stage, name, cluster_id LIMIT @row_limit;
 
 -- name: RolloutClusterListWaiting :many
+-- Those that wait for a retry come first.
 SELECT * FROM rollout_cluster WHERE rollout_id = @rollout_id AND state = 'waiting' AND stage = @stage
-ORDER BY name, cluster_id LIMIT @row_limit;
+ORDER BY previous IS NULL, name, cluster_id LIMIT @row_limit;
 
 -- name: RolloutClusterListWatched :many
 -- Those whose state may change. One that is done is looked at only if its stored status has trouble, or is out of date.
@@ -42,7 +43,7 @@ SELECT * FROM rollout_cluster member
 WHERE rollout_id = @rollout_id AND (state IN ('applying', 'soaking') OR state = 'done' AND (
     cluster_id IN (SELECT cluster_id FROM stale_cluster) OR EXISTS (
         SELECT FROM cluster_status status
-        WHERE status.cluster_id = member.cluster_id AND conditions && '{failed,unhealthy,behind,pending}'
+        WHERE status.cluster_id = member.cluster_id AND conditions && '{failed,unhealthy,behind,pending,drifted}'
     )
 ))
 ORDER BY stage, name, cluster_id;
@@ -56,9 +57,10 @@ SELECT sqlc.embed(rollout), sqlc.embed(rollout_cluster) FROM rollout_cluster JOI
 WHERE cluster_id = @cluster_id AND finished_at IS NULL ORDER BY rollout.id;
 
 -- name: RolloutClusterListClaimed :many
--- The clusters whose target release another rollout is changing.
+-- Of some clusters, those whose target release another rollout is changing.
 SELECT cluster_id, rollout.id, rollout.name FROM rollout JOIN rollout_cluster ON rollout.id = rollout_id
-WHERE finished_at IS NULL AND target_release IS NOT NULL AND state <> 'skipped' AND rollout.id <> @except_id;
+WHERE finished_at IS NULL AND target_release IS NOT NULL AND state <> 'skipped' AND rollout.id <> @except_id
+  AND cluster_id = ANY (@cluster_ids::uuid[]);
 
 -- name: RolloutClusterListRuns :many
 -- Each cluster's newest run, and the newest that is changing it. Either is 0 if there is none.
