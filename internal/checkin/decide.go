@@ -27,11 +27,11 @@ type situation struct {
 	// Of the agent, only CanApply and Lacks count.
 	agent cluster.Agent
 	// preRun reads Pre Run once, and only if there is something to apply.
-	preRun func() PreRun
+	preRun func() plan.PreRun
 }
 
 func situationOf(of cluster.Cluster, desired plan.Desired, agent cluster.Agent) situation {
-	preRun := sync.OnceValue(func() PreRun { return ReadPreRun(desired.PreRun, desired.Record) })
+	preRun := sync.OnceValue(func() plan.PreRun { return plan.ReadPreRun(desired.PreRun, desired.Record) })
 	return situation{of, desired, agent, preRun}
 }
 
@@ -138,7 +138,7 @@ func (s situation) againstValues(of plan.Component) string {
 	if problem := s.preRun().Problem; problem != "" {
 		return problem + manualRun
 	}
-	if names := s.preRun().unfilled(of, s.agent.Lacks); len(names) > 0 {
+	if names := s.preRun().Unfilled(of, s.agent.Lacks); len(names) > 0 {
 		return fmt.Sprintf("The stored values of the %s refer to %s, which neither Pre Run nor the agent's "+
 			"environment sets.%s", of.Name.Spec().Title, strings.Join(names, ", "), manualRun)
 	}

@@ -137,8 +137,8 @@ func (v *visit) work(ctx context.Context, tx *db.Queries, stored settings.Stored
 	}
 	work := &protocol.Work{Kind: kind, Token: command.Token, Variables: protocol.Variables{}}
 	if kind == plan.AutoApply {
-		maps.Copy(work.Variables, found.preRun().only(passedOn))
-		work.References = found.preRun().only(found.Watch.Variables)
+		maps.Copy(work.Variables, found.preRun().PassedOn())
+		work.References = found.preRun().Only(found.Watch.Variables)
 	}
 	for _, export := range command.Exports {
 		work.Variables[export.Name] = export.Value

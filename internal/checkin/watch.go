@@ -17,7 +17,7 @@ import (
 // watchOf says what an agent is to look at. Its ticket is a digest of that, and the database's time. A look that brings
 // the ticket back began after that time, whatever the agent's clock says.
 func watchOf(desired plan.Desired, of cluster.Cluster, now time.Time) protocol.Watch {
-	watch := protocol.Watch{Components: run.Watched(desired, of), Variables: referredTo(desired.Components...)}
+	watch := protocol.Watch{Components: run.Watched(desired, of), Variables: plan.ReferredTo(desired.Components...)}
 	encoded, _ := json.Marshal(watch) // It is sent as JSON.
 	sum := sha256.Sum256(encoded)
 	watch.Ticket = fmt.Sprintf("%x.%d", sum[:16], now.UnixMicro())

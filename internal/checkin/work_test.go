@@ -2,12 +2,14 @@ package checkin_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 )
 
 func TestWorkIsGivenOnce(t *testing.T) {
@@ -59,6 +61,23 @@ func TestWorkIsGivenOnce(t *testing.T) {
 
 	s.Save(s.id, object{"preRunCommand": "aws sso login"})
 	s.waits("A manual run is needed")
+}
+
+func TestAChangeIsNotRepeatedIfItsRunDiesInTheRollback(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	s.Save(s.id, object{"autoApply": true, "naValues": "replicas: 2"})
+	dying := s.assigned()
+	dying.callHelm()
+	dying.report(protocol.Event{Type: protocol.Abandoned, Number: 1})
+	s.passTime()
+
+	s.waits("Run 2 failed")
+	watch := &run.StallWatch{DB: s.DB}
+	for seconds := range time.Duration(10) {
+		require.NoError(t, watch.Sweep(t.Context(), time.Now().Add(5*seconds*time.Second)))
+	}
+	require.Contains(t, s.cluster().Conditions, api.Condition("failed"))
 }
 
 func TestOnlyAFailureIsNotRepeated(t *testing.T) {

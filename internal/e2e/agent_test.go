@@ -173,3 +173,24 @@ func TestAgentFinishesWhatWasCutShortAndAppliesNothingTwice(t *testing.T) {
 	s.awaitRuns(runs, "auto-apply failed")
 	require.Equal(t, "debug", s.values(naRelease)["logLevel"], "as before the run that was cut short")
 }
+
+func TestAgentThatIsKilledInAHookDoesNotGoBackAndForth(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, setup{})
+	s.save(object{"targetRelease": "0.8.1", "autoUpgrade": true})
+	s.run(installWA).succeeds()
+	agent, await := s.installAgent(mayApply), s.giveHookOutcome(lab.Hold)
+	s.save(object{"targetRelease": "0.9.0"})
+	doomed := agent.start()
+	await()
+	doomed.kill()
+	s.cluster.SetOutcome(nil)
+	s.updateRuns("reported_at = now() - interval '1 hour', held_at = held_at - interval '1 hour', presumed_dead = true")
+
+	agent.start().awaitLog("The run succeeded")
+
+	s.awaitConditions()
+	require.Equal(t, []string{
+		"workload-autoscaler-0.4.2 superseded", "workload-autoscaler-0.5.0 failed", "workload-autoscaler-0.5.0 deployed",
+	}, s.history(waRelease))
+}

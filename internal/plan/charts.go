@@ -99,6 +99,10 @@ func (p *planner) planComponent(of Component) (err error) {
 	}
 	steps := p.plan.Steps[first:]
 	change := p.changeOf(of, target.Version, steps[len(steps)-1].Inputs)
+	if len(steps) == 1 && steps[0].Recovery == RollBack && p.upgradesOver(of) {
+		steps[0].Recovery = UpgradeOver
+		steps[0].RecoveryReason = "An earlier run was cut short in this same upgrade, so this one finishes it."
+	}
 	if resumes {
 		// The two runs are one change, which a rollback takes back whole.
 		steps[0].ResumesFrom, change.Before, change.Newest = history.previous(), cutShort.Before, cutShort.Newest

@@ -111,6 +111,9 @@ const (
 	NoRecovery Recovery = ""
 	// RollBack returns to the revision that was last deployed. Otherwise what a failed upgrade changed would stay live.
 	RollBack Recovery = "roll-back"
+	// UpgradeOver is for an agent that makes the same upgrade as a run which was cut short in Helm. The workloads may
+	// have the change already, and a rollback would take it away only to bring it again.
+	UpgradeOver Recovery = "upgrade-over"
 	// InstallOver upgrades a first install that failed.
 	InstallOver Recovery = "install-over"
 	// Clear uninstalls a release that was never deployed, and that Helm refuses to upgrade.

@@ -27,6 +27,8 @@ type Inputs struct {
 	EnableNodeAgent *bool         `json:"enableNodeAgent,omitempty"`
 	StorageClass    string        `json:"storageClass,omitempty"`
 	Record          values.Record `json:"record,omitempty"`
+	// PreRunEffect is a digest of what Pre Run gives the component. Only the inputs of a run have it.
+	PreRunEffect string `json:"preRunEffect,omitempty"`
 	// Outdated means that the release has other values than these gave it, since a rollback went back to a hand edit or
 	// to an unfinished run.
 	Outdated bool `json:"outdated,omitempty"`
@@ -54,6 +56,23 @@ func (d Desired) Inputs(name component.Name, pin catalog.Pin) Inputs {
 		saved.EnableNodeAgent, saved.StorageClass = d.EnableNodeAgent, d.StorageClass
 	}
 	return saved
+}
+
+// inputsOfRun is Inputs with what tells later whether a change is the same again. That takes reading Pre Run.
+func (d Desired) inputsOfRun(of Component, pin catalog.Pin) Inputs {
+	saved := d.Inputs(of.Name, pin)
+	saved.PreRunEffect = ReadPreRun(d.PreRun, d.Record).effectOn(of)
+	return saved
+}
+
+// repeats reports whether a component that has a target would get the same as from a run's inputs. An edit of Pre Run
+// that gives it nothing new, such as a comment or the other component's values, makes no difference.
+func (d Desired) repeats(earlier Inputs, of Component) bool {
+	edits := d.Edits(earlier, of)
+	if !slices.Equal(edits, []Edit{PreRunEdit}) {
+		return len(edits) == 0
+	}
+	return earlier.PreRunEffect != unknownEffect && earlier.PreRunEffect == d.inputsOfRun(of, *of.Target).PreRunEffect
 }
 
 // override records the choices that a command made against a setting, so that the setting shows as not applied.

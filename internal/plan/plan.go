@@ -26,7 +26,9 @@ type Request struct {
 	Past map[component.Name]Past
 	// ForTerraform means that Terraform asked for the command.
 	ForTerraform bool
-	Now          time.Time
+	// ForAgent means that an agent does the run.
+	ForAgent bool
+	Now      time.Time
 }
 
 // Plan is what a run is to do.

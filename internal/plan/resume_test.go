@@ -43,3 +43,29 @@ func TestAgentResumesOnlyWhatARunThatWasCutShortHasDeployed(t *testing.T) {
 		}
 	}
 }
+
+func TestAgentUpgradesOverOnlyTheSameUpgrade(t *testing.T) {
+	t.Parallel()
+	const pending = "1.1.0 1.2.0:pending-upgrade"
+	for name, c := range map[string]struct {
+		kind      plan.Kind
+		revisions string
+		edits     *plan.Inputs
+		pasted    bool
+		want      plan.Recovery
+	}{
+		"killed":        {kind: plan.AutoUpgrade, revisions: pending, want: plan.UpgradeOver},
+		"stopped":       {kind: plan.AutoUpgrade, revisions: "1.1.0 1.2.0:failed", want: plan.UpgradeOver},
+		"same values":   {kind: plan.AutoApply, revisions: pending, edits: &plan.Inputs{}, want: plan.UpgradeOver},
+		"other values":  {kind: plan.AutoApply, revisions: pending, edits: &plan.Inputs{ValuesSHA256: "1"}, want: plan.RollBack},
+		"edits to undo": {kind: plan.AutoUpgrade, revisions: pending, edits: &plan.Inputs{}, want: plan.RollBack},
+		"other version": {kind: plan.AutoUpgrade, revisions: "1.1.0 1.1.5:pending-upgrade", want: plan.RollBack},
+		"by a command":  {kind: plan.AutoUpgrade, revisions: pending, pasted: true, want: plan.RollBack},
+	} {
+		asked := request(c.kind, "1.2.0")
+		asked.ForAgent, asked.Facts.Histories[na] = !c.pasted, history(c.revisions)
+		asked.Unfinished = map[component.Name]bool{na: true}
+		asked.Past = map[component.Name]plan.Past{na: plan.Past{}.Begin(5, plan.Change{Newest: 1, Version: "1.2.0", Inputs: c.edits})}
+		require.Equal(t, c.want, mustMake(t, asked).Steps[0].Recovery, name)
+	}
+}

@@ -183,8 +183,9 @@ func (p *planner) keepLiveValues(step *Step, pin catalog.Pin) {
 func (p *planner) applySettings(step *Step, pin catalog.Pin, chosen map[values.Choice]any) (err error) {
 	install := p.Desired.Install(pin)
 	maps.Copy(install.Chosen, chosen)
-	step.Layers, step.Inputs = pin.Recipe.Layers(install), new(p.Desired.Inputs(step.Component, pin))
-	if own, _ := p.Desired.Component(step.Component); len(own.Stored()) > 0 {
+	own, _ := p.Desired.Component(step.Component)
+	step.Layers, step.Inputs = pin.Recipe.Layers(install), new(p.Desired.inputsOfRun(own, pin))
+	if len(own.Stored()) > 0 {
 		step.Stored, step.Record = own.Stored(), p.Desired.Record
 	}
 	step.Inputs.override(chosen, p.Options.StorageClass)

@@ -28,7 +28,7 @@ func (d Desired) Attempt(kind Kind, of Component, applied Inputs) Attempt {
 		Version: of.Target.Version, Inputs: applied, KeptValues: kind == AutoUpgrade, LeaveCRDs: d.LeaveCRDs,
 	}
 	if !attempt.KeptValues {
-		attempt.Inputs = d.Inputs(of.Name, *of.Target)
+		attempt.Inputs = d.inputsOfRun(of, *of.Target)
 	}
 	return attempt
 }
@@ -42,7 +42,7 @@ func (a Attempt) RepeatedBy(kind Kind, desired Desired, of Component, drift []Dr
 	case len(a.HandEdits) > 0 && desired.OverwriteDrift, slices.ContainsFunc(a.HandEdits, isGone):
 		return false
 	}
-	return kind == AutoUpgrade && a.KeptValues || len(desired.Edits(a.Inputs, of)) == 0
+	return kind == AutoUpgrade && a.KeptValues || desired.repeats(a.Inputs, of)
 }
 
 // CoversTarget reports whether the upgrade from a version to a target was rolled back.
@@ -53,7 +53,7 @@ func (h Hold) CoversTarget(target catalog.Pin, version string) bool {
 // CoversEdits reports whether the saved changes that a component with a target lacks were rolled back.
 func (h Hold) CoversEdits(desired Desired, of Component, applied Inputs) bool {
 	return desired.EditedSince(applied, of) &&
-		slices.ContainsFunc(h.Inputs, func(held Inputs) bool { return !desired.EditedSince(held, of) })
+		slices.ContainsFunc(h.Inputs, func(held Inputs) bool { return !held.Outdated && desired.repeats(held, of) })
 }
 
 const (

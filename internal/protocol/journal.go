@@ -27,7 +27,7 @@ type Event struct {
 
 // ChangesState reports whether the event bears on the status of a component.
 func (e Event) ChangesState() bool {
-	return slices.Contains([]EventType{Changing, Undone, Applied, Observed, End}, e.Type)
+	return slices.Contains([]EventType{Changing, Abandoned, Undone, Applied, Observed, End}, e.Type)
 }
 
 // Progressed answers a journal.
@@ -56,6 +56,8 @@ const (
 	Changing EventType = "changing"
 	Applied  EventType = "applied"
 	Undone   EventType = "undone"
+	// Abandoned says that the step with this Number has failed, and is about to be rolled back.
+	Abandoned EventType = "abandoned"
 	// Observed gives what was Seen of a Component after the run had changed it.
 	Observed EventType = "observed"
 	// AtFault names a Component that the run has failed on.

@@ -93,6 +93,12 @@ func announceStall(ctx context.Context, tx *db.Queries, run db.RunListNewlyStall
 	if err := notify.Emit(ctx, tx, event); err != nil {
 		return err
 	}
+	// One that died in its rollback had failed before.
+	for name, state := range of.States {
+		if state.Attempt.Run == run.ID && !state.Attempt.Bystander {
+			of.Fail(name, run.ID)
+		}
+	}
 	// The run no longer holds back the cluster's conditions.
 	return of.StoreState(ctx, tx)
 }

@@ -24,18 +24,18 @@ func attemptsOf(kind plan.Kind, desired plan.Desired, of settings.Stored) map[co
 	return attempts
 }
 
-// recordAttempt keeps a change that the run has ended without making, so that the agent does not repeat it.
-func (a *active) recordAttempt(name component.Name, status Status, interrupted bool) {
+// recordAttempt keeps a change that the run has given up, so that the agent does not repeat it.
+func (a *active) recordAttempt(name component.Name, status Status, isBystander bool) {
 	attempt, attempted := a.request.Attempts[name]
 	state := a.cluster.States[name]
 	_, installed := a.cluster.Installed[name]
 	done := state.AppliedRun > a.row.ID || state.AppliedRun == a.row.ID && state.Seen.Version == attempt.Version
 	// A command that got no plan failed for its machine or its kube context, which says nothing about the change.
 	counts := a.caller.Agent != nil || status == Failed && a.row.Plan != nil
-	if !attempted || !installed || done || interrupted || !counts {
+	if !attempted || !installed || done || !counts {
 		return
 	}
-	attempt.Run, attempt.Bystander = a.row.ID, status == Failed && state.FailedRun != a.row.ID
+	attempt.Run, attempt.Bystander = a.row.ID, isBystander
 	// The same change may have failed on this component before, which still counts.
 	if earlier := state.Attempt; attempt.Bystander && !earlier.Bystander && earlier.Version == attempt.Version &&
 		reflect.DeepEqual(earlier.Inputs, attempt.Inputs) {

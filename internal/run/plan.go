@@ -61,7 +61,7 @@ func (a *active) makePlan(ctx context.Context, facts plan.Facts, published catal
 	asked := plan.Request{
 		Kind: a.caller.Kind, Options: a.request.Options, Facts: facts, ForTerraform: a.caller.ForTerraform, Now: time.Now(),
 		Applied: map[component.Name]plan.Inputs{}, Unfinished: map[component.Name]bool{},
-		Past: map[component.Name]plan.Past{},
+		Past: map[component.Name]plan.Past{}, ForAgent: a.caller.Agent != nil,
 	}
 	if asked.Desired, err = a.service.desiredBy(ctx, a.tx, a.caller, a.cluster, published); err != nil {
 		return plan.Plan{}, err

@@ -77,6 +77,10 @@ func (a *active) recordChanges(ctx context.Context, events []protocol.Event) err
 		switch step := a.plan.Steps[event.Number-1]; event.Type {
 		case protocol.Changing:
 			a.beginChange(step)
+		case protocol.Abandoned:
+			for _, name := range a.components() {
+				a.recordAttempt(name, Failed, name != step.Component)
+			}
 		case protocol.Undone:
 			a.cluster.UndoChange(step.Component, a.row.ID)
 		case protocol.Applied:
@@ -117,6 +121,8 @@ func (a *active) recordEnd(status Status, reported progress) {
 		case status == Succeeded && a.caller.Kind == plan.Uninstall && !concerned:
 			a.cluster.FinishChange(name, a.row.ID, "", nil)
 		}
-		a.recordAttempt(name, status, reported.interrupted())
+		if !reported.interrupted() {
+			a.recordAttempt(name, status, status == Failed && a.cluster.States[name].FailedRun != a.row.ID)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/helm"
 )
 
@@ -94,6 +95,10 @@ func (r *runner) recoverRelease(ctx context.Context, s *step) error {
 		if errRollBack = s.release.RollBack(ctx, s.release.good.Number, s.change.ClientSide); errRollBack != nil && ctx.Err() == nil {
 			r.out.Warn("The rollback failed, so the run goes on from the release as it is. %s", s.redactor.error(errRollBack))
 		}
+	case plan.UpgradeOver:
+		if err := s.release.MarkFailed(); err != nil {
+			return r.cluster.Unreadable(err)
+		}
 	default:
 	}
 	newest, err := s.release.newestRevision()
@@ -146,6 +151,9 @@ func (r *runner) abandon(ctx context.Context, s *step, cause string, helmWasBusy
 		return fmt.Errorf("Someone else has changed release %s since, so it is not rolled back.", s.Release.Name)
 	}
 	r.out.Step("Roll back release %s", s.Release.Name)
+	// Should the run be killed from here on, no agent takes the change for one to finish. The rollback needs no console.
+	r.out.Record(protocol.Event{Type: protocol.Abandoned, Number: s.number})
+	_ = r.console.report(ctx)
 	r.deleteHookJobs(ctx, s)
 	if err := s.release.RollBack(ctx, good.Number, s.change.ClientSide); err != nil {
 		return fmt.Errorf("The rollback failed too. The next run will try it again. The CRDs were not undone.\n%s", s.redactor.error(err))

@@ -8,9 +8,9 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
@@ -80,7 +80,7 @@ func (v *visit) renderSettings(view settingsView) (err error) {
 			return err
 		}
 		view.ValuesFindings, view.ShellFindings = splitFindings(findings)
-		view.PreRunProblem = checkin.ReadPreRun(view.Form.PreRun, v.Cluster.Fields()).Problem
+		view.PreRunProblem = plan.ReadPreRun(view.Form.PreRun, v.Cluster.Fields()).Problem
 	}
 	return v.render("settings", view)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	releasecommon "helm.sh/helm/v4/pkg/release/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 )
 
 // numberContents gives each revision the number of the first that has the same chart and values.
@@ -17,6 +18,23 @@ func numberContents(revisions []Revision) {
 		})
 		revisions[i].Content = revisions[first].Number
 	}
+}
+
+// MarkFailed ends the newest revision if it is pending, so that Helm will upgrade over it.
+func (r *Release) MarkFailed() error {
+	stored, err := r.config.Releases.Last(r.Name)
+	if err != nil {
+		return fmt.Errorf("read release %s: %w", r.Name, err)
+	}
+	newest := stored.(*releasev1.Release)
+	if !newest.Info.Status.IsPending() {
+		return nil
+	}
+	newest.SetStatus(releasecommon.StatusFailed, "The run was cut short")
+	if err := r.config.Releases.Update(newest); err != nil {
+		return fmt.Errorf("end revision %d of release %s: %w", newest.Version, r.Name, err)
+	}
+	return nil
 }
 
 // Keep spares some revisions when the history is pruned.

@@ -1,11 +1,10 @@
-package checkin
+package plan
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -20,7 +19,7 @@ func TestPreRunIsKnownOnlyIfItJustAssigns(t *testing.T) {
 		"IFS= read -r -d '' V <<'Y' || true\na: 1\nY\nexport V\nunset OLD": "a: 1\n",
 	} {
 		read := ReadPreRun(text, record)
-		assert.Equal(t, PreRun{exported: protocol.Variables{"V": want}}, read, text)
+		assert.Equal(t, PreRun{exported: map[string]string{"V": want}}, read, text)
 	}
 	for text, want := range map[string]string{
 		"export V=1\nkubectl config use-context prod": "line 2",
@@ -50,5 +49,5 @@ func TestOnlyValuesAndInputsArePassedOn(t *testing.T) {
 	read := ReadPreRun("export KUBECONFIG=k HTTPS_PROXY=p CLOUDPILOT_CONSOLE_URL=u CLOUDPILOT_PLAN=true "+
 		"CLOUDPILOT_ALLOW_VERSION_JUMP=true STORAGE_CLASS=fast CLOUDPILOT_WA_HELM_VALUES=v\n"+
 		"ENABLE_NODE_AGENT=true", nil)
-	assert.Equal(t, protocol.Variables{"STORAGE_CLASS": "fast", "CLOUDPILOT_WA_HELM_VALUES": "v"}, read.only(passedOn))
+	assert.Equal(t, map[string]string{"STORAGE_CLASS": "fast", "CLOUDPILOT_WA_HELM_VALUES": "v"}, read.PassedOn())
 }

@@ -1,6 +1,7 @@
-package checkin
+package plan
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,8 +10,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/shell"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -26,7 +25,7 @@ func steersRun(input string) bool { return strings.HasPrefix(input, "CLOUDPILOT_
 type PreRun struct {
 	// Problem is a sentence that says why the agent cannot apply it, or "". It quotes nothing of the text.
 	Problem  string
-	exported protocol.Variables
+	exported map[string]string
 }
 
 // ReadPreRun works out what Pre Run exports for the cluster with this record.
@@ -41,23 +40,47 @@ func ReadPreRun(text string, record values.Record) PreRun {
 			"line %d is more than an assignment of a known value.", line)}
 	}
 	known := PreRun{exported: exported}
-	if _, problems := inputs.Parse(known.only(passedOn)); len(problems) > 0 {
+	if _, problems := inputs.Parse(known.PassedOn()); len(problems) > 0 {
 		return PreRun{Problem: "In Pre Run, " + problems[0]}
 	}
 	return known
 }
 
-func (p PreRun) only(names []string) protocol.Variables {
-	chosen := protocol.Variables{}
+// PassedOn returns the variables that a run of the agent gets.
+func (p PreRun) PassedOn() map[string]string { return p.Only(passedOn) }
+
+// unknownEffect is the effect of a Pre Run that only running it would tell.
+const unknownEffect = "unknown"
+
+// effectOn returns a digest of what Pre Run gives one component, or "" if that is nothing.
+func (p PreRun) effectOn(of Component) string {
+	if p.Problem != "" {
+		return unknownEffect
+	}
+	names := append(ReferredTo(of), of.Name.Spec().ValuesVariable)
+	if of.Name.Spec().NodeAgent != "" {
+		names = append(names, inputs.Names...)
+	}
+	given := p.Only(names)
+	if len(given) == 0 {
+		return ""
+	}
+	encoded, _ := json.Marshal(given) // Texts cannot fail.
+	return digest(encoded)
+}
+
+// Only returns those of some variables that it exports.
+func (p PreRun) Only(names []string) map[string]string {
+	chosen := map[string]string{}
 	maps.Copy(chosen, p.exported)
 	maps.DeleteFunc(chosen, func(name, _ string) bool { return !slices.Contains(names, name) })
 	return chosen
 }
 
-// unfilled names the variables that a component's stored values refer to, and that a run of the agent would not have.
+// Unfilled names the variables that a component's stored values refer to, and that a run of the agent would not have.
 // lacks names those that are not in the agent's own environment.
-func (p PreRun) unfilled(of plan.Component, lacks []string) []string {
-	return slices.DeleteFunc(referredTo(of), func(name string) bool {
+func (p PreRun) Unfilled(of Component, lacks []string) []string {
+	return slices.DeleteFunc(ReferredTo(of), func(name string) bool {
 		if text, isSet := p.exported[name]; isSet {
 			return text != ""
 		}
@@ -65,8 +88,8 @@ func (p PreRun) unfilled(of plan.Component, lacks []string) []string {
 	})
 }
 
-// referredTo names the variables that the components' stored values refer to.
-func referredTo(components ...plan.Component) (names []string) {
+// ReferredTo names the variables that the components' stored values refer to.
+func ReferredTo(components ...Component) (names []string) {
 	for _, each := range components {
 		for _, stored := range each.Stored() {
 			for _, reference := range values.References(stored.Text) {
