@@ -7,7 +7,7 @@ scenario("a viewer is shown no shell, and nothing to change", async (open) => {
   const cluster = await addCluster("watched", { preRunCommand: "export TOKEN=hunter2", postRunCommand: "echo hunter2", storageClass: "fast" });
   const { key } = await api("POST", "/keys", { name: "dashboard", role: "viewer" });
   const page = await signIn(await open(), `${cluster}/settings`, key);
-  assert.deepEqual(await linksOf(page, "Console"), ["Clusters", "Value sets", "Runs", "Releases", "API"]);
+  assert.deepEqual(await linksOf(page, "Console"), ["Clusters", "Value sets", "Rollouts", "Runs", "Releases", "API"]);
   assert.deepEqual(await linksOf(page, "Cluster"), ["Overview", "Settings", "Overlays", "Cluster autoscaler", "History"]);
   assert.equal(await field(page, "Storage class").inputValue(), "fast");
   assert.equal(await page.locator("main :is(input:not([type=hidden]), select, button):enabled").count(), 0);
