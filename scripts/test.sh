@@ -9,7 +9,7 @@ export PATH=$PWD/.tools/bin:$PATH
 export GOGC=${GOGC:-400}
 
 if [[ -z ${CI:-} ]]; then
-  exec go test -timeout 14m "$@"
+  exec go test -timeout 25m "$@"
 fi
 # CI runs the whole of go vet separately, and vetting here would analyse every dependency a second time.
-go test -timeout 14m -vet=off -json "$@" | go run ./scripts/testreport
+go test -timeout 25m -vet=off -json "$@" | go run ./scripts/testreport

@@ -160,7 +160,7 @@ func TestARolloutOutlivesKillsOfTheConsolePostgresAndAnAgent(t *testing.T) {
 	prod.cluster.SetOutcome(nil)
 	clusters := clustersOf(rollout.await("paused dev:done prod:done"))
 
-	// The kill comes before River has had time to send the event.
+	// The kill follows the event at once, so as to find it unsent.
 	rollout.steer("resume")
 	consoles.killPostgres()
 	rollout.await("succeeded dev:done prod:done")

@@ -165,7 +165,7 @@ func TestAgentsTakeTwoClustersThroughAGoodRolloutAndABadOne(t *testing.T) {
 	dev.failPodsWith("debug", lab.CrashLoopBackOff)
 	prod.unchangedBy(func() {
 		bad, _ := dev.rollOut(object{"valueSet": object{"name": "logs", "selector": "env", "naValues": "logLevel: debug"}},
-			object{"selector": "env=dev"}, object{"selector": "env=prod"})
+			object{"selector": "env=dev"}, object{"selector": "env=prod", "manual": true})
 		halted := bad.await("halted dev:failed prod:waiting")
 		require.Contains(t, *halted.Cause, fmt.Sprintf("Run %d failed", dev.runs()[0].ID))
 		require.Nil(t, dev.values(naRelease)["logLevel"], "the run has rolled back")
@@ -174,7 +174,6 @@ func TestAgentsTakeTwoClustersThroughAGoodRolloutAndABadOne(t *testing.T) {
 		// The fault was the cluster's, and is mended.
 		dev.cluster.SetOutcome(nil)
 		bad.steer("resume")
-		bad.steer("pause")
 		bad.await("paused dev:done prod:waiting")
 		bad.steer("abort")
 	})

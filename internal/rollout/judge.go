@@ -26,8 +26,10 @@ func (m Member) judged(seen sight, soak time.Duration, now time.Time) Member {
 	switch {
 	case m.State == Done:
 		return m
+	case !seen.applied && seen.agentWaits != "" && seen.lookedAt.After(*m.TurnAt):
+		return m.in(Applying, cmp.Or(seen.obstacle, seen.agentWaits))
 	case !seen.applied:
-		return m.in(Applying, cmp.Or(seen.obstacle, seen.agentWaits, "Its agent will apply it."))
+		return m.in(Applying, cmp.Or(seen.obstacle, "Its agent will apply it."))
 	case len(seen.unhealthy) > 0:
 		return m.in(Applying, "It was not ready when it was last seen. Its agent or the status command has to look again.")
 	}

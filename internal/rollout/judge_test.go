@@ -26,6 +26,10 @@ func TestWhatASightMakesOfACluster(t *testing.T) {
 		"AppliedBeginsASoak":  {state: Applying, seen: sight{applied: true}, want: Soaking},
 		"SoakIsNotOver":       {state: Soaking, readyFor: 9, seen: sight{applied: true}, want: Soaking},
 		"SoakEndsWithNoAgent": {state: Soaking, readyFor: 11, seen: sight{applied: true}, want: Done},
+		"ItsAgentWaits":       {state: Applying, seen: sight{agentWaits: "Hand edits.", lookedAt: ago(1)}, want: Applying, note: "Hand"},
+		"ItsAgentWaitedBeforeItsTurn": {
+			state: Applying, seen: sight{agentWaits: "Hand edits.", lookedAt: ago(61)}, want: Applying, note: "will apply",
+		},
 		"SoakWaitsForAReport": {
 			state: Soaking, readyFor: 12, seen: sight{applied: true, watched: true, lookedAt: ago(3)},
 			want: Soaking, note: "yet to report",
