@@ -6,7 +6,7 @@ GENERATORS := .tools/generators/built
 # The binary is also the runner, which must start on other machines. Without cgo it is a quarter smaller, too.
 export CGO_ENABLED ?= 0
 # The packages whose tests start PostgreSQL, a control plane or a browser, or do little but wait for helm or go.
-SLOW_PACKAGES := /(cmd|deploy|scripts)/|/internal/(changeset|command/script|e2e|httpapi|postgres|preview|rollout|web)
+SLOW_PACKAGES := /(cmd|deploy|scripts)/|/internal/(changeset|checkin|command/script|e2e|httpapi|notify|postgres|preview|rollout|web)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
