@@ -56,6 +56,8 @@ func TestWorkIsGivenOnce(t *testing.T) {
 	run.approve().Expect(409, "has halted")
 	run.end(1)
 	s.waits(`Rollout "r" is halted`)
+	s.execute("UPDATE rollout_cluster SET state = 'failed'")
+	s.waits(`Rollout "r" is halted`)
 	s.execute("DELETE FROM rollout")
 	s.assigned().succeed()
 

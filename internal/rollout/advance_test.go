@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -216,6 +217,22 @@ func TestClustersGoByTheLabelsThatTheyHaveAtTheirTurn(t *testing.T) {
 	r.is("running a:done new:applying b:waiting e:waiting")
 	require.Contains(t, r.members(rollout.MemberFilter{})[1].Note, "No autoscaler is known")
 	f.requireAllHave(olderChart, "b", "c")
+}
+
+func TestAClusterThatConnectsWaitsForItsTurn(t *testing.T) {
+	t.Parallel()
+	f := start(t, "a")
+	r := f.roll(toNewer, []rollout.Stage{{MaxParallel: 1}})
+	clusters := cluster.NewStore(f.DB, f.service.Sets)
+	clusters.OnPlaced = f.service.Place
+
+	record := cluster.Record{Name: "new", Provider: "universal"}
+	connected, err := clusters.Connect(t.Context(), admin, record, uuid.NewString(), nil, nil)
+
+	require.NoError(t, err)
+	f.ids["new"] = connected.ID
+	r.is("running a:applying new:waiting")
+	f.requireAllHave(olderChart, "new")
 }
 
 func TestReplicasThatOverlapNeverPassTheLimit(t *testing.T) {
