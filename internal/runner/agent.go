@@ -72,7 +72,7 @@ func RunForAgent(ctx context.Context, config Config, log func(protocol.Event)) (
 	r.console.begin(r.started, abort)
 	stopHeartbeat := r.console.startHeartbeat(context.WithoutCancel(ctx))
 	defer stopHeartbeat()
-	err = r.install(ctx)
+	err = r.unlessTakenOver(ctx, r.install(ctx))
 	r.background.Wait()
 	return r.endForAgent(ctx, err), &Report{r.console}
 }

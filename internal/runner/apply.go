@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,9 +132,9 @@ func (r *runner) deleteHookJobs(ctx context.Context, s *step) {
 }
 
 // abandon reports why a step failed, and undoes it if there is a revision to go back to.
-// An interrupted step is left as it is, for the next run to recover.
+// An interrupted step is left as it is, for the next run to recover. After a takeover, the pods are another run's.
 func (r *runner) abandon(ctx context.Context, s *step, cause string, helmWasBusy bool) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(r.console.checkLock(ctx), ctx.Err()); err != nil {
 		return err
 	}
 	r.out.Fail(s.hideInReasons(cause))

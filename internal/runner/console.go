@@ -188,9 +188,10 @@ func (c *console) report(ctx context.Context) error {
 }
 
 func (c *console) exchangeJournal(ctx context.Context) (reply protocol.Progressed, err error) {
+	// The clock is read first, so that a report whose time runs out during a suspension does not renew the permit.
+	began := wallClock()
 	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
-	began := wallClock()
 	err = c.tell(ctx, "progress", c.out.Journal(), &reply)
 	c.permit.update(began, reply, err)
 	return reply, err

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,6 +70,15 @@ func (c *console) checkLock(ctx context.Context) error {
 		}
 		_ = c.report(ctx) // An outage stops no run.
 	}
+}
+
+// unlessTakenOver returns why a run's work has failed, or nil. What a run meets on waking, such as a timeout, may only
+// be the sign of a takeover that its heartbeat has yet to hear of.
+func (r *runner) unlessTakenOver(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(r.console.checkLock(ctx), err)
 }
 
 // mayGoOn reports before a step, and returns why the run must not start it.

@@ -115,6 +115,7 @@ func (r *runner) recorded(ctx context.Context) (status int) {
 	if err == nil && r.hasPostRun() {
 		err = r.mayGoOn(ctx)
 	}
+	err = r.unlessTakenOver(ctx, err)
 	if status = r.statusOf(ctx, err); status != 0 {
 		r.leaveAfterFailure(ctx, err)
 	}
@@ -187,9 +188,6 @@ func (r *runner) statusOf(ctx context.Context, err error) int {
 	}
 	if err == nil {
 		return 0
-	}
-	if lost, wasTakenOver := errors.AsType[takenOverError](context.Cause(ctx)); wasTakenOver {
-		err = lost
 	}
 	if !errors.Is(err, errReported) {
 		r.out.Fail(err.Error())
