@@ -1,12 +1,12 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run dist dist-test tools pinned-tools system-tools test test-quick bench lint generate verify
+.PHONY: help build run demo dist dist-test tools pinned-tools system-tools test test-quick bench lint generate verify
 
 ARGS := ./...
 GENERATORS := .tools/generators/built
 # The binary is also the runner, which must start on other machines. Without cgo it is a quarter smaller, too.
 export CGO_ENABLED ?= 0
 # The packages whose tests start PostgreSQL, a control plane or a browser, or do little but wait for helm or go.
-SLOW_PACKAGES := /(cmd|deploy|scripts)/|/internal/(changeset|checkin|command/script|e2e|httpapi|notify|postgres|preview|rollout|web)
+SLOW_PACKAGES := /(cmd|deploy|scripts)/|/internal/(audit|changeset|checkin|command/script|e2e|httpapi|notify|postgres|preview|rollout|web)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -18,6 +18,11 @@ run: ## Install what is missing, build, and start the console
 	@scripts/prepare-run.sh
 	@$(MAKE) --no-print-directory build
 	@exec bin/cloudpilot-console serve
+
+demo: ## Like run, with a fleet of sample clusters in a temporary database
+	@CONSOLE_DATABASE_URL= scripts/prepare-run.sh
+	@$(MAKE) --no-print-directory build
+	@exec bin/cloudpilot-console demo
 
 dist: ## Build the release archives into dist/; one with PLATFORMS=linux/amd64
 	@scripts/dist.sh $(PLATFORMS)

@@ -13,6 +13,7 @@ services:
       CONSOLE_ADMIN_KEY: ${CONSOLE_ADMIN_KEY:?put a key of 24 characters or more in .env}
       CONSOLE_PUBLIC_URL: ${CONSOLE_PUBLIC_URL:-http://127.0.0.1:${CONSOLE_PORT:-8080}}
       # These pass through if they are set.
+      CONSOLE_ENCRYPTION_KEY:
       CONSOLE_SAMPLES:
       CONSOLE_LOG_LEVEL:
       CONSOLE_TRUSTED_PROXIES:
@@ -20,6 +21,7 @@ services:
       CONSOLE_OIDC_CLIENT_ID:
       CONSOLE_OIDC_CLIENT_SECRET:
       CONSOLE_OIDC_ROLES:
+      CONSOLE_OIDC_GRANTS:
       CONSOLE_OIDC_GROUPS_CLAIM:
       CONSOLE_OIDC_SCOPES:
     # This port has no TLS. Other machines come through a proxy that adds it.

@@ -223,6 +223,27 @@ func (e FindingSeverity) Valid() bool {
 	}
 }
 
+// Defines values for ProposalStatus.
+const (
+	ProposalStatusApproved ProposalStatus = "approved"
+	ProposalStatusOpen     ProposalStatus = "open"
+	ProposalStatusRejected ProposalStatus = "rejected"
+)
+
+// Valid indicates whether the value is a known member of the ProposalStatus enum.
+func (e ProposalStatus) Valid() bool {
+	switch e {
+	case ProposalStatusApproved:
+		return true
+	case ProposalStatusOpen:
+		return true
+	case ProposalStatusRejected:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for Provider.
 const (
 	ProviderAws       Provider = "aws"
@@ -254,7 +275,9 @@ func (e Provider) Valid() bool {
 const (
 	RoleAdmin    Role = "admin"
 	RoleAgent    Role = "agent"
+	RoleEditor   Role = "editor"
 	RoleOperator Role = "operator"
+	RoleReviewer Role = "reviewer"
 	RoleUpgrader Role = "upgrader"
 	RoleViewer   Role = "viewer"
 )
@@ -266,7 +289,11 @@ func (e Role) Valid() bool {
 		return true
 	case RoleAgent:
 		return true
+	case RoleEditor:
+		return true
 	case RoleOperator:
+		return true
+	case RoleReviewer:
 		return true
 	case RoleUpgrader:
 		return true
@@ -450,6 +477,44 @@ type AppliedDiff struct {
 // ApplyAction `keep` is for what the files lack, and only `prune` would delete.
 type ApplyAction string
 
+// ApprovalRequired In the 409 for a change that has to be proposed.
+type ApprovalRequired struct {
+	// Cause The message, without its advice on how to propose.
+	Cause string `json:"cause"`
+
+	// Rules The rules that ask for approval.
+	Rules []string `json:"rules"`
+}
+
+// ApprovalRule defines model for ApprovalRule.
+type ApprovalRule struct {
+	Name      string    `json:"name"`
+	Selector  string    `json:"selector"`
+	UpdatedAt time.Time `json:"updatedAt"`
+	UpdatedBy string    `json:"updatedBy"`
+}
+
+// ApprovalRuleDraft defines model for ApprovalRuleDraft.
+type ApprovalRuleDraft struct {
+	// Selector It must be given. An empty one protects every cluster.
+	//
+	// Example: env=prod
+	Selector *string `json:"selector,omitempty"`
+}
+
+// ApprovalRulePage defines model for ApprovalRulePage.
+type ApprovalRulePage struct {
+	// Items All of them, up to 100.
+	Items []ApprovalRule `json:"items"`
+}
+
+// AuditEntry defines model for AuditEntry.
+type AuditEntry struct {
+	// Changes The diff of a revision of settings, a record or a value set. Empty for other events, and once it is gone.
+	Changes []SettingChange `json:"changes"`
+	Event   AuditEvent      `json:"event"`
+}
+
 // AuditEvent defines model for AuditEvent.
 type AuditEvent struct {
 	// Action Example: settings.save
@@ -457,11 +522,42 @@ type AuditEvent struct {
 	Actor  string `json:"actor"`
 
 	// ActorID The ID of the actor's key.
-	ActorID   *string   `json:"actorID,omitempty"`
-	ClusterID *string   `json:"clusterID,omitempty"`
-	Detail    string    `json:"detail"`
-	ID        int64     `json:"id"`
-	Time      time.Time `json:"time"`
+	ActorID *string `json:"actorID,omitempty"`
+
+	// Approver Who approved the proposal that made this change.
+	Approver *string `json:"approver,omitempty"`
+
+	// ClusterDeleted The cluster has been deleted since, even if it was then added again.
+	ClusterDeleted *bool   `json:"clusterDeleted,omitempty"`
+	ClusterID      *string `json:"clusterID,omitempty"`
+	ClusterName    *string `json:"clusterName,omitempty"`
+
+	// Detail Names what changed. It holds no text, stored value or secret.
+	Detail string `json:"detail"`
+	ID     int64  `json:"id"`
+
+	// Link The path of the page that shows the change.
+	//
+	// Example: /audit/42
+	Link *string `json:"link,omitempty"`
+
+	// Owner The person behind the actor: a key's owner, or a login's email address.
+	Owner *string `json:"owner,omitempty"`
+
+	// ProposalID That proposal.
+	ProposalID *int64 `json:"proposalID,omitempty"`
+
+	// Ref Where an event's change can be seen.
+	Ref *AuditRef `json:"ref,omitempty"`
+
+	// Summary The action and the detail as one sentence.
+	Summary *string   `json:"summary,omitempty"`
+	Time    time.Time `json:"time"`
+}
+
+// AuditExportFailure defines model for AuditExportFailure.
+type AuditExportFailure struct {
+	Error string `json:"error"`
 }
 
 // AuditPage defines model for AuditPage.
@@ -470,6 +566,21 @@ type AuditPage struct {
 
 	// NextCursor Absent on the last page.
 	NextCursor *string `json:"nextCursor,omitempty"`
+}
+
+// AuditRef Where an event's change can be seen.
+type AuditRef struct {
+	// Gone It was deleted with its cluster, or is a run that was pruned. Do not look the number up.
+	Gone *bool `json:"gone,omitempty"`
+
+	// Kind `settings`, `record`, `value-set`, `proposal`, `run` or `rollout`.
+	Kind string `json:"kind"`
+
+	// Name A value set's name.
+	Name *string `json:"name,omitempty"`
+
+	// Number The revision of the first three kinds, and the ID of the others.
+	Number int64 `json:"number"`
 }
 
 // AutoscalerConfig A setting that is unset is left out.
@@ -634,6 +745,8 @@ type Cluster struct {
 
 // ClusterEdit defines model for ClusterEdit.
 type ClusterEdit struct {
+	// Approver Who approved it, if it was a proposal.
+	Approver       *string       `json:"approver,omitempty"`
 	Author         string        `json:"author"`
 	Changes        []FieldChange `json:"changes"`
 	CreatedAt      time.Time     `json:"createdAt"`
@@ -755,6 +868,8 @@ type CommandFormat string
 
 // CommandParts defines model for CommandParts.
 type CommandParts struct {
+	// Authors For each of Pre Run and Post Run that is there, a sentence that says who wrote and who approved it.
+	Authors   *[]string `json:"authors,omitempty"`
 	ExpiresAt time.Time `json:"expiresAt"`
 
 	// Exports What is exported after Pre Run.
@@ -821,6 +936,19 @@ type ComponentName string
 // Condition More may be added.
 type Condition string
 
+// Decision defines model for Decision.
+type Decision struct {
+	At      time.Time `json:"at"`
+	By      string    `json:"by"`
+	Comment string    `json:"comment"`
+}
+
+// DecisionDraft The body may be left out.
+type DecisionDraft struct {
+	// Comment Up to 2,000 characters.
+	Comment *string `json:"comment,omitempty"`
+}
+
 // Delivery defines model for Delivery.
 type Delivery struct {
 	// Attempts Oldest first.
@@ -880,7 +1008,9 @@ type Drift struct {
 
 // ErrorDetail defines model for ErrorDetail.
 type ErrorDetail struct {
-	Findings *[]Finding `json:"findings,omitempty"`
+	// ApprovalRequired In the 409 for a change that has to be proposed.
+	ApprovalRequired *ApprovalRequired `json:"approvalRequired,omitempty"`
+	Findings         *[]Finding        `json:"findings,omitempty"`
 }
 
 // Export defines model for Export.
@@ -890,7 +1020,7 @@ type Export struct {
 	// Files The text of each file by its path, such as `clusters/prod/cluster.yaml`.
 	Files FleetFiles `json:"files"`
 
-	// Limited The key sees one cluster, so the files are not the whole fleet.
+	// Limited The key does not see every cluster, so the files are not the whole fleet.
 	Limited   bool `json:"limited"`
 	ValueSets int  `json:"valueSets"`
 
@@ -1042,7 +1172,9 @@ type Key struct {
 	// LastUsedAt About when it was last used. Absent if it never was.
 	LastUsedAt *time.Time `json:"lastUsedAt,omitempty"`
 	Name       string     `json:"name"`
+	Owner      *string    `json:"owner,omitempty"`
 	Role       Role       `json:"role"`
+	Selector   *string    `json:"selector,omitempty"`
 }
 
 // KeyPage defines model for KeyPage.
@@ -1095,7 +1227,15 @@ type NewKey struct {
 	ClusterID *string    `json:"clusterID,omitempty"`
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
 	Name      string     `json:"name"`
-	Role      Role       `json:"role"`
+
+	// Owner The person it belongs to. Keys and logins with the same owner or email, in any letter case, are one person.
+	Owner *string `json:"owner,omitempty"`
+	Role  Role    `json:"role"`
+
+	// Selector Limits the key to the clusters that match. An empty one is no limit. Not for an admin, nor beside `clusterID`.
+	//
+	// Example: team=a
+	Selector *string `json:"selector,omitempty"`
 }
 
 // NewRelease defines model for NewRelease.
@@ -1243,6 +1383,81 @@ type Preview struct {
 	Version      string  `json:"version"`
 }
 
+// Proposal A key that may not read Pre Run gets no diffs, findings or values, but only the names of what changes.
+type Proposal struct {
+	// Author The name of the key or login, with its owner.
+	Author  string            `json:"author"`
+	Changes *[]ProposedChange `json:"changes,omitempty"`
+
+	// ClusterCount How many clusters it reaches.
+	ClusterCount int `json:"clusterCount"`
+
+	// Clusters The protected ones come first. A list leaves out this and the fields below.
+	Clusters  *[]ReachedCluster `json:"clusters,omitempty"`
+	Comment   string            `json:"comment"`
+	CreatedAt time.Time         `json:"createdAt"`
+	Decision  *Decision         `json:"decision,omitempty"`
+
+	// Findings What the check found when it was opened.
+	Findings *[]ClusterFinding `json:"findings,omitempty"`
+
+	// Forced It is to be stored in spite of errors about values.
+	Forced *bool `json:"forced,omitempty"`
+	ID     int64 `json:"id"`
+
+	// OmittedFindings As in a `ChangeReport`.
+	OmittedFindings *int `json:"omittedFindings,omitempty"`
+
+	// OmittedValueChanges As in a `ChangeReport`.
+	OmittedValueChanges *int `json:"omittedValueChanges,omitempty"`
+
+	// Rules The rules that asked for it. Empty if only its author did.
+	Rules []string `json:"rules"`
+
+	// Stale Why an open proposal can no longer be approved.
+	Stale        *string        `json:"stale,omitempty"`
+	Status       ProposalStatus `json:"status"`
+	Title        string         `json:"title"`
+	ValueChanges *[]ValueChange `json:"valueChanges,omitempty"`
+
+	// ValueSets The value sets that it changes.
+	ValueSets []string `json:"valueSets"`
+}
+
+// ProposalPage defines model for ProposalPage.
+type ProposalPage struct {
+	Items []Proposal `json:"items"`
+
+	// NextCursor Absent on the last page.
+	NextCursor *string `json:"nextCursor,omitempty"`
+}
+
+// ProposalStatus defines model for ProposalStatus.
+type ProposalStatus string
+
+// Proposed The reply to `?propose=true`. Nothing was changed.
+type Proposed struct {
+	// Proposal A key that may not read Pre Run gets no diffs, findings or values, but only the names of what changes.
+	Proposal Proposal `json:"proposal"`
+}
+
+// ProposedChange defines model for ProposedChange.
+type ProposedChange struct {
+	// Action `add`, `change`, `restore`, `delete`, `unbind` or `start`.
+	Action    string  `json:"action"`
+	ClusterID *string `json:"clusterID,omitempty"`
+
+	// Diffs Besides settings, they may name `record`, `valueSets`, `binding` and `rollout`.
+	Diffs []SettingChange `json:"diffs"`
+	Name  string          `json:"name"`
+
+	// Note What the diffs do not show.
+	Note *string `json:"note,omitempty"`
+
+	// Subject `cluster`, `value-set` or `rollout`.
+	Subject string `json:"subject"`
+}
+
 // Provider defines model for Provider.
 type Provider string
 
@@ -1262,6 +1477,13 @@ type PublishedRelease struct {
 	Sample    bool   `json:"sample"`
 	Version   string `json:"version"`
 	Withdrawn bool   `json:"withdrawn"`
+}
+
+// ReachedCluster defines model for ReachedCluster.
+type ReachedCluster struct {
+	ClusterID   string `json:"clusterID"`
+	ClusterName string `json:"clusterName"`
+	Protected   bool   `json:"protected"`
 }
 
 // Release defines model for Release.
@@ -1302,7 +1524,9 @@ type RestorePreview struct {
 
 // Revision defines model for Revision.
 type Revision struct {
-	Author string `json:"author"`
+	// Approver Who approved it, if it was a proposal.
+	Approver *string `json:"approver,omitempty"`
+	Author   string  `json:"author"`
 
 	// AutoApply Lets the agent apply saved changes and new targets. It never runs Post Run.
 	AutoApply *bool `json:"autoApply,omitempty"`
@@ -1388,6 +1612,9 @@ type Role string
 
 // Rollout defines model for Rollout.
 type Rollout struct {
+	// Approver Who approved it, if it was a proposal.
+	Approver *string `json:"approver,omitempty"`
+
 	// Cause Why it is paused, halted or aborted.
 	Cause *string `json:"cause,omitempty"`
 
@@ -1683,6 +1910,9 @@ type SavedValueSet struct {
 	// Affected How many clusters it matches. For a change, how many it matches before or after.
 	Affected int `json:"affected"`
 
+	// Approver Who approved it, if it was a proposal.
+	Approver *string `json:"approver,omitempty"`
+
 	// Author Who saved this revision.
 	Author string `json:"author"`
 
@@ -1838,6 +2068,9 @@ type SettingsToApply struct {
 
 // StartedRollout defines model for StartedRollout.
 type StartedRollout struct {
+	// Approver Who approved it, if it was a proposal.
+	Approver *string `json:"approver,omitempty"`
+
 	// Cause Why it is paused, halted or aborted.
 	Cause *string `json:"cause,omitempty"`
 
@@ -1940,6 +2173,9 @@ type ValueSet struct {
 	// Affected How many clusters it matches. For a change, how many it matches before or after.
 	Affected int `json:"affected"`
 
+	// Approver Who approved it, if it was a proposal.
+	Approver *string `json:"approver,omitempty"`
+
 	// Author Who saved this revision.
 	Author string `json:"author"`
 
@@ -1981,6 +2217,9 @@ type ValueSetDraft struct {
 
 // ValueSetFields defines model for ValueSetFields.
 type ValueSetFields struct {
+	// Approver Who approved it, if it was a proposal.
+	Approver *string `json:"approver,omitempty"`
+
 	// Author Who saved this revision.
 	Author string `json:"author"`
 
@@ -2010,6 +2249,9 @@ type ValueSetPage struct {
 
 // ValueSetRevision defines model for ValueSetRevision.
 type ValueSetRevision struct {
+	// Approver Who approved it, if it was a proposal.
+	Approver *string `json:"approver,omitempty"`
+
 	// Author Who saved this revision.
 	Author string `json:"author"`
 
@@ -2096,11 +2338,32 @@ type WorkloadConfiguration struct {
 	WorkloadAutoscalerVersion *string `json:"workloadAutoscalerVersion,omitempty"`
 }
 
+// AuditAction defines model for AuditAction.
+type AuditAction = string
+
+// AuditCluster defines model for AuditCluster.
+type AuditCluster = string
+
+// AuditClusterID defines model for AuditClusterID.
+type AuditClusterID = openapi_types.UUID
+
+// AuditPerson defines model for AuditPerson.
+type AuditPerson = string
+
+// AuditSince defines model for AuditSince.
+type AuditSince = time.Time
+
+// AuditUntil defines model for AuditUntil.
+type AuditUntil = time.Time
+
 // BaseRevision defines model for BaseRevision.
 type BaseRevision = int64
 
 // ClusterID defines model for ClusterID.
 type ClusterID = string
+
+// CommentParam defines model for CommentParam.
+type CommentParam = string
 
 // ComponentParam The Node Autoscaler or the Workload Autoscaler.
 type ComponentParam = ComponentName
@@ -2122,6 +2385,12 @@ type Format = CommandFormat
 
 // Limit defines model for Limit.
 type Limit = int
+
+// ProposalID Example: 7
+type ProposalID = string
+
+// ProposeParam defines model for ProposeParam.
+type ProposeParam = bool
 
 // RolloutID Example: 7
 type RolloutID = string
@@ -2146,6 +2415,27 @@ type AppliedReply struct {
 	Code    int     `json:"code"`
 	Data    Applied `json:"data"`
 	Message string  `json:"message"`
+}
+
+// ApprovalRulePageReply defines model for ApprovalRulePageReply.
+type ApprovalRulePageReply struct {
+	Code    int              `json:"code"`
+	Data    ApprovalRulePage `json:"data"`
+	Message string           `json:"message"`
+}
+
+// ApprovalRuleReply defines model for ApprovalRuleReply.
+type ApprovalRuleReply struct {
+	Code    int          `json:"code"`
+	Data    ApprovalRule `json:"data"`
+	Message string       `json:"message"`
+}
+
+// AuditEntryReply defines model for AuditEntryReply.
+type AuditEntryReply struct {
+	Code    int        `json:"code"`
+	Data    AuditEntry `json:"data"`
+	Message string     `json:"message"`
 }
 
 // AuditPageReply defines model for AuditPageReply.
@@ -2301,6 +2591,22 @@ type OverlayReply struct {
 	Code    int     `json:"code"`
 	Data    Overlay `json:"data"`
 	Message string  `json:"message"`
+}
+
+// ProposalPageReply defines model for ProposalPageReply.
+type ProposalPageReply struct {
+	Code    int          `json:"code"`
+	Data    ProposalPage `json:"data"`
+	Message string       `json:"message"`
+}
+
+// ProposalReply defines model for ProposalReply.
+type ProposalReply struct {
+	Code int `json:"code"`
+
+	// Data A key that may not read Pre Run gets no diffs, findings or values, but only the names of what changes.
+	Data    Proposal `json:"data"`
+	Message string   `json:"message"`
 }
 
 // PublishedReleaseReply defines model for PublishedReleaseReply.
@@ -2503,14 +2809,50 @@ type ApplySettingsParams struct {
 
 // ListAuditEventsParams defines parameters for ListAuditEvents.
 type ListAuditEventsParams struct {
-	// ClusterID Only this cluster's events.
-	ClusterID *openapi_types.UUID `form:"cluster_id,omitempty" json:"cluster_id,omitempty"`
+	// Person A key's name, an owner or an email address, in any letter case.
+	Person *AuditPerson `form:"person,omitempty" json:"person,omitempty"`
+
+	// Cluster A cluster's name or ID, even a deleted one's. Gives its own events, and those of value sets, rollouts and proposals that reached it.
+	Cluster *AuditCluster `form:"cluster,omitempty" json:"cluster,omitempty"`
+
+	// ClusterID Only this cluster's own events.
+	ClusterID *AuditClusterID `form:"cluster_id,omitempty" json:"cluster_id,omitempty"`
+
+	// Action An action such as `settings.save`, or a family such as `settings`. Any other word is 400.
+	Action *AuditAction `form:"action,omitempty" json:"action,omitempty"`
+
+	// Since Only events at this time or later.
+	Since *AuditSince `form:"since,omitempty" json:"since,omitempty"`
+
+	// Until Only events before this time.
+	Until *AuditUntil `form:"until,omitempty" json:"until,omitempty"`
 
 	// Cursor Another page's `nextCursor` or `previousCursor`.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 
 	// Limit Items a page: 50 unless given.
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// ExportAuditEventsParams defines parameters for ExportAuditEvents.
+type ExportAuditEventsParams struct {
+	// Person A key's name, an owner or an email address, in any letter case.
+	Person *AuditPerson `form:"person,omitempty" json:"person,omitempty"`
+
+	// Cluster A cluster's name or ID, even a deleted one's. Gives its own events, and those of value sets, rollouts and proposals that reached it.
+	Cluster *AuditCluster `form:"cluster,omitempty" json:"cluster,omitempty"`
+
+	// ClusterID Only this cluster's own events.
+	ClusterID *AuditClusterID `form:"cluster_id,omitempty" json:"cluster_id,omitempty"`
+
+	// Action An action such as `settings.save`, or a family such as `settings`. Any other word is 400.
+	Action *AuditAction `form:"action,omitempty" json:"action,omitempty"`
+
+	// Since Only events at this time or later.
+	Since *AuditSince `form:"since,omitempty" json:"since,omitempty"`
+
+	// Until Only events before this time.
+	Until *AuditUntil `form:"until,omitempty" json:"until,omitempty"`
 }
 
 // ListClustersParams defines parameters for ListClusters.
@@ -2827,6 +3169,20 @@ type ListKeysParams struct {
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// ListProposalsParams defines parameters for ListProposals.
+type ListProposalsParams struct {
+	Status *ProposalStatus `form:"status,omitempty" json:"status,omitempty"`
+
+	// ClusterID Only those that reach this cluster.
+	ClusterID *openapi_types.UUID `form:"clusterID,omitempty" json:"clusterID,omitempty"`
+
+	// Cursor Another page's `nextCursor` or `previousCursor`.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// Limit Items a page: 50 unless given.
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // GetNodeAutoscalerCommandParams defines parameters for GetNodeAutoscalerCommand.
 type GetNodeAutoscalerCommandParams struct {
 	// Provider Answer 422 unless this is the cluster's provider.
@@ -3007,6 +3363,9 @@ type ApplyFilesJSONRequestBody = FilesToApply
 // ApplySettingsJSONRequestBody defines body for ApplySettings for application/json ContentType.
 type ApplySettingsJSONRequestBody = SettingsToApply
 
+// SaveApprovalRuleJSONRequestBody defines body for SaveApprovalRule for application/json ContentType.
+type SaveApprovalRuleJSONRequestBody = ApprovalRuleDraft
+
 // AddClusterJSONRequestBody defines body for AddCluster for application/json ContentType.
 type AddClusterJSONRequestBody = NewCluster
 
@@ -3090,6 +3449,12 @@ type StartRunMultipartRequestBody StartRunMultipartBody
 
 // CreateKeyJSONRequestBody defines body for CreateKey for application/json ContentType.
 type CreateKeyJSONRequestBody = NewKey
+
+// ApproveProposalJSONRequestBody defines body for ApproveProposal for application/json ContentType.
+type ApproveProposalJSONRequestBody = DecisionDraft
+
+// RejectProposalJSONRequestBody defines body for RejectProposal for application/json ContentType.
+type RejectProposalJSONRequestBody = DecisionDraft
 
 // SaveNodeConfigurationJSONRequestBody defines body for SaveNodeConfiguration for application/json ContentType.
 type SaveNodeConfigurationJSONRequestBody = NodeConfiguration
@@ -3267,10 +3632,53 @@ type ClientInterface interface {
 	// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
 	ApplySettings(ctx context.Context, params *ApplySettingsParams, body ApplySettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListApprovalRules List the rules by name
+	//
+	// Corresponds with GET /approval-rules (the `ListApprovalRules` operationId).
+	ListApprovalRules(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteApprovalRule Delete a rule
+	//
+	// Corresponds with DELETE /approval-rules/{name} (the `DeleteApprovalRule` operationId).
+	DeleteApprovalRule(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetApprovalRule Get a rule
+	//
+	// Corresponds with GET /approval-rules/{name} (the `GetApprovalRule` operationId).
+	GetApprovalRule(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveApprovalRuleWithBody Add a rule, or replace its selector
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+	SaveApprovalRuleWithBody(ctx context.Context, name string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SaveApprovalRule Add a rule, or replace its selector
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+	SaveApprovalRule(ctx context.Context, name string, body SaveApprovalRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListAuditEvents List who did what, newest first
+	//
+	// An event has to match every filter that is given.
 	//
 	// Corresponds with GET /audit (the `ListAuditEvents` operationId).
 	ListAuditEvents(ctx context.Context, params *ListAuditEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExportAuditEvents Export every event that matches as JSON lines, newest first
+	//
+	// Each line is an `AuditEvent`. If the export fails after it has begun, or takes over 10 minutes, its last line is an `AuditExportFailure` and the transfer is broken off.
+	//
+	// Corresponds with GET /audit/export (the `ExportAuditEvents` operationId).
+	ExportAuditEvents(ctx context.Context, params *ExportAuditEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAuditEvent Get one event, with its diff
+	//
+	// Corresponds with GET /audit/{event} (the `GetAuditEvent` operationId).
+	GetAuditEvent(ctx context.Context, event string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListClusters List clusters
 	//
@@ -3663,7 +4071,8 @@ type ClientInterface interface {
 	// ExportFleet Get all records, settings and value sets as files
 	//
 	// They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
-	// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+	// is refused. A key that is limited to a cluster gets that cluster alone, and one with a selector its own clusters
+	// and sets. Past 10,000 clusters or 32 MiB it is 413.
 	//
 	// Corresponds with GET /export (the `ExportFleet` operationId).
 	ExportFleet(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -3845,6 +4254,52 @@ type ClientInterface interface {
 	// Corresponds with DELETE /keys/{id} (the `RevokeKey` operationId).
 	RevokeKey(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListProposals List proposals, newest first
+	//
+	// A list leaves out their changes, findings and clusters.
+	//
+	// Corresponds with GET /proposals (the `ListProposals` operationId).
+	ListProposals(ctx context.Context, params *ListProposalsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetProposal Get a proposal, with its diffs, its findings and the clusters that it reaches
+	//
+	// Corresponds with GET /proposals/{id} (the `GetProposal` operationId).
+	GetProposal(ctx context.Context, id ProposalID, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApproveProposalWithBody Check a proposal again, and make its change
+	//
+	// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+	// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+	ApproveProposalWithBody(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ApproveProposal Check a proposal again, and make its change
+	//
+	// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+	// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+	ApproveProposal(ctx context.Context, id ProposalID, body ApproveProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RejectProposalWithBody Reject a proposal, or withdraw your own
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+	RejectProposalWithBody(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RejectProposal Reject a proposal, or withdraw your own
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+	RejectProposal(ctx context.Context, id ProposalID, body RejectProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetNodeConfiguration Get the Node Autoscaler's stored configuration, and whether it is installed
 	//
 	// Corresponds with GET /rebalance/clusters/{id}/configuration (the `GetNodeConfiguration` operationId).
@@ -3988,7 +4443,7 @@ type ClientInterface interface {
 
 	// ListValueSets List value sets by name
 	//
-	// A key that is limited to one cluster gets the sets that its cluster has.
+	// A key that is limited to one cluster gets the sets that its cluster has. One with a selector gets those of its clusters, and its own.
 	//
 	// Corresponds with GET /value-sets (the `ListValueSets` operationId).
 	ListValueSets(ctx context.Context, params *ListValueSetsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -4275,11 +4730,124 @@ func (c *Client) ApplySettings(ctx context.Context, params *ApplySettingsParams,
 	return c.Client.Do(req)
 }
 
+// ListApprovalRules List the rules by name
+//
+// Corresponds with GET /approval-rules (the `ListApprovalRules` operationId).
+func (c *Client) ListApprovalRules(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListApprovalRulesRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteApprovalRule Delete a rule
+//
+// Corresponds with DELETE /approval-rules/{name} (the `DeleteApprovalRule` operationId).
+func (c *Client) DeleteApprovalRule(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteApprovalRuleRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetApprovalRule Get a rule
+//
+// Corresponds with GET /approval-rules/{name} (the `GetApprovalRule` operationId).
+func (c *Client) GetApprovalRule(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetApprovalRuleRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveApprovalRuleWithBody Add a rule, or replace its selector
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+func (c *Client) SaveApprovalRuleWithBody(ctx context.Context, name string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveApprovalRuleRequestWithBody(c.Server, name, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SaveApprovalRule Add a rule, or replace its selector
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+func (c *Client) SaveApprovalRule(ctx context.Context, name string, body SaveApprovalRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSaveApprovalRuleRequest(c.Server, name, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListAuditEvents List who did what, newest first
+//
+// An event has to match every filter that is given.
 //
 // Corresponds with GET /audit (the `ListAuditEvents` operationId).
 func (c *Client) ListAuditEvents(ctx context.Context, params *ListAuditEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewListAuditEventsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExportAuditEvents Export every event that matches as JSON lines, newest first
+//
+// Each line is an `AuditEvent`. If the export fails after it has begun, or takes over 10 minutes, its last line is an `AuditExportFailure` and the transfer is broken off.
+//
+// Corresponds with GET /audit/export (the `ExportAuditEvents` operationId).
+func (c *Client) ExportAuditEvents(ctx context.Context, params *ExportAuditEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportAuditEventsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAuditEvent Get one event, with its diff
+//
+// Corresponds with GET /audit/{event} (the `GetAuditEvent` operationId).
+func (c *Client) GetAuditEvent(ctx context.Context, event string, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAuditEventRequest(c.Server, event)
 	if err != nil {
 		return nil, err
 	}
@@ -5261,7 +5829,8 @@ func (c *Client) GetSummary(ctx context.Context, id ClusterID, reqEditors ...Req
 // ExportFleet Get all records, settings and value sets as files
 //
 // They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
-// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+// is refused. A key that is limited to a cluster gets that cluster alone, and one with a selector its own clusters
+// and sets. Past 10,000 clusters or 32 MiB it is 413.
 //
 // Corresponds with GET /export (the `ExportFleet` operationId).
 func (c *Client) ExportFleet(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -5723,6 +6292,112 @@ func (c *Client) RevokeKey(ctx context.Context, id string, reqEditors ...Request
 	return c.Client.Do(req)
 }
 
+// ListProposals List proposals, newest first
+//
+// A list leaves out their changes, findings and clusters.
+//
+// Corresponds with GET /proposals (the `ListProposals` operationId).
+func (c *Client) ListProposals(ctx context.Context, params *ListProposalsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListProposalsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetProposal Get a proposal, with its diffs, its findings and the clusters that it reaches
+//
+// Corresponds with GET /proposals/{id} (the `GetProposal` operationId).
+func (c *Client) GetProposal(ctx context.Context, id ProposalID, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetProposalRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApproveProposalWithBody Check a proposal again, and make its change
+//
+// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+func (c *Client) ApproveProposalWithBody(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApproveProposalRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ApproveProposal Check a proposal again, and make its change
+//
+// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+func (c *Client) ApproveProposal(ctx context.Context, id ProposalID, body ApproveProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewApproveProposalRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RejectProposalWithBody Reject a proposal, or withdraw your own
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+func (c *Client) RejectProposalWithBody(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRejectProposalRequestWithBody(c.Server, id, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RejectProposal Reject a proposal, or withdraw your own
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+func (c *Client) RejectProposal(ctx context.Context, id ProposalID, body RejectProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRejectProposalRequest(c.Server, id, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetNodeConfiguration Get the Node Autoscaler's stored configuration, and whether it is installed
 //
 // Corresponds with GET /rebalance/clusters/{id}/configuration (the `GetNodeConfiguration` operationId).
@@ -6076,7 +6751,7 @@ func (c *Client) ListAllRuns(ctx context.Context, params *ListAllRunsParams, req
 
 // ListValueSets List value sets by name
 //
-// A key that is limited to one cluster gets the sets that its cluster has.
+// A key that is limited to one cluster gets the sets that its cluster has. One with a selector gets those of its clusters, and its own.
 //
 // Corresponds with GET /value-sets (the `ListValueSets` operationId).
 func (c *Client) ListValueSets(ctx context.Context, params *ListValueSetsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -6713,6 +7388,148 @@ func NewApplySettingsRequestWithBody(server string, params *ApplySettingsParams,
 	return req, nil
 }
 
+// NewListApprovalRulesRequest constructs an http.Request for the ListApprovalRules method
+func NewListApprovalRulesRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approval-rules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDeleteApprovalRuleRequest constructs an http.Request for the DeleteApprovalRule method
+func NewDeleteApprovalRuleRequest(server string, name string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approval-rules/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetApprovalRuleRequest constructs an http.Request for the GetApprovalRule method
+func NewGetApprovalRuleRequest(server string, name string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approval-rules/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSaveApprovalRuleRequest calls the generic SaveApprovalRule builder with application/json body
+func NewSaveApprovalRuleRequest(server string, name string, body SaveApprovalRuleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSaveApprovalRuleRequestWithBody(server, name, "application/json", bodyReader)
+}
+
+// NewSaveApprovalRuleRequestWithBody constructs an http.Request for the SaveApprovalRule method, with any body, and a specified content type
+func NewSaveApprovalRuleRequestWithBody(server string, name string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/approval-rules/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListAuditEventsRequest constructs an http.Request for the ListAuditEvents method
 func NewListAuditEventsRequest(server string, params *ListAuditEventsParams) (*http.Request, error) {
 	var err error
@@ -6741,9 +7558,69 @@ func NewListAuditEventsRequest(server string, params *ListAuditEventsParams) (*h
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
 
+		if params.Person != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "person", *params.Person, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cluster != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cluster", *params.Cluster, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.ClusterID != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cluster_id", *params.ClusterID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "uuid"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Action != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "action", *params.Action, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -6781,6 +7658,154 @@ func NewListAuditEventsRequest(server string, params *ListAuditEventsParams) (*h
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
 		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewExportAuditEventsRequest constructs an http.Request for the ExportAuditEvents method
+func NewExportAuditEventsRequest(server string, params *ExportAuditEventsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/audit/export"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Person != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "person", *params.Person, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cluster != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cluster", *params.Cluster, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ClusterID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cluster_id", *params.ClusterID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "uuid"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Action != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "action", *params.Action, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Since != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "since", *params.Since, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetAuditEventRequest constructs an http.Request for the GetAuditEvent method
+func NewGetAuditEventRequest(server string, event string) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "event", event, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/audit/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -10321,6 +11346,224 @@ func NewRevokeKeyRequest(server string, id string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewListProposalsRequest constructs an http.Request for the ListProposals method
+func NewListProposalsRequest(server string, params *ListProposalsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/proposals"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ClusterID != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "clusterID", *params.ClusterID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "uuid"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetProposalRequest constructs an http.Request for the GetProposal method
+func NewGetProposalRequest(server string, id ProposalID) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/proposals/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewApproveProposalRequest calls the generic ApproveProposal builder with application/json body
+func NewApproveProposalRequest(server string, id ProposalID, body ApproveProposalJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewApproveProposalRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewApproveProposalRequestWithBody constructs an http.Request for the ApproveProposal method, with any body, and a specified content type
+func NewApproveProposalRequestWithBody(server string, id ProposalID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/proposals/" + pathParam0 + "/approve"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewRejectProposalRequest calls the generic RejectProposal builder with application/json body
+func NewRejectProposalRequest(server string, id ProposalID, body RejectProposalJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRejectProposalRequestWithBody(server, id, "application/json", bodyReader)
+}
+
+// NewRejectProposalRequestWithBody constructs an http.Request for the RejectProposal method, with any body, and a specified content type
+func NewRejectProposalRequestWithBody(server string, id ProposalID, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/proposals/" + pathParam0 + "/reject"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewGetNodeConfigurationRequest constructs an http.Request for the GetNodeConfiguration method
 func NewGetNodeConfigurationRequest(server string, id ClusterID) (*http.Request, error) {
 	var err error
@@ -12355,12 +13598,65 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /apply/settings (the `ApplySettings` operationId).
 	ApplySettingsWithResponse(ctx context.Context, params *ApplySettingsParams, body ApplySettingsJSONRequestBody, reqEditors ...RequestEditorFn) (*ApplySettingsResponse, error)
 
+	// ListApprovalRulesWithResponse List the rules by name
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /approval-rules (the `ListApprovalRules` operationId).
+	ListApprovalRulesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListApprovalRulesResponse, error)
+
+	// DeleteApprovalRuleWithResponse Delete a rule
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /approval-rules/{name} (the `DeleteApprovalRule` operationId).
+	DeleteApprovalRuleWithResponse(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*DeleteApprovalRuleResponse, error)
+
+	// GetApprovalRuleWithResponse Get a rule
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /approval-rules/{name} (the `GetApprovalRule` operationId).
+	GetApprovalRuleWithResponse(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*GetApprovalRuleResponse, error)
+
+	// SaveApprovalRuleWithBodyWithResponse Add a rule, or replace its selector
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+	SaveApprovalRuleWithBodyWithResponse(ctx context.Context, name string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveApprovalRuleResponse, error)
+
+	// SaveApprovalRuleWithResponse Add a rule, or replace its selector
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+	SaveApprovalRuleWithResponse(ctx context.Context, name string, body SaveApprovalRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveApprovalRuleResponse, error)
+
 	// ListAuditEventsWithResponse List who did what, newest first
+	//
+	// An event has to match every filter that is given.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /audit (the `ListAuditEvents` operationId).
 	ListAuditEventsWithResponse(ctx context.Context, params *ListAuditEventsParams, reqEditors ...RequestEditorFn) (*ListAuditEventsResponse, error)
+
+	// ExportAuditEventsWithResponse Export every event that matches as JSON lines, newest first
+	//
+	// Each line is an `AuditEvent`. If the export fails after it has begun, or takes over 10 minutes, its last line is an `AuditExportFailure` and the transfer is broken off.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /audit/export (the `ExportAuditEvents` operationId).
+	ExportAuditEventsWithResponse(ctx context.Context, params *ExportAuditEventsParams, reqEditors ...RequestEditorFn) (*ExportAuditEventsResponse, error)
+
+	// GetAuditEventWithResponse Get one event, with its diff
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /audit/{event} (the `GetAuditEvent` operationId).
+	GetAuditEventWithResponse(ctx context.Context, event string, reqEditors ...RequestEditorFn) (*GetAuditEventResponse, error)
 
 	// ListClustersWithResponse List clusters
 	//
@@ -12823,7 +14119,8 @@ type ClientWithResponsesInterface interface {
 	// ExportFleetWithResponse Get all records, settings and value sets as files
 	//
 	// They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
-	// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+	// is refused. A key that is limited to a cluster gets that cluster alone, and one with a selector its own clusters
+	// and sets. Past 10,000 clusters or 32 MiB it is 413.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -13021,6 +14318,56 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with DELETE /keys/{id} (the `RevokeKey` operationId).
 	RevokeKeyWithResponse(ctx context.Context, id string, reqEditors ...RequestEditorFn) (*RevokeKeyResponse, error)
 
+	// ListProposalsWithResponse List proposals, newest first
+	//
+	// A list leaves out their changes, findings and clusters.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /proposals (the `ListProposals` operationId).
+	ListProposalsWithResponse(ctx context.Context, params *ListProposalsParams, reqEditors ...RequestEditorFn) (*ListProposalsResponse, error)
+
+	// GetProposalWithResponse Get a proposal, with its diffs, its findings and the clusters that it reaches
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /proposals/{id} (the `GetProposal` operationId).
+	GetProposalWithResponse(ctx context.Context, id ProposalID, reqEditors ...RequestEditorFn) (*GetProposalResponse, error)
+
+	// ApproveProposalWithBodyWithResponse Check a proposal again, and make its change
+	//
+	// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+	// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+	ApproveProposalWithBodyWithResponse(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApproveProposalResponse, error)
+
+	// ApproveProposalWithResponse Check a proposal again, and make its change
+	//
+	// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+	// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+	ApproveProposalWithResponse(ctx context.Context, id ProposalID, body ApproveProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*ApproveProposalResponse, error)
+
+	// RejectProposalWithBodyWithResponse Reject a proposal, or withdraw your own
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+	RejectProposalWithBodyWithResponse(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RejectProposalResponse, error)
+
+	// RejectProposalWithResponse Reject a proposal, or withdraw your own
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+	RejectProposalWithResponse(ctx context.Context, id ProposalID, body RejectProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*RejectProposalResponse, error)
+
 	// GetNodeConfigurationWithResponse Get the Node Autoscaler's stored configuration, and whether it is installed
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -13190,7 +14537,7 @@ type ClientWithResponsesInterface interface {
 
 	// ListValueSetsWithResponse List value sets by name
 	//
-	// A key that is limited to one cluster gets the sets that its cluster has.
+	// A key that is limited to one cluster gets the sets that its cluster has. One with a selector gets those of its clusters, and its own.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -13572,6 +14919,198 @@ func (r ApplySettingsResponse) ContentType() string {
 	return ""
 }
 
+type ListApprovalRulesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ApprovalRulePageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListApprovalRulesResponse) GetJSON200() *ApprovalRulePageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListApprovalRulesResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListApprovalRulesResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListApprovalRulesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListApprovalRulesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListApprovalRulesResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteApprovalRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *EmptyReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteApprovalRuleResponse) GetJSON200() *EmptyReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r DeleteApprovalRuleResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteApprovalRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteApprovalRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteApprovalRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteApprovalRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetApprovalRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ApprovalRuleReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetApprovalRuleResponse) GetJSON200() *ApprovalRuleReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetApprovalRuleResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetApprovalRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetApprovalRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetApprovalRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetApprovalRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SaveApprovalRuleResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ApprovalRuleReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SaveApprovalRuleResponse) GetJSON200() *ApprovalRuleReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r SaveApprovalRuleResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SaveApprovalRuleResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SaveApprovalRuleResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SaveApprovalRuleResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SaveApprovalRuleResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListAuditEventsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -13614,6 +15153,95 @@ func (r ListAuditEventsResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ListAuditEventsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ExportAuditEventsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ExportAuditEventsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ExportAuditEventsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportAuditEventsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportAuditEventsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportAuditEventsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetAuditEventResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AuditEntryReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAuditEventResponse) GetJSON200() *AuditEntryReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAuditEventResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAuditEventResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAuditEventResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAuditEventResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAuditEventResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -16684,6 +18312,198 @@ func (r RevokeKeyResponse) ContentType() string {
 	return ""
 }
 
+type ListProposalsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ProposalPageReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListProposalsResponse) GetJSON200() *ProposalPageReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ListProposalsResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListProposalsResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListProposalsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListProposalsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListProposalsResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetProposalResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ProposalReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetProposalResponse) GetJSON200() *ProposalReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetProposalResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetProposalResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetProposalResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetProposalResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetProposalResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ApproveProposalResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ProposalReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ApproveProposalResponse) GetJSON200() *ProposalReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r ApproveProposalResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ApproveProposalResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ApproveProposalResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ApproveProposalResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ApproveProposalResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RejectProposalResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ProposalReply
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *ErrorReply
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RejectProposalResponse) GetJSON200() *ProposalReply {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r RejectProposalResponse) GetJSONDefault() *ErrorReply {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RejectProposalResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RejectProposalResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RejectProposalResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RejectProposalResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetNodeConfigurationResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -18405,7 +20225,74 @@ func (c *ClientWithResponses) ApplySettingsWithResponse(ctx context.Context, par
 	return ParseApplySettingsResponse(rsp)
 }
 
+// ListApprovalRulesWithResponse List the rules by name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /approval-rules (the `ListApprovalRules` operationId).
+func (c *ClientWithResponses) ListApprovalRulesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListApprovalRulesResponse, error) {
+	rsp, err := c.ListApprovalRules(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListApprovalRulesResponse(rsp)
+}
+
+// DeleteApprovalRuleWithResponse Delete a rule
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /approval-rules/{name} (the `DeleteApprovalRule` operationId).
+func (c *ClientWithResponses) DeleteApprovalRuleWithResponse(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*DeleteApprovalRuleResponse, error) {
+	rsp, err := c.DeleteApprovalRule(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteApprovalRuleResponse(rsp)
+}
+
+// GetApprovalRuleWithResponse Get a rule
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /approval-rules/{name} (the `GetApprovalRule` operationId).
+func (c *ClientWithResponses) GetApprovalRuleWithResponse(ctx context.Context, name string, reqEditors ...RequestEditorFn) (*GetApprovalRuleResponse, error) {
+	rsp, err := c.GetApprovalRule(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetApprovalRuleResponse(rsp)
+}
+
+// SaveApprovalRuleWithBodyWithResponse Add a rule, or replace its selector
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+func (c *ClientWithResponses) SaveApprovalRuleWithBodyWithResponse(ctx context.Context, name string, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SaveApprovalRuleResponse, error) {
+	rsp, err := c.SaveApprovalRuleWithBody(ctx, name, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveApprovalRuleResponse(rsp)
+}
+
+// SaveApprovalRuleWithResponse Add a rule, or replace its selector
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /approval-rules/{name} (the `SaveApprovalRule` operationId).
+func (c *ClientWithResponses) SaveApprovalRuleWithResponse(ctx context.Context, name string, body SaveApprovalRuleJSONRequestBody, reqEditors ...RequestEditorFn) (*SaveApprovalRuleResponse, error) {
+	rsp, err := c.SaveApprovalRule(ctx, name, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSaveApprovalRuleResponse(rsp)
+}
+
 // ListAuditEventsWithResponse List who did what, newest first
+//
+// An event has to match every filter that is given.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -18416,6 +20303,34 @@ func (c *ClientWithResponses) ListAuditEventsWithResponse(ctx context.Context, p
 		return nil, err
 	}
 	return ParseListAuditEventsResponse(rsp)
+}
+
+// ExportAuditEventsWithResponse Export every event that matches as JSON lines, newest first
+//
+// Each line is an `AuditEvent`. If the export fails after it has begun, or takes over 10 minutes, its last line is an `AuditExportFailure` and the transfer is broken off.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /audit/export (the `ExportAuditEvents` operationId).
+func (c *ClientWithResponses) ExportAuditEventsWithResponse(ctx context.Context, params *ExportAuditEventsParams, reqEditors ...RequestEditorFn) (*ExportAuditEventsResponse, error) {
+	rsp, err := c.ExportAuditEvents(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportAuditEventsResponse(rsp)
+}
+
+// GetAuditEventWithResponse Get one event, with its diff
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /audit/{event} (the `GetAuditEvent` operationId).
+func (c *ClientWithResponses) GetAuditEventWithResponse(ctx context.Context, event string, reqEditors ...RequestEditorFn) (*GetAuditEventResponse, error) {
+	rsp, err := c.GetAuditEvent(ctx, event, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAuditEventResponse(rsp)
 }
 
 // ListClustersWithResponse List clusters
@@ -19227,7 +21142,8 @@ func (c *ClientWithResponses) GetSummaryWithResponse(ctx context.Context, id Clu
 // ExportFleetWithResponse Get all records, settings and value sets as files
 //
 // They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
-// is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+// is refused. A key that is limited to a cluster gets that cluster alone, and one with a selector its own clusters
+// and sets. Past 10,000 clusters or 32 MiB it is 413.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -19593,6 +21509,92 @@ func (c *ClientWithResponses) RevokeKeyWithResponse(ctx context.Context, id stri
 	return ParseRevokeKeyResponse(rsp)
 }
 
+// ListProposalsWithResponse List proposals, newest first
+//
+// A list leaves out their changes, findings and clusters.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /proposals (the `ListProposals` operationId).
+func (c *ClientWithResponses) ListProposalsWithResponse(ctx context.Context, params *ListProposalsParams, reqEditors ...RequestEditorFn) (*ListProposalsResponse, error) {
+	rsp, err := c.ListProposals(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListProposalsResponse(rsp)
+}
+
+// GetProposalWithResponse Get a proposal, with its diffs, its findings and the clusters that it reaches
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /proposals/{id} (the `GetProposal` operationId).
+func (c *ClientWithResponses) GetProposalWithResponse(ctx context.Context, id ProposalID, reqEditors ...RequestEditorFn) (*GetProposalResponse, error) {
+	rsp, err := c.GetProposal(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetProposalResponse(rsp)
+}
+
+// ApproveProposalWithBodyWithResponse Check a proposal again, and make its change
+//
+// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+func (c *ClientWithResponses) ApproveProposalWithBodyWithResponse(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ApproveProposalResponse, error) {
+	rsp, err := c.ApproveProposalWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApproveProposalResponse(rsp)
+}
+
+// ApproveProposalWithResponse Check a proposal again, and make its change
+//
+// Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+// is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /proposals/{id}/approve (the `ApproveProposal` operationId).
+func (c *ClientWithResponses) ApproveProposalWithResponse(ctx context.Context, id ProposalID, body ApproveProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*ApproveProposalResponse, error) {
+	rsp, err := c.ApproveProposal(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseApproveProposalResponse(rsp)
+}
+
+// RejectProposalWithBodyWithResponse Reject a proposal, or withdraw your own
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+func (c *ClientWithResponses) RejectProposalWithBodyWithResponse(ctx context.Context, id ProposalID, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RejectProposalResponse, error) {
+	rsp, err := c.RejectProposalWithBody(ctx, id, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRejectProposalResponse(rsp)
+}
+
+// RejectProposalWithResponse Reject a proposal, or withdraw your own
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /proposals/{id}/reject (the `RejectProposal` operationId).
+func (c *ClientWithResponses) RejectProposalWithResponse(ctx context.Context, id ProposalID, body RejectProposalJSONRequestBody, reqEditors ...RequestEditorFn) (*RejectProposalResponse, error) {
+	rsp, err := c.RejectProposal(ctx, id, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRejectProposalResponse(rsp)
+}
+
 // GetNodeConfigurationWithResponse Get the Node Autoscaler's stored configuration, and whether it is installed
 //
 // Returns a wrapper object for the known response body format(s).
@@ -19888,7 +21890,7 @@ func (c *ClientWithResponses) ListAllRunsWithResponse(ctx context.Context, param
 
 // ListValueSetsWithResponse List value sets by name
 //
-// A key that is limited to one cluster gets the sets that its cluster has.
+// A key that is limited to one cluster gets the sets that its cluster has. One with a selector gets those of its clusters, and its own.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -20314,6 +22316,138 @@ func ParseApplySettingsResponse(rsp *http.Response) (*ApplySettingsResponse, err
 	return response, nil
 }
 
+// ParseListApprovalRulesResponse parses an HTTP response from a ListApprovalRulesWithResponse call
+func ParseListApprovalRulesResponse(rsp *http.Response) (*ListApprovalRulesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListApprovalRulesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ApprovalRulePageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteApprovalRuleResponse parses an HTTP response from a DeleteApprovalRuleWithResponse call
+func ParseDeleteApprovalRuleResponse(rsp *http.Response) (*DeleteApprovalRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteApprovalRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest EmptyReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetApprovalRuleResponse parses an HTTP response from a GetApprovalRuleWithResponse call
+func ParseGetApprovalRuleResponse(rsp *http.Response) (*GetApprovalRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetApprovalRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ApprovalRuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSaveApprovalRuleResponse parses an HTTP response from a SaveApprovalRuleWithResponse call
+func ParseSaveApprovalRuleResponse(rsp *http.Response) (*SaveApprovalRuleResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SaveApprovalRuleResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ApprovalRuleReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListAuditEventsResponse parses an HTTP response from a ListAuditEventsWithResponse call
 func ParseListAuditEventsResponse(rsp *http.Response) (*ListAuditEventsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -20330,6 +22464,65 @@ func ParseListAuditEventsResponse(rsp *http.Response) (*ListAuditEventsResponse,
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest AuditPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseExportAuditEventsResponse parses an HTTP response from a ExportAuditEventsWithResponse call
+func ParseExportAuditEventsResponse(rsp *http.Response) (*ExportAuditEventsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportAuditEventsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetAuditEventResponse parses an HTTP response from a GetAuditEventWithResponse call
+func ParseGetAuditEventResponse(rsp *http.Response) (*GetAuditEventResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAuditEventResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AuditEntryReply
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -22484,6 +24677,147 @@ func ParseRevokeKeyResponse(rsp *http.Response) (*RevokeKeyResponse, error) {
 	return response, nil
 }
 
+// ParseListProposalsResponse parses an HTTP response from a ListProposalsWithResponse call
+func ParseListProposalsResponse(rsp *http.Response) (*ListProposalsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListProposalsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ProposalPageReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetProposalResponse parses an HTTP response from a GetProposalWithResponse call
+func ParseGetProposalResponse(rsp *http.Response) (*GetProposalResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetProposalResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ProposalReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-ndjson) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseApproveProposalResponse parses an HTTP response from a ApproveProposalWithResponse call
+func ParseApproveProposalResponse(rsp *http.Response) (*ApproveProposalResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ApproveProposalResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ProposalReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-ndjson) unsupported
+
+	}
+
+	return response, nil
+}
+
+// ParseRejectProposalResponse parses an HTTP response from a RejectProposalWithResponse call
+func ParseRejectProposalResponse(rsp *http.Response) (*RejectProposalResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RejectProposalResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ProposalReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest ErrorReply
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	case rsp.StatusCode == 200:
+		// Content-type (application/x-ndjson) unsupported
+
+	}
+
+	return response, nil
+}
+
 // ParseGetNodeConfigurationResponse parses an HTTP response from a GetNodeConfigurationWithResponse call
 func ParseGetNodeConfigurationResponse(rsp *http.Response) (*GetNodeConfigurationResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -23608,9 +25942,27 @@ type ServerInterface interface {
 	// ApplySettings Merge the same fields into the settings of many clusters
 	// (POST /apply/settings)
 	ApplySettings(w http.ResponseWriter, r *http.Request, params ApplySettingsParams)
+	// ListApprovalRules List the rules by name
+	// (GET /approval-rules)
+	ListApprovalRules(w http.ResponseWriter, r *http.Request)
+	// DeleteApprovalRule Delete a rule
+	// (DELETE /approval-rules/{name})
+	DeleteApprovalRule(w http.ResponseWriter, r *http.Request, name string)
+	// GetApprovalRule Get a rule
+	// (GET /approval-rules/{name})
+	GetApprovalRule(w http.ResponseWriter, r *http.Request, name string)
+	// SaveApprovalRule Add a rule, or replace its selector
+	// (PUT /approval-rules/{name})
+	SaveApprovalRule(w http.ResponseWriter, r *http.Request, name string)
 	// ListAuditEvents List who did what, newest first
 	// (GET /audit)
 	ListAuditEvents(w http.ResponseWriter, r *http.Request, params ListAuditEventsParams)
+	// ExportAuditEvents Export every event that matches as JSON lines, newest first
+	// (GET /audit/export)
+	ExportAuditEvents(w http.ResponseWriter, r *http.Request, params ExportAuditEventsParams)
+	// GetAuditEvent Get one event, with its diff
+	// (GET /audit/{event})
+	GetAuditEvent(w http.ResponseWriter, r *http.Request, event string)
 	// ListClusters List clusters
 	// (GET /clusters)
 	ListClusters(w http.ResponseWriter, r *http.Request, params ListClustersParams)
@@ -23806,6 +26158,18 @@ type ServerInterface interface {
 	// RevokeKey Revoke a key and every command that it asked for
 	// (DELETE /keys/{id})
 	RevokeKey(w http.ResponseWriter, r *http.Request, id string)
+	// ListProposals List proposals, newest first
+	// (GET /proposals)
+	ListProposals(w http.ResponseWriter, r *http.Request, params ListProposalsParams)
+	// GetProposal Get a proposal, with its diffs, its findings and the clusters that it reaches
+	// (GET /proposals/{id})
+	GetProposal(w http.ResponseWriter, r *http.Request, id ProposalID)
+	// ApproveProposal Check a proposal again, and make its change
+	// (POST /proposals/{id}/approve)
+	ApproveProposal(w http.ResponseWriter, r *http.Request, id ProposalID)
+	// RejectProposal Reject a proposal, or withdraw your own
+	// (POST /proposals/{id}/reject)
+	RejectProposal(w http.ResponseWriter, r *http.Request, id ProposalID)
 	// GetNodeConfiguration Get the Node Autoscaler's stored configuration, and whether it is installed
 	// (GET /rebalance/clusters/{id}/configuration)
 	GetNodeConfiguration(w http.ResponseWriter, r *http.Request, id ClusterID)
@@ -23940,9 +26304,45 @@ func (_ Unimplemented) ApplySettings(w http.ResponseWriter, r *http.Request, par
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListApprovalRules List the rules by name
+// (GET /approval-rules)
+func (_ Unimplemented) ListApprovalRules(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DeleteApprovalRule Delete a rule
+// (DELETE /approval-rules/{name})
+func (_ Unimplemented) DeleteApprovalRule(w http.ResponseWriter, r *http.Request, name string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetApprovalRule Get a rule
+// (GET /approval-rules/{name})
+func (_ Unimplemented) GetApprovalRule(w http.ResponseWriter, r *http.Request, name string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SaveApprovalRule Add a rule, or replace its selector
+// (PUT /approval-rules/{name})
+func (_ Unimplemented) SaveApprovalRule(w http.ResponseWriter, r *http.Request, name string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // ListAuditEvents List who did what, newest first
 // (GET /audit)
 func (_ Unimplemented) ListAuditEvents(w http.ResponseWriter, r *http.Request, params ListAuditEventsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ExportAuditEvents Export every event that matches as JSON lines, newest first
+// (GET /audit/export)
+func (_ Unimplemented) ExportAuditEvents(w http.ResponseWriter, r *http.Request, params ExportAuditEventsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetAuditEvent Get one event, with its diff
+// (GET /audit/{event})
+func (_ Unimplemented) GetAuditEvent(w http.ResponseWriter, r *http.Request, event string) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -24333,6 +26733,30 @@ func (_ Unimplemented) CreateKey(w http.ResponseWriter, r *http.Request) {
 // RevokeKey Revoke a key and every command that it asked for
 // (DELETE /keys/{id})
 func (_ Unimplemented) RevokeKey(w http.ResponseWriter, r *http.Request, id string) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListProposals List proposals, newest first
+// (GET /proposals)
+func (_ Unimplemented) ListProposals(w http.ResponseWriter, r *http.Request, params ListProposalsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetProposal Get a proposal, with its diffs, its findings and the clusters that it reaches
+// (GET /proposals/{id})
+func (_ Unimplemented) GetProposal(w http.ResponseWriter, r *http.Request, id ProposalID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ApproveProposal Check a proposal again, and make its change
+// (POST /proposals/{id}/approve)
+func (_ Unimplemented) ApproveProposal(w http.ResponseWriter, r *http.Request, id ProposalID) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RejectProposal Reject a proposal, or withdraw your own
+// (POST /proposals/{id}/reject)
+func (_ Unimplemented) RejectProposal(w http.ResponseWriter, r *http.Request, id ProposalID) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -24748,6 +27172,98 @@ func (siw *ServerInterfaceWrapper) ApplySettings(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// ListApprovalRules operation middleware
+func (siw *ServerInterfaceWrapper) ListApprovalRules(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListApprovalRules(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DeleteApprovalRule operation middleware
+func (siw *ServerInterfaceWrapper) DeleteApprovalRule(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DeleteApprovalRule(w, r, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetApprovalRule operation middleware
+func (siw *ServerInterfaceWrapper) GetApprovalRule(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetApprovalRule(w, r, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SaveApprovalRule operation middleware
+func (siw *ServerInterfaceWrapper) SaveApprovalRule(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SaveApprovalRule(w, r, name)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListAuditEvents operation middleware
 func (siw *ServerInterfaceWrapper) ListAuditEvents(w http.ResponseWriter, r *http.Request) {
 
@@ -24756,6 +27272,32 @@ func (siw *ServerInterfaceWrapper) ListAuditEvents(w http.ResponseWriter, r *htt
 
 	// Parameter object where we will unmarshal all parameters from the context
 	var params ListAuditEventsParams
+
+	// ------------- Optional query parameter "person" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "person", r.URL.Query(), &params.Person, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "person"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "person", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cluster" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cluster", r.URL.Query(), &params.Cluster, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cluster"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cluster", Err: err})
+		}
+		return
+	}
 
 	// ------------- Optional query parameter "cluster_id" -------------
 
@@ -24766,6 +27308,45 @@ func (siw *ServerInterfaceWrapper) ListAuditEvents(w http.ResponseWriter, r *htt
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cluster_id"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cluster_id", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "action" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "action", r.URL.Query(), &params.Action, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "action"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "action", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "since" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "since", r.URL.Query(), &params.Since, runtime.BindQueryParameterOptions{Type: "string", Format: "date-time"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "since"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "since", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "until" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "until", r.URL.Query(), &params.Until, runtime.BindQueryParameterOptions{Type: "string", Format: "date-time"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "until"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "until", Err: err})
 		}
 		return
 	}
@@ -24798,6 +27379,130 @@ func (siw *ServerInterfaceWrapper) ListAuditEvents(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.ListAuditEvents(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ExportAuditEvents operation middleware
+func (siw *ServerInterfaceWrapper) ExportAuditEvents(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ExportAuditEventsParams
+
+	// ------------- Optional query parameter "person" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "person", r.URL.Query(), &params.Person, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "person"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "person", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cluster" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cluster", r.URL.Query(), &params.Cluster, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cluster"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cluster", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cluster_id" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cluster_id", r.URL.Query(), &params.ClusterID, runtime.BindQueryParameterOptions{Type: "string", Format: "uuid"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cluster_id"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cluster_id", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "action" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "action", r.URL.Query(), &params.Action, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "action"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "action", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "since" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "since", r.URL.Query(), &params.Since, runtime.BindQueryParameterOptions{Type: "string", Format: "date-time"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "since"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "since", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "until" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "until", r.URL.Query(), &params.Until, runtime.BindQueryParameterOptions{Type: "string", Format: "date-time"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "until"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "until", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ExportAuditEvents(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetAuditEvent operation middleware
+func (siw *ServerInterfaceWrapper) GetAuditEvent(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "event" -------------
+	var event string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "event", chi.URLParam(r, "event"), &event, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "event", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAuditEvent(w, r, event)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -27221,6 +29926,156 @@ func (siw *ServerInterfaceWrapper) RevokeKey(w http.ResponseWriter, r *http.Requ
 	handler.ServeHTTP(w, r)
 }
 
+// ListProposals operation middleware
+func (siw *ServerInterfaceWrapper) ListProposals(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListProposalsParams
+
+	// ------------- Optional query parameter "status" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "status", r.URL.Query(), &params.Status, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "status"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "status", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "clusterID" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "clusterID", r.URL.Query(), &params.ClusterID, runtime.BindQueryParameterOptions{Type: "string", Format: "uuid"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "clusterID"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "clusterID", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListProposals(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetProposal operation middleware
+func (siw *ServerInterfaceWrapper) GetProposal(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ProposalID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetProposal(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ApproveProposal operation middleware
+func (siw *ServerInterfaceWrapper) ApproveProposal(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ProposalID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ApproveProposal(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RejectProposal operation middleware
+func (siw *ServerInterfaceWrapper) RejectProposal(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id ProposalID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RejectProposal(w, r, id)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetNodeConfiguration operation middleware
 func (siw *ServerInterfaceWrapper) GetNodeConfiguration(w http.ResponseWriter, r *http.Request) {
 
@@ -28752,7 +31607,25 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Post(options.BaseURL+"/apply/settings", wrapper.ApplySettings)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/approval-rules", wrapper.ListApprovalRules)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/approval-rules/{name}", wrapper.DeleteApprovalRule)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/approval-rules/{name}", wrapper.GetApprovalRule)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/approval-rules/{name}", wrapper.SaveApprovalRule)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/audit", wrapper.ListAuditEvents)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/audit/export", wrapper.ExportAuditEvents)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/audit/{event}", wrapper.GetAuditEvent)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/clusters", wrapper.ListClusters)
@@ -28948,6 +31821,18 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Delete(options.BaseURL+"/keys/{id}", wrapper.RevokeKey)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/proposals", wrapper.ListProposals)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/proposals/{id}", wrapper.GetProposal)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/proposals/{id}/approve", wrapper.ApproveProposal)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/proposals/{id}/reject", wrapper.RejectProposal)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/rebalance/clusters/{id}/configuration", wrapper.GetNodeConfiguration)

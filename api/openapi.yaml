@@ -22,13 +22,18 @@ tags:
     description: |
       Helm values for every cluster that a selector matches. Each change is checked against every cluster that it reaches.
       An error in any of them is 422, with the findings in `data`. A key that is limited to one cluster changes no set.
+      A key with a selector changes only the sets whose selectors lie within its own.
 
       With `Accept: application/x-ndjson`, a change that checks clusters sends lines of `{"progress": {"checked": 40, "total": 1000}}`,
       and then the usual envelope as its last line. The HTTP status is then 200, and the envelope's `code` has the outcome.
   - name: Rollouts
     description: |
       A release, or a change of a value set, that reaches clusters stage by stage and halts at the first failure.
-      A key that is limited to one cluster sees none.
+      A key that is limited to one cluster sees none, and one with a selector those that it could have started.
+  - name: Approvals
+    description: |
+      A rule protects the clusters that its selector matches. A change that reaches one is 409, with `data.approvalRequired`.
+      Repeat it with `?propose=true`. It is then checked and kept, and takes effect when another person approves it.
   - {name: Overlays, description: Each change is a new settings revision.}
   - {name: Autoscaler, description: Each change is a new settings revision.}
   - {name: Commands, description: Each returns shell text to paste. Getting a command changes nothing.}
@@ -84,12 +89,14 @@ paths:
       parameters:
         - $ref: "#/components/parameters/DryRunParam"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/NewCluster"}}
       responses:
-        "200": {$ref: "#/components/responses/ClusterReply"}
+        "200": {$ref: "#/components/responses/ChangedClusterReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
@@ -110,19 +117,24 @@ paths:
       parameters:
         - $ref: "#/components/parameters/DryRunParam"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/ClusterPatch"}}
       responses:
-        "200": {$ref: "#/components/responses/ClusterReply"}
+        "200": {$ref: "#/components/responses/ChangedClusterReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
     delete:
       tags: [Clusters]
       operationId: deleteCluster
       summary: Delete a record with its settings and runs, and revoke its keys and commands
+      parameters:
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       responses:
-        "200": {$ref: "#/components/responses/EmptyReply"}
+        "200": {$ref: "#/components/responses/DoneOrProposedReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/edits:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
@@ -142,8 +154,11 @@ paths:
       tags: [Clusters]
       operationId: unbindCluster
       summary: Free a record from its Kubernetes cluster, and forget what was seen there
+      parameters:
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       responses:
-        "200": {$ref: "#/components/responses/EmptyReply"}
+        "200": {$ref: "#/components/responses/DoneOrProposedReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/retry:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
@@ -219,6 +234,8 @@ paths:
       description: A save that changes nothing makes no revision. A finding of severity `error` makes it 422.
       parameters:
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
@@ -275,6 +292,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody: {$ref: "#/components/requestBodies/ValuesText"}
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
@@ -295,6 +314,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody: {$ref: "#/components/requestBodies/ValuesText"}
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
@@ -315,6 +336,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody: {$ref: "#/components/requestBodies/ShellText"}
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
@@ -335,6 +358,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody: {$ref: "#/components/requestBodies/ShellText"}
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
@@ -370,6 +395,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -384,6 +411,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       responses:
         "200": {$ref: "#/components/responses/SavedSettingsReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -393,7 +422,7 @@ paths:
       tags: [Value sets]
       operationId: listValueSets
       summary: List value sets by name
-      description: A key that is limited to one cluster gets the sets that its cluster has.
+      description: A key that is limited to one cluster gets the sets that its cluster has. One with a selector gets those of its clusters, and its own.
       parameters:
         - {name: deleted, in: query, description: "List the deleted sets, which can be restored.", schema: {type: boolean}}
         - $ref: "#/components/parameters/Cursor"
@@ -419,6 +448,8 @@ paths:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
         - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
@@ -435,6 +466,8 @@ paths:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
         - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       responses:
         "200": {$ref: "#/components/responses/SavedValueSetReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -469,6 +502,8 @@ paths:
         - $ref: "#/components/parameters/BaseRevision"
         - $ref: "#/components/parameters/Force"
         - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       responses:
         "200": {$ref: "#/components/responses/SavedValueSetReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -496,6 +531,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Force"
         - $ref: "#/components/parameters/DryRunParam"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
@@ -565,6 +602,94 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/RolloutReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
+
+  /approval-rules:
+    get:
+      tags: [Approvals]
+      operationId: listApprovalRules
+      summary: List the rules by name
+      responses:
+        "200": {$ref: "#/components/responses/ApprovalRulePageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /approval-rules/{name}:
+    parameters:
+      - {name: name, in: path, required: true, description: The rule's name., schema: {type: string}}
+    get:
+      tags: [Approvals]
+      operationId: getApprovalRule
+      summary: Get a rule
+      responses:
+        "200": {$ref: "#/components/responses/ApprovalRuleReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    put:
+      tags: [Approvals]
+      operationId: saveApprovalRule
+      summary: Add a rule, or replace its selector
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/ApprovalRuleDraft"}}
+      responses:
+        "200": {$ref: "#/components/responses/ApprovalRuleReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+    delete:
+      tags: [Approvals]
+      operationId: deleteApprovalRule
+      summary: Delete a rule
+      responses:
+        "200": {$ref: "#/components/responses/EmptyReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /proposals:
+    get:
+      tags: [Approvals]
+      operationId: listProposals
+      summary: List proposals, newest first
+      description: A list leaves out their changes, findings and clusters.
+      parameters:
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/ProposalStatus"}}
+        - {name: clusterID, in: query, description: Only those that reach this cluster., schema: {type: string, format: uuid}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {$ref: "#/components/responses/ProposalPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /proposals/{id}:
+    parameters: [{$ref: "#/components/parameters/ProposalID"}]
+    get:
+      tags: [Approvals]
+      operationId: getProposal
+      summary: Get a proposal, with its diffs, its findings and the clusters that it reaches
+      responses:
+        "200": {$ref: "#/components/responses/ProposalReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /proposals/{id}/approve:
+    parameters: [{$ref: "#/components/parameters/ProposalID"}]
+    post:
+      tags: [Approvals]
+      operationId: approveProposal
+      summary: Check a proposal again, and make its change
+      description: |
+        Its author is 403, and so is anyone who may not make that change. One that is decided, or whose base has changed,
+        is 409. An error in the new check is 422, with the findings in `data`. Progress is sent as for a value set.
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DecisionDraft"}}
+      responses:
+        "200": {$ref: "#/components/responses/ProposalReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /proposals/{id}/reject:
+    parameters: [{$ref: "#/components/parameters/ProposalID"}]
+    post:
+      tags: [Approvals]
+      operationId: rejectProposal
+      summary: Reject a proposal, or withdraw your own
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/DecisionDraft"}}
+      responses:
+        "200": {$ref: "#/components/responses/ProposalReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+
   /clusters/{id}/node-overlays:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
     get:
@@ -583,6 +708,8 @@ paths:
       summary: Add or replace the NodeOverlays in a manifest, all or none
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
@@ -606,6 +733,8 @@ paths:
       description: What the CRD or Karpenter would refuse is 422, with `data.findings`.
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
@@ -619,6 +748,8 @@ paths:
       summary: Delete a NodeOverlay
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       responses:
         "200": {$ref: "#/components/responses/SavedOverlaysReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -659,12 +790,14 @@ paths:
       summary: Merge fields into them
       parameters:
         - $ref: "#/components/parameters/BaseRevision"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/AutoscalerPatch"}}
       responses:
-        "200": {$ref: "#/components/responses/AutoscalerConfigReply"}
+        "200": {$ref: "#/components/responses/ChangedAutoscalerConfigReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
   /clusters/{id}/autoscaler-config/values:
     parameters: [{$ref: "#/components/parameters/ClusterID"}]
@@ -856,7 +989,8 @@ paths:
       summary: Get all records, settings and value sets as files
       description: |
         They are read at one moment, and the same fleet gives the same bytes. The files may hold secrets, and a viewer
-        is refused. A key that is limited to a cluster gets that cluster alone. Past 10,000 clusters or 32 MiB it is 413.
+        is refused. A key that is limited to a cluster gets that cluster alone, and one with a selector its own clusters
+        and sets. Past 10,000 clusters or 32 MiB it is 413.
       responses:
         "200": {$ref: "#/components/responses/ExportReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
@@ -871,6 +1005,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/DryRunParam"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
@@ -888,6 +1024,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/DryRunParam"
         - $ref: "#/components/parameters/Force"
+        - $ref: "#/components/parameters/ProposeParam"
+        - $ref: "#/components/parameters/CommentParam"
       requestBody:
         required: true
         content:
@@ -995,12 +1133,51 @@ paths:
       tags: [Access]
       operationId: listAuditEvents
       summary: List who did what, newest first
+      description: An event has to match every filter that is given.
       parameters:
-        - {name: cluster_id, in: query, description: Only this cluster's events., schema: {type: string, format: uuid}}
+        - $ref: "#/components/parameters/AuditPerson"
+        - $ref: "#/components/parameters/AuditCluster"
+        - $ref: "#/components/parameters/AuditClusterID"
+        - $ref: "#/components/parameters/AuditAction"
+        - $ref: "#/components/parameters/AuditSince"
+        - $ref: "#/components/parameters/AuditUntil"
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:
         "200": {$ref: "#/components/responses/AuditPageReply"}
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /audit/export:
+    get:
+      tags: [Access]
+      operationId: exportAuditEvents
+      summary: Export every event that matches as JSON lines, newest first
+      description: >-
+        Each line is an `AuditEvent`. If the export fails after it has begun, or takes over 10 minutes, its last line is an
+        `AuditExportFailure` and the transfer is broken off.
+      parameters:
+        - $ref: "#/components/parameters/AuditPerson"
+        - $ref: "#/components/parameters/AuditCluster"
+        - $ref: "#/components/parameters/AuditClusterID"
+        - $ref: "#/components/parameters/AuditAction"
+        - $ref: "#/components/parameters/AuditSince"
+        - $ref: "#/components/parameters/AuditUntil"
+      responses:
+        "200":
+          description: One event on each line.
+          content:
+            application/jsonl:
+              schema:
+                oneOf: [{$ref: "#/components/schemas/AuditEvent"}, {$ref: "#/components/schemas/AuditExportFailure"}]
+        default: {$ref: "#/components/responses/ErrorReply"}
+  /audit/{event}:
+    parameters:
+      - {name: event, in: path, required: true, description: The event's ID., schema: {type: string}}
+    get:
+      tags: [Access]
+      operationId: getAuditEvent
+      summary: Get one event, with its diff
+      responses:
+        "200": {$ref: "#/components/responses/AuditEntryReply"}
         default: {$ref: "#/components/responses/ErrorReply"}
 
   /webhooks:
@@ -1305,6 +1482,22 @@ components:
     BaseRevision: {name: baseRevision, in: query, description: Answer 409 unless this is the current revision., schema: {type: integer, format: int64}}
     Force: {name: force, in: query, description: "Save in spite of errors about values. Text that cannot be put in a command is still refused. A stored error in a text that the save leaves alone needs no force.", schema: {type: boolean}}
     DryRunParam: {name: dryRun, in: query, description: "Check the change and answer as usual, but store nothing.", schema: {type: boolean}}
+    AuditPerson: {name: person, in: query, description: "A key's name, an owner or an email address, in any letter case.", schema: {type: string}}
+    AuditCluster: {name: cluster, in: query, description: "A cluster's name or ID, even a deleted one's. Gives its own events, and those of value sets, rollouts and proposals that reached it.", schema: {type: string}}
+    AuditClusterID: {name: cluster_id, in: query, description: Only this cluster's own events., schema: {type: string, format: uuid}}
+    AuditAction: {name: action, in: query, description: "An action such as `settings.save`, or a family such as `settings`. Any other word is 400.", schema: {type: string}}
+    AuditSince: {name: since, in: query, description: Only events at this time or later., schema: {type: string, format: date-time}}
+    AuditUntil: {name: until, in: query, description: Only events before this time., schema: {type: string, format: date-time}}
+    ProposeParam:
+      name: propose
+      in: query
+      description: |
+        Check the change and keep it for another person to approve. It is not made, even where no rule asks for approval,
+        and `data.proposal` takes the place of the usual reply. A dry run, and a change that changes nothing, get the usual reply.
+        In Go, pass `api.Propose`, and read the reply with `api.ProposalIn`.
+      schema: {type: boolean}
+    CommentParam: {name: comment, in: query, description: "With `propose`, what to tell the approver.", schema: {type: string}}
+    ProposalID: {name: id, in: path, required: true, description: The proposal's ID., schema: {type: string, example: "7"}}
     ComponentParam: {name: component, in: path, required: true, schema: {$ref: "#/components/schemas/ComponentName"}}
     ExpectedProvider: {name: provider, in: query, description: "Answer 422 unless this is the cluster's provider.", schema: {$ref: "#/components/schemas/Provider"}}
     Format: {name: format, in: query, description: "`shell` gives the bare text.", schema: {$ref: "#/components/schemas/CommandFormat"}}
@@ -1405,7 +1598,10 @@ components:
           schema:
             type: object
             required: [code, message, data]
-            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedSettings"}}
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/SavedSettings"}, {$ref: "#/components/schemas/Proposed"}]}
     ExportReply:
       description: The files.
       content:
@@ -1421,7 +1617,10 @@ components:
           schema:
             type: object
             required: [code, message, data]
-            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Applied"}}
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/Applied"}, {$ref: "#/components/schemas/Proposed"}]}
     ValueSetReply:
       description: The value set.
       content:
@@ -1453,7 +1652,10 @@ components:
           schema:
             type: object
             required: [code, message, data]
-            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedValueSet"}}
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/SavedValueSet"}, {$ref: "#/components/schemas/Proposed"}]}
         application/x-ndjson: {schema: {type: string}}
     RolloutReply:
       description: A rollout.
@@ -1470,7 +1672,10 @@ components:
           schema:
             type: object
             required: [code, message, data]
-            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/StartedRollout"}}
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/StartedRollout"}, {$ref: "#/components/schemas/Proposed"}]}
         application/x-ndjson: {schema: {type: string}}
     RolloutPageReply:
       description: A page of rollouts.
@@ -1563,7 +1768,10 @@ components:
           schema:
             type: object
             required: [code, message, data]
-            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedOverlay"}}
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/SavedOverlay"}, {$ref: "#/components/schemas/Proposed"}]}
     SavedOverlaysReply:
       description: The new revision, with any warnings.
       content:
@@ -1571,7 +1779,10 @@ components:
           schema:
             type: object
             required: [code, message, data]
-            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/SavedOverlays"}}
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/SavedOverlays"}, {$ref: "#/components/schemas/Proposed"}]}
     OverlayOutcomeReply:
       description: The outcome.
       content:
@@ -1692,6 +1903,80 @@ components:
             type: object
             required: [code, message, data]
             properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/DeliveryPage"}}
+    AuditEntryReply:
+      description: An event with its diff.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/AuditEntry"}}
+    ChangedClusterReply:
+      description: The cluster, or the proposal.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/Cluster"}, {$ref: "#/components/schemas/Proposed"}]}
+    ChangedAutoscalerConfigReply:
+      description: The settings, or the proposal.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {anyOf: [{$ref: "#/components/schemas/AutoscalerConfig"}, {$ref: "#/components/schemas/Proposed"}]}
+    DoneOrProposedReply:
+      description: Done, and `data` is null. Or the proposal.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message]
+            properties:
+              code: {type: integer}
+              message: {type: string}
+              data: {nullable: true, anyOf: [{$ref: "#/components/schemas/Proposed"}]}
+    ApprovalRuleReply:
+      description: The rule.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ApprovalRule"}}
+    ApprovalRulePageReply:
+      description: A page of rules.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ApprovalRulePage"}}
+    ProposalReply:
+      description: The proposal.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/Proposal"}}
+        application/x-ndjson: {schema: {type: string}}
+    ProposalPageReply:
+      description: A page of proposals.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message, data]
+            properties: {code: {type: integer}, message: {type: string}, data: {$ref: "#/components/schemas/ProposalPage"}}
     AuditPageReply:
       description: A page of events.
       content:
@@ -1704,13 +1989,17 @@ components:
   schemas:
     Provider: {type: string, enum: [aws, azure, gcp, scaleway, universal]}
     Channel: {type: string, enum: [stable, development]}
-    Role: {type: string, enum: [viewer, operator, admin, upgrader, agent]}
+    Role: {type: string, enum: [viewer, reviewer, editor, operator, admin, upgrader, agent]}
     CommandParts:
       type: object
       required: [preRun, postRun, guards, exports, token, expiresAt]
       properties:
         preRun: {type: string}
         postRun: {type: string}
+        authors:
+          type: array
+          items: {type: string}
+          description: For each of Pre Run and Post Run that is there, a sentence that says who wrote and who approved it.
         guards: {type: array, items: {type: string}, description: The variables that must not be empty after Pre Run.}
         exports: {type: array, items: {$ref: "#/components/schemas/CommandExport"}, description: What is exported after Pre Run.}
         token: {type: string}
@@ -1885,6 +2174,7 @@ components:
         recordRevision: {type: integer, format: int64}
         changes: {type: array, items: {$ref: "#/components/schemas/FieldChange"}}
         author: {type: string}
+        approver: {type: string, description: "Who approved it, if it was a proposal."}
         createdAt: {type: string, format: date-time}
     FieldChange:
       type: object
@@ -1972,6 +2262,7 @@ components:
           required: [author, createdAt, changed]
           properties:
             author: {type: string}
+            approver: {type: string, description: "Who approved it, if it was a proposal."}
             createdAt: {type: string, format: date-time}
             changed: {type: array, items: {type: string}, description: The settings that differ from the revision before.}
             restoredFrom: {type: integer, format: int64, description: The revision that the settings in `changed` were restored from.}
@@ -1997,6 +2288,7 @@ components:
         deleted: {type: boolean, description: True for the revision that deleted the set.}
         restoredFrom: {type: integer, format: int64}
         author: {type: string, description: Who saved this revision.}
+        approver: {type: string, description: "Who approved it, if it was a proposal."}
         createdAt: {type: string, format: date-time, description: When this revision was saved.}
     ValueSet:
       allOf:
@@ -2076,6 +2368,7 @@ components:
         stages: {type: array, items: {$ref: "#/components/schemas/RolloutStage"}}
         moved: {type: array, items: {$ref: "#/components/schemas/MovedCluster"}, description: "For a release that was aborted, the clusters that got it. Not in a list."}
         createdBy: {type: string}
+        approver: {type: string, description: "Who approved it, if it was a proposal."}
         createdAt: {type: string, format: date-time}
         updatedAt: {type: string, format: date-time}
         finishedAt: {type: string, format: date-time}
@@ -2224,7 +2517,7 @@ components:
         files: {$ref: "#/components/schemas/FleetFiles"}
         clusters: {type: integer}
         valueSets: {type: integer}
-        limited: {type: boolean, description: "The key sees one cluster, so the files are not the whole fleet."}
+        limited: {type: boolean, description: "The key does not see every cluster, so the files are not the whole fleet."}
         warnings: {type: array, items: {type: string}, description: What the files do not hold.}
     FilesToApply:
       type: object
@@ -2329,6 +2622,99 @@ components:
       nullable: true
       properties:
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        approvalRequired: {$ref: "#/components/schemas/ApprovalRequired"}
+
+    ApprovalRequired:
+      type: object
+      description: In the 409 for a change that has to be proposed.
+      required: [cause, rules]
+      properties:
+        cause: {type: string, description: "The message, without its advice on how to propose."}
+        rules: {type: array, items: {type: string}, description: The rules that ask for approval.}
+    ApprovalRuleDraft:
+      type: object
+      additionalProperties: false
+      properties:
+        selector: {type: string, description: "It must be given. An empty one protects every cluster.", example: env=prod}
+    ApprovalRule:
+      type: object
+      required: [name, selector, updatedBy, updatedAt]
+      properties:
+        name: {type: string}
+        selector: {type: string}
+        updatedBy: {type: string}
+        updatedAt: {type: string, format: date-time}
+    ApprovalRulePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ApprovalRule"}, description: "All of them, up to 100."}
+    Proposed:
+      type: object
+      description: The reply to `?propose=true`. Nothing was changed.
+      required: [proposal]
+      properties:
+        proposal: {$ref: "#/components/schemas/Proposal"}
+    ProposalStatus: {type: string, enum: [open, approved, rejected]}
+    Proposal:
+      type: object
+      description: A key that may not read Pre Run gets no diffs, findings or values, but only the names of what changes.
+      required: [id, status, title, author, comment, createdAt, rules, valueSets, clusterCount]
+      properties:
+        id: {type: integer, format: int64}
+        status: {$ref: "#/components/schemas/ProposalStatus"}
+        title: {type: string}
+        author: {type: string, description: "The name of the key or login, with its owner."}
+        comment: {type: string}
+        createdAt: {type: string, format: date-time}
+        rules: {type: array, items: {type: string}, description: The rules that asked for it. Empty if only its author did.}
+        valueSets: {type: array, items: {type: string}, description: The value sets that it changes.}
+        clusterCount: {type: integer, description: How many clusters it reaches.}
+        decision: {$ref: "#/components/schemas/Decision"}
+        clusters: {type: array, items: {$ref: "#/components/schemas/ReachedCluster"}, description: The protected ones come first. A list leaves out this and the fields below.}
+        changes: {type: array, items: {$ref: "#/components/schemas/ProposedChange"}}
+        findings: {type: array, items: {$ref: "#/components/schemas/ClusterFinding"}, description: What the check found when it was opened.}
+        valueChanges: {type: array, items: {$ref: "#/components/schemas/ValueChange"}}
+        omittedFindings: {type: integer, description: As in a `ChangeReport`.}
+        omittedValueChanges: {type: integer, description: As in a `ChangeReport`.}
+        forced: {type: boolean, description: It is to be stored in spite of errors about values.}
+        stale: {type: string, description: Why an open proposal can no longer be approved.}
+    ReachedCluster:
+      type: object
+      required: [clusterID, clusterName, protected]
+      properties:
+        clusterID: {type: string}
+        clusterName: {type: string}
+        protected: {type: boolean}
+    ProposedChange:
+      type: object
+      required: [subject, action, name, diffs]
+      properties:
+        subject: {type: string, description: "`cluster`, `value-set` or `rollout`."}
+        action: {type: string, description: "`add`, `change`, `restore`, `delete`, `unbind` or `start`."}
+        name: {type: string}
+        clusterID: {type: string}
+        note: {type: string, description: What the diffs do not show.}
+        diffs: {type: array, items: {$ref: "#/components/schemas/SettingChange"}, description: "Besides settings, they may name `record`, `valueSets`, `binding` and `rollout`."}
+    Decision:
+      type: object
+      required: [by, at, comment]
+      properties:
+        by: {type: string}
+        at: {type: string, format: date-time}
+        comment: {type: string}
+    DecisionDraft:
+      type: object
+      description: The body may be left out.
+      additionalProperties: false
+      properties:
+        comment: {type: string, description: "Up to 2,000 characters."}
+    ProposalPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Proposal"}}
+        nextCursor: {type: string, description: Absent on the last page.}
 
     Run:
       type: object
@@ -2563,6 +2949,8 @@ components:
         name: {type: string}
         role: {$ref: "#/components/schemas/Role"}
         clusterID: {type: string, description: "Limits the key to one cluster. Needed for an upgrader or an agent, and not for an admin."}
+        selector: {type: string, example: team=a, description: "Limits the key to the clusters that match. An empty one is no limit. Not for an admin, nor beside `clusterID`."}
+        owner: {type: string, description: "The person it belongs to. Keys and logins with the same owner or email, in any letter case, are one person."}
         expiresAt: {type: string, format: date-time}
     Key:
       type: object
@@ -2572,6 +2960,8 @@ components:
         name: {type: string}
         role: {$ref: "#/components/schemas/Role"}
         clusterID: {type: string}
+        selector: {type: string}
+        owner: {type: string}
         expiresAt: {type: string, format: date-time}
         lastUsedAt: {type: string, format: date-time, description: About when it was last used. Absent if it never was.}
         createdBy: {type: string}
@@ -2627,9 +3017,37 @@ components:
         time: {type: string, format: date-time}
         actor: {type: string}
         actorID: {type: string, description: The ID of the actor's key.}
+        owner: {type: string, description: "The person behind the actor: a key's owner, or a login's email address."}
+        approver: {type: string, description: Who approved the proposal that made this change.}
+        proposalID: {type: integer, format: int64, description: That proposal.}
         action: {type: string, example: settings.save}
         clusterID: {type: string}
-        detail: {type: string}
+        clusterName: {type: string}
+        clusterDeleted: {type: boolean, description: "The cluster has been deleted since, even if it was then added again."}
+        detail: {type: string, description: "Names what changed. It holds no text, stored value or secret."}
+        summary: {type: string, description: The action and the detail as one sentence.}
+        ref: {$ref: "#/components/schemas/AuditRef"}
+        link: {type: string, description: The path of the page that shows the change., example: /audit/42}
+    AuditRef:
+      type: object
+      description: Where an event's change can be seen.
+      required: [kind, number]
+      properties:
+        kind: {type: string, description: "`settings`, `record`, `value-set`, `proposal`, `run` or `rollout`."}
+        number: {type: integer, format: int64, description: "The revision of the first three kinds, and the ID of the others."}
+        name: {type: string, description: A value set's name.}
+        gone: {type: boolean, description: "It was deleted with its cluster, or is a run that was pruned. Do not look the number up."}
+    AuditEntry:
+      type: object
+      required: [event, changes]
+      properties:
+        event: {$ref: "#/components/schemas/AuditEvent"}
+        changes: {type: array, items: {$ref: "#/components/schemas/SettingChange"}, description: "The diff of a revision of settings, a record or a value set. Empty for other events, and once it is gone."}
+    AuditExportFailure:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string}
 
     ClusterPage:
       type: object

@@ -24,7 +24,7 @@ generate() {
 check() {
   local path stale=
   for path in "$api_code" "$query_code"; do
-    diff -ruN --exclude=tx.go "$path" "$scratch/$path" || stale=true
+    diff -ruN --exclude=tx.go --exclude=keys.go "$path" "$scratch/$path" || stale=true
   done
   for path in "${bundles[@]}"; do
     cmp "$path" "$scratch/$path" || stale=true

@@ -23,7 +23,7 @@ func (*newAdminKeyCommand) Help() string {
 
 // Run needs no key: whoever can reach the database could write one there anyway.
 func (c *newAdminKeyCommand) Run(ctx context.Context, session *cli.Session) error {
-	database, closeDatabase, err := c.openExisting(ctx)
+	database, closeDatabase, err := c.openExisting(ctx, nil)
 	if err != nil {
 		return err
 	}

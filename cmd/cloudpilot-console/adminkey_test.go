@@ -84,7 +84,7 @@ func TestLastUseOutlivesARestartAndIsListed(t *testing.T) {
 
 	listed := newTerminal(t, start(t, settings...).url, adminKey).run(0, "keys list")
 
-	require.Regexp(t, `^NAME +ROLE +CLUSTER +EXPIRES +USED +ID\n`, listed)
+	require.Regexp(t, `^NAME +ROLE +CLUSTER +EXPIRES +USED +SELECTOR +OWNER +ID\n`, listed)
 	require.Regexp(t, `idle +viewer +- +2999-06-1\d [\d:]+ +- `, listed)
-	require.Regexp(t, `used +viewer +- +never +20[\d-]+ [\d:]+ +`+used.ID, listed)
+	require.Regexp(t, `used +viewer +- +never +20[\d-]+ [\d:]+ +- +- +`+used.ID, listed)
 }

@@ -293,6 +293,7 @@ func TestWrongUsageIs2(t *testing.T) {
 	} {
 		require.Empty(t, u.run(2, line, cause))
 	}
+	u.run(2, "keys create ci --role viewer --selector=", "selector is empty")
 	u.with("CONSOLE_API_KEY=").run(2, "clusters list", "CONSOLE_API_KEY")
 }
 

@@ -39,8 +39,9 @@ type serveCommand struct {
 	OIDCIssuer       string `env:"CONSOLE_OIDC_ISSUER" name:"oidc-issuer" placeholder:"URL" group:"Single sign-on" help:"The OpenID Connect provider that people sign in through."`
 	OIDCClientID     string `env:"CONSOLE_OIDC_CLIENT_ID" name:"oidc-client-id" placeholder:"ID" group:"Single sign-on" help:"The console's client ID there."`
 	OIDCClientSecret string `env:"CONSOLE_OIDC_CLIENT_SECRET" name:"oidc-client-secret" placeholder:"SECRET" group:"Single sign-on" help:"Its secret, unless it is a public client."`
-	OIDCRoles        string `env:"CONSOLE_OIDC_ROLES" name:"oidc-roles" placeholder:"GROUP=ROLE,..." group:"Single sign-on" help:"The role of each group: viewer, operator or admin."`
-	OIDCGroupsClaim  string `env:"CONSOLE_OIDC_GROUPS_CLAIM" name:"oidc-groups-claim" placeholder:"NAME" group:"Single sign-on" help:"The ID token's claim that lists groups. Default: groups."`
+	OIDCRoles        string `env:"CONSOLE_OIDC_ROLES" name:"oidc-roles" placeholder:"GROUP=ROLE,..." group:"Single sign-on" help:"The role of each group: viewer, reviewer, editor, operator or admin."`
+	OIDCGrants       string `env:"CONSOLE_OIDC_GRANTS" name:"oidc-grants" placeholder:"JSON" group:"Single sign-on" help:"A list of more roles, each for a group, a verified email or a domain, and with a selector if it is limited."`
+	OIDCGroupsClaim  string `env:"CONSOLE_OIDC_GROUPS_CLAIM" name:"oidc-groups-claim" placeholder:"NAME" group:"Single sign-on" help:"The claim that lists groups. Default: groups."`
 	OIDCScopes       string `env:"CONSOLE_OIDC_SCOPES" name:"oidc-scopes" placeholder:"SCOPES" group:"Single sign-on" help:"Scopes beside openid, with spaces between. Default: profile and email, and groups if the provider offers it."`
 }
 
@@ -61,24 +62,42 @@ func (c *serveCommand) Validate() error {
 func (c *serveCommand) oidcConfig() (auth.OIDCConfig, error) {
 	config := auth.OIDCConfig{
 		Issuer: c.OIDCIssuer, ClientID: c.OIDCClientID, ClientSecret: strings.TrimSpace(c.OIDCClientSecret),
-		GroupsClaim: c.OIDCGroupsClaim, Scopes: strings.Fields(c.OIDCScopes), Roles: map[string]auth.Role{},
+		GroupsClaim: c.OIDCGroupsClaim, Scopes: strings.Fields(c.OIDCScopes),
 	}
-	if c.OIDCIssuer+c.OIDCClientID+c.OIDCRoles == "" {
+	if c.OIDCIssuer+c.OIDCClientID+c.OIDCRoles+c.OIDCGrants == "" {
 		return config, nil
 	}
 	issuer, err := url.Parse(c.OIDCIssuer)
 	if err != nil || c.OIDCClientID == "" || issuer.Scheme != "https" && !loopback.Is(issuer) {
-		return config, errors.New("single sign-on needs an HTTPS address in CONSOLE_OIDC_ISSUER, CONSOLE_OIDC_CLIENT_ID and CONSOLE_OIDC_ROLES")
+		return config, errors.New("single sign-on needs an HTTPS address in CONSOLE_OIDC_ISSUER, and CONSOLE_OIDC_CLIENT_ID")
 	}
-	for pair := range strings.SplitSeq(c.OIDCRoles, ",") {
+	if config.Roles, err = parseOIDCRoles(c.OIDCRoles); err != nil {
+		return config, err
+	}
+	if config.Grants, err = auth.ParseGrants(c.OIDCGrants, config.Roles); err != nil {
+		return config, fmt.Errorf("CONSOLE_OIDC_GRANTS: %w", err)
+	}
+	if len(config.Roles)+len(config.Grants) == 0 {
+		return config, errors.New("single sign-on gives nobody a role: set CONSOLE_OIDC_ROLES or CONSOLE_OIDC_GRANTS")
+	}
+	return config, nil
+}
+
+func parseOIDCRoles(text string) (map[string]auth.Role, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	roles := map[string]auth.Role{}
+	for pair := range strings.SplitSeq(text, ",") {
 		at := strings.LastIndex(pair, "=")
 		role := auth.Role(strings.ToLower(strings.TrimSpace(pair[at+1:])))
 		if at < 1 || !slices.Contains(auth.PeopleRoles, role) {
-			return config, fmt.Errorf("CONSOLE_OIDC_ROLES must be like platform=admin,developers=viewer, with roles from %v", auth.PeopleRoles)
+			return nil, fmt.Errorf("CONSOLE_OIDC_ROLES must be like platform=admin,developers=viewer, with roles from %v; "+
+				"CONSOLE_OIDC_GRANTS takes selectors", auth.PeopleRoles)
 		}
-		config.Roles[strings.TrimSpace(pair[:at])] = role
+		roles[strings.TrimSpace(pair[:at])] = role
 	}
-	return config, nil
+	return roles, nil
 }
 
 // trustedProxies returns CIDRs. An address stands for itself alone.

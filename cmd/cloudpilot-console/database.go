@@ -6,6 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/embedded"
 )
@@ -15,6 +16,8 @@ type databaseFlags struct {
 	DatabaseURL string `env:"CONSOLE_DATABASE_URL" name:"database-url" placeholder:"URL" help:"PostgreSQL 15 or later. Default: a private server under the data folder."`
 	DataDir     string `env:"CONSOLE_DATA_DIR" placeholder:"DIR" help:"Where the private server keeps its data."`
 	PostgresBin string `env:"CONSOLE_POSTGRES_BIN" placeholder:"DIR" help:"The folder with initdb and postgres, if they are not in a usual place."`
+
+	EncryptionKey string `env:"CONSOLE_ENCRYPTION_KEY" placeholder:"KEY,..." help:"32 bytes in base64, to encrypt stored texts, values and secrets. More keys, after commas, are for changing it."`
 }
 
 func (d *databaseFlags) findDataDir() (err error) {
@@ -43,23 +46,33 @@ func (d *databaseFlags) start(ctx context.Context, log zerolog.Logger) (address 
 	}, nil
 }
 
-func (d *databaseFlags) open(ctx context.Context, log zerolog.Logger) (database *postgres.DB, closeAll func(), err error) {
+// open makes sure that the keys fit the database, unless they are nil.
+func (d *databaseFlags) open(ctx context.Context, log zerolog.Logger, keys *encryption.Keys,
+) (database *postgres.DB, closeAll func(), err error) {
 	address, stop, err := d.start(ctx, log)
 	if err != nil {
 		return nil, nil, err
 	}
-	if database, err = postgres.Open(ctx, address); err != nil {
+	if database, err = postgres.OpenWithKeys(ctx, address, keys); err != nil {
 		stop()
 		return nil, nil, err
 	}
 	return database, func() { database.Close(); stop() }, nil
 }
 
-func (d *databaseFlags) openExisting(ctx context.Context) (database *postgres.DB, closeAll func(), err error) {
+func (d *databaseFlags) startExisting(ctx context.Context) (address string, stop func(), err error) {
+	if err := d.useExisting(); err != nil {
+		return "", nil, err
+	}
+	return d.start(ctx, zerolog.Nop())
+}
+
+func (d *databaseFlags) openExisting(ctx context.Context, keys *encryption.Keys,
+) (database *postgres.DB, closeAll func(), err error) {
 	if err := d.useExisting(); err != nil {
 		return nil, nil, err
 	}
-	return d.open(ctx, zerolog.Nop())
+	return d.open(ctx, zerolog.Nop(), keys)
 }
 
 // useExisting readies the flags for upkeep. It shares the private server of a console that is running,

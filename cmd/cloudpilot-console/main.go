@@ -34,8 +34,10 @@ var version string
 
 type program struct {
 	Serve            serveCommand       `cmd:"" group:"Server" help:"Migrate the database, then serve the console."`
+	Demo             demoServeCommand   `cmd:"" group:"Server" help:"Serve a fleet of sample clusters, in a temporary database."`
 	NewAdminKey      newAdminKeyCommand `cmd:"" group:"Server" help:"Make an admin key through the database, for when the last one is lost."`
 	RotateSigningKey rotateCommand      `cmd:"" group:"Server" help:"Sign new commands with a new key. Those that were already copied keep working."`
+	Encryption       encryptionCommand  `cmd:"" group:"Server" help:"Say which key the database is encrypted with, and whether an old one is still needed."`
 	Backup           backupCommand      `cmd:"" group:"Server" help:"Write the whole database to a file. The console may be running."`
 	Restore          restoreCommand     `cmd:"" group:"Server" help:"Fill an empty database from a backup."`
 	cli.Commands
@@ -65,9 +67,9 @@ func main() {
 		os.Exit(cli.ExitUsage)
 	}
 	session := &cli.Session{Options: flags.Options, Context: context.Background(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Words: strings.Fields(parsed.Command())}
-	session.Build = builtVersion()
+	session.Build, session.Verb = builtVersion(), parsed.Selected().Target.Interface()
 	if err = errors.Join(parsed.BindToProvider(session.Client), parsed.BindToProvider(untilSignal)); err == nil {
-		err = parsed.Run(session)
+		err = session.Conclude(parsed.Run(session))
 	}
 	if status, ok := errors.AsType[cli.ExitStatus](err); ok {
 		os.Exit(int(status))

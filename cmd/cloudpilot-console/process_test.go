@@ -65,9 +65,14 @@ type process struct {
 // launch runs "serve". A setting is a flag if it starts with a hyphen, and else a variable.
 func launch(t testing.TB, settings ...string) *process {
 	t.Helper()
+	return launchVerb(t, "serve", settings...)
+}
+
+func launchVerb(t testing.TB, verb string, settings ...string) *process {
+	t.Helper()
 	binary, err := os.Executable()
 	require.NoError(t, err)
-	p := &process{Cmd: exec.CommandContext(t.Context(), binary, "serve"), t: t, client: &http.Client{}}
+	p := &process{Cmd: exec.CommandContext(t.Context(), binary, verb), t: t, client: &http.Client{}}
 	p.Dir, p.Stderr, p.WaitDelay = t.TempDir(), &p.log, time.Minute
 	p.Cancel = func() error { return p.Process.Signal(syscall.SIGTERM) }
 	p.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {

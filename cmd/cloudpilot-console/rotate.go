@@ -6,6 +6,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cli"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 )
 
 type rotateCommand struct {
@@ -16,7 +17,11 @@ type rotateCommand struct {
 func (rotateCommand) Help() string { return "Examples:\n\n  cloudpilot-console rotate-signing-key" }
 
 func (c *rotateCommand) Run(ctx context.Context, session *cli.Session) error {
-	database, closeDatabase, err := c.openExisting(ctx)
+	keys, err := encryption.ParseKeys(c.EncryptionKey)
+	if err != nil {
+		return err
+	}
+	database, closeDatabase, err := c.openExisting(ctx, new(keys.OrOff()))
 	if err != nil {
 		return err
 	}

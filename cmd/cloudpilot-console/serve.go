@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -17,10 +18,16 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/script"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 )
 
-// stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
-const stopTimeout = 20 * time.Second
+const (
+	// stopTimeout is under the 30 seconds that Kubernetes allows before it kills.
+	stopTimeout = 20 * time.Second
+	// gcPercent is above Go's 100. The heap is so small that a busy console would spend a sixth of its time collecting.
+	gcPercent = 250
+)
 
 // Help shows a trial, and a server for a team.
 func (*serveCommand) Help() string {
@@ -36,6 +43,9 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	// Helm's library prints whole values to the standard logger when they do not merge.
 	stdlog.SetOutput(io.Discard)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	tlsConfig, err := c.tlsConfig()
 	if err != nil {
 		return err
@@ -63,11 +73,28 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if options.Runners, err = c.runners(log); err != nil {
 		return err
 	}
-	database, closeDatabase, err := c.open(ctx, log)
+	keys, err := encryption.ParseKeys(c.EncryptionKey)
+	if err != nil {
+		return err
+	}
+	database, closeDatabase, err := c.open(ctx, log, &keys)
 	if err != nil {
 		return err
 	}
 	defer closeDatabase()
+	if err := useFirstKey(ctx, database, log); err != nil {
+		return err
+	}
+	return serveConsole(ctx, database, options, listener, tlsConfig, func(console *app.App) {
+		welcome(os.Stdout, options, console.AdminKey)
+	})
+}
+
+// serveConsole runs a console on an open database until ctx ends. It calls ready just before the first request.
+func serveConsole(ctx context.Context, database *postgres.DB, options app.Options, listener net.Listener,
+	tlsConfig *tls.Config, ready func(*app.App),
+) error {
+	log := options.Log
 	// Closing the database waits for the work in the background, so that has to end first.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -80,7 +107,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if console.AdminKey.Revoked {
 		log.Warn().Msg(revokedAdminKey)
 	}
-	welcome(os.Stdout, options, console.AdminKey)
+	ready(console)
 	var background sync.WaitGroup
 	background.Go(func() { console.KeepUp(ctx) })
 	defer background.Wait()

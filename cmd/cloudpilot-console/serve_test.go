@@ -154,6 +154,7 @@ func TestBadSettingIsRefusedByName(t *testing.T) {
 		"CONSOLE_TLS_CERT=tls.crt":                       "set together",
 		"CONSOLE_SAMPLES=maybe":                          "true or false",
 		"CONSOLE_LOG_LEVEL=loud":                         "CONSOLE_LOG_LEVEL",
+		"CONSOLE_OIDC_GRANTS=[]":                         "CONSOLE_OIDC_ISSUER",
 		"CONSOLE_TRUSTED_PROXIES=10.0.0.0/8,proxy":       "CONSOLE_TRUSTED_PROXIES",
 		"CONSOLE_PROFILE_DIR=missing":                    "CONSOLE_PROFILE_DIR",
 		"CONSOLE_DATABASE_URL=postgres://a:hunter2%@/b":  "database URL is not valid",

@@ -44,6 +44,7 @@ func TestValueSetVerbs(t *testing.T) {
 	u.run(0, "value-sets delete all --yes", "Deleted all")
 	require.Contains(t, u.run(0, "value-sets list --deleted"), "\nall ")
 	u.run(0, "value-sets restore all 1", "+replicas: 3", "revision 4")
+	u.run(0, "value-sets restore all 1 --dry-run", "Nothing differs. all reaches 2 clusters. Nothing was saved.")
 	require.Regexp(t, `\n4 .*\(restored from 1\)\n3 .*deleted\n`, u.run(0, "value-sets history all"))
 }
 

@@ -22,6 +22,11 @@ adminKey:
   secretName: ""
   secretKey: admin-key
 
+# A Secret with 32 bytes in base64, to encrypt stored texts, values and secrets. Pods read it when they start.
+encryptionKey:
+  secretName: ""
+  secretKey: encryption-key
+
 # Single sign-on, which is on when there is an issuer.
 oidc:
   issuer: ""
@@ -32,6 +37,8 @@ oidc:
     secretKey: oidc-client-secret
   # The role of each group, such as {platform: admin, developers: viewer}.
   roles: {}
+  # More roles, each for a group, a verified email or a domain, such as {group: shop, role: operator, selector: "team=shop"}.
+  grants: []
   groupsClaim: ""
   scopes: []
 

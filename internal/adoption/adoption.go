@@ -48,7 +48,7 @@ func hasAddingKey(value any) bool {
 	switch value := value.(type) {
 	case values.Tree:
 		for key, child := range value {
-			if strings.HasSuffix(key, "+") || hasAddingKey(child) {
+			if strings.HasSuffix(key, values.AppendMark) || hasAddingKey(child) {
 				return true
 			}
 		}

@@ -16,6 +16,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/apply"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/approval"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit/reader"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
@@ -24,6 +26,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command/download"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/connect"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/demo"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/httpapi"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/notify"
@@ -49,6 +52,8 @@ type Options struct {
 	// ProfileDir, if set, holds the operator's own profiles.
 	ProfileDir string
 	Samples    bool
+	// Demo fills an empty database with a sample fleet, and says so on every page. It needs Samples.
+	Demo bool
 	// Runners are the programs that commands may download, one for each platform.
 	Runners []download.Runner
 	// AgentImage, if set, is the console's own image, for the lines that install an agent.
@@ -92,6 +97,9 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	server.Apply = &apply.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
 	server.Rollouts = &rollout.Service{DB: database, Releases: releases, Sets: sets, Settings: stored, Changes: server.Changes}
 	clusters.OnPlaced, server.Changes.OnPlaced = server.Rollouts.Place, server.Rollouts.Place
+	server.Approvals = &approval.Service{
+		DB: database, Keys: server.Keys, Sets: sets, Settings: stored, Changes: server.Changes, Rollouts: server.Rollouts,
+	}
 	server.Fleet = fleet.New(database, releases, server.Settings, checker)
 	server.Commands, err = command.NewService(ctx, database, server.Keys, releases, stored, server.Downloads, options.PublicURL)
 	if err != nil {
@@ -99,6 +107,7 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	}
 	server.Commands.AgentImage = options.AgentImage
 	server.Agents = checkin.NewService(database, releases, stored, server.Commands)
+	server.Audit = &reader.Service{DB: database, Clusters: clusters, Settings: stored, Sets: sets}
 	server.Connect = connect.Service{Clusters: clusters, Commands: server.Commands}
 	if options.Samples {
 		if err := server.Releases.PublishSamples(ctx); err != nil {
@@ -109,10 +118,10 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 		options.Log.Info().Msg("a search reads every cluster, since the database lacks the extension pg_trgm or forbids it")
 	}
 	site := &web.Site{
-		Keys: server.Keys, Releases: releases, Clusters: clusters, Settings: server.Settings, Fleet: server.Fleet,
-		Rollouts: server.Rollouts,
-		Sets:     sets, Changes: server.Changes, Commands: server.Commands, Runs: server.Runs, PublicURL: options.PublicURL,
-		Webhooks: server.Webhooks,
+		Keys: server.Keys, Releases: releases, Clusters: clusters, Settings: stored, Sets: sets, Changes: server.Changes,
+		Fleet: server.Fleet, Commands: server.Commands, Runs: server.Runs, Rollouts: server.Rollouts,
+		Webhooks: server.Webhooks, Audit: server.Audit, Approvals: server.Approvals,
+		PublicURL: options.PublicURL, Demo: options.Demo,
 	}
 	if options.OIDC.Issuer != "" {
 		site.OIDC = auth.NewOIDC(options.OIDC, options.PublicURL+web.OIDCCallbackPath)
@@ -124,6 +133,10 @@ func New(ctx context.Context, database *postgres.DB, options Options) (*App, err
 	console.database, console.server, console.log = database, server, options.Log
 	// This comes last: a key that is made by a start that then fails would never be seen.
 	console.AdminKey, err = server.Keys.Bootstrap(ctx, options.AdminKey)
+	if err == nil && options.Demo {
+		// The demo's keys come later still, since only a database with no key gets an admin's.
+		err = demo.Fill(ctx, server)
+	}
 	return console, err
 }
 

@@ -23,7 +23,7 @@ import (
 const (
 	requestTimeout = time.Minute
 	// LongestRequest is what publishing may take, since it downloads up to four charts. So may the download of a
-	// runner, and a change that is checked against many clusters.
+	// runner, an export, and a change that is checked against many clusters.
 	LongestRequest = 10 * time.Minute
 )
 
@@ -98,7 +98,7 @@ func timeoutOf(r *http.Request) time.Duration {
 	within := strings.TrimPrefix(path.Clean(r.URL.Path), api.BasePath)
 	if strings.HasPrefix(within, "/value-sets/") || within == "/add-value-set" ||
 		within == "/apply" || within == "/apply/settings" || within == "/export" ||
-		within == "/rollouts" || within == "/start-rollout" {
+		within == "/rollouts" || within == "/start-rollout" || strings.HasPrefix(within, "/proposals/") || within == "/audit/export" {
 		return LongestRequest
 	}
 	return requestTimeout

@@ -18,6 +18,7 @@ func TestOnlyLongWorkGetsTheLongTimeout(t *testing.T) {
 		"GET /api/v1/value-sets/prod/revisions/1/restore": LongestRequest,
 		"POST /api/v1/apply":                              LongestRequest,
 		"POST /api/v1/apply/settings":                     LongestRequest,
+		"POST /api/v1/proposals/1/approve":                LongestRequest,
 		"POST /value-sets/prod":                           LongestRequest,
 		"POST /add-value-set":                             LongestRequest,
 		"GET /api/v1/value-sets":                          requestTimeout,

@@ -19,7 +19,7 @@ type Export struct {
 	Warnings []string
 }
 
-// Export returns the files of all that an actor may change. It refuses one who may not read the texts, since applying
+// Export returns the files of all within an actor's limit. It refuses one who may not read the texts, since applying
 // files without them would erase them.
 func (s *Service) Export(ctx context.Context, actor auth.Actor) (Export, error) {
 	if err := actor.Require(auth.ReadShell); err != nil {

@@ -20,7 +20,7 @@ import (
 func (s *Service) Files(ctx context.Context, actor auth.Actor, files fleetfile.Files, prune bool,
 	options changeset.Options,
 ) (Result, error) {
-	if err := cmp.Or(actor.Require(auth.Operate), files.CheckLimits()); err != nil {
+	if err := cmp.Or(actor.Require(options.Needs(auth.EditValues)), files.CheckLimits()); err != nil {
 		return Result{}, err
 	}
 	published, err := s.Releases.Catalog(ctx)
@@ -31,7 +31,7 @@ func (s *Service) Files(ctx context.Context, actor auth.Actor, files fleetfile.F
 	if len(mistakes) > 0 {
 		return Result{}, Result{Findings: findingsOf(mistakes)}.rejectFor(mistakes[0])
 	}
-	if err := authorize(actor, wanted); err != nil {
+	if err := authorize(actor, wanted, options); err != nil {
 		return Result{}, err
 	}
 	now, err := s.snapshot(ctx, actor)
@@ -59,16 +59,25 @@ func (s *Service) Files(ctx context.Context, actor auth.Actor, files fleetfile.F
 }
 
 // authorize refuses what a key may not change even where it is equal, or the reply would tell what others have.
-func authorize(actor auth.Actor, wanted fleetfile.Fleet) error {
-	if len(wanted.Sets) > 0 {
-		if err := changeset.MayChangeSets(actor); err != nil {
+func authorize(actor auth.Actor, wanted fleetfile.Fleet, options changeset.Options) error {
+	for _, each := range wanted.Sets {
+		if err := changeset.MayChangeSets(actor, options); err != nil {
 			return err
+		}
+		if err := changeset.CheckOwnSet(actor, each.Content); err != nil {
+			return refusal.Forbidden.Errorf("%q: %s", each.Folder, err.Error())
 		}
 	}
 	for _, each := range wanted.Clusters {
-		if !actor.Sees(each.Record.DeriveID()) {
+		switch {
+		case each.Record.SeenBy(actor):
+		case actor.ClusterID != nil:
 			return refusal.Forbidden.Errorf("This key is limited to cluster %s, and %q is another's folder.",
 				actor.ClusterID, each.Folder)
+		default:
+			return refusal.Forbidden.Errorf(
+				"This key is limited to the clusters that match %q, and the labels in %q do not.",
+				actor.Selector, each.Folder)
 		}
 	}
 	return nil

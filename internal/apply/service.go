@@ -13,7 +13,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleetfile"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -38,7 +37,8 @@ type state struct {
 	sets     valueset.Sets
 }
 
-// snapshot reads all that an actor may change. For a key that is limited to a cluster, that is no value set.
+// snapshot reads all within an actor's limit. For a key that is limited to a cluster, that is no value set,
+// and for one with a selector only its own.
 func (s *Service) snapshot(ctx context.Context, actor auth.Actor) (now state, err error) {
 	err = s.DB.Snapshot(ctx, func(queries *db.Queries) error {
 		if actor.ClusterID != nil {
@@ -48,7 +48,8 @@ func (s *Service) snapshot(ctx context.Context, actor auth.Actor) (now state, er
 		if now.sets, err = s.Sets.Current(ctx, queries); err != nil {
 			return err
 		}
-		ids, err := queries.ClusterListReached(ctx, db.ClusterListReachedParams{Path: label.Selector{}.JSONPath()})
+		now.sets = slices.DeleteFunc(now.sets, func(set valueset.Set) bool { return !actor.Covers(set.Selector) })
+		ids, err := queries.ClusterListReached(ctx, db.ClusterListReachedParams{Path: actor.Selector.JSONPath()})
 		if err != nil {
 			return fmt.Errorf("list clusters: %w", err)
 		} else if len(ids) > fleetfile.MaxClusters {
@@ -69,12 +70,12 @@ func (s *Service) readClusters(ctx context.Context, queries *db.Queries, ids []u
 			return nil, fmt.Errorf("read clusters: %w", err)
 		}
 		for _, row := range rows {
-			if size += len(row.Settings); size > fleetfile.MaxBytes {
-				return nil, fleetfile.ErrTooLarge
-			}
 			stored, err := s.Settings.FromRow(ctx, queries, row)
 			if err != nil {
 				return nil, err
+			}
+			if size += stored.Settings.Size(); size > fleetfile.MaxBytes {
+				return nil, fleetfile.ErrTooLarge
 			}
 			clusters = append(clusters, stored)
 		}

@@ -1,102 +1,88 @@
-// Package audit records who did what to which cluster.
+// Package audit records who did what to which cluster. The log is not encrypted, so it holds no text and no secret.
 package audit
 
 import (
 	"context"
 	"fmt"
-	"math"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
-// Action names a kind of change.
-type Action string
+// Kind is the sort of thing that an event refers to.
+type Kind string
 
-// The changes that are recorded.
+// The kinds. A revision of settings, an edit and a run belong to the event's cluster.
 const (
-	ClusterAdd        Action = "cluster.add"
-	ClusterChange     Action = "cluster.change"
-	ClusterDelete     Action = "cluster.delete"
-	ClusterAdopt      Action = "cluster.adopt"
-	ClusterBind       Action = "cluster.bind"
-	ClusterUnbind     Action = "cluster.unbind"
-	ClusterRetry      Action = "cluster.retry"
-	AgentForget       Action = "agent.forget"
-	ConfigurationSave Action = "configuration.save"
-	SettingsSave      Action = "settings.save"
-	SettingsRestore   Action = "settings.restore"
-	ValueSetSave      Action = "value-set.save"
-	ValueSetRestore   Action = "value-set.restore"
-	ValueSetDelete    Action = "value-set.delete"
-	ReleasePublish    Action = "release.publish"
-	ReleasePromote    Action = "release.promote"
-	ReleaseWithdraw   Action = "release.withdraw"
-	ReleaseReinstate  Action = "release.reinstate"
-	KeyCreate         Action = "key.create"
-	KeyRevoke         Action = "key.revoke"
-	WebhookCreate     Action = "webhook.create"
-	WebhookDelete     Action = "webhook.delete"
-	WebhookTest       Action = "webhook.test"
-	LoginStart        Action = "login.start"
-	LoginEnd          Action = "login.end"
-	SigningKeyRotate  Action = "signing-key.rotate"
-	RolloutStart      Action = "rollout.start"
-	RolloutPause      Action = "rollout.pause"
-	RolloutResume     Action = "rollout.resume"
-	RolloutSkip       Action = "rollout.skip"
-	RolloutHalt       Action = "rollout.halt"
-	RolloutAbort      Action = "rollout.abort"
-	RolloutSucceed    Action = "rollout.succeed"
-	RunStart          Action = "run.start"
-	RunApply          Action = "run.apply"
-	RunFinish         Action = "run.finish"
+	SettingsRevision Kind = "settings"
+	RecordEdit       Kind = "record"
+	SetRevision      Kind = "value-set"
+	Proposal         Kind = "proposal"
+	Run              Kind = "run"
+	Rollout          Kind = "rollout"
 )
 
-// Event is one change. Detail names what changed, and never holds a secret or the text of Pre Run or Post Run.
+// Ref says where an event's change can be seen. It is zero if the detail says all.
+type Ref struct {
+	Kind Kind
+	// Number is a revision's number, or the ID of a proposal, a run or a rollout.
+	Number int64
+	// Name is that of a value set.
+	Name string
+}
+
+// HasDiff reports whether it names a revision or an edit, which the event's own page shows as a diff.
+func (r Ref) HasDiff() bool {
+	return r.Kind == SettingsRevision || r.Kind == RecordEdit || r.Kind == SetRevision
+}
+
+// Event is one change.
 type Event struct {
 	ID        int64
 	CreatedAt time.Time
 	Actor     string
 	ActorID   *uuid.UUID
-	Action    Action
-	ClusterID *uuid.UUID
-	Detail    string
+	// Owner is the person behind the actor, or "".
+	Owner string
+	// Approver and ProposalID are set if the change was made by approving a proposal.
+	Approver   string
+	ProposalID *int64
+	Action     Action
+	ClusterID  *uuid.UUID
+	// ClusterName is looked up by Record.
+	ClusterName string
+	// Detail names what changed. It never holds a secret, a stored value, or the text of Pre Run or Post Run.
+	Detail string
+	Ref    Ref
+	// Reached are the clusters of a change that has many. A filter by one of them finds the event. It is not read back.
+	Reached []uuid.UUID
+
+	// ClusterDeleted is set on reading if the cluster has been deleted since, even if it was then added again.
+	ClusterDeleted bool
+	// RefGone is set on reading if what Ref names was deleted with its cluster, or is a run that was pruned.
+	RefGone bool
 }
+
+// Summary says in one sentence what the actor did.
+func (e Event) Summary() string { return strings.TrimSpace(phrases[e.Action] + " " + e.Detail) }
 
 // Record writes an event. tx is the transaction that makes the change, so neither exists without the other.
 func Record(ctx context.Context, tx *db.Queries, event Event) error {
-	err := tx.AuditEventInsert(ctx, db.AuditEventInsertParams{
-		Actor: event.Actor, ActorID: event.ActorID, Action: string(event.Action), ClusterID: event.ClusterID, Detail: event.Detail,
+	id, err := tx.AuditEventInsert(ctx, db.AuditEventInsertParams{
+		Actor: event.Actor, ActorID: event.ActorID, Owner: event.Owner,
+		ActorLower: strings.ToLower(event.Actor), OwnerLower: strings.ToLower(event.Owner),
+		Approver: event.Approver, ProposalID: event.ProposalID,
+		Action: string(event.Action), ClusterID: event.ClusterID, Detail: event.Detail,
+		RefKind: string(event.Ref.Kind), RefNumber: event.Ref.Number, RefName: event.Ref.Name,
 	})
+	if err == nil && len(event.Reached) > 0 {
+		err = tx.AuditReachInsert(ctx, db.AuditReachInsertParams{EventID: id, ClusterIds: event.Reached})
+	}
 	if err != nil {
 		return fmt.Errorf("record %s: %w", event.Action, err)
 	}
 	return nil
-}
-
-// List returns events, newest first: those of one cluster, or all if clusterID is nil.
-func List(ctx context.Context, queries *db.Queries, clusterID *uuid.UUID, request paging.Request) (paging.Page[Event], error) {
-	before, err := paging.Start[int64](request, math.MaxInt64)
-	if err != nil {
-		return paging.Page[Event]{}, err
-	}
-	var rows []db.AuditEvent
-	if clusterID == nil {
-		rows, err = queries.AuditEventList(ctx, db.AuditEventListParams{Before: before, RowLimit: request.Rows()})
-	} else {
-		rows, err = queries.AuditEventListByCluster(ctx, db.AuditEventListByClusterParams{ClusterID: *clusterID, Before: before, RowLimit: request.Rows()})
-	}
-	if err != nil {
-		return paging.Page[Event]{}, fmt.Errorf("list audit events: %w", err)
-	}
-	return paging.Of(request, rows, func(row db.AuditEvent) int64 { return row.ID }, func(row db.AuditEvent) (Event, error) {
-		return Event{
-			ID: row.ID, CreatedAt: row.CreatedAt, Actor: row.Actor, ActorID: row.ActorID,
-			Action: Action(row.Action), ClusterID: row.ClusterID, Detail: row.Detail,
-		}, nil
-	})
 }

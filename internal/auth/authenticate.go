@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -79,8 +80,27 @@ func (k *Keys) admit(key db.ApiKey, err error) (Actor, error) {
 	case NewKey{ExpiresAt: key.ExpiresAt}.Expired():
 		return Actor{}, refusal.Unauthenticated.Errorf("The API key expired at %s.", key.ExpiresAt.UTC().Format(time.RFC3339))
 	}
+	selector, err := storedSelector(key.Selector)
+	if err != nil {
+		return Actor{}, err
+	}
 	k.uses.note(key.ID, time.Now())
-	return Actor{ID: key.ID, Name: key.Name, Role: Role(key.Role), ClusterID: key.ClusterID, Until: key.ExpiresAt}, nil
+	return Actor{
+		ID: key.ID, Name: key.Name, Owner: key.Owner, Role: Role(key.Role),
+		ClusterID: key.ClusterID, Selector: selector, Until: key.ExpiresAt,
+	}, nil
+}
+
+// storedSelector reads the selector of a key or a login. A failure is no refusal, since the caller cannot fix it.
+func storedSelector(text string) (label.Selector, error) {
+	if text == "" {
+		return label.Selector{}, nil
+	}
+	selector, err := label.ParseSelector(text)
+	if err != nil {
+		return label.Selector{}, fmt.Errorf("decode a stored selector: %s", err.Error())
+	}
+	return selector, nil
 }
 
 // Keys are long and random, so a slow password hash would add nothing but delay.

@@ -12,7 +12,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -22,6 +24,8 @@ const (
 	// The prefix lets secret scanners and people recognise a key.
 	secretPrefix  = "cpc_"
 	maxNameLength = 100
+	// maxOwnerLength is that of an email address.
+	maxOwnerLength = 254
 	// lastYear is the last that RFC 3339, and so JSON, can show.
 	lastYear = 9999
 )
@@ -47,6 +51,9 @@ type NewKey struct {
 	Name      string
 	Role      Role
 	ClusterID *uuid.UUID
+	Selector  label.Selector
+	// Owner is the person whom it belongs to, or "".
+	Owner     string
 	ExpiresAt *time.Time
 }
 
@@ -76,8 +83,15 @@ func (n NewKey) validate() error {
 	switch {
 	case strings.TrimSpace(n.Name) == "" || utf8.RuneCountInString(n.Name) > maxNameLength || strings.ContainsFunc(n.Name, unicode.IsControl):
 		return refusal.Invalid.Errorf("name must be one line of 1 to %d characters.", maxNameLength)
+	// A character that cannot be seen would make one person look like two.
+	case utf8.RuneCountInString(n.Owner) > maxOwnerLength || !plaintext.IsPrintable(n.Owner):
+		return refusal.Invalid.Errorf("owner must be one line of up to %d printable characters.", maxOwnerLength)
 	case grants[n.Role] == nil:
-		return refusal.Invalid.Errorf("role must be viewer, operator, admin, upgrader or agent.")
+		return refusal.Invalid.Errorf("role must be viewer, reviewer, editor, operator, admin, upgrader or agent.")
+	case n.Role == Admin && !n.Selector.Empty():
+		return refusal.Invalid.Errorf("An admin key cannot have a selector. Leave it out, or use the operator role.")
+	case n.ClusterID != nil && !n.Selector.Empty():
+		return refusal.Invalid.Errorf("A key is limited to one cluster or by a selector. Give only one of the two.")
 	case n.Role == Admin && n.ClusterID != nil:
 		return refusal.Invalid.Errorf("An admin key cannot be limited to a cluster. Leave out clusterID, or use the operator role.")
 	case n.Role == Upgrader && n.ClusterID == nil:
@@ -101,6 +115,7 @@ func (k *Keys) create(ctx context.Context, actor Actor, wanted NewKey, from orig
 	if err := actor.Require(Administer); err != nil {
 		return Key{}, err
 	}
+	wanted.Owner = strings.TrimSpace(wanted.Owner)
 	if err := wanted.validate(); err != nil {
 		return Key{}, err
 	}
@@ -129,12 +144,15 @@ func insert(ctx context.Context, tx *db.Queries, actor Actor, wanted NewKey, fro
 	row, err := tx.APIKeyInsert(ctx, db.APIKeyInsertParams{
 		ID: id, Name: wanted.Name, Role: string(wanted.Role), ClusterID: wanted.ClusterID, ExpiresAt: wanted.ExpiresAt,
 		SecretSHA256: hash(from.secret), FromEnvironment: from.environment, RequestSHA256: from.requestSHA256,
-		CreatedBy: actor.Name,
+		Selector: wanted.Selector.String(), Owner: wanted.Owner, CreatedBy: actor.Name,
 	})
 	if err != nil {
 		return Key{}, fmt.Errorf("store a key: %w", err)
 	}
-	key := keyOf(row)
+	key, err := keyOf(row)
+	if err != nil {
+		return Key{}, err
+	}
 	key.Secret = from.secret
 	return key, actor.Record(ctx, tx, audit.KeyCreate, row.ClusterID, describe(row))
 }
@@ -158,7 +176,7 @@ func (k *Keys) List(ctx context.Context, actor Actor, request paging.Request) (p
 		if at, ok := unstored[row.ID]; ok && (row.LastUsedAt == nil || at.After(*row.LastUsedAt)) {
 			row.LastUsedAt = &at
 		}
-		return keyOf(row), nil
+		return keyOf(row)
 	})
 }
 
@@ -184,22 +202,27 @@ func (k *Keys) Revoke(ctx context.Context, actor Actor, id uuid.UUID) error {
 	})
 }
 
-// AuditLog returns audit events, newest first: those of one cluster, or all if clusterID is nil.
-func (k *Keys) AuditLog(ctx context.Context, actor Actor, clusterID *uuid.UUID, request paging.Request) (paging.Page[audit.Event], error) {
-	if err := actor.Require(Administer); err != nil {
-		return paging.Page[audit.Event]{}, err
-	}
-	return audit.List(ctx, k.db.Queries, clusterID, request)
-}
-
-func keyOf(row db.ApiKey) Key {
+func keyOf(row db.ApiKey) (Key, error) {
 	if row.ExpiresAt != nil {
 		row.ExpiresAt = new(row.ExpiresAt.UTC()) // In the server's zone it may be past lastYear.
 	}
+	selector, err := storedSelector(row.Selector)
 	return Key{
-		NewKey: NewKey{Name: row.Name, Role: Role(row.Role), ClusterID: row.ClusterID, ExpiresAt: row.ExpiresAt},
-		ID:     row.ID, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt, LastUsedAt: row.LastUsedAt,
-	}
+		NewKey: NewKey{
+			Name: row.Name, Owner: row.Owner, Role: Role(row.Role),
+			ClusterID: row.ClusterID, Selector: selector, ExpiresAt: row.ExpiresAt,
+		},
+		ID: row.ID, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt, LastUsedAt: row.LastUsedAt,
+	}, err
 }
 
-func describe(row db.ApiKey) string { return fmt.Sprintf("%s key %q (%s)", row.Role, row.Name, row.ID) }
+func describe(row db.ApiKey) string {
+	text := fmt.Sprintf("%s key %q (%s)", row.Role, row.Name, row.ID)
+	if row.Owner != "" {
+		text += fmt.Sprintf(", owned by %q", row.Owner)
+	}
+	if row.Selector != "" {
+		text += fmt.Sprintf(", limited to %q", row.Selector)
+	}
+	return text
+}

@@ -18,7 +18,7 @@ import (
 const LoginLifetime = 12 * time.Hour
 
 // PeopleRoles are those that can use the pages, weakest first.
-var PeopleRoles = []Role{Viewer, Operator, Admin}
+var PeopleRoles = []Role{Viewer, Reviewer, Editor, Operator, Admin}
 
 // SignIn starts a login for an actor who has just been authenticated, and returns the token for its cookie.
 func (k *Keys) SignIn(ctx context.Context, actor Actor) (token string, err error) {
@@ -26,10 +26,18 @@ func (k *Keys) SignIn(ctx context.Context, actor Actor) (token string, err error
 		return "", refusal.Forbidden.Errorf("An %s key cannot sign in. It is only for its cluster's unattended work.", actor.Role)
 	}
 	token = rand.Text() + rand.Text()
-	login := db.LoginInsertParams{ID: uuid.New(), TokenSHA256: hash(token), Name: actor.Name, Role: string(actor.Role), ExpiresAt: time.Now().Add(LoginLifetime)}
-	way := "through OIDC"
+	login := db.LoginInsertParams{
+		ID: uuid.New(), TokenSHA256: hash(token), Name: actor.Name, Owner: actor.Owner,
+		ClaimedOwner: actor.ClaimedOwner, Subject: actor.Subject,
+		Role: string(actor.Role), Selector: actor.Selector.String(), ExpiresAt: time.Now().Add(LoginLifetime),
+	}
+	// Only the subject is sure to name one account. A username could be a key's name.
+	way := fmt.Sprintf("through OIDC, with the subject %q", actor.Subject)
 	if actor.ID != uuid.Nil {
 		login.KeyID, way = &actor.ID, "with a key"
+	}
+	if !actor.Selector.Empty() {
+		way += fmt.Sprintf(", limited to %q", actor.Selector)
 	}
 	return token, k.db.Transact(ctx, func(tx *db.Queries) error {
 		if err := tx.LoginInsert(ctx, login); err != nil {
@@ -51,11 +59,16 @@ func (k *Keys) loginActor(ctx context.Context, login db.Login, err error) (Actor
 	} else if err != nil {
 		return Actor{}, fmt.Errorf("look up a login: %w", err)
 	}
-	actor := Actor{Name: login.Name, Role: Role(login.Role)}
+	actor := Actor{
+		Name: login.Name, Owner: login.Owner, ClaimedOwner: login.ClaimedOwner, Subject: login.Subject, Role: Role(login.Role),
+	}
 	if login.KeyID != nil {
-		if actor, err = k.admit(k.db.APIKeyGet(ctx, *login.KeyID)); err != nil {
-			return Actor{}, err
-		}
+		actor, err = k.admit(k.db.APIKeyGet(ctx, *login.KeyID))
+	} else {
+		actor.Selector, err = storedSelector(login.Selector)
+	}
+	if err != nil {
+		return Actor{}, err
 	}
 	if actor.Login = login.ID; actor.Until == nil || actor.Until.After(login.ExpiresAt) {
 		actor.Until = &login.ExpiresAt

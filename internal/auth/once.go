@@ -41,7 +41,8 @@ func (k *Keys) CreateOnce(ctx context.Context, actor Actor, wanted NewKey, form 
 	if err := actor.Require(Administer); err != nil {
 		return Made{}, err
 	}
-	request := fmt.Sprintf("%q %q %q %v %v", form.Token, wanted.Name, wanted.Role, wanted.ClusterID, wanted.ExpiresAt)
+	request := fmt.Sprintf("%q %q %q %v %v %q %q",
+		form.Token, wanted.Name, wanted.Role, wanted.ClusterID, wanted.ExpiresAt, wanted.Selector, wanted.Owner)
 	from := origin{secret: secretFor(form.LoginToken, request), requestSHA256: hash(request)}
 	made, err := k.madeBefore(ctx, from)
 	if !postgres.NoRow(err) {
@@ -59,7 +60,11 @@ func (k *Keys) madeBefore(ctx context.Context, from origin) (Made, error) {
 	if err != nil {
 		return Made{}, fmt.Errorf("look up the key of a request: %w", err)
 	}
-	made := Made{Key: keyOf(row), Repeat: true, Revoked: row.RevokedAt != nil}
+	key, err := keyOf(row)
+	if err != nil {
+		return Made{}, err
+	}
+	made := Made{Key: key, Repeat: true, Revoked: row.RevokedAt != nil}
 	sameLogin := hmac.Equal(row.SecretSHA256, hash(from.secret))
 	if sameLogin && !made.Revoked && time.Since(row.CreatedAt) < repeatShowsSecret {
 		made.Secret = from.secret

@@ -81,7 +81,7 @@ func spansAround(text string, offset int, value shell.Value) (spans []span) {
 	})
 	slices.Reverse(spans) // Innermost first.
 	spans = append(spans, span{value.Source(0), value.Source(len(value.String())) + 1})
-	return slices.DeleteFunc(spans, func(found span) bool { return offset < found.start || offset >= found.end || found.end > len(text) })
+	return slices.DeleteFunc(spans, func(found span) bool { return !found.holds(offset) || found.end > len(text) })
 }
 
 // hereDocument returns the whole lines from an offset up to the delimiter, with the tabs that <<- strips.

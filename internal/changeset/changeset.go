@@ -15,7 +15,6 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
@@ -89,7 +88,11 @@ type ClusterEdit struct {
 	Settings func(settings.Stored, catalog.Catalog) (settings.Settings, []check.Finding, error)
 	// BaseRevision, if set, must be the current revision of the settings.
 	BaseRevision *int64
-	Delete       bool
+	// RestoredFrom is the revision that the settings come from. A restore makes a revision even if nothing differs.
+	RestoredFrom   *int64
+	Delete, Unbind bool
+	// Expect, if set, may refuse the cluster as it is found, given the value sets that the edit would leave it.
+	Expect func(found settings.Stored, sets valueset.Sets) error
 }
 
 // Outcome is what a change did, or would do.
@@ -113,15 +116,16 @@ func (r SetResult) Changed() bool { return r.Before.Revision != r.After.Revision
 
 // ClusterResult is a cluster before and after an edit. One that is added has, before, its record and nothing else.
 type ClusterResult struct {
-	Before, After  settings.Stored
-	Added, Deleted bool
+	Before, After           settings.Stored
+	Added, Deleted, Unbound bool
 	// RecordChanged and SettingsChanged say which of the two get a revision.
 	RecordChanged, SettingsChanged bool
+	RestoredFrom                   *int64
 }
 
 // Changed reports whether the edit stores anything.
 func (r ClusterResult) Changed() bool {
-	return r.Added || r.Deleted || r.RecordChanged || r.SettingsChanged
+	return r.Added || r.Deleted || r.Unbound || r.RecordChanged || r.SettingsChanged
 }
 
 // Apply checks a change, and stores it unless a finding or a conflict stops it. What is equal makes no revision.
@@ -141,29 +145,6 @@ func (s *Service) Apply(ctx context.Context, actor auth.Actor, request Request) 
 			return outcome, err
 		}
 	}
-}
-
-func (r Request) authorize(actor auth.Actor) error {
-	if err := actor.Require(auth.Operate); err != nil {
-		return err
-	}
-	if len(r.Sets) > 0 {
-		return MayChangeSets(actor)
-	}
-	for _, edit := range r.Clusters {
-		if err := actor.RequireOn(edit.ID, auth.Operate); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// MayChangeSets refuses an actor who may change neither value sets nor labels.
-func MayChangeSets(actor auth.Actor) error {
-	if err := actor.Require(auth.Operate); err != nil || actor.ClusterID == nil {
-		return err
-	}
-	return refusal.Forbidden.Errorf("A key that is limited to one cluster can change neither value sets nor labels.")
 }
 
 func (o Outcome) storesAnything() bool {

@@ -45,17 +45,24 @@ type pass struct {
 	outcome Outcome
 	// next holds every set as the change leaves it.
 	next valueset.Sets
+	// view says which sets the actor could read before.
+	view valueset.View
 	// ids are the clusters to look at, in the order of locking, and edits the places of some in the request.
 	ids   []uuid.UUID
 	edits map[uuid.UUID]int
+	// reachedBy holds the clusters that have been written, by the name of each changed set that reached them.
+	reachedBy map[string][]uuid.UUID
 }
 
 func (c *change) newPass(ctx context.Context, queries *db.Queries) (_ *pass, err error) {
 	p := &pass{change: c, queries: queries, read: queries.ClusterListInOrder, edits: map[uuid.UUID]int{}}
-	if p.outcome.Sets, p.next, err = c.editSets(ctx, queries); err != nil {
+	if p.view, err = c.sets.ViewOf(ctx, queries, c.actor); err != nil {
 		return nil, err
 	}
-	if p.ids, err = reachedBy(ctx, queries, p.outcome.Sets); err != nil {
+	if p.outcome.Sets, p.next, err = c.editSets(ctx, queries, p.view); err != nil {
+		return nil, err
+	}
+	if p.ids, err = reachedBy(ctx, queries, c.actor, p.outcome.Sets); err != nil {
 		return nil, err
 	}
 	p.outcome.Clusters = make([]ClusterResult, len(c.request.Clusters))
@@ -119,6 +126,11 @@ func (p *pass) eachBatch(ctx context.Context, visit func(targets []target, looke
 }
 
 func (p *pass) addTarget(ctx context.Context, targets []target, id uuid.UUID, found *settings.Stored) ([]target, error) {
+	// A cluster that the actor does not see counts as none, so that no answer tells anything of it.
+	isHidden := found != nil && !found.SeenBy(p.actor)
+	if isHidden {
+		found = nil
+	}
 	edit := ClusterEdit{ID: id}
 	at, isNamed := p.edits[id]
 	if isNamed {
@@ -127,6 +139,9 @@ func (p *pass) addTarget(ctx context.Context, targets []target, id uuid.UUID, fo
 		return targets, nil // It has just been deleted.
 	}
 	t, err := p.edit(ctx, edit, found)
+	if err == nil && isHidden {
+		err = cluster.ErrCannotAdd
+	}
 	if err != nil {
 		return nil, p.request.blame(blameOf(edit, t.Before.Name), err)
 	}
@@ -159,8 +174,8 @@ func (p *pass) edit(ctx context.Context, edit ClusterEdit, found *settings.Store
 	if edit.BaseRevision != nil && *edit.BaseRevision != t.Before.Revision {
 		return t, settings.ErrStaleRevision
 	}
-	if t.Deleted = edit.Delete; t.Deleted {
-		return t, nil
+	if t.Deleted, t.Unbound = edit.Delete, edit.Unbind; t.Deleted {
+		return t, cmp.Or(p.permitRecord(ctx, t), edit.expect(t))
 	}
 	if edit.Record != nil && edit.Replace {
 		t.patch = t.Before.PatchTo(*edit.Record)
@@ -175,11 +190,6 @@ func (p *pass) edit(ctx context.Context, edit ClusterEdit, found *settings.Store
 		return t, err
 	}
 	t.RecordChanged = t.After.RecordRevision != t.Before.RecordRevision
-	if t.Added && len(t.After.Labels) > 0 || !maps.Equal(t.Before.Labels, t.After.Labels) {
-		if err := MayChangeSets(p.actor); err != nil {
-			return t, err
-		}
-	}
 	// A change of a set also reaches the clusters that a rollout has left on an earlier revision.
 	for _, set := range p.outcome.Sets {
 		if set.Changed() {
@@ -189,11 +199,21 @@ func (p *pass) edit(ctx context.Context, edit ClusterEdit, found *settings.Store
 	if t.After.Sets, err = p.sets.For(ctx, p.queries, p.next, t.After.Selectable(), t.After.Pins); err != nil {
 		return t, err
 	}
+	if err := cmp.Or(p.permitRecord(ctx, t), edit.expect(t)); err != nil {
+		return t, err
+	}
 	if err := p.editSettings(&t, edit); err != nil {
 		return t, err
 	}
 	t.valuesDiffer = t.getsOtherValues(p.published)
 	return t, nil
+}
+
+func (e ClusterEdit) expect(t target) error {
+	if e.Expect == nil {
+		return nil
+	}
+	return e.Expect(t.Before, t.After.Sets)
 }
 
 func (r ClusterResult) getsOtherValues(published catalog.Catalog) bool {
@@ -205,12 +225,13 @@ func (p *pass) editSettings(t *target, edit ClusterEdit) error {
 		return nil
 	}
 	edited, findings, err := edit.Settings(t.After, p.published)
-	if err != nil || edited.Equal(t.Before.Settings) {
+	edited = t.Before.Settings.SentBy(p.actor, edited)
+	if err != nil || edited.Equal(t.Before.Settings) && edit.RestoredFrom == nil {
 		return err
 	}
-	t.After.Settings, t.findings, t.SettingsChanged = edited, findings, true
+	t.After.Settings, t.findings, t.SettingsChanged, t.RestoredFrom = edited, findings, true, edit.RestoredFrom
 	t.After.Revision++
-	return edited.Validate(p.published)
+	return cmp.Or(p.permitSettings(*t), edited.Validate(p.published))
 }
 
 // setsMove reports whether its row has to name other revisions of sets.
@@ -226,7 +247,7 @@ func (t target) needsCheck() bool {
 	layersDiffer := slices.ContainsFunc(component.All, func(name component.Name) bool {
 		return !slices.Equal(t.Before.Sets.Stored(name), t.After.Sets.Stored(name))
 	})
-	return t.SettingsChanged || t.valuesDiffer || layersDiffer || t.RecordChanged && len(t.After.Sets) > 0
+	return !t.Deleted && (t.SettingsChanged || t.valuesDiffer || layersDiffer || t.RecordChanged && len(t.After.Sets) > 0)
 }
 
 var fingerprintSeed = maphash.MakeSeed()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protect"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
@@ -39,6 +40,10 @@ func (c *change) commit(ctx context.Context) (outcome Outcome, err error) {
 		if err := p.writeSets(ctx); err != nil {
 			return err
 		}
+		gate, err := protect.NewGate(ctx, tx, c.actor)
+		if err != nil {
+			return err
+		}
 		allowance := maxLockedChecks
 		err = p.eachBatch(ctx, func(targets []target, _ int) error {
 			unchecked := c.unchecked(targets)
@@ -48,13 +53,24 @@ func (c *change) commit(ctx context.Context) (outcome Outcome, err error) {
 			if err := p.checkLocked(ctx, unchecked); err != nil {
 				return err
 			}
+			for _, t := range targets {
+				t.Show(gate, c.actor.Proposes)
+			}
+			if gate.Holds() {
+				return nil // It would all be rolled back.
+			}
 			return p.writeClusters(ctx, targets)
 		})
+		if err == nil {
+			err = p.recordSets(ctx)
+		}
 		if err != nil {
 			return err
 		}
-		outcome, err = p.finish()
-		return err
+		if outcome, err = p.finish(); err != nil {
+			return err
+		}
+		return protect.Pass(ctx, gate, Checked{outcome, c.request.Force})
 	})
 	return outcome, err
 }
@@ -78,7 +94,7 @@ func (p *pass) writeSets(ctx context.Context) error {
 		if !result.Changed() {
 			continue
 		}
-		written, err := valueset.Write(ctx, p.queries, p.actor, result.After)
+		written, err := valueset.Write(ctx, p.queries, result.After)
 		if err != nil {
 			return err
 		}
@@ -99,6 +115,7 @@ func (p *pass) writeClusters(ctx context.Context, targets []target) error {
 		if err := p.writeCluster(ctx, t); err != nil {
 			return err
 		}
+		p.noteReach(t)
 		if !t.Deleted && (t.Added || !maps.Equal(t.Before.Labels, t.After.Labels)) {
 			placed = append(placed, t.After.ID)
 		}
@@ -128,13 +145,18 @@ func (p *pass) writeCluster(ctx context.Context, t target) error {
 			return errCheckAgain // Someone else has just added it.
 		}
 	}
+	if t.Unbound {
+		if err := locked.Unbind(ctx, p.queries, p.actor); err != nil {
+			return err
+		}
+	}
 	if t.RecordChanged {
 		if err := locked.Change(ctx, p.queries, p.actor, t.patch); err != nil {
 			return err
 		}
 	}
 	if t.SettingsChanged {
-		return locked.SaveChecked(ctx, p.queries, p.actor, t.After.Settings)
+		return locked.SaveChecked(ctx, p.queries, p.actor, t.After.Settings, t.RestoredFrom)
 	}
 	return nil
 }

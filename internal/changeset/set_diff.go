@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
@@ -20,6 +21,15 @@ func DiffSets(before, after valueset.Set) (changes []settings.Change) {
 		}
 	}
 	return append(changes, settings.Diff(asSettings(before), asSettings(after))...)
+}
+
+// DiffRecord shows an edit of a record as a change of settings is shown.
+func DiffRecord(edited []cluster.FieldChange) (changes []settings.Change) {
+	for _, field := range edited {
+		hunk := oneLineHunk(field.From, field.To)
+		changes = append(changes, settings.Change{Setting: string(field.Field), Diff: hunk})
+	}
+	return changes
 }
 
 func oneLineHunk(before, after string) string {

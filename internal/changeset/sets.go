@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -16,7 +17,8 @@ import (
 )
 
 // editSets returns what the request does to each set that it names, and all the sets that it leaves.
-func (c *change) editSets(ctx context.Context, queries *db.Queries) (results []SetResult, next valueset.Sets, err error) {
+func (c *change) editSets(ctx context.Context, queries *db.Queries, view valueset.View,
+) (results []SetResult, next valueset.Sets, err error) {
 	current, err := c.sets.Current(ctx, queries)
 	if err != nil {
 		return nil, nil, err
@@ -24,7 +26,7 @@ func (c *change) editSets(ctx context.Context, queries *db.Queries) (results []S
 	current = c.request.before(current)
 	next = current
 	for i, edit := range c.request.Sets {
-		result, err := c.editSet(ctx, queries, edit, current)
+		result, err := c.editSet(ctx, queries, edit, current, view)
 		if slices.ContainsFunc(c.request.Sets[:i], func(other SetEdit) bool { return other.Name == edit.Name }) {
 			err = errRepeated
 		}
@@ -51,16 +53,20 @@ func (r Request) before(sets valueset.Sets) valueset.Sets {
 var errRepeated = refusal.Invalid.Errorf("It is given twice.")
 
 func (c *change) editSet(ctx context.Context, queries *db.Queries, edit SetEdit, current valueset.Sets,
+	view valueset.View,
 ) (SetResult, error) {
 	before, exists := current.Find(edit.Name)
-	after := valueset.Set{Name: edit.Name, Deleted: edit.Content == nil, RestoredFrom: edit.RestoredFrom, Author: c.actor.Name}
+	after := valueset.Set{
+		Name: edit.Name, Deleted: edit.Content == nil, RestoredFrom: edit.RestoredFrom,
+		Author: c.actor.Name, Approver: c.actor.Approver(),
+	}
 	switch {
 	case after.Deleted && !exists:
 		return SetResult{}, valueset.ErrNotFound
 	case !after.Deleted:
 		after.Content = *edit.Content
 	}
-	if err := cmp.Or(valueset.ValidateName(edit.Name), after.Validate()); err != nil {
+	if err := cmp.Or(c.permitSet(edit, before, view), valueset.ValidateName(edit.Name), after.Validate()); err != nil {
 		return SetResult{}, err
 	}
 	// A set that is made again goes on counting from its deletion.
@@ -78,25 +84,29 @@ func (c *change) editSet(ctx context.Context, queries *db.Queries, edit SetEdit,
 	if exists && len(after.Changed) == 0 && !after.Deleted && edit.RestoredFrom == nil && !edit.EvenIfEqual {
 		return SetResult{before, before}, nil
 	}
-	return SetResult{before, after}, CheckNotRollingOut(ctx, queries, edit.Name)
+	return SetResult{before, after}, CheckNotRollingOut(ctx, queries, c.actor, edit.Name)
 }
 
 // CheckNotRollingOut refuses a change of a set that a rollout is changing.
-func CheckNotRollingOut(ctx context.Context, queries *db.Queries, name string) error {
+func CheckNotRollingOut(ctx context.Context, queries *db.Queries, actor auth.Actor, name string) error {
 	rollout, err := queries.RolloutGetOfSet(ctx, name)
 	if postgres.NoRow(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("look for a rollout of value set %s: %w", name, err)
 	}
+	if actor.Limited() { // The rollout may be one that they do not see.
+		return refusal.Conflict.Errorf("A rollout is changing value set %s. Wait for it to end, or abort it.", name)
+	}
 	return refusal.Conflict.Errorf("Rollout %d, %q, is changing value set %s. Wait for it to end, or abort it.",
 		rollout.ID, rollout.Name, name)
 }
 
-// reachedBy returns the clusters that have one of the changed sets, or would have.
-func reachedBy(ctx context.Context, queries *db.Queries, results []SetResult) ([]uuid.UUID, error) {
+// reachedBy returns the clusters that have one of the changed sets, or would have. A cluster that the actor does not
+// see may be pinned to an earlier, wider revision. It is left so.
+func reachedBy(ctx context.Context, queries *db.Queries, actor auth.Actor, results []SetResult) ([]uuid.UUID, error) {
 	paths := []string{"0 == 1"}
-	var reach db.ClusterListReachedParams
+	reach := db.ClusterListReachedParams{Within: actor.Selector.OptionalJSONPath()}
 	for _, result := range results {
 		if !result.Changed() {
 			continue

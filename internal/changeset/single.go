@@ -42,7 +42,7 @@ func (s *Service) DeleteSet(ctx context.Context, actor auth.Actor, name string, 
 func (s *Service) RestoreSet(ctx context.Context, actor auth.Actor, name string, revision int64, baseRevision *int64,
 	options Options,
 ) (Outcome, error) {
-	if err := MayChangeSets(actor); err != nil {
+	if err := MayChangeSets(actor, options); err != nil {
 		return Outcome{}, err
 	}
 	earlier, err := s.sets.At(ctx, actor, name, revision)
@@ -72,4 +72,16 @@ func (s *Service) ChangeCluster(ctx context.Context, actor auth.Actor, id uuid.U
 	options Options,
 ) (Outcome, error) {
 	return s.Apply(ctx, actor, Request{Clusters: []ClusterEdit{{ID: id, Patch: patch}}, Options: options})
+}
+
+// DeleteCluster removes a record with all that is kept for it. What is installed stays.
+func (s *Service) DeleteCluster(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
+	_, err := s.Apply(ctx, actor, Request{Clusters: []ClusterEdit{{ID: id, Delete: true}}})
+	return err
+}
+
+// UnbindCluster frees a record for a rebuilt cluster.
+func (s *Service) UnbindCluster(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
+	_, err := s.Apply(ctx, actor, Request{Clusters: []ClusterEdit{{ID: id, Unbind: true}}})
+	return err
 }

@@ -58,7 +58,7 @@ func (f Field) title() string {
 	return "Pre Run"
 }
 
-// errorAt builds an error whose message is a sentence about the field: "Pre Run " + predicate.
+// errorAt builds an error whose message is the field's title, followed by the predicate.
 func (f Field) errorAt(at shell.Position, code Code, predicate string) Finding {
 	return Finding{Code: code, Severity: Error, Message: f.title() + " " + predicate, Field: f, Line: at.Line, Column: at.Column}
 }

@@ -57,7 +57,7 @@ func (c *checker) invalidForm(d *document, path values.Path, piece values.Piece)
 	case slices.Contains(values.Fields, values.Field(name)):
 		problem = "has no value, since the cluster's record leaves that field empty. " +
 			"Fill it in, or write the value itself."
-	case isLabel(values.Field(name)):
+	case values.Field(name).IsLabel():
 		problem = c.missingLabel(d, values.Field(name))
 	case strings.HasPrefix(name, "env:"):
 		problem = "is not a reference. Write ${env:NAME}, where NAME has only letters, digits and _."
@@ -72,11 +72,6 @@ func (c *checker) invalidForm(d *document, path values.Path, piece values.Piece)
 			"${labels.KEY}, ${env:NAME} or ${secret:NAME/KEY}. %s", values.Fields, literal)
 	}
 	c.add(d.atForm(path, piece.Form).finding(Error, PlaceholderInvalid, "%.80s %s", piece.Form, problem))
-}
-
-func isLabel(field values.Field) bool {
-	_, is := field.Label()
-	return is
 }
 
 // mayHaveValue reports whether some cluster could have the field.
@@ -99,7 +94,7 @@ func (c *checker) missingLabel(d *document, field values.Field) string {
 	}
 	var others []string
 	for other := range c.Record {
-		if other != field && isLabel(other) {
+		if other != field && other.IsLabel() {
 			others = append(others, string(other))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -45,7 +46,8 @@ func (s *subject) profile(slot values.Slot) {
 	}
 	files, err := s.probe(given)
 	if err != nil && s.allowance > 0 {
-		s.add(report(RenderFailed, nil, "Chart %s does not render with the profile's values alone: %.400s. Each cluster's values will have to supply what is missing.", s.chart, oneLine(err.Error())))
+		s.add(report(RenderFailed, nil, "Chart %s does not render with the profile's values alone: %.400s. "+
+			"Each cluster's values will have to supply what is missing.", s.chart, plaintext.Collapse(err.Error())))
 	}
 	for _, unread := range s.unread(given, files) {
 		for path, value := range values.Leaves(unread.With(nil, valueAt(unread, given))) {
@@ -96,9 +98,8 @@ func (c Chart) HasOverlayGate(ctx context.Context, provider values.Provider) boo
 	on, errOn := c.Render(ctx, release, path.With(given, true))
 	off, errOff := c.Render(ctx, release, path.With(given, false))
 	if errOn != nil || errOff != nil {
-		// The chart needs values that only a cluster's Pre Run has.
-		_, isDefault := path.Lookup(c.Defaults)
-		return isDefault
+		// The chart needs values that only a cluster has.
+		return c.hasDefault(path)
 	}
 	return !maps.Equal(on, off)
 }

@@ -49,7 +49,7 @@ var stops = map[shell.RemarkKind]string{
 		"Move its definition up.",
 }
 
-// remark words what the reader has noticed in Pre Run. The rest holds for both texts.
+// remark words what matters only in Pre Run. failures and strayText word what matters in Post Run too.
 func (c *checker) remark(remark shell.Remark) {
 	name := remark.Variable
 	isValues, isInput := slices.Contains(valuesVariables, name), slices.Contains(installerInputs, name)

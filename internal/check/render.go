@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/helmchart"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -158,7 +159,5 @@ func (c *checker) excerpt(text string, length int) string {
 	if c.inRun {
 		return text
 	}
-	return fmt.Sprintf("%.*s", length, oneLine(text))
+	return fmt.Sprintf("%.*s", length, plaintext.Collapse(text))
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

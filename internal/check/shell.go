@@ -15,13 +15,8 @@ const (
 	ErrTrap          Code = "err-trap"
 )
 
-// Shell checks that text, as the user sent it, can be put in a command. It stops at the first mistake,
+// parseShell checks that text, as the user sent it, can be put in a command. It stops at the first mistake,
 // since what follows one cannot be read reliably.
-func Shell(field Field, text string) []Finding {
-	_, findings := parseShell(field, text)
-	return findings
-}
-
 func parseShell(field Field, text string) (*shell.Script, []Finding) {
 	if len(text) > shell.MaxBytes {
 		return nil, []Finding{field.errorAt(shell.Position{}, TooLarge, fmt.Sprintf(

@@ -2,7 +2,6 @@ package check
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -99,7 +98,7 @@ func quotedBytes(script *shell.Script, size int) []bool {
 			}
 		}
 	}
-	quoted, depth := slices.Repeat([]bool{false}, size), 0
+	quoted, depth := make([]bool, size), 0
 	for i := range quoted {
 		depth += opens[i]
 		quoted[i] = depth > 0

@@ -114,7 +114,7 @@ func (s *Service) RecordNodes(ctx context.Context, actor auth.Actor, report prot
 		return err
 	}
 	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		stored, err := s.settings.Lock(ctx, tx, *actor.ClusterID)
+		stored, err := s.settings.Lock(ctx, tx, actor, *actor.ClusterID)
 		if err != nil {
 			return err
 		}

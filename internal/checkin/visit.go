@@ -58,7 +58,7 @@ func (v *visit) answer(ctx context.Context, stored settings.Stored) (result outc
 }
 
 func (v *visit) answerLocked(ctx context.Context, tx *db.Queries) (outcome, error) {
-	stored, err := v.service.settings.Lock(ctx, tx, *v.actor.ClusterID)
+	stored, err := v.service.settings.Lock(ctx, tx, v.actor, *v.actor.ClusterID)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 )
@@ -16,7 +16,9 @@ type keyCommands struct {
 }
 
 func (keyCommands) Help() string {
-	return examples("keys create ci --role operator --expires-in 2160h", "keys create nightly --role upgrader --cluster prod")
+	return examples("keys create ci --role reviewer --expires-in 2160h",
+		"keys create ada --role editor --selector team=a --owner ada@example.com",
+		"keys create nightly --role upgrader --cluster prod")
 }
 
 type listKeys struct{}
@@ -28,7 +30,7 @@ func (listKeys) Run(c *Client) error {
 	if err != nil {
 		return err
 	}
-	return table(c.Session, found, "NAME ROLE CLUSTER EXPIRES USED ID", func(key api.Key) []any {
+	return table(c.Session, found, "NAME ROLE CLUSTER EXPIRES USED SELECTOR OWNER ID", func(key api.Key) []any {
 		var expires, used any = "never", ""
 		if key.ExpiresAt != nil {
 			expires = *key.ExpiresAt
@@ -36,19 +38,31 @@ func (listKeys) Run(c *Client) error {
 		if key.LastUsedAt != nil {
 			used = *key.LastUsedAt
 		}
-		return []any{key.Name, key.Role, valueOf(key.ClusterID), expires, used, key.ID}
+		return []any{
+			key.Name, key.Role, valueOf(key.ClusterID), expires, used, valueOf(key.Selector), valueOf(key.Owner), key.ID,
+		}
 	})
 }
 
 type createKey struct {
 	Name      string         `arg:"" help:"What the audit log will call it."`
-	Role      api.Role       `required:"" enum:"viewer,operator,admin,upgrader,agent" help:"One of ${enum}."`
+	Role      api.Role       `required:"" enum:"viewer,reviewer,editor,operator,admin,upgrader,agent" help:"One of ${enum}."`
 	Cluster   *string        `help:"The name or ID of the one cluster that it may see."`
+	Selector  *string        `help:"Limit it to the clusters that match, such as team=a."`
+	Owner     *string        `help:"The person it belongs to, best by the email address that they sign in with."`
 	ExpiresIn *time.Duration `placeholder:"720h" help:"How long it lasts. Default: for good."`
 }
 
+// Validate keeps a shell variable that was not set from making a key with no limit.
+func (k createKey) Validate() error {
+	if k.Selector != nil && strings.TrimSpace(*k.Selector) == "" {
+		return errors.New("the selector is empty; leave it out for a key that sees every cluster")
+	}
+	return nil
+}
+
 func (k createKey) Run(c *Client) error {
-	wanted := api.NewKey{Name: k.Name, Role: k.Role}
+	wanted := api.NewKey{Name: k.Name, Role: k.Role, Selector: k.Selector, Owner: k.Owner}
 	if k.Cluster != nil {
 		id, err := c.clusterID(*k.Cluster)
 		if err != nil {
@@ -74,31 +88,4 @@ type revokeKey struct {
 func (r revokeKey) Run(c *Client) error {
 	_, err := data[any](c.api.RevokeKey(c.Context, r.ID)) //nolint:bodyclose // The reply's reader closes it.
 	return c.done(err, "Revoked %s.", r.ID)
-}
-
-type auditCommand struct {
-	Cluster *string `help:"Only the events of the cluster with this name or ID."`
-	limitFlag
-}
-
-func (auditCommand) Help() string { return examples("audit --cluster prod", "audit --limit 0 --json") }
-
-func (a auditCommand) Run(c *Client) error {
-	var only *uuid.UUID
-	if a.Cluster != nil {
-		id, err := c.clusterID(*a.Cluster)
-		if err != nil {
-			return err
-		}
-		only = new(uuid.MustParse(id))
-	}
-	found, err := collect[api.AuditEvent](a.Limit, func(cursor *string, size *int) (*http.Response, error) {
-		return c.api.ListAuditEvents(c.Context, &api.ListAuditEventsParams{ClusterID: only, Cursor: cursor, Limit: size})
-	})
-	if err != nil {
-		return err
-	}
-	return table(c.Session, found, "WHEN WHO ACTION CLUSTER DETAIL", func(event api.AuditEvent) []any {
-		return []any{event.Time, event.Actor, event.Action, valueOf(event.ClusterID), event.Detail}
-	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // applyFlags are those that diff and apply share, so that one shows what the other does.
@@ -70,11 +71,13 @@ func (d diffCommand) Run(c *Client) error {
 type applyCommand struct {
 	applyFlags
 	DryRun bool `help:"Check and list the changes, and make none."`
+	proposeFlags
 }
 
 func (applyCommand) Help() string {
 	return "The files are checked as a whole, and then all of them are stored or none. " +
-		"What is equal makes no revision.\n\n" + examples("apply fleet", "apply fleet --prune")
+		"What is equal makes no revision.\n\n" +
+		examples("apply fleet", "apply fleet --prune", `apply fleet --propose --comment "More memory"`)
 }
 
 func (a applyCommand) Run(c *Client) error {
@@ -93,7 +96,7 @@ func (a applyCommand) Run(c *Client) error {
 	changes := func(change api.AppliedChange) bool { return change.Action != api.ApplyActionKeep }
 	switch {
 	case result.Stored:
-		c.remark("Applied, to %s. No running pod has changed.", counted(result.Affected, "cluster"))
+		c.remark("Applied, to %s. No running pod has changed.", plaintext.Count(result.Affected, "cluster"))
 	case slices.ContainsFunc(result.Changes, changes):
 		c.remark("Nothing was changed. Apply would %s.", summary(*result))
 	default:

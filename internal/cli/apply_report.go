@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 var headings = map[api.ApplyAction]string{
@@ -71,7 +72,7 @@ func summary(result api.Applied) string {
 		counts[change.Action]++
 	}
 	text := fmt.Sprintf("add %d, change %d and delete %d, which reaches %s", counts[api.ApplyActionAdd],
-		counts[api.ApplyActionChange], counts[api.ApplyActionDelete], counted(result.Affected, "cluster"))
+		counts[api.ApplyActionChange], counts[api.ApplyActionDelete], plaintext.Count(result.Affected, "cluster"))
 	if kept := counts[api.ApplyActionKeep]; kept > 0 {
 		text += fmt.Sprintf(". With --prune it would delete %d", kept)
 	}
@@ -95,7 +96,7 @@ func omittedFrom(result api.Applied) string {
 // printableLines is printable for a diff, which keeps its line ends and tabs.
 func printableLines(text string) string {
 	return strings.Map(func(char rune) rune {
-		if unicode.IsControl(char) && char != '\n' && char != '\t' {
+		if steers(char) && char != '\n' && char != '\t' {
 			return unicode.ReplacementChar
 		}
 		return char

@@ -36,6 +36,7 @@ type setAutoscaler struct {
 	MaxGracefulTerminationSec     *int64   `placeholder:"600" help:"How long a removed node's pods may take to stop."`
 	Unset                         []string `placeholder:"SETTING" help:"Settings to unset, by their flags' names."`
 	BaseRevision                  *int64   `placeholder:"N" help:"Refuse unless this is the current revision."`
+	proposeFlags
 }
 
 func (s setAutoscaler) Run(c *Client) error {

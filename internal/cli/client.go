@@ -29,7 +29,7 @@ const (
 
 // Client returns the generated client. The flag parser calls it for each verb that asks for one.
 func (s *Session) Client() (*Client, error) {
-	address, key := cmp.Or(strings.TrimSpace(s.URL), defaultURL), strings.TrimSpace(s.APIKey)
+	address, key := s.consoleURL(), strings.TrimSpace(s.APIKey)
 	parsed, err := url.Parse(address)
 	switch {
 	case key == "":
@@ -41,12 +41,16 @@ func (s *Session) Client() (*Client, error) {
 	}
 	// The key is in a header that Go would carry along to wherever a redirect leads.
 	transport := &http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	generated, err := api.NewConsoleClient(address, key, api.WithHTTPClient(progressClient{transport, s.Err}))
+	client := &Client{Session: s, http: transport, address: strings.TrimRight(address, "/")}
+	client.api, err = api.NewConsoleClient(address, key,
+		api.WithHTTPClient(progressClient{transport, s.Err}), api.WithRequestEditorFn(client.askForProposal))
 	if err != nil {
 		return nil, exitError{ExitUsage, err}
 	}
-	return &Client{Session: s, api: generated, http: transport, address: strings.TrimRight(address, "/")}, nil
+	return client, client.readProposeFlags()
 }
+
+func (s *Session) consoleURL() string { return cmp.Or(strings.TrimSpace(s.URL), defaultURL) }
 
 // Client is a session that can reach a console.
 type Client struct {
@@ -54,6 +58,7 @@ type Client struct {
 	api     api.ClientInterface
 	http    *http.Client
 	address string
+	proposeFlags
 }
 
 // prepareForRun checks the console's address, and gives the client the proxy and the authorities that the runner will use.
@@ -76,13 +81,17 @@ type refusedError struct {
 	findings []api.Finding
 	// data is the envelope's, for a verb that reads more of it than the findings.
 	data json.RawMessage
+	// needsApproval tells this conflict from one that trying again may get past.
+	needsApproval bool
 }
 
 func (e *refusedError) Error() string { return e.message }
 
 // body returns a successful reply as it came.
 func body(response *http.Response, err error) ([]byte, error) {
-	if err != nil {
+	if notSent, ok := errors.AsType[notSentError](err); ok {
+		return nil, notSent.error
+	} else if err != nil {
 		return nil, exitError{ExitUnavailable, fmt.Errorf("reach the console: %w", err)}
 	}
 	defer func() { _ = response.Body.Close() }()
@@ -106,7 +115,13 @@ func body(response *http.Response, err error) ([]byte, error) {
 	detail, _ := envelope.Data.Get() // Most errors have none.
 	var raw struct{ Data json.RawMessage }
 	_ = json.Unmarshal(content, &raw) // It has just been read as an envelope.
-	return nil, &refusedError{response.StatusCode, envelope.Message, valueOf(detail.Findings), raw.Data}
+	refused := &refusedError{
+		status: response.StatusCode, message: envelope.Message, findings: valueOf(detail.Findings), data: raw.Data,
+	}
+	if required := detail.ApprovalRequired; required != nil {
+		refused.message, refused.needsApproval = howToPropose(*required), true
+	}
+	return nil, refused
 }
 
 // data returns what is in a successful reply's envelope.
@@ -119,6 +134,8 @@ func data[T any](response *http.Response, err error) (T, error) {
 	// Without the code, any server that answers in JSON would pass a check.
 	if err == nil && (json.Unmarshal(content, &envelope) != nil || envelope.Code != http.StatusOK) {
 		err = exitError{ExitUnavailable, errors.New("something other than the console answered; check CONSOLE_URL")}
+	} else if err == nil {
+		err = proposedIn(response, content)
 	}
 	return envelope.Data, err
 }
@@ -175,6 +192,22 @@ func (c *Client) clusterID(name string) (string, error) {
 		return "", fmt.Errorf("several clusters are named %q; give an ID: %s", name, strings.Join(described, ", "))
 	}
 	return ids[0], nil
+}
+
+// clusterFilter is clusterID for a list that may be narrowed to one cluster. It returns nil if none is named.
+func (c *Client) clusterFilter(name *string) (*uuid.UUID, error) {
+	if name == nil {
+		return nil, nil
+	}
+	text, err := c.clusterID(*name)
+	if err != nil {
+		return nil, err
+	}
+	id, err := uuid.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("read the cluster's ID: %w", err)
+	}
+	return &id, nil
 }
 
 // onCluster makes one call about a cluster that is given by name or ID.

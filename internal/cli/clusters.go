@@ -120,6 +120,7 @@ type changeCluster struct {
 	clusterArgument
 	optionalFields
 	BaseRecordRevision *int64 `placeholder:"N" help:"Refuse unless this is the record's current revision."`
+	proposeFlags
 }
 
 func (h changeCluster) Run(c *Client) error {
@@ -155,7 +156,7 @@ func (l listEdits) Run(c *Client) error {
 		for _, change := range edit.Changes {
 			changes = append(changes, fmt.Sprintf("%s: %q to %q", change.Field, change.From, change.To))
 		}
-		return []any{edit.RecordRevision, edit.CreatedAt, edit.Author, strings.Join(changes, ", ")}
+		return []any{edit.RecordRevision, edit.CreatedAt, authorText(edit.Author, edit.Approver), strings.Join(changes, ", ")}
 	})
 }
 
@@ -167,7 +168,10 @@ func given[T any](flag *T) (field nullable.Nullable[T]) {
 	return field
 }
 
-type unbindCluster struct{ clusterArgument }
+type unbindCluster struct {
+	clusterArgument
+	proposeFlags
+}
 
 func (u unbindCluster) Run(c *Client) error {
 	_, err := onCluster[any](c, u.Cluster, func(id string) (*http.Response, error) { return c.api.UnbindCluster(c.Context, id) })
@@ -177,10 +181,11 @@ func (u unbindCluster) Run(c *Client) error {
 type deleteCluster struct {
 	clusterArgument
 	Yes bool `short:"y" help:"Confirm it. It cannot be undone."`
+	proposeFlags
 }
 
 func (d deleteCluster) Run(c *Client) error {
-	if !d.Yes {
+	if !d.Yes && !d.Propose {
 		return exitError{ExitUsage, errors.New("this deletes the cluster's settings and history for good; add --yes to confirm")}
 	}
 	_, err := onCluster[any](c, d.Cluster, func(id string) (*http.Response, error) { return c.api.DeleteCluster(c.Context, id) })

@@ -15,6 +15,7 @@ import (
 type labelCheckFlags struct {
 	DryRun bool `help:"Check it and show which values would change, and save nothing."`
 	Force  bool `help:"Save in spite of errors about values."`
+	proposeFlags
 }
 
 func (f labelCheckFlags) editors() (editors []api.RequestEditorFn) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleetfile"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // The files may hold secrets, so only their owner may read them.
@@ -48,8 +49,8 @@ func (e exportCommand) Run(c *Client) error {
 	if result.Written, result.Removed, err = writeExport(e.Dir, exported); err != nil {
 		return fmt.Errorf("export to %s: %w", e.Dir, err)
 	}
-	c.remark("Exported %s and %s to %s: %s written, %d removed.", counted(result.Clusters, "cluster"),
-		counted(result.ValueSets, "value set"), e.Dir, counted(len(result.Written), "file"), len(result.Removed))
+	c.remark("Exported %s and %s to %s: %s written, %d removed.", plaintext.Count(result.Clusters, "cluster"),
+		plaintext.Count(result.ValueSets, "value set"), e.Dir, plaintext.Count(len(result.Written), "file"), len(result.Removed))
 	c.remark("Values, Pre Run and Post Run may hold secrets. Read the files before you commit them.")
 	for _, warning := range result.Warnings {
 		c.remark("Warning: %s", warning)
@@ -156,7 +157,7 @@ func (f folder) outdatedFiles(exported api.Export) ([]string, error) {
 				continue
 			}
 			if !current && exported.Limited {
-				return nil, fmt.Errorf("it holds %q, and this key sees one cluster; use a folder of its own", dir)
+				return nil, fmt.Errorf("it holds %q, and this key does not see every cluster; use a folder of its own", dir)
 			}
 			// The first file goes last, so that an export which is interrupted can still tell the folder.
 			for _, name := range slices.Backward(kind.Names) {

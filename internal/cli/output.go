@@ -62,7 +62,7 @@ func table[T any](s *Session, items list[T], heading string, row func(T) []any) 
 			if moment, ok := cell.(time.Time); ok {
 				cell = moment.Local().Format(time.DateTime)
 			}
-			cells = append(cells, cmp.Or(fmt.Sprint(cell), "-"))
+			cells = append(cells, cmp.Or(printable(fmt.Sprint(cell)), "-"))
 		}
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}

@@ -59,6 +59,7 @@ func (g getOverlay) Run(c *Client) error {
 type importOverlays struct {
 	clusterArgument
 	fileArgument
+	proposeFlags
 }
 
 func (i importOverlays) Run(c *Client) error {
@@ -71,7 +72,10 @@ func (i importOverlays) Run(c *Client) error {
 	}))
 }
 
-type deleteOverlay struct{ overlayArguments }
+type deleteOverlay struct {
+	overlayArguments
+	proposeFlags
+}
 
 func (d deleteOverlay) Run(c *Client) error {
 	return c.reportOverlays(onCluster[api.SavedOverlays](c, d.Cluster, func(id string) (*http.Response, error) { return c.api.DeleteOverlay(c.Context, id, d.Name, nil) }))
@@ -85,7 +89,7 @@ func (c *Client) reportOverlays(saved api.SavedOverlays, err error) error {
 		return text
 	}
 	if refused, ok := errors.AsType[*refusedError](err); ok && len(refused.findings) > 0 {
-		return errors.Join(c.print(api.Findings{Findings: refused.findings}, "%s", lines(refused.findings)), errors.New("nothing was saved"))
+		return errors.Join(c.print(api.Findings{Findings: refused.findings}, "%s", lines(refused.findings)), errNothingSaved)
 	} else if err != nil {
 		return err
 	}

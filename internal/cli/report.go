@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // The most that one line shows. --json has the rest.
@@ -37,7 +37,7 @@ func groupedFindingLines(findings []api.ClusterFinding, file fileOf) string {
 		if file != nil {
 			place = cmp.Or(file(finding), place)
 		}
-		fmt.Fprintf(&lines, "%s:%d:%d: %s: %s [%s]\n", place, max(valueOf(finding.Line), 1),
+		fmt.Fprintf(&lines, "%s:%d:%d: %s: %s [%s]\n", printable(place), max(valueOf(finding.Line), 1),
 			max(valueOf(finding.Column), 1), finding.Severity, printable(finding.Message), finding.Code)
 		if finding.ClusterCount > 0 {
 			names := clusterNames(finding.Clusters, finding.ClusterCount, valueOf(finding.Varies))
@@ -104,33 +104,33 @@ func jsonText(value any) string {
 }
 
 func clusterNames(names []string, count int, varies bool) string {
-	names = names[:min(len(names), maxNamesShown)]
-	text := counted(count, "cluster") + ": " + printable(strings.Join(names, ", "))
-	if count > len(names) {
-		text += fmt.Sprintf(" and %d more", count-len(names))
-	}
+	text := plaintext.Count(count, "cluster") + ": " + printable(plaintext.Some(names, maxNamesShown, count))
 	if varies {
 		text += " (as in the first; the others differ)"
 	}
 	return text
 }
 
-func counted(count int, noun string) string { //nolint:unparam // An export counts files and sets.
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
-}
-
 // printable keeps a key of someone's YAML from steering the terminal, or from starting a line of its own.
 func printable(text string) string {
 	return strings.Map(func(char rune) rune {
-		if unicode.IsControl(char) {
+		if steers(char) {
 			return unicode.ReplacementChar
 		}
 		return char
 	}, text)
 }
+
+// oneLine is printable for a text that may have lines of its own, such as a run's message.
+func oneLine(text string) string { return printable(plaintext.Collapse(text)) }
+
+// selectorText shows a selector in a table.
+func selectorText(selector string) string {
+	return cmp.Or(plaintext.Collapse(selector), "(every cluster)")
+}
+
+// steers reports whether a terminal would act on a character, or show the text around it in another order.
+func steers(char rune) bool { return unicode.IsControl(char) || unicode.Is(unicode.Bidi_Control, char) }
 
 var errNothingSaved = errors.New("nothing was saved")
 

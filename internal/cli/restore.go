@@ -59,7 +59,8 @@ func (r restoreRevision) preview(c *Client) error {
 func diffText(changes []api.SettingChange) string {
 	var text strings.Builder
 	for _, change := range changes {
-		fmt.Fprintf(&text, "--- %[1]s\n+++ %[1]s\n%s", change.Setting, cmp.Or(change.Diff, "Only line ends differ.\n"))
+		hunks := cmp.Or(printableLines(change.Diff), "Only line ends differ.\n")
+		fmt.Fprintf(&text, "--- %[1]s\n+++ %[1]s\n%s", printable(change.Setting), hunks)
 	}
 	return text.String()
 }

@@ -93,7 +93,7 @@ func (l listRollouts) Run(c *Client) error {
 			done, total = done+stage.Counts.Done, total+stage.Total
 		}
 		return []any{
-			each.ID, printable(each.Name), changeName(each.Change), each.Status,
+			each.ID, each.Name, changeName(each.Change), each.Status,
 			fmt.Sprintf("%d/%d", each.Stage, len(each.Stages)), fmt.Sprintf("%d/%d", done, total),
 			valueOf(each.CreatedAt), each.CreatedBy,
 		}
@@ -107,7 +107,8 @@ func (g getRollout) Run(c *Client) error {
 	if err != nil {
 		return err
 	}
-	origin := fmt.Sprintf("It is of %s, and was started by %s.\n", changeName(found.Change), printable(found.CreatedBy))
+	origin := fmt.Sprintf("It is of %s, and was started by %s.\n", changeName(found.Change),
+		printable(authorText(found.CreatedBy, found.Approver)))
 	if err := c.print(found, "%s", statusLine(found)+origin+stageLines(found)+movedLines(found)); err != nil {
 		return err
 	}
@@ -131,7 +132,7 @@ func (l listRolloutClusters) Run(c *Client) error {
 		return err
 	}
 	return table(c.Session, found, "STAGE CLUSTER STATE ID NOTE", func(each api.RolloutCluster) []any {
-		return []any{each.Stage, printable(each.ClusterName), each.State, each.ClusterID, oneLine(valueOf(each.Note))}
+		return []any{each.Stage, each.ClusterName, each.State, each.ClusterID, oneLine(valueOf(each.Note))}
 	})
 }
 

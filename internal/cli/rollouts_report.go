@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
-
-// oneLine is printable for a text that may have lines of its own, such as a run's message.
-func oneLine(text string) string { return printable(strings.Join(strings.Fields(text), " ")) }
 
 func changeName(change api.RolloutChange) string {
 	if change.ValueSet != nil {
@@ -88,7 +86,7 @@ func movedLines(of api.Rollout) string {
 	}
 	var lines strings.Builder
 	fmt.Fprintf(&lines, "%s moved. To roll one back, run its line in its kube context:\n",
-		counted(len(*of.Moved), "cluster"))
+		plaintext.Count(len(*of.Moved), "cluster"))
 	for _, each := range *of.Moved {
 		fmt.Fprintf(&lines, "  cloudpilot-console run rollback %s  # %s\n", each.ClusterID, printable(each.ClusterName))
 	}
@@ -128,7 +126,7 @@ func coverageLines(started api.StartedRollout) string {
 	}
 	if count := started.UnattendedCount; count > 0 {
 		fmt.Fprintf(&lines, "Nothing would apply it to %s, so the rollout will wait for a run there\n%s",
-			counted(count, "cluster"), reasonLines(started.Unattended))
+			plaintext.Count(count, "cluster"), reasonLines(started.Unattended))
 	}
 	for _, warning := range started.Warnings {
 		fmt.Fprintf(&lines, "warning: %s\n", oneLine(warning))

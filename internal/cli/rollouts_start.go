@@ -29,6 +29,7 @@ type startRollout struct {
 	Force  bool `help:"Start in spite of errors about values."`
 	DryRun bool `xor:"after" help:"Show the findings, the stages and which values would change, and start nothing."`
 	Follow bool `xor:"after" help:"Then follow it."`
+	proposeFlags
 }
 
 // Validate is called by the flag parser.
@@ -42,6 +43,8 @@ func (s startRollout) Validate() error {
 		return errors.New("--stage does not go with --file, which has the stages")
 	case s.File == nil && s.Stage == nil:
 		return errors.New("give --stage once for each stage, such as --stage env=dev:soak=10m --stage env=prod")
+	case s.Follow && s.Propose:
+		return errors.New("--follow does not go with --propose, since the rollout starts when it is approved")
 	case s.ValueSet == nil && changesSet:
 		return errors.New("the flags that change a set go with --value-set")
 	}

@@ -102,6 +102,9 @@ func (c *Client) getCommand(kind plan.Kind, params api.GetCommandPartsParams) (s
 		PreRun: parts.PreRun, PostRun: parts.PostRun, Guards: parts.Guards,
 		ConsoleURL: c.address, Token: parts.Token, Expires: parts.ExpiresAt,
 	}
+	if parts.Authors != nil {
+		made.Authors = *parts.Authors
+	}
 	for _, export := range parts.Exports {
 		made.Exports = append(made.Exports, script.Export{Name: export.Name, Value: export.Value})
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 )
 
@@ -43,18 +41,11 @@ type listRuns struct {
 }
 
 func (l listRuns) Run(c *Client) error {
-	params := api.ListAllRunsParams{Selector: l.Selector, Status: l.Status}
-	if l.Cluster != nil {
-		id, err := c.clusterID(*l.Cluster)
-		if err != nil {
-			return err
-		}
-		parsed, err := uuid.Parse(id)
-		if err != nil {
-			return err
-		}
-		params.ClusterID = &parsed
+	only, err := c.clusterFilter(l.Cluster)
+	if err != nil {
+		return err
 	}
+	params := api.ListAllRunsParams{Selector: l.Selector, Status: l.Status, ClusterID: only}
 	found, err := collect[api.Run](l.Limit, func(cursor *string, size *int) (*http.Response, error) {
 		params.Cursor, params.Limit = cursor, size
 		return c.api.ListAllRuns(c.Context, &params)

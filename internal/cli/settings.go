@@ -36,6 +36,7 @@ func (g getSettings) Run(c *Client) error {
 type saveFlags struct {
 	BaseRevision *int64 `placeholder:"N" help:"Refuse unless this is the current revision."`
 	Force        bool   `help:"Save in spite of errors about values."`
+	proposeFlags
 }
 
 type setSettings struct {
@@ -69,7 +70,7 @@ func (s setSettings) Run(c *Client) error {
 		Channel: given(s.Channel), TargetRelease: given(s.TargetRelease), AutoUpgrade: given(s.AutoUpgrade), UpgradeOnChange: given(s.UpgradeOnChange),
 		ManageCRDs: given(s.ManageCRDs), OnDrift: given(s.OnDrift), AutoApply: given(s.AutoApply),
 	}
-	files, err := s.readValues(c.Session, &draft)
+	files, err := c.readValues(s.NAValues, s.WAValues, func(flag, text string) { textSettings[flag].in(&draft).Set(text) })
 	if err != nil {
 		return err
 	}
@@ -91,18 +92,19 @@ func (s setSettings) Run(c *Client) error {
 	return c.reportSave(saved, err, files)
 }
 
-// readValues puts the files of values in the draft, and returns their names by field.
-func (s setSettings) readValues(session *Session, draft *api.SettingsDraft) (map[string]string, error) {
+// readValues reads the files of --na-values and --wa-values. It gives put each text with its flag's name, and returns
+// the files' names by field.
+func (s *Session) readValues(na, wa *string, put func(flag, text string)) (map[string]string, error) {
 	files := map[string]string{}
 	for _, flag := range []struct {
 		name string
 		path *string
-	}{{"na-values", s.NAValues}, {"wa-values", s.WAValues}} {
+	}{{"na-values", na}, {"wa-values", wa}} {
 		if flag.path == nil {
 			continue
 		}
-		file, setting := fileArgument{*flag.path}, textSettings[flag.name]
-		text, err := file.read(session)
+		file := fileArgument{*flag.path}
+		text, err := file.read(s)
 		if err := cmp.Or(err, requireUTF8(file.name(), text)); err != nil {
 			return nil, err
 		}
@@ -110,8 +112,8 @@ func (s setSettings) readValues(session *Session, draft *api.SettingsDraft) (map
 			err := fmt.Errorf("standard input is empty; use --unset %s to clear the values", flag.name)
 			return nil, exitError{ExitUsage, err}
 		}
-		setting.in(draft).Set(string(text))
-		files[setting.field] = file.name()
+		put(flag.name, string(text))
+		files[textSettings[flag.name].field] = file.name()
 	}
 	return files, nil
 }
@@ -135,7 +137,7 @@ func unset(names []string, fields map[string]unsettable) error {
 // reportSave shows the findings of a save, whether or not it was refused. files says which file each field's text came from.
 func (c *Client) reportSave(saved api.SavedSettings, err error, files map[string]string) error {
 	if refused, ok := errors.AsType[*refusedError](err); ok && len(refused.findings) > 0 {
-		return errors.Join(c.print(api.Findings{Findings: refused.findings}, "%s", findingLines(refused.findings, files)), errors.New("nothing was saved"))
+		return errors.Join(c.print(api.Findings{Findings: refused.findings}, "%s", findingLines(refused.findings, files)), errNothingSaved)
 	} else if err != nil {
 		return err
 	}
@@ -172,6 +174,7 @@ func (l listRevisions) Run(c *Client) error {
 		return err
 	}
 	return table(c.Session, found, "REVISION SAVED AUTHOR CHANGED", func(revision api.Revision) []any {
-		return []any{revision.Revision, revision.CreatedAt, revision.Author, strings.Join(revision.Changed, ", ")}
+		author := authorText(revision.Author, revision.Approver)
+		return []any{revision.Revision, revision.CreatedAt, author, strings.Join(revision.Changed, ", ")}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // checkTarget refuses flags that leave in doubt which clusters are meant.
@@ -75,14 +76,14 @@ func (s setSettings) showAndSave(c *Client, draft api.SettingsDraft, files map[s
 	if result == nil {
 		return err
 	}
-	// With --json, standard output is kept for the one value.
+	// With --json, standard output is kept for the one value, and with --propose for the proposal's ID.
 	shown := c.Out
-	if c.JSON {
+	if c.JSON || s.Propose && !s.DryRun {
 		shown = c.Err
 	}
 	_, _ = fmt.Fprint(shown, settingLines(clusters, result.Changes), valueChangeLines(result.ValueChanges),
 		groupedFindingLines(result.Findings, fileOf), omittedFrom(*result))
-	changing := counted(len(result.Changes), "cluster")
+	changing := plaintext.Count(len(result.Changes), "cluster")
 	switch {
 	case err != nil:
 	case len(result.Changes) == 0:
@@ -104,7 +105,7 @@ func (s setSettings) showAndSave(c *Client, draft api.SettingsDraft, files map[s
 }
 
 func (s setSettings) confirm(session *Session, changing string) error {
-	if s.Yes {
+	if s.Yes || s.Propose {
 		return nil
 	}
 	if file, ok := session.In.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {

@@ -103,15 +103,9 @@ func requireUTF8(name string, text []byte) error {
 type getText struct{ clusterArgument }
 
 func (g getText) Run(c *Client) error {
-	id, err := c.clusterID(g.Cluster)
-	if err != nil {
-		return err
-	}
-	text, err := body(c.textSetting().get(c.api, c.Context, id)) //nolint:bodyclose // The reply's reader closes it.
-	if err != nil {
-		return err
-	}
-	return c.print(string(text), "%s", text)
+	return c.printFile(g.Cluster, func(id string) (*http.Response, error) {
+		return c.textSetting().get(c.api, c.Context, id)
+	})
 }
 
 type checkText struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 type valueSetCommands struct {
@@ -63,8 +64,7 @@ func (l listValueSets) Run(c *Client) error {
 		})
 	}
 	return table(c.Session, found, "NAME SELECTOR PRIORITY CLUSTERS REVISION", func(set api.ValueSet) []any {
-		selector := cmp.Or(strings.Join(strings.Fields(set.Selector), " "), "(every cluster)")
-		return []any{set.Name, selector, set.Priority, set.Affected, set.Revision}
+		return []any{set.Name, selectorText(set.Selector), set.Priority, set.Affected, set.Revision}
 	})
 }
 
@@ -114,7 +114,7 @@ func (h valueSetHistory) Run(c *Client) error {
 		} else if revision.RestoredFrom != nil {
 			changed = strings.TrimSpace(fmt.Sprintf("%s (restored from %d)", changed, *revision.RestoredFrom))
 		}
-		return []any{revision.Revision, valueOf(revision.CreatedAt), revision.Author, changed}
+		return []any{revision.Revision, valueOf(revision.CreatedAt), authorText(revision.Author, revision.Approver), changed}
 	})
 }
 
@@ -130,7 +130,7 @@ type deleteValueSet struct {
 }
 
 func (d deleteValueSet) Run(c *Client) error {
-	if !d.Yes && !d.DryRun {
+	if !d.Yes && !d.DryRun && !d.Propose {
 		err := errors.New("this takes the set from its clusters; add --dry-run to see the effect, or --yes to confirm")
 		return exitError{ExitUsage, err}
 	}
@@ -168,8 +168,11 @@ func (c *Client) reportSet(saved api.SavedValueSet, err error, dryRun bool, file
 	if err := c.print(saved, "%s", lines); err != nil {
 		return err
 	}
-	reach := counted(saved.Affected, "cluster")
+	reach := plaintext.Count(saved.Affected, "cluster")
 	switch {
+	// A restore makes a revision even of equal content, so its dry run answers with one that does not exist.
+	case len(saved.Changes) == 0 && dryRun:
+		c.remark("Nothing differs. %s reaches %s. Nothing was saved.", saved.Name, reach)
 	case len(saved.Changes) == 0:
 		c.remark("Nothing differs. %s is at revision %d, and reaches %s.", saved.Name, saved.Revision, reach)
 	case dryRun:

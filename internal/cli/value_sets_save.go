@@ -24,25 +24,11 @@ type valueSetParts struct {
 
 // read returns a draft of the parts that were given, and what names their files.
 func (p valueSetParts) read(s *Session) (api.ValueSetDraft, fileOf, error) {
-	given, files := api.ValueSetDraft{Selector: p.Selector, Priority: p.Priority}, map[string]string{}
+	given := api.ValueSetDraft{Selector: p.Selector, Priority: p.Priority}
 	texts := map[string]**string{"na-values": &given.NaValues, "wa-values": &given.WaValues}
-	for _, flag := range []struct {
-		name string
-		path *string
-	}{{"na-values", p.NAValues}, {"wa-values", p.WAValues}} {
-		if flag.path == nil {
-			continue
-		}
-		file := fileArgument{*flag.path}
-		text, err := file.read(s)
-		if err := cmp.Or(err, requireUTF8(file.name(), text)); err != nil {
-			return given, nil, err
-		}
-		if len(text) == 0 && file.File == "-" {
-			err := fmt.Errorf("standard input is empty; use --unset %s to clear the values", flag.name)
-			return given, nil, exitError{ExitUsage, err}
-		}
-		*texts[flag.name], files[textSettings[flag.name].field] = new(string(text)), file.name()
+	files, err := s.readValues(p.NAValues, p.WAValues, func(flag, text string) { *texts[flag] = &text })
+	if err != nil {
+		return given, nil, err
 	}
 	for _, name := range p.Unset {
 		if text, known := texts[name]; !known || *text != nil {
@@ -75,7 +61,7 @@ func (p valueSetParts) save(c *Client, flags setChangeFlags) (saved api.SavedVal
 		params := &api.SaveValueSetParams{Force: &flags.Force, DryRun: &flags.DryRun}
 		//nolint:bodyclose // The reply's reader closes it.
 		saved, err = data[api.SavedValueSet](c.api.SaveValueSet(c.Context, p.Name, params, draft))
-		if !refusedWith(err, http.StatusConflict) || flags.BaseRevision != nil {
+		if !isRace(err) || flags.BaseRevision != nil {
 			break
 		}
 	}
@@ -103,6 +89,12 @@ func (p valueSetParts) onCurrent(c *Client, given api.ValueSetDraft, selectorFla
 func refusedWith(err error, status int) bool {
 	refused, ok := errors.AsType[*refusedError](err)
 	return ok && refused.status == status
+}
+
+// isRace reports whether a colleague's save may have caused a refusal.
+func isRace(err error) bool {
+	refused, ok := errors.AsType[*refusedError](err)
+	return ok && refused.status == http.StatusConflict && !refused.needsApproval
 }
 
 type setValueSet struct {

@@ -33,7 +33,7 @@ func (c Cluster) CheckAgrees(again Record) error {
 	}
 	const differs = "Cluster %s exists, with another %s. Change that with PATCH /clusters/%[1]s."
 	for field, carried := range again.optional() {
-		if *carried != "" && *carried != c.shown()[field] {
+		if *carried != "" && *carried != c.Shown()[field] {
 			return refusal.Conflict.Errorf(differs, c.ID, field)
 		}
 	}
@@ -77,15 +77,7 @@ func (r Record) encodedLabels() []byte {
 	return encoded
 }
 
-// Delete removes a record with its settings and runs, and revokes its keys and commands. What is installed stays.
-func (s *Store) Delete(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return err
-	}
-	return s.db.Transact(ctx, func(tx *db.Queries) error { return Remove(ctx, tx, actor, id) })
-}
-
-// Remove is Delete within a transaction.
+// Remove deletes a record with its settings and runs, and revokes its keys and commands. What is installed stays.
 func Remove(ctx context.Context, tx *db.Queries, actor auth.Actor, id uuid.UUID) error {
 	name, err := tx.ClusterDelete(ctx, id)
 	if postgres.NoRow(err) {

@@ -60,11 +60,11 @@ func ReadAgents(ctx context.Context, queries *db.Queries, ids ...uuid.UUID) (map
 
 // ForgetAgent takes an agent that was removed off its cluster. If it reports again, it is back.
 func (s *Store) ForgetAgent(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
+	if err := actor.Require(auth.Operate); err != nil {
 		return err
 	}
 	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		if _, err := lock(ctx, tx, id); err != nil {
+		if _, err := lock(ctx, tx, actor, id); err != nil {
 			return err
 		}
 		forgotten, err := tx.AgentForget(ctx, db.AgentForgetParams{ClusterID: id})
@@ -80,11 +80,11 @@ func (s *Store) ForgetAgent(ctx context.Context, actor auth.Actor, id uuid.UUID)
 
 // Retry lets whatever works unattended try again a change that failed or was rolled back.
 func (s *Store) Retry(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
+	if err := actor.Require(auth.Operate); err != nil {
 		return err
 	}
 	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		stored, err := lock(ctx, tx, id)
+		stored, err := lock(ctx, tx, actor, id)
 		if err != nil {
 			return err
 		}

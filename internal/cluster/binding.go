@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/google/uuid"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
@@ -24,14 +22,15 @@ func (c Cluster) CheckBinding(ctx context.Context, tx *db.Queries, actor auth.Ac
 			"The record %q is bound to another Kubernetes cluster (kube-system UID %s; this one has %s). Switch to the right kube context. "+
 				"If the cluster was rebuilt, DELETE /api/v1/clusters/%s/binding undoes the binding.", c.Name, c.KubeSystemUID, kubeSystemUID, c.ID)
 	}
-	other, err := tx.ClusterGetByBinding(ctx, kubeSystemUID)
-	if postgres.NoRow(err) {
+	row, err := tx.ClusterGetByBinding(ctx, kubeSystemUID)
+	other, err := FromRow(tx.Keys(), row, err)
+	if refusal.NotFound.Is(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("look up a binding: %w", err)
 	}
 	name, id := "another record", "{its ID}"
-	if actor.Sees(other.ID) {
+	if other.SeenBy(actor) {
 		name, id = fmt.Sprintf("another record, %q", other.Name), other.ID.String()
 	}
 	return refusal.Conflict.Errorf("This Kubernetes cluster is bound to %s. Switch to the right kube context, or use that record's command. "+
@@ -61,30 +60,25 @@ func (c Cluster) Bind(ctx context.Context, tx *db.Queries, actor auth.Actor, kub
 	return actor.Record(ctx, tx, audit.ClusterBind, &c.ID, "kube-system UID "+kubeSystemUID)
 }
 
-// Unbind frees a record for a rebuilt cluster, and forgets what was seen in the old one.
-func (s *Store) Unbind(ctx context.Context, actor auth.Actor, id uuid.UUID) error {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return err
+// Unbind frees a locked record for a rebuilt cluster, and forgets what was seen in the old one.
+func (c Cluster) Unbind(ctx context.Context, tx *db.Queries, actor auth.Actor) error {
+	if c.KubeSystemUID == "" && len(c.States) == 0 {
+		return nil
 	}
-	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		stored, err := lock(ctx, tx, id)
-		if err != nil || stored.KubeSystemUID == "" && len(stored.States) == 0 {
-			return err
-		}
-		if err := tx.ClusterUnbind(ctx, id); err != nil {
-			return fmt.Errorf("unbind cluster %s: %w", id, err)
-		}
-		if err := tx.ClusterNodesDelete(ctx, id); err != nil {
-			return fmt.Errorf("forget the nodes of cluster %s: %w", id, err)
-		}
-		return actor.Record(ctx, tx, audit.ClusterUnbind, &id, "kube-system UID "+cmp.Or(stored.KubeSystemUID, "none"))
-	})
+	if err := tx.ClusterUnbind(ctx, c.ID); err != nil {
+		return fmt.Errorf("unbind cluster %s: %w", c.ID, err)
+	}
+	if err := tx.ClusterNodesDelete(ctx, c.ID); err != nil {
+		return fmt.Errorf("forget the nodes of cluster %s: %w", c.ID, err)
+	}
+	return actor.Record(ctx, tx, audit.ClusterUnbind, &c.ID, "kube-system UID "+cmp.Or(c.KubeSystemUID, "none"))
 }
 
 // BoundTo returns the cluster that is bound to a kube-system UID, to an actor who may get its commands.
 func (s *Store) BoundTo(ctx context.Context, actor auth.Actor, kubeSystemUID string) (Cluster, error) {
-	found, err := FromRow(s.db.ClusterGetByBinding(ctx, kubeSystemUID))
-	if refusal.NotFound.Is(err) || err == nil && !actor.Sees(found.ID) {
+	row, err := s.db.ClusterGetByBinding(ctx, kubeSystemUID)
+	found, err := FromRow(s.db.Keys(), row, err)
+	if refusal.NotFound.Is(err) || err == nil && !found.SeenBy(actor) {
 		return Cluster{}, refusal.NotFound.Errorf("No record that this command's key can see is bound to this Kubernetes cluster. " +
 			"Check the kube context. If the cluster is new to this console, connect it first, as with `cloudpilot-console command connect --provider P --name N`.")
 	}

@@ -25,11 +25,11 @@ type Configuration map[component.Name]map[string]json.RawMessage
 // Configure merges fields into a component's configuration. With removed, it also forgets that the component is installed,
 // since the provider uninstalls with helm itself.
 func (s *Store) Configure(ctx context.Context, actor auth.Actor, id uuid.UUID, comp component.Name, fields map[string]json.RawMessage, removed bool) (configured Cluster, err error) {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
+	if err := actor.Require(auth.Operate); err != nil {
 		return Cluster{}, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		if configured, err = lock(ctx, tx, id); err != nil {
+		if configured, err = lock(ctx, tx, actor, id); err != nil {
 			return err
 		}
 		before, errBefore := json.Marshal(configured.Configuration)

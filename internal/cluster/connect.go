@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
@@ -12,6 +13,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
 // unknownLabel stands for the region or account of a cluster that has none.
@@ -31,17 +33,20 @@ func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kub
 		if err != nil {
 			return err
 		}
-		if err := actor.RequireOn(record.DeriveID(), auth.Operate); err != nil {
+		sets = sets.Matching(record.Selectable())
+		if err := s.mayConnect(ctx, tx, actor, record, sets); err != nil {
 			return err
 		}
-		inserted, err := Insert(ctx, tx, actor, record, sets.Matching(record.Selectable()))
+		inserted, err := Insert(ctx, tx, actor, record, sets)
 		if err == nil && inserted {
 			err = s.OnPlaced.Call(ctx, tx, record.DeriveID())
 		}
 		if err != nil {
 			return err
 		}
-		if connected, err = lock(ctx, tx, record.DeriveID()); err != nil {
+		if connected, err = lock(ctx, tx, actor, record.DeriveID()); errors.Is(err, ErrNotFound) {
+			return ErrCannotAdd
+		} else if err != nil {
 			return err
 		}
 		if err := connected.Bind(ctx, tx, actor, kubeSystemUID); err != nil {
@@ -56,6 +61,28 @@ func (s *Store) Connect(ctx context.Context, actor auth.Actor, found Record, kub
 	return connected, err
 }
 
+// mayConnect refuses a record that is not the actor's to bind, or to add with these value sets.
+func (s *Store) mayConnect(ctx context.Context, tx *db.Queries, actor auth.Actor, record Record, sets valueset.Sets,
+) error {
+	if err := cmp.Or(actor.Require(auth.Operate), RefuseOther(actor, record.DeriveID())); err != nil {
+		return err
+	} else if actor.Selector.Empty() {
+		return nil
+	}
+	if _, err := Read(ctx, actor, record.DeriveID(), tx.ClusterGet); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if !record.SeenBy(actor) {
+		return refusal.Forbidden.Errorf("This command is limited to the clusters that match %q, and connecting gives "+
+			"a new record no labels. Add the cluster with its labels first, and then connect it.", actor.Selector)
+	}
+	view, err := s.sets.ViewOf(ctx, tx, actor)
+	if err != nil {
+		return err
+	}
+	return view.CheckGains(ctx, record.Selectable(), sets)
+}
+
 // recognise returns the stored record that a connecting cluster means, or else the record to add.
 func recognise(ctx context.Context, tx *db.Queries, actor auth.Actor, found Record, kubeSystemUID string, nodes []placement.Node) (Record, error) {
 	rows, err := tx.ClusterListByName(ctx, db.ClusterListByNameParams{Name: found.Name, Provider: string(found.Provider)})
@@ -64,13 +91,13 @@ func recognise(ctx context.Context, tx *db.Queries, actor auth.Actor, found Reco
 	}
 	var candidates []Record
 	for _, row := range rows {
-		stored, err := FromRow(row, nil)
+		stored, err := FromRow(tx.Keys(), row, nil)
 		if err != nil {
 			return Record{}, err
 		}
 		agrees := cmp.Or(found.Region, stored.Region) == stored.Region && cmp.Or(found.AccountID, stored.AccountID) == stored.AccountID
 		switch {
-		case !agrees || !actor.Sees(stored.ID):
+		case !agrees || !stored.SeenBy(actor):
 		case stored.KubeSystemUID == kubeSystemUID:
 			return stored.Record, nil
 		// On a cloud, a namesake in another region or account is another cluster, so both have to be known.

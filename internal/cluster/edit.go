@@ -25,8 +25,8 @@ func (r *Record) optional() map[values.Field]*string {
 	}
 }
 
-// shown returns every field, with its default where it has one.
-func (r Record) shown() values.Record {
+// Shown returns every field, with its default where it has one.
+func (r Record) Shown() values.Record {
 	fields := r.Fields()
 	for _, name := range component.All {
 		maps.Copy(fields, ReleaseFields(name, r.Release(name)))
@@ -64,7 +64,7 @@ func (c *Cluster) Change(ctx context.Context, tx *db.Queries, actor auth.Actor, 
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if err := c.storeEdit(ctx, tx, actor.Name, changes); err != nil {
+	if err := c.storeEdit(ctx, tx, actor, changes); err != nil {
 		return err
 	}
 	c.RecordRevision++
@@ -78,7 +78,10 @@ func (c *Cluster) Change(ctx context.Context, tx *db.Queries, actor auth.Actor, 
 	for i, change := range changes {
 		names[i] = string(change.Field)
 	}
-	return actor.Record(ctx, tx, audit.ClusterChange, &c.ID, strings.Join(names, ", "))
+	return actor.RecordEvent(ctx, tx, audit.Event{
+		Action: audit.ClusterChange, ClusterID: &c.ID, Detail: strings.Join(names, ", "),
+		Ref: audit.Ref{Kind: audit.RecordEdit, Number: c.RecordRevision},
+	})
 }
 
 // Patched returns the record that Change would make of a patch, or its refusal.
@@ -88,12 +91,6 @@ func (c Cluster) Patched(patch Patch) (Record, error) {
 		c.RecordRevision++
 	}
 	return c.Record, err
-}
-
-// Admits returns the refusal that Change would give a patch.
-func (c Cluster) Admits(patch Patch) error {
-	_, err := c.Patched(patch)
-	return err
 }
 
 // ErrEditedMeanwhile is the refusal of a patch that would overwrite an edit which its author has not seen.
@@ -112,7 +109,7 @@ func (c *Cluster) apply(patch Patch) (changes []FieldChange, err error) {
 		case !optional && wanted != c.Fields()[field]:
 			return nil, refusal.Invalid.Errorf("%s is part of the cluster's ID and cannot change. Add a new cluster instead.", field)
 		case !optional || *target == wanted:
-		case isReleaseField(field) && wanted == before.shown()[field]: // It names the default.
+		case isReleaseField(field) && wanted == before.Shown()[field]: // It names the default.
 		case seen && was != *target:
 			return nil, ErrEditedMeanwhile
 		default:

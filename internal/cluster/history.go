@@ -12,15 +12,16 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 // Edit is one change of a record.
 type Edit struct {
-	RecordRevision int64
-	Changes        []FieldChange
-	Author         string
-	CreatedAt      time.Time
+	RecordRevision   int64
+	Changes          []FieldChange
+	Author, Approver string
+	CreatedAt        time.Time
 }
 
 // FieldChange is what an edit did to one field. "" is unset.
@@ -44,6 +45,18 @@ func (s *Store) Edits(ctx context.Context, actor auth.Actor, id uuid.UUID, reque
 		return paging.Page[Edit]{}, fmt.Errorf("list the edits of cluster %s: %w", id, err)
 	}
 	return paging.Of(request, rows, func(row db.ClusterEdit) int64 { return row.RecordRevision }, editOf)
+}
+
+// EditAt returns the edit that made a revision of a record.
+func (s *Store) EditAt(ctx context.Context, actor auth.Actor, id uuid.UUID, revision int64) (Edit, error) {
+	cursor, _ := paging.CursorAfter(revision + 1) // It is a number.
+	edits, err := s.Edits(ctx, actor, id, paging.Request{Cursor: cursor, Limit: 1})
+	if err != nil {
+		return Edit{}, err
+	} else if len(edits.Items) == 0 || edits.Items[0].RecordRevision != revision {
+		return Edit{}, refusal.NotFound.Errorf("This cluster's record has no edit %d.", revision)
+	}
+	return edits.Items[0], nil
 }
 
 // RecordAt returns the record as it was at an earlier revision, as a stale command needs it.
@@ -70,7 +83,7 @@ func (c Cluster) RecordAt(ctx context.Context, queries *db.Queries, revision int
 }
 
 func editOf(row db.ClusterEdit) (Edit, error) {
-	edit := Edit{RecordRevision: row.RecordRevision, Author: row.Author, CreatedAt: row.CreatedAt}
+	edit := Edit{RecordRevision: row.RecordRevision, Author: row.Author, Approver: row.Approver, CreatedAt: row.CreatedAt}
 	if err := json.Unmarshal(row.Changes, &edit.Changes); err != nil {
 		return Edit{}, fmt.Errorf("decode edit %d of cluster %s: %w", row.RecordRevision, row.ClusterID, err)
 	}
@@ -78,7 +91,7 @@ func editOf(row db.ClusterEdit) (Edit, error) {
 }
 
 // storeEdit writes the record of a locked cluster, with the changes that led to it as its next revision.
-func (c Cluster) storeEdit(ctx context.Context, tx *db.Queries, author string, changes []FieldChange) error {
+func (c Cluster) storeEdit(ctx context.Context, tx *db.Queries, actor auth.Actor, changes []FieldChange) error {
 	revision := c.RecordRevision + 1
 	err := tx.ClusterUpdateRecord(ctx, db.ClusterUpdateRecordParams{
 		ID: c.ID, RecordRevision: revision, Labels: c.encodedLabels(),
@@ -90,7 +103,9 @@ func (c Cluster) storeEdit(ctx context.Context, tx *db.Queries, author string, c
 		return fmt.Errorf("change cluster %s: %w", c.ID, err)
 	}
 	encoded, _ := json.Marshal(changes) // They are strings.
-	err = tx.ClusterEditInsert(ctx, db.ClusterEditInsertParams{ClusterID: c.ID, RecordRevision: revision, Changes: encoded, Author: author})
+	err = tx.ClusterEditInsert(ctx, db.ClusterEditInsertParams{
+		ClusterID: c.ID, RecordRevision: revision, Changes: encoded, Author: actor.Name, Approver: actor.Approver(),
+	})
 	if err != nil {
 		return fmt.Errorf("store edit %d of cluster %s: %w", revision, c.ID, err)
 	}

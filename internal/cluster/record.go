@@ -8,40 +8,41 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
 const maxFieldLength = 256
 
-// Record says which cluster this is.
+// Record says which cluster this is. Proposals store it as JSON.
 type Record struct {
 	// These four make the ID, and never change.
-	Name      string
-	Provider  values.Provider
-	Region    string
-	AccountID string
+	Name      string          `json:"name"`
+	Provider  values.Provider `json:"provider"`
+	Region    string          `json:"region"`
+	AccountID string          `json:"accountID"`
 
-	ProjectID string
+	ProjectID string `json:"projectID,omitempty"`
 	// Location is empty when it is the region.
-	Location          string
-	Identity          string
-	ProviderClusterID string
+	Location          string `json:"location,omitempty"`
+	Identity          string `json:"identity,omitempty"`
+	ProviderClusterID string `json:"providerClusterID,omitempty"`
 
 	// NARelease and WARelease are empty wherever they have the default. Release gives the whole of one.
-	NARelease, WARelease component.Release
+	NARelease component.Release `json:"naRelease,omitzero"`
+	WARelease component.Release `json:"waRelease,omitzero"`
 
-	Labels label.Set
+	Labels label.Set `json:"labels,omitempty"`
 
 	// RecordRevision counts the edits of all but the first four.
-	RecordRevision int64
+	RecordRevision int64 `json:"-"`
 }
 
 // Cluster is a stored record.
@@ -118,7 +119,7 @@ func (r Record) validateIDPart(field values.Field, text string) error {
 		return refusal.Invalid.Errorf("%s is needed, and may have up to %d characters.", field, maxFieldLength)
 	case r.Provider.HasNA() && !cloudName.MatchString(text):
 		return refusal.Invalid.Errorf("On %s, %s must start with a letter or digit, and hold only letters, digits, dots, hyphens and underscores.", r.Provider, field)
-	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(char rune) bool { return !unicode.IsPrint(char) }) || text != strings.TrimSpace(text):
+	case !plaintext.IsPrintable(text) || text != strings.TrimSpace(text):
 		return refusal.Invalid.Errorf("%s must be one line of printable text, with no space at either end.", field)
 	// The slash separates the parts of the ID, and charts run {{ as a template.
 	case strings.Contains(text, "/") || strings.Contains(text, "{{"):

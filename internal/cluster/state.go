@@ -3,12 +3,12 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
@@ -185,8 +185,8 @@ func (c Cluster) forget(name component.Name) {
 
 // StoreState writes the Installed and States fields of a locked cluster, and tells webhooks of conditions that begin.
 func (c Cluster) StoreState(ctx context.Context, tx *db.Queries) error {
-	installed, errInstalled := json.Marshal(c.Installed)
-	states, errStates := json.Marshal(c.States)
+	installed, errInstalled := tx.SealJSON(ctx, encryption.ClusterInstalled.Of(c.ID), c.Installed)
+	states, errStates := tx.SealJSON(ctx, encryption.ClusterStates.Of(c.ID), c.States)
 	if err := cmp.Or(errInstalled, errStates); err != nil {
 		return fmt.Errorf("encode the state of cluster %s: %w", c.ID, err)
 	}

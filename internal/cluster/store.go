@@ -10,6 +10,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -49,19 +50,27 @@ func NewStore(database *postgres.DB, sets *valueset.Store) *Store {
 
 // Open returns a cluster to an actor who has the permission on it.
 func (s *Store) Open(ctx context.Context, actor auth.Actor, id uuid.UUID, permission auth.Permission) (Cluster, error) {
-	if err := actor.RequireOn(id, permission); err != nil {
+	if err := actor.Require(permission); err != nil {
 		return Cluster{}, err
 	}
-	return FromRow(s.db.ClusterGet(ctx, id))
+	return open(ctx, s.db.Keys(), actor, id, s.db.ClusterGet)
 }
 
-// lock returns a cluster, and keeps every other change to it waiting until tx ends.
-func lock(ctx context.Context, tx *db.Queries, id uuid.UUID) (Cluster, error) {
-	return FromRow(tx.ClusterLock(ctx, id))
+// lock returns a cluster that the actor sees, and keeps every other change to it waiting until tx ends.
+func lock(ctx context.Context, tx *db.Queries, actor auth.Actor, id uuid.UUID) (Cluster, error) {
+	return open(ctx, tx.Keys(), actor, id, tx.ClusterLock)
+}
+
+func open(ctx context.Context, keys encryption.Keys, actor auth.Actor, id uuid.UUID, query Query) (Cluster, error) {
+	row, err := Read(ctx, actor, id, query)
+	if err != nil {
+		return Cluster{}, err
+	}
+	return FromRow(keys, row, nil)
 }
 
 // FromRow decodes the result of a query for a cluster.
-func FromRow(row db.Cluster, err error) (Cluster, error) {
+func FromRow(keys encryption.Keys, row db.Cluster, err error) (Cluster, error) {
 	if err != nil {
 		return Cluster{}, ReadError(err)
 	}
@@ -74,7 +83,8 @@ func FromRow(row db.Cluster, err error) (Cluster, error) {
 		found.KubeSystemUID = *row.KubeSystemUID
 	}
 	err = cmp.Or(
-		json.Unmarshal(row.Installed, &found.Installed), json.Unmarshal(row.States, &found.States),
+		keys.UnsealJSON(encryption.ClusterInstalled.Of(row.ID), row.Installed, &found.Installed),
+		keys.UnsealJSON(encryption.ClusterStates.Of(row.ID), row.States, &found.States),
 		json.Unmarshal(row.Configuration, &found.Configuration))
 	if err != nil {
 		return Cluster{}, fmt.Errorf("decode cluster %s: %w", row.ID, err)

@@ -23,12 +23,9 @@ type AgentChoices struct {
 // InstallAgent returns the lines that install a cluster's agent. They hold no key or token, and so never expire.
 func (s *Service) InstallAgent(ctx context.Context, actor auth.Actor, id uuid.UUID, chosen AgentChoices,
 ) (string, error) {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
-		return "", err
-	}
-	row, err := s.clusters.Get(ctx, id)
+	row, err := s.open(ctx, actor, id, auth.Operate)
 	if err != nil {
-		return "", cluster.ReadError(err)
+		return "", err
 	}
 	record, errRecord := cluster.RecordOf(row.Cluster)
 	image, errImage := script.ParseImage(cmp.Or(chosen.Image, s.AgentImage))

@@ -60,12 +60,9 @@ func (v Variant) validate(id uuid.UUID, provider values.Provider) error {
 
 // ForCluster returns one of a cluster's commands.
 func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID, kind plan.Kind, ttl time.Duration, variant Variant) (Command, error) {
-	if err := actor.RequireOn(id, Permission(kind)); err != nil {
-		return Command{}, err
-	}
-	row, err := s.clusters.Get(ctx, id)
+	row, err := s.open(ctx, actor, id, Permission(kind))
 	if err != nil {
-		return Command{}, cluster.ReadError(err)
+		return Command{}, err
 	}
 	record, errRecord := cluster.RecordOf(row.Cluster)
 	current, errCurrent := s.settings.CurrentOf(ctx, s.db.Queries, row.Cluster)
@@ -81,11 +78,25 @@ func (s *Service) ForCluster(ctx context.Context, actor auth.Actor, id uuid.UUID
 		return Command{}, err
 	}
 	command := describe(kind, desired, variant)
+	command.Authors = current.Authors.Of(command.PreRun, command.PostRun)
 	claims := Claims{
 		Cluster: id, Incarnation: row.Cluster.Incarnation, Revision: desired.Revision, RecordRevision: desired.RecordRevision,
 		Sets: row.Cluster.ValueSets, Releases: command.releases(), ForTerraform: variant.Provider != "",
 	}
 	return s.signed(command, row.SigningKey, actor, claims, ttl)
+}
+
+// open returns what a cluster's commands are made from, to an actor who has the permission on it.
+func (s *Service) open(ctx context.Context, actor auth.Actor, id uuid.UUID, permission auth.Permission,
+) (row db.ClusterListForCommandsRow, err error) {
+	if err := actor.Require(permission); err != nil {
+		return row, err
+	}
+	_, err = cluster.Read(ctx, actor, id, func(ctx context.Context, id uuid.UUID) (_ db.Cluster, err error) {
+		row, err = s.clusters.Get(ctx, id)
+		return row.Cluster, err
+	})
+	return row, err
 }
 
 // Connect returns the command that registers and binds the cluster of the current kube context.
@@ -121,7 +132,7 @@ func (s *Service) signed(command Command, key db.SigningKey, actor auth.Actor, c
 		command.Expires = *actor.Until
 	}
 	claims.ActorID, claims.Kind, claims.HasBootstrap = actor.Credential(), command.Kind, true
-	command.Token, err = sign(key, claims, forCommand, command.Expires)
+	command.Token, err = sign(s.db.Keys(), key, claims, forCommand, command.Expires)
 	return command, err
 }
 

@@ -43,7 +43,7 @@ type Service struct {
 func NewService(ctx context.Context, database *postgres.DB, keys *auth.Keys, releases *store.Releases,
 	stored *settings.Store, downloads *download.Store, publicURL string,
 ) (*Service, error) {
-	if err := database.SigningKeyInsertFirst(ctx, newSigningSecret()); err != nil {
+	if err := storeFirstSigningKey(ctx, database); err != nil {
 		return nil, fmt.Errorf("store the signing key: %w", err)
 	}
 	clusters := &postgres.SharedRead[uuid.UUID, db.ClusterListForCommandsRow]{

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -48,10 +49,11 @@ type Claims struct {
 	// Agent is set if a check-in gave the token.
 	Agent *Assignment `json:"agent,omitempty"`
 
-	// A run outlives the login that asked for it, so its credential has that actor's name, and its key if it had one.
-	Run       int64     `json:"run,omitempty"`
-	ActorName string    `json:"actorName,omitempty"`
-	ActorKey  uuid.UUID `json:"actorKey,omitzero"`
+	// A run outlives the login that asked for it, so its credential has that actor's name, owner and key, if any.
+	Run        int64     `json:"run,omitempty"`
+	ActorName  string    `json:"actorName,omitempty"`
+	ActorOwner string    `json:"actorOwner,omitempty"`
+	ActorKey   uuid.UUID `json:"actorKey,omitzero"`
 
 	// HasBootstrap is false for a command that was copied from a console with no runner.
 	HasBootstrap bool `json:"bootstrap,omitempty"`
@@ -61,11 +63,15 @@ type Claims struct {
 	Name     string          `json:"name,omitempty"`
 }
 
-func sign(key db.SigningKey, content Claims, audience string, expires time.Time) (string, error) {
+func sign(keys encryption.Keys, key db.SigningKey, content Claims, audience string, expires time.Time) (string, error) {
+	secret, err := signingSecret(keys, key)
+	if err != nil {
+		return "", err
+	}
 	content.Audience, content.ExpiresAt = jwt.ClaimStrings{audience}, jwt.NewNumericDate(expires)
 	token := jwt.NewWithClaims(jwt.SigningMethodHS256, content)
 	token.Header["kid"] = strconv.Itoa(int(key.ID))
-	signed, err := token.SignedString(key.Secret)
+	signed, err := token.SignedString(secret)
 	if err != nil {
 		return "", fmt.Errorf("sign a token: %w", err)
 	}
@@ -86,8 +92,8 @@ func (c Caller) Credential(ctx context.Context, tx *db.Queries, run int64) (stri
 	if err != nil {
 		return "", err
 	}
-	c.Run, c.ActorName, c.ActorKey = run, c.Actor.Name, c.Actor.ID
-	return sign(key, c.Claims, forRun, time.Now().Add(CredentialTTL))
+	c.Run, c.ActorName, c.ActorOwner, c.ActorKey = run, c.Actor.Name, c.Actor.Owner, c.Actor.ID
+	return sign(tx.Keys(), key, c.Claims, forRun, time.Now().Add(CredentialTTL))
 }
 
 // AuthenticateCommand accepts the token inside a command.
@@ -106,7 +112,10 @@ func (s *Service) authenticate(ctx context.Context, token, audience string) (Cal
 	secretOf := func(token *jwt.Token) (secret any, _ error) {
 		name, _ := token.Header["kid"].(string)
 		id, _ := strconv.ParseInt(name, 10, 32) // What is not a number names no key.
-		secret, lookup = s.db.SigningKeyGet(ctx, int32(id))
+		key := db.SigningKey{ID: int32(id)}
+		if key.Secret, lookup = s.db.SigningKeyGet(ctx, key.ID); lookup == nil {
+			secret, lookup = signingSecret(s.db.Keys(), key)
+		}
 		return secret, lookup
 	}
 	_, err := jwt.ParseWithClaims(token, &content, secretOf,
@@ -131,7 +140,9 @@ func (s *Service) callerOf(ctx context.Context, content Claims) (caller Caller, 
 		return Caller{}, ErrRevoked
 	}
 	// With no role and one cluster, this actor is good for nothing but the run's own record.
-	caller.Actor = auth.Actor{ID: content.ActorKey, Name: content.ActorName, ClusterID: &content.Cluster}
+	caller.Actor = auth.Actor{
+		ID: content.ActorKey, Name: content.ActorName, Owner: content.ActorOwner, ClusterID: &content.Cluster,
+	}
 	caller.Revoked, err = s.keys.WasRevoked(ctx, content.ActorKey)
 	return caller, err
 }

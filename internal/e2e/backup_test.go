@@ -19,6 +19,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/backup"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
@@ -32,6 +33,10 @@ type contents struct {
 	Replies map[string]any
 	// Key is an operator's for Cluster. Installer is the SHA-256 that the commands of that time download.
 	Key, Cluster, Installer string
+	// OpenProposals holds the paths of those that an admin can approve, in this order.
+	OpenProposals []string `json:",omitempty"`
+	// EncryptionKey is what it is encrypted with, if it is.
+	EncryptionKey string `json:",omitempty"`
 }
 
 func heldBy(t *testing.T, dump string) (held contents) {
@@ -48,21 +53,33 @@ func TestKeptBackupsOpenWhole(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, dumps)
 	for _, dump := range dumps {
-		t.Run(filepath.Base(dump), func(t *testing.T) {
-			held := heldBy(t, dump)
+		t.Run(filepath.Base(dump), func(t *testing.T) { requireOpensWhole(t, dump, heldBy(t, dump).EncryptionKey) })
+	}
+	t.Run("the first version's, with encryption turned on", func(t *testing.T) {
+		requireOpensWhole(t, keptBackups+"/format-3.dump", testEncryptionKey)
+	})
+}
 
-			database := restore(t, dump)
+// testEncryptionKey is 32 zero bytes.
+var testEncryptionKey = strings.Repeat("A", 43) + "="
 
-			require.Subset(t, countRows(t, database), held.Rows)
-			c := apptest.Start(t, apptest.Config{Database: database, Options: func(options *app.Options) { options.Samples = false }})
-			for route, reply := range held.Replies {
-				requireHolds(t, route, reply, replyOf(t, c, route))
-			}
-			operator := c.As(held.Key)
-			operator.Call(http.MethodGet, strings.ReplaceAll(upgrade, "{id}", held.Cluster), nil).Expect(http.StatusOK)
-			operator.Call(http.MethodPost, "/clusters/"+held.Cluster+"/setting/revisions/1/restore", nil).Expect(http.StatusOK)
-			c.As("").Call(http.MethodGet, "/installers/"+held.Installer, nil).Expect(http.StatusOK)
-		})
+func requireOpensWhole(t *testing.T, dump, key string) {
+	t.Helper()
+	held := heldBy(t, dump)
+
+	database := restore(t, dump, key)
+
+	require.Subset(t, countRows(t, database), held.Rows)
+	c := apptest.Start(t, apptest.Config{Database: database, Options: func(options *app.Options) { options.Samples = false }})
+	for route, reply := range held.Replies {
+		requireHolds(t, route, reply, replyOf(t, c, route))
+	}
+	operator := c.As(held.Key)
+	operator.Call(http.MethodGet, strings.ReplaceAll(upgrade, "{id}", held.Cluster), nil).Expect(http.StatusOK)
+	operator.Call(http.MethodPost, "/clusters/"+held.Cluster+"/setting/revisions/1/restore", nil).Expect(http.StatusOK)
+	c.As("").Call(http.MethodGet, "/installers/"+held.Installer, nil).Expect(http.StatusOK)
+	for _, proposal := range held.OpenProposals {
+		c.Call(http.MethodPost, proposal+"/approve", nil).Expect(http.StatusOK)
 	}
 }
 
@@ -72,11 +89,12 @@ func TestKeepBackup(t *testing.T) {
 		t.Skip("optional: set KEEP_BACKUP to add a dump to " + keptBackups)
 	}
 	address := pgtest.URL(t)
-	database, err := postgres.Open(t.Context(), address)
-	require.NoError(t, err)
-	t.Cleanup(database.Close)
+	database := openWithKey(t, address, "")
 	s := newScene(t, setup{console: apptest.Config{Database: database}})
 	held := useEverything(s)
+	// The dump is encrypted, so that the sealed forms are kept too.
+	held.EncryptionKey = testEncryptionKey
+	openWithKey(t, address, held.EncryptionKey)
 
 	held.Rows = countRows(t, database)
 	// A backup leaves the runners out.
@@ -141,6 +159,7 @@ func useEverything(s *scene) contents {
 	s.rollOut(object{"valueSet": object{"name": "logs", "selector": "env", "naValues": "logLevel: error"}},
 		object{"selector": "env=dev", "maxParallel": 2, "soak": "10m"}, object{"manual": true})
 	held := contents{Key: *c.NewKey("operator", s.id).Key, Cluster: s.id, Replies: map[string]any{}}
+	held.OpenProposals = useProposals(s)
 	held.Installer = apptest.PinnedDownload(s.command(upgrade))
 	signedIn, err := c.Server.Client().PostForm(c.Server.URL+"/sign-in", url.Values{"apiKey": {held.Key}}) //nolint:noctx // The test's own timeout bounds it.
 	require.NoError(s.tb, err)
@@ -152,6 +171,7 @@ func useEverything(s *scene) contents {
 		path + "/runs", path + "/edits", path + "/node-overlays", path + "/values/na", path + "/values/wa",
 		"/value-sets", "/value-sets/base", "/value-sets/gone/revisions", "/clusters?selector=env%3Dprod", "/fleet", "/runs",
 		"/webhooks", deliveries, "/rollouts", "/rollouts/1", "/rollouts/2/clusters",
+		"/approval-rules", "/proposals", "/proposals/1", "/proposals/2", "/proposals/3", "/proposals/4", "/proposals/5",
 	} {
 		held.Replies[route] = replyOf(s.tb, c, route)
 	}
@@ -163,17 +183,49 @@ func useEverything(s *scene) contents {
 	return held
 }
 
+// useProposals approves one and rejects one, and returns the paths of those that it leaves open.
+func useProposals(s *scene) []string {
+	c := s.console
+	path := "/clusters/" + c.AddInEnv("guarded", "guarded")
+	c.Call(http.MethodPatch, path, object{"labels": object{"env": nil, "team": "a"}}).Expect(http.StatusOK)
+	c.Call(http.MethodPut, "/approval-rules/team-a", object{"selector": "team=a"}).Expect(http.StatusOK)
+	key := c.Call(http.MethodPost, "/keys", object{"name": "ci", "role": "operator", "selector": "team=a", "owner": "a@example.com"})
+	propose := func(method, path string, body any) {
+		c.As(*apptest.Data[api.Key](key).Key).Call(method, path+"?propose=true&comment=Why", body).Expect(http.StatusOK)
+	}
+	propose(http.MethodPut, path+"/setting/pre-run", "echo approved")
+	c.Call(http.MethodPost, "/proposals/1/approve", object{"comment": "Read"}).Expect(http.StatusOK)
+	propose(http.MethodDelete, path, nil)
+	c.Call(http.MethodPost, "/proposals/2/reject", nil).Expect(http.StatusOK)
+	propose(http.MethodPatch, path, object{"identity": "a-role", "labels": object{"tier": "1"}})
+	propose(http.MethodPut, "/value-sets/team-a", object{"selector": "team=a", "naValues": "replicas: 3"})
+	propose(http.MethodPost, "/rollouts", object{
+		"change": object{"targetRelease": "0.8.1"}, "stages": []object{{"selector": "team=a", "soak": "1m"}},
+	})
+	return []string{"/proposals/3", "/proposals/4", "/proposals/5"}
+}
+
 // restore returns a dump's database, migrated.
-func restore(t *testing.T, dump string) *postgres.DB {
+func restore(t *testing.T, dump, key string) *postgres.DB {
 	t.Helper()
 	file, err := os.Open(dump)
 	require.NoError(t, err)
 	defer file.Close()
 	address := pgtest.EmptyURL(t)
 	require.NoError(t, backup.Database{URL: address}.Restore(t.Context(), file))
-	database, err := postgres.Open(t.Context(), address)
+	return openWithKey(t, address, key)
+}
+
+// openWithKey opens a database as a server does whose CONSOLE_ENCRYPTION_KEY is key.
+func openWithKey(t *testing.T, address, key string) *postgres.DB {
+	t.Helper()
+	keys, err := encryption.ParseKeys(key)
+	require.NoError(t, err)
+	database, err := postgres.OpenWithKeys(t.Context(), address, &keys)
 	require.NoError(t, err)
 	t.Cleanup(database.Close)
+	_, err = database.UseFirstKey(t.Context(), func(string, int) {})
+	require.NoError(t, err)
 	return database
 }
 

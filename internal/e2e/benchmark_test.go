@@ -26,19 +26,24 @@ const (
 	slowestReinstall    = 1.0
 	mostRunnerMegabytes = 200
 	largestCluster      = 5000
+	// jobControllerRest outlasts the sync that the Job controller still has due for one turn's hook. That sync would
+	// otherwise end the next turn's hook up to a second early, on whichever side it fell.
+	jobControllerRest = 2 * time.Second
 )
 
 // reinstall describes one component's.
 type reinstall struct {
 	name, route, release, slot string
 	workloads                  []string
+	// rest is the untimed pause before each turn.
+	rest time.Duration
 }
 
 var reinstalls = []reinstall{
-	{"NA", installNA, naRelease, "aws", []string{optimizerDeployment}},
+	{"NA", installNA, naRelease, "aws", []string{optimizerDeployment}, 0},
 	{"WA", installWA, waRelease, "workloadAutoscaler", []string{
 		"deployment/cloudpilot-workload-autoscaler", "statefulset/cloudpilot-victoria-metrics", nodeAgentObject,
-	}},
+	}, jobControllerRest},
 }
 
 // BenchmarkReinstall times the install command, with every check and the runner cached, on a cluster that is current.
@@ -78,7 +83,9 @@ func (r reinstall) measure(b *testing.B, s *scene, memory *runnerMemory) {
 
 	var ours, theirs time.Duration
 	for b.Loop() {
+		time.Sleep(r.rest)
 		ours += timeReinstall(s, command)
+		time.Sleep(r.rest)
 		theirs += timeReinstall(s, byHand)
 	}
 

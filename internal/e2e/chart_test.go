@@ -32,8 +32,10 @@ oidc:
   clientID: console
   clientSecret: {secretName: console}
   roles: {platform: admin, "cn=dev ops": viewer}
+  grants: [{domain: example.com, role: editor, selector: "env=dev,!legacy"}]
   groupsClaim: teams
   scopes: [email, teams]
+encryptionKey: {secretName: console}
 tls: {secretName: console}
 profiles: {configMapName: profiles}
 trustedProxies: [10.0.0.0/8, "fd00::/8"]
@@ -84,8 +86,9 @@ func prepareForChart(t *testing.T, s *scene) *http.Client {
 	require.NoError(t, err)
 	_, err = core.Secrets(namespace).Create(t.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "console"}, StringData: map[string]string{
 		"database-url": pgtest.EmptyURL(t), "admin-key": apptest.AdminKey, "oidc-client-secret": "a-secret",
-		"tls.crt": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})),
-		"tls.key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+		"encryption-key": strings.Repeat("A", 43),
+		"tls.crt":        string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})),
+		"tls.key":        string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	}}, create)
 	require.NoError(t, err)
 	_, err = core.ConfigMaps(namespace).Create(t.Context(), &corev1.ConfigMap{
@@ -212,6 +215,8 @@ func TestChartRunsTwoRestrictedReplicas(t *testing.T) {
 		variables := requirePodServes(t, s, pods[0], client)
 		require.Subset(t, variables, map[string]string{
 			"CONSOLE_OIDC_ROLES": "cn=dev ops=viewer,platform=admin", "CONSOLE_OIDC_SCOPES": "email teams", "CONSOLE_OIDC_CLIENT_SECRET": "a-secret",
+			"CONSOLE_OIDC_GRANTS":     `[{"domain":"example.com","role":"editor","selector":"env=dev,!legacy"}]`,
+			"CONSOLE_ENCRYPTION_KEY":  strings.Repeat("A", 43),
 			"CONSOLE_TRUSTED_PROXIES": "10.0.0.0/8,fd00::/8", "CONSOLE_SAMPLES": "true", "PGAPPNAME": "console",
 		})
 		require.FileExists(t, filepath.Join(variables["CONSOLE_PROFILE_DIR"], "ours.yaml"))

@@ -72,7 +72,7 @@ func TestConsoleWithNoRunnerFallsBackAndStillRefusesAndRecovers(t *testing.T) {
 func TestCommandThatWasCopiedFromTheFirstReleaseStillWorks(t *testing.T) {
 	t.Parallel()
 	held := heldBy(t, keptBackups+"/format-3.dump")
-	database := restore(t, keptBackups+"/format-3.dump")
+	database := restore(t, keptBackups+"/format-3.dump", "")
 	s := newScene(t, setup{provider: "universal", console: apptest.Config{Database: database}})
 	s.id = held.Cluster
 	s.console.Call(http.MethodDelete, "/clusters/"+s.id+"/binding", nil).Expect(http.StatusOK)

@@ -315,7 +315,7 @@ func TestRealProviderWithARecordMadeInAdvance(t *testing.T) {
 		delete(w.variables, "node_pools")
 
 		w.variables["pre_run"] = naValues("replicas: [")
-		w.apply().fails("At line")
+		w.apply().fails("In preRunCommand, at line 2")
 
 		w.save(object{"upgradeOnChange": true})
 		w.label("late")
@@ -336,5 +336,34 @@ func TestRealProviderWithARecordMadeInAdvance(t *testing.T) {
 			w.apply().succeeds()
 		}
 		w.terraform("destroy -auto-approve").succeeds()
+	})
+}
+
+func TestRealProviderOnAProtectedCluster(t *testing.T) {
+	onBothClouds(t, func(t *testing.T, w *workspace) {
+		w.variables["with_wa"] = false
+		w.label("first")
+		w.apply().succeeds("1 added")
+		w.console.Call(http.MethodPut, "/approval-rules/all", object{"selector": ""}).Expect(http.StatusOK)
+		second := w.console.As(*apptest.Data[api.Key](w.console.Call(http.MethodPost, "/keys", object{"name": "second", "role": "admin"})).Key)
+		w.plansNothing()
+
+		text := w.label("second")
+		w.apply().fails("a second person has to approve", "pre-run save "+w.id+" FILE --propose")
+		w.console.Call(http.MethodPut, "/clusters/"+w.id+"/setting/pre-run?propose=true", text).Expect(http.StatusOK)
+		second.Call(http.MethodPost, "/proposals/1/approve", nil).Expect(http.StatusOK)
+		w.apply().succeeds()
+		w.plansNothing()
+
+		destroyed, advice := w.terraform("destroy -auto-approve"), "clusters delete "+w.id+" --propose"
+		if w.provider == "gcp" {
+			destroyed.succeeds("Warning", advice)
+		} else {
+			destroyed.fails(advice)
+			w.terraform("state rm " + w.resource).succeeds()
+		}
+		w.console.Call(http.MethodDelete, "/clusters/"+w.id+"?propose=true", nil).Expect(http.StatusOK)
+		second.Call(http.MethodPost, "/proposals/2/approve", nil).Expect(http.StatusOK)
+		w.console.Call(http.MethodGet, "/clusters/"+w.id, nil).Expect(http.StatusNotFound)
 	})
 }

@@ -44,7 +44,7 @@ func (f *Fleet) prepare(ctx context.Context, actor auth.Actor, filter Filter) (F
 	if actor.ClusterID != nil {
 		filter.Search, filter.Provider = "", ""
 	}
-	filter.Sort = cmp.Or(filter.Sort, ByName)
+	filter.Selector, filter.Sort = filter.Selector.And(actor.Selector), cmp.Or(filter.Sort, ByName)
 	err := cmp.Or(
 		actor.Require(auth.Read),
 		refusal.UnlessOneOf("condition", filter.Condition, append(slices.Clone(AllConditions), AnyCondition)),

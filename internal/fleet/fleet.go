@@ -37,7 +37,7 @@ func New(database *postgres.DB, releases *store.Releases, stored *settings.Store
 	}
 }
 
-// Get returns a cluster. An actor who may not read Pre Run and Post Run gets settings without them.
+// Get returns a cluster. An actor who may not read the values, Pre Run and Post Run gets settings without them.
 func (f *Fleet) Get(ctx context.Context, actor auth.Actor, id uuid.UUID) (Overview, error) {
 	stored, desired, err := f.settings.Desired(ctx, actor, id, auth.Read)
 	if err != nil {

@@ -97,7 +97,7 @@ func (f *Fleet) candidates(ctx context.Context, actor auth.Actor, after impactKe
 		for after.Risk >= 0 {
 			rows, err := f.db.ClusterListByRisk(ctx, db.ClusterListByRiskParams{
 				Risk: after.Risk, AfterName: after.Name, AfterID: after.ID,
-				OnlyID: actor.ClusterID, RowLimit: impactBatch,
+				OnlyID: actor.ClusterID, Within: actor.Selector.OptionalJSONPath(), RowLimit: impactBatch,
 			})
 			if err != nil {
 				yield(candidate{}, fmt.Errorf("list clusters: %w", err))

@@ -141,7 +141,7 @@ func (f *Fleet) keys(
 	})
 }
 
-// overviews keeps the order of the IDs, and leaves out a cluster that has just been deleted.
+// overviews keeps the order of the IDs, and leaves out a cluster that has just been deleted or left the actor's sight.
 func (f *Fleet) overviews(ctx context.Context, actor auth.Actor, ids []uuid.UUID) ([]Overview, error) {
 	published, err := f.releases.Catalog(ctx)
 	if err != nil {
@@ -156,13 +156,15 @@ func (f *Fleet) overviews(ctx context.Context, actor auth.Actor, ids []uuid.UUID
 	if err != nil {
 		return nil, fmt.Errorf("read clusters: %w", err)
 	}
-	overviews := make([]Overview, len(rows))
-	for i, row := range rows {
+	overviews := make([]Overview, 0, len(rows))
+	for _, row := range rows {
 		stored, err := f.settings.FromRow(ctx, f.db.Queries, row)
 		if err != nil {
 			return nil, err
 		}
-		overviews[i] = overviewOf(actor, stored, stored.Resolve(published), agents[row.ID])
+		if stored.SeenBy(actor) {
+			overviews = append(overviews, overviewOf(actor, stored, stored.Resolve(published), agents[row.ID]))
+		}
 	}
 	return overviews, nil
 }

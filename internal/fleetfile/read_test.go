@@ -51,6 +51,22 @@ func TestWhatWasTypedIsKept(t *testing.T) {
 	require.EqualValues(t, 10, fleet.Sets[0].Priority)
 }
 
+func TestASwitchMeansWhatItSaysOrIsRefused(t *testing.T) {
+	for text, want := range map[string]*bool{
+		`yes`: new(true), `"yes"`: new(true), `On`: new(true), `no`: new(false), `"no"`: new(false), `'off'`: new(false),
+		`"true"`: nil, `"false"`: nil, `""`: nil, `1`: nil, `0`: nil,
+	} {
+		fleet, findings := read(Files{settingsPath: "autoUpgrade: " + text + "\n"})
+		if want == nil {
+			require.Len(t, findings, 1, text)
+			require.Contains(t, findings[0].Message, "true or false", text)
+			continue
+		}
+		require.Empty(t, findings, text)
+		require.Equal(t, want, fleet.Clusters[0].Settings.AutoUpgrade, text)
+	}
+}
+
 func TestEveryMistakeHasItsPlace(t *testing.T) {
 	for name, test := range map[string]struct {
 		files Files

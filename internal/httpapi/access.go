@@ -7,8 +7,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
@@ -29,14 +29,19 @@ func (s *Server) CreateKey(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return nil, err
 		}
-		wanted := auth.NewKey{Name: body.Name, Role: auth.Role(body.Role), ExpiresAt: body.ExpiresAt}
-		// An empty clusterID is refused too: it is what an unset variable gives, and must not make a key with no limit.
+		wanted := auth.NewKey{
+			Name: body.Name, Role: auth.Role(body.Role), Owner: valueOf(body.Owner), ExpiresAt: body.ExpiresAt,
+		}
+		// An empty clusterID is refused: an unset variable must not make a key with no limit.
 		if body.ClusterID != nil {
 			id, err := uuid.Parse(*body.ClusterID)
 			if err != nil {
 				return nil, refusal.Invalid.Errorf("clusterID is not a cluster's ID.")
 			}
 			wanted.ClusterID = &id
+		}
+		if wanted.Selector, err = label.ParseSelector(valueOf(body.Selector)); err != nil {
+			return nil, err
 		}
 		key, err := s.Keys.Create(ctx, actor, wanted)
 		return keyOf(key), err
@@ -51,23 +56,10 @@ func (s *Server) RevokeKey(w http.ResponseWriter, r *http.Request, rawID string)
 	})
 }
 
-// ListAuditEvents serves GET /audit.
-func (s *Server) ListAuditEvents(w http.ResponseWriter, r *http.Request, params api.ListAuditEventsParams) {
-	serve(w, r, auth.Administer, func(ctx context.Context, actor auth.Actor) (any, error) {
-		return list(params.Cursor, params.Limit, func(request paging.Request) (paging.Page[audit.Event], error) {
-			return s.Keys.AuditLog(ctx, actor, params.ClusterID, request)
-		}, func(event audit.Event) api.AuditEvent {
-			return api.AuditEvent{
-				ID: event.ID, Time: event.CreatedAt, Actor: event.Actor, ActorID: idOf(event.ActorID),
-				Action: string(event.Action), ClusterID: idOf(event.ClusterID), Detail: event.Detail,
-			}
-		})
-	})
-}
-
 func keyOf(key auth.Key) api.Key {
 	return api.Key{
 		ID: key.ID.String(), Name: key.Name, Role: api.Role(key.Role), ClusterID: idOf(key.ClusterID), ExpiresAt: key.ExpiresAt,
+		Selector: optional(key.Selector.String()), Owner: optional(key.Owner),
 		CreatedBy: key.CreatedBy, CreatedAt: key.CreatedAt, LastUsedAt: key.LastUsedAt, Key: optional(key.Secret),
 	}
 }

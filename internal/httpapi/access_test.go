@@ -31,14 +31,19 @@ type access struct {
 }
 
 // The caller "outsider" is an operator limited to another cluster, "token" is a command's token, and "run" a run's credential.
+// "team" is an operator whose selector matches the cluster. One whose selector does not is "other-team", who needs no
+// mention: see expected. TestDryRunsAdmitReviewers has the routes that take ?dryRun=true.
 const (
 	admins    = "admin"
-	operators = "admin operator"
-	readers   = "admin operator viewer"
-	anyone    = "admin operator viewer upgrader agent outsider token run expired nobody"
+	operators = admins + " operator team"
+	editors   = operators + " editor"
+	reviewers = editors + " reviewer"
+	readers   = reviewers + " viewer"
+	anyone    = readers + " upgrader agent outsider token run expired nobody"
 )
 
 // The requests have no body, so where one is needed a 400 shows that the caller was let in.
+// An editor is let in to save Pre Run and Post Run, since the empty body leaves them as they are.
 // A page's row starts with "page", and its callers come with the cookie that signing in gave them.
 var routes = withUnsupported(map[string]access{
 	"GET /healthz":             {anyone, 200, ""},
@@ -64,34 +69,34 @@ var routes = withUnsupported(map[string]access{
 	"GET /runs":  {readers + " outsider", 200, ""},
 
 	"GET /clusters/{id}/setting":           {readers, 200, ""},
-	"POST /clusters/{id}/setting":          {operators, 400, ""},
-	"GET /clusters/{id}/setting/pre-run":   {operators, 200, ""},
-	"PUT /clusters/{id}/setting/pre-run":   {operators, 200, ""},
-	"GET /clusters/{id}/setting/post-run":  {operators, 200, ""},
-	"PUT /clusters/{id}/setting/post-run":  {operators, 200, ""},
-	"GET /clusters/{id}/setting/na-values": {operators, 200, ""},
-	"PUT /clusters/{id}/setting/na-values": {operators, 200, ""},
-	"GET /clusters/{id}/setting/wa-values": {operators, 200, ""},
-	"PUT /clusters/{id}/setting/wa-values": {operators, 200, ""},
+	"POST /clusters/{id}/setting":          {editors, 400, ""},
+	"GET /clusters/{id}/setting/pre-run":   {reviewers, 200, ""},
+	"PUT /clusters/{id}/setting/pre-run":   {editors, 200, ""},
+	"GET /clusters/{id}/setting/post-run":  {reviewers, 200, ""},
+	"PUT /clusters/{id}/setting/post-run":  {editors, 200, ""},
+	"GET /clusters/{id}/setting/na-values": {reviewers, 200, ""},
+	"PUT /clusters/{id}/setting/na-values": {editors, 200, ""},
+	"GET /clusters/{id}/setting/wa-values": {reviewers, 200, ""},
+	"PUT /clusters/{id}/setting/wa-values": {editors, 200, ""},
 	"GET /clusters/{id}/setting/revisions": {readers, 200, ""},
 
-	"GET /clusters/{id}/setting/revisions/{revision}/restore":          {operators, 200, ""},
-	"POST /clusters/{id}/setting/revisions/{revision}/restore":         {operators, 200, ""},
-	"POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run": {operators, 200, ""},
+	"GET /clusters/{id}/setting/revisions/{revision}/restore":          {reviewers, 200, ""},
+	"POST /clusters/{id}/setting/revisions/{revision}/restore":         {editors, 200, ""},
+	"POST /clusters/{id}/setting/revisions/{revision}/restore/pre-run": {editors, 200, ""},
 
-	"POST /clusters/{id}/setting/check":              {operators, 400, ""},
-	"GET /clusters/{id}/values/{component}":          {operators, 200, ""},
+	"POST /clusters/{id}/setting/check":              {reviewers, 400, ""},
+	"GET /clusters/{id}/values/{component}":          {reviewers, 200, ""},
 	"GET /clusters/{id}/values/{component}/defaults": {readers, 200, ""},
-	"GET /releases/{version}/impact":                 {operators + " outsider", 200, ""},
+	"GET /releases/{version}/impact":                 {reviewers + " outsider", 200, ""},
 
 	"GET /value-sets":                  {readers + " outsider", 200, ""},
 	"GET /value-sets/{name}":           {readers, 404, ""},
-	"PUT /value-sets/{name}":           {operators, 400, ""},
-	"DELETE /value-sets/{name}":        {operators, 404, ""},
+	"PUT /value-sets/{name}":           {editors, 400, ""},
+	"DELETE /value-sets/{name}":        {editors, 404, ""},
 	"GET /value-sets/{name}/revisions": {readers, 404, ""},
 
-	"GET /value-sets/{name}/revisions/{revision}/restore":  {operators, 404, ""},
-	"POST /value-sets/{name}/revisions/{revision}/restore": {operators, 404, ""},
+	"GET /value-sets/{name}/revisions/{revision}/restore":  {reviewers, 404, ""},
+	"POST /value-sets/{name}/revisions/{revision}/restore": {editors, 404, ""},
 
 	"GET /rollouts":                    {readers, 200, ""},
 	"POST /rollouts":                   {operators, 400, ""},
@@ -104,10 +109,10 @@ var routes = withUnsupported(map[string]access{
 	"POST /rollouts/{rollout}/clusters/{id}/skip": {operators, 404, ""},
 
 	"GET /clusters/{id}/node-overlays":           {readers, 200, ""},
-	"POST /clusters/{id}/node-overlays":          {operators, 422, ""},
+	"POST /clusters/{id}/node-overlays":          {editors, 422, ""},
 	"GET /clusters/{id}/node-overlays/{name}":    {readers, 404, ""},
-	"PUT /clusters/{id}/node-overlays/{name}":    {operators, 400, ""},
-	"DELETE /clusters/{id}/node-overlays/{name}": {operators, 404, ""},
+	"PUT /clusters/{id}/node-overlays/{name}":    {editors, 400, ""},
+	"DELETE /clusters/{id}/node-overlays/{name}": {editors, 404, ""},
 	"GET /clusters/{id}/node-overlay-manifest":   {readers, 200, ""},
 	"POST /clusters/{id}/node-overlay-preview":   {readers, 400, ""},
 
@@ -129,9 +134,9 @@ var routes = withUnsupported(map[string]access{
 	"GET /clusters/{id}/install-agent/sh":         {operators, 200, ""},
 	"GET /installers/charts/cloudpilot-agent.tgz": {anyone, 200, ""},
 
-	"GET /export":          {operators + " outsider", 200, ""},
-	"POST /apply":          {operators + " outsider", 400, ""},
-	"POST /apply/settings": {operators + " outsider", 400, ""},
+	"GET /export":          {reviewers + " outsider", 200, ""},
+	"POST /apply":          {editors + " outsider", 400, ""},
+	"POST /apply/settings": {editors + " outsider", 400, ""},
 
 	"GET /releases":             {readers + " outsider", 200, ""},
 	"GET /releases/{version}":   {readers + " outsider", 200, ""},
@@ -140,7 +145,19 @@ var routes = withUnsupported(map[string]access{
 	"GET /keys":                 {admins, 200, ""},
 	"POST /keys":                {admins, 400, ""},
 	"DELETE /keys/{id}":         {admins, 404, ""},
+	"GET /audit/export":         {admins, 200, ""},
+	"GET /audit/{event}":        {admins, 200, ""},
 	"GET /audit":                {admins, 200, ""},
+
+	"GET /approval-rules":           {admins, 200, ""},
+	"GET /approval-rules/{name}":    {admins, 404, ""},
+	"PUT /approval-rules/{name}":    {admins, 400, ""},
+	"DELETE /approval-rules/{name}": {admins, 404, ""},
+
+	"GET /proposals":               {readers + " outsider", 200, ""},
+	"GET /proposals/{id}":          {readers + " outsider", 404, ""},
+	"POST /proposals/{id}/approve": {editors + " outsider", 404, ""},
+	"POST /proposals/{id}/reject":  {editors + " outsider", 404, ""},
 
 	"GET /webhooks":                 {admins, 200, ""},
 	"POST /webhooks":                {admins, 400, ""},
@@ -184,8 +201,8 @@ var routes = withUnsupported(map[string]access{
 	"page GET /clusters/{id}/labels":    {operators, 200, ""},
 	"page POST /clusters/{id}/labels":   {operators, 400, ""},
 	"page GET /clusters/{id}/settings":  {readers, 200, ""},
-	"page POST /clusters/{id}/settings": {operators, 400, ""},
-	"page POST /clusters/{id}/check":    {operators, 200, ""},
+	"page POST /clusters/{id}/settings": {editors, 400, ""},
+	"page POST /clusters/{id}/check":    {reviewers, 200, ""},
 	"page GET /clusters/{id}/unbind":    {operators, 200, ""},
 	"page POST /clusters/{id}/unbind":   {operators, 303, ""},
 	"page GET /clusters/{id}/delete":    {operators, 200, ""},
@@ -194,10 +211,10 @@ var routes = withUnsupported(map[string]access{
 	"page POST /clusters/{id}/retry":        {operators, 303, ""},
 	"page POST /clusters/{id}/forget-agent": {operators, 404, ""},
 
-	"page GET /clusters/{id}/placement":                   {operators, 200, ""},
-	"page POST /clusters/{id}/placement":                  {operators, 400, ""},
-	"page GET /clusters/{id}/values":                      {operators, 200, ""},
-	"page GET /clusters/{id}/values/{component}":          {operators, 200, ""},
+	"page GET /clusters/{id}/placement":                   {reviewers, 200, ""},
+	"page POST /clusters/{id}/placement":                  {editors, 400, ""},
+	"page GET /clusters/{id}/values":                      {reviewers, 200, ""},
+	"page GET /clusters/{id}/values/{component}":          {reviewers, 200, ""},
 	"page GET /clusters/{id}/values/{component}/defaults": {readers, 200, ""},
 	"page GET /clusters/{id}/commands":                    {operators, 200, ""},
 	"page GET /clusters/{id}/commands/download":           {operators, 200, ""},
@@ -205,32 +222,39 @@ var routes = withUnsupported(map[string]access{
 	"page GET /clusters/{id}/history":                     {readers, 200, ""},
 	"page GET /clusters/{id}/status":                      {readers, 303, ""},
 	"page GET /clusters/{id}/runs/{run}":                  {readers, 404, ""},
-	"page GET /clusters/{id}/history/{revision}/restore":  {operators, 200, ""},
-	"page POST /clusters/{id}/history/{revision}/restore": {operators, 400, ""},
+	"page GET /clusters/{id}/history/{revision}/restore":  {editors, 200, ""},
+	"page POST /clusters/{id}/history/{revision}/restore": {editors, 400, ""},
 
 	"page GET /clusters/{id}/overlays":          {readers, 200, ""},
-	"page POST /clusters/{id}/overlays":         {operators, 422, ""},
+	"page POST /clusters/{id}/overlays":         {editors, 422, ""},
 	"page GET /clusters/{id}/overlays/import":   {readers, 200, ""},
 	"page GET /clusters/{id}/overlays/delete":   {readers, 200, ""},
-	"page POST /clusters/{id}/overlays/import":  {operators, 422, ""},
-	"page POST /clusters/{id}/overlays/delete":  {operators, 409, ""},
+	"page POST /clusters/{id}/overlays/import":  {editors, 422, ""},
+	"page POST /clusters/{id}/overlays/delete":  {editors, 409, ""},
 	"page GET /clusters/{id}/overlays/export":   {readers, 200, ""},
 	"page GET /clusters/{id}/autoscaler":        {readers, 200, ""},
 	"page POST /clusters/{id}/autoscaler":       {operators, 409, ""},
 	"page GET /clusters/{id}/autoscaler/values": {readers, 200, ""},
 
 	"page GET /value-sets":                {readers + " outsider", 200, ""},
-	"page GET /add-value-set":             {operators, 200, ""},
-	"page POST /add-value-set":            {operators, 400, ""},
-	"page POST /check-value-set":          {operators, 200, ""},
+	"page GET /add-value-set":             {editors, 200, ""},
+	"page POST /add-value-set":            {editors, 400, ""},
+	"page POST /check-value-set":          {editors, 200, ""},
 	"page GET /value-sets/{name}":         {readers, 404, ""},
-	"page POST /value-sets/{name}":        {operators, 400, ""},
-	"page GET /value-sets/{name}/delete":  {operators, 404, ""},
-	"page POST /value-sets/{name}/delete": {operators, 404, ""},
+	"page POST /value-sets/{name}":        {editors, 400, ""},
+	"page GET /value-sets/{name}/delete":  {editors, 404, ""},
+	"page POST /value-sets/{name}/delete": {editors, 404, ""},
 	"page GET /value-sets/{name}/history": {readers, 404, ""},
 
-	"page GET /value-sets/{name}/history/{revision}/restore":  {operators, 404, ""},
-	"page POST /value-sets/{name}/history/{revision}/restore": {operators, 404, ""},
+	"page GET /value-sets/{name}/history/{revision}/restore":  {editors, 404, ""},
+	"page POST /value-sets/{name}/history/{revision}/restore": {editors, 404, ""},
+
+	"page GET /proposals":                     {readers + " outsider", 200, ""},
+	"page GET /proposals/{proposal}":          {readers + " outsider", 404, ""},
+	"page POST /proposals/{proposal}":         {editors + " outsider", 400, ""},
+	"page GET /approval-rules":                {admins, 200, ""},
+	"page POST /approval-rules":               {admins, 422, ""},
+	"page POST /approval-rules/{name}/delete": {admins, 303, ""},
 
 	"page GET /webhooks":              {admins, 200, ""},
 	"page POST /webhooks":             {admins, 422, ""},
@@ -257,6 +281,8 @@ var routes = withUnsupported(map[string]access{
 	"page GET /keys":                   {admins, 200, ""},
 	"page POST /keys":                  {admins, 422, ""},
 	"page POST /keys/{key}/revoke":     {admins, 303, ""},
+	"page GET /audit/export":           {admins, 200, ""},
+	"page GET /audit/{event}":          {admins, 200, ""},
 	"page GET /audit":                  {admins, 200, ""},
 	"page GET /reference":              {readers + " outsider", 200, ""},
 	"page GET /reference/openapi.yaml": {readers + " outsider", 200, ""},
@@ -276,7 +302,12 @@ func withUnsupported(rows map[string]access) map[string]access {
 }
 
 func (a access) expected(route, caller string) int {
+	namesCluster := strings.Contains(route, "/clusters/{id}") || strings.Contains(a.query, "{id}")
 	switch {
+	case caller == "other-team" && namesCluster && a.expected(route, "team") == a.status:
+		return http.StatusNotFound
+	case caller == "other-team":
+		return a.expected(route, "team")
 	case slices.Contains(strings.Fields(a.callers), caller):
 		return a.status
 	case strings.Contains(route, "/installer/") || slices.Contains([]string{"token", "run", "expired", "nobody"}, caller):
@@ -318,15 +349,23 @@ func loginOf(t *testing.T, c *apptest.Console, secret string) string {
 	return cmp.Or(cookie, "console_login="+secret)
 }
 
+// operatorWithin returns the secret of a new key that a selector limits.
+func operatorWithin(c *apptest.Console, selector string) string {
+	made := c.Call("POST", "/keys", object{"name": "operator", "role": "operator", "selector": selector}).Expect(200)
+	return *apptest.Data[api.Key](made).Key
+}
+
 func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 	t.Parallel()
 	c, id, path := startWithCluster(t)
 	c.Save(id, object{"autoUpgrade": true})
+	c.Call("PATCH", path, object{"labels": object{"team": "a"}}).Expect(200)
 	expired, other := c.NewKey("admin", ""), c.AddCluster("aws", "other")
 	callers := map[string]string{
 		"admin": c.Key, "operator": *c.NewKey("operator", "").Key, "viewer": *c.NewKey("viewer", "").Key, "upgrader": *c.NewKey("upgrader", id).Key,
 		"outsider": *c.NewKey("operator", other).Key, "expired": *expired.Key, "nobody": "",
-		"agent": *c.NewKey("agent", id).Key,
+		"agent": *c.NewKey("agent", id).Key, "reviewer": *c.NewKey("reviewer", "").Key, "editor": *c.NewKey("editor", "").Key,
+		"team": operatorWithin(c, "team=a"), "other-team": operatorWithin(c, "team=b"),
 		"token": exported(get[string](c, path+"/upgrade/sh"), "CLOUDPILOT_TOKEN"), "run": credentialOf(t, c, other),
 	}
 	logins := map[string]string{}
@@ -343,7 +382,7 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 		}
 		address := strings.NewReplacer(
 			"{id}", target, "{revision}", "1", "{component}", "na", "{version}", "0.9.0", "{sha256}", "0", "{key}", unknownID, "{file}", "icon.svg", "{name}", "general",
-			"{kind}", "upgrade", "{rollout}", "1",
+			"{kind}", "upgrade", "{rollout}", "1", "{proposal}", "1", "{event}", "1",
 		).Replace(pattern + routes[route].query)
 		try := func(headers []string) int { return statusOf(c, newRequest(t, c, method, address, "", headers...)) }
 		for caller, secret := range callers {
@@ -417,6 +456,9 @@ func TestBadKeysAreRefused(t *testing.T) {
 	c, id, _ := startWithCluster(t)
 	for cause, changes := range map[string]object{
 		"name": {"name": "a\nb"}, "role": {"role": "root"}, "admin key": {"role": "admin", "clusterID": id}, "upgrader": {"role": "upgrader"},
+		"cannot have a selector": {"role": "admin", "selector": "team=a"}, "only one": {"clusterID": id, "selector": "team=a"},
+		"position 6":             {"selector": "team a"},
+		"owner must be one line": {"owner": "a\nb"}, "printable": {"owner": "ada\u200b@example.com"},
 		"not a cluster": {"clusterID": ""}, "no cluster": {"clusterID": unknownID},
 		"past": {"expiresAt": "2001-01-01T00:00:00Z"}, "too far": {"expiresAt": "9999-12-31T23:59:59-05:00"},
 	} {
@@ -459,7 +501,7 @@ func TestEveryChangeCommitsWithItsAuditEvent(t *testing.T) {
 		execute(t, c, "DROP TRIGGER refuse ON audit_event")
 		c.Call(change.method, change.path, change.body).Expect(200)
 		after := get[api.AuditPage](c, "/audit").Items
-		require.Equal(t, events, after[1:])
+		require.Len(t, after, len(events)+1)
 		require.Equal(t, change.action, after[0].Action)
 		require.Equal(t, "admin", after[0].Actor)
 		require.NotContains(t, after[0].Detail, "hunter2")

@@ -23,14 +23,14 @@ func (s *Server) ExportFleet(w http.ResponseWriter, r *http.Request) {
 		exported, err := s.Apply.Export(ctx, actor)
 		return api.Export{
 			Files: api.FleetFiles(exported.Files), Clusters: exported.Clusters, ValueSets: exported.Sets,
-			Limited: actor.ClusterID != nil, Warnings: exported.Warnings,
+			Limited: actor.Limited(), Warnings: exported.Warnings,
 		}, err
 	})
 }
 
 // ApplyFiles serves POST /apply.
 func (s *Server) ApplyFiles(w http.ResponseWriter, r *http.Request, params api.ApplyFilesParams) {
-	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+	serve(w, r, unlessDryRun(r, auth.EditValues), func(ctx context.Context, actor auth.Actor) (any, error) {
 		body, err := decodeUpTo[api.FilesToApply](r, maxApplyBytes)
 		if err != nil {
 			return nil, err
@@ -43,7 +43,7 @@ func (s *Server) ApplyFiles(w http.ResponseWriter, r *http.Request, params api.A
 
 // ApplySettings serves POST /apply/settings.
 func (s *Server) ApplySettings(w http.ResponseWriter, r *http.Request, params api.ApplySettingsParams) {
-	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+	serve(w, r, unlessDryRun(r, auth.EditValues), func(ctx context.Context, actor auth.Actor) (any, error) {
 		body, err := decode[api.SettingsToApply](r)
 		if err != nil {
 			return nil, err

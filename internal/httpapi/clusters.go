@@ -22,7 +22,7 @@ import (
 
 // AddCluster serves POST /clusters.
 func (s *Server) AddCluster(w http.ResponseWriter, r *http.Request) {
-	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+	serve(w, r, unlessDryRun(r, auth.Operate), func(ctx context.Context, actor auth.Actor) (any, error) {
 		options, errOptions := optionsIn(r)
 		body, errBody := decode[api.NewCluster](r)
 		if err := cmp.Or(errOptions, errBody); err != nil {
@@ -69,7 +69,7 @@ func (s *Server) GetCluster(w http.ResponseWriter, r *http.Request, id string) {
 
 // ChangeCluster serves PATCH /clusters/{id}.
 func (s *Server) ChangeCluster(w http.ResponseWriter, r *http.Request, id string) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+	serveCluster(w, r, id, unlessDryRun(r, auth.Operate), func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		options, errOptions := optionsIn(r)
 		body, errBody := decode[api.ClusterPatch](r)
 		if err := cmp.Or(errOptions, errBody); err != nil {
@@ -139,6 +139,7 @@ func (s *Server) ListClusterEdits(w http.ResponseWriter, r *http.Request, id str
 func editOf(edit cluster.Edit) api.ClusterEdit {
 	return api.ClusterEdit{
 		RecordRevision: edit.RecordRevision, Author: edit.Author, CreatedAt: edit.CreatedAt,
+		Approver: optional(edit.Approver),
 		Changes: convertAll(edit.Changes, func(change cluster.FieldChange) api.FieldChange {
 			return api.FieldChange{Field: string(change.Field), From: change.From, To: change.To}
 		}),
@@ -148,14 +149,14 @@ func editOf(edit cluster.Edit) api.ClusterEdit {
 // DeleteCluster serves DELETE /clusters/{id}.
 func (s *Server) DeleteCluster(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return nil, s.Clusters.Delete(ctx, actor, id)
+		return nil, s.Changes.DeleteCluster(ctx, actor, id)
 	})
 }
 
 // UnbindCluster serves DELETE /clusters/{id}/binding.
 func (s *Server) UnbindCluster(w http.ResponseWriter, r *http.Request, id string) {
 	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
-		return nil, s.Clusters.Unbind(ctx, actor, id)
+		return nil, s.Changes.UnbindCluster(ctx, actor, id)
 	})
 }
 

@@ -109,6 +109,7 @@ func (s *Server) GetCommandParts(w http.ResponseWriter, r *http.Request, rawKind
 func partsOf(made command.Command, err error) (api.CommandParts, error) {
 	return api.CommandParts{
 		PreRun: made.PreRun, PostRun: made.PostRun, Guards: append([]string{}, made.Guards...), Token: made.Token, ExpiresAt: made.Expires,
+		Authors: new(append([]string{}, made.Authors...)),
 		Exports: convertAll(made.Exports, func(export script.Export) api.CommandExport {
 			return api.CommandExport{Name: export.Name, Value: export.Value}
 		}),

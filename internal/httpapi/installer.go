@@ -47,11 +47,6 @@ func (s *Server) ApproveRun(w http.ResponseWriter, r *http.Request) {
 	serveInstaller(w, r, s.Commands.AuthenticateRun, maxFactsBytes, noData(s.Runs.Approve), s.approveFromShell)
 }
 
-// AdoptReleases serves POST /installer/adopt.
-func (s *Server) AdoptReleases(w http.ResponseWriter, r *http.Request) {
-	serveInstaller(w, r, s.Commands.AuthenticateRun, maxBodyBytes, s.Runs.Adopt, nil)
-}
-
 // ReportProgress serves POST /installer/progress.
 func (s *Server) ReportProgress(w http.ResponseWriter, r *http.Request) {
 	serveInstaller(w, r, s.Commands.AuthenticateRun, maxBodyBytes, s.Runs.Progress, s.progressFromShell)

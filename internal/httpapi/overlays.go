@@ -93,7 +93,7 @@ func (s *Server) PreviewOverlays(w http.ResponseWriter, r *http.Request, id stri
 
 // PutOverlay serves PUT /clusters/{id}/node-overlays/{name}.
 func (s *Server) PutOverlay(w http.ResponseWriter, r *http.Request, id, name string, params api.PutOverlayParams) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+	serveCluster(w, r, id, auth.EditValues, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		if _, err := s.Settings.Overlays(ctx, actor, id); err != nil {
 			return nil, err
 		}
@@ -122,7 +122,7 @@ func (s *Server) PutOverlay(w http.ResponseWriter, r *http.Request, id, name str
 
 // ImportOverlays serves POST /clusters/{id}/node-overlays.
 func (s *Server) ImportOverlays(w http.ResponseWriter, r *http.Request, id string, params api.ImportOverlaysParams) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+	serveCluster(w, r, id, auth.EditValues, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		if _, err := s.Settings.Overlays(ctx, actor, id); err != nil {
 			return nil, err
 		}
@@ -141,7 +141,7 @@ func (s *Server) ImportOverlays(w http.ResponseWriter, r *http.Request, id strin
 
 // DeleteOverlay serves DELETE /clusters/{id}/node-overlays/{name}.
 func (s *Server) DeleteOverlay(w http.ResponseWriter, r *http.Request, id, name string, params api.DeleteOverlayParams) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+	serveCluster(w, r, id, auth.EditValues, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		saved, err := s.Settings.DeleteOverlay(ctx, actor, id, name, params.BaseRevision)
 		return savedOverlaysOf(saved), err
 	})

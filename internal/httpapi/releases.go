@@ -3,8 +3,6 @@ package httpapi
 import (
 	"context"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
@@ -70,16 +68,11 @@ func (s *Server) PublishRelease(w http.ResponseWriter, r *http.Request, version 
 	})
 }
 
-// isDryRun reads the parameter that api/overlay.yaml keeps from the generated code. It refuses what may have been
-// meant as a trial, since that must store nothing.
-func isDryRun(r *http.Request) (dryRun bool, err error) {
-	for name, given := range r.URL.Query() {
-		if !strings.EqualFold(strings.NewReplacer("-", "", "_", "").Replace(name), "dryRun") {
-			continue
-		}
-		if dryRun, err = strconv.ParseBool(given[0]); err != nil || name != "dryRun" || len(given) > 1 {
-			return false, refusal.Malformed.Errorf("For a dry run, end the address with ?dryRun=true, once.")
-		}
+// isDryRun reads the parameter that api/overlay.yaml keeps from the generated code.
+func isDryRun(r *http.Request) (bool, error) {
+	dryRun, ok := switchIn(r, "dryRun")
+	if !ok {
+		return false, refusal.Malformed.Errorf("For a dry run, end the address with ?dryRun=true, once.")
 	}
 	return dryRun, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -19,6 +20,12 @@ func optionsIn(r *http.Request) (options changeset.Options, err error) {
 		return options, refusal.Malformed.Errorf("force must be true or false.")
 	}
 	return options, nil
+}
+
+// unlessDryRun returns the permission that a route needs, which is less for a dry run.
+func unlessDryRun(r *http.Request, permission auth.Permission) auth.Permission {
+	dryRun, _ := isDryRun(r) // The handler refuses a value that cannot be read.
+	return changeset.Options{DryRun: dryRun}.Needs(permission)
 }
 
 func reportOf(report preview.Report) api.ChangeReport {

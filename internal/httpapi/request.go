@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
-// maxBodyBytes is far above both texts at their limit, so that an oversized one gets its own finding.
+// maxBodyBytes is far above the texts at their limits, so that an oversized one gets its own finding.
 const maxBodyBytes = 2 << 20
 
 func readBody(r *http.Request) ([]byte, error) { return readUpTo(r, maxBodyBytes) }
@@ -47,6 +48,10 @@ func decodeUpTo[T any](r *http.Request, limit int64) (decoded T, err error) {
 	if err != nil {
 		return decoded, err
 	}
+	return decodeBody[T](body)
+}
+
+func decodeBody[T any](body []byte) (decoded T, err error) {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	// The decoder would put U+FFFD in the place of such bytes, and text has to come back as it was sent.
 	if !utf8.Valid(body) {
@@ -68,6 +73,23 @@ func decodeUpTo[T any](r *http.Request, limit int64) (decoded T, err error) {
 	}
 	return decoded, nil
 }
+
+// switchIn reads a boolean parameter that keeps a change from being stored. ok is false if it is misspelt, repeated or
+// no boolean, since a request that may have meant it must store nothing.
+func switchIn(r *http.Request, parameter string) (on, ok bool) {
+	for name, given := range r.URL.Query() {
+		if !strings.EqualFold(withoutSeparators.Replace(name), parameter) {
+			continue
+		}
+		var err error
+		if on, err = strconv.ParseBool(given[0]); err != nil || name != parameter || len(given) > 1 {
+			return false, false
+		}
+	}
+	return on, true
+}
+
+var withoutSeparators = strings.NewReplacer("-", "", "_", "")
 
 // list reads one page, and converts its items.
 func list[T, Item any](cursor *string, limit *int, read func(paging.Request) (paging.Page[T], error), convert func(T) Item) (any, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/apply"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protect"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
@@ -70,6 +71,9 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error) {
 		data = rejectedApplyOf(rejected)
 	}
 	status, message := Explain(r.Context(), err)
+	if required, ok := errors.AsType[*protect.Required](err); ok {
+		data, message = approvalRequiredOf(required), message+" "+howToPropose(r)
+	}
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	} else if busy, ok := errors.AsType[*refusal.Error](err); ok && busy.Kind == refusal.Busy {
@@ -94,6 +98,10 @@ func Explain(ctx context.Context, err error) (status int, message string) {
 	if errors.Is(cause, context.DeadlineExceeded) ||
 		errors.Is(err, context.DeadlineExceeded) && !postgres.Unavailable(err) {
 		return http.StatusGatewayTimeout, "The request took too long, so the console stopped it. Try again."
+	}
+	if postgres.LacksKey(err) {
+		return http.StatusServiceUnavailable,
+			"This replica lacks the database's encryption key, and has to be restarted with it. Try again shortly."
 	}
 	if postgres.ReadOnly(err) {
 		return http.StatusServiceUnavailable, "The console's database is read-only, as in a failover. Try again shortly."

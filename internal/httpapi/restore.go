@@ -39,7 +39,7 @@ func (s *Server) RestorePreRun(w http.ResponseWriter, r *http.Request, id string
 }
 
 func (s *Server) restore(w http.ResponseWriter, r *http.Request, id string, request settings.RestoreRequest) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+	serveCluster(w, r, id, auth.EditValues, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		restored, err := s.Settings.Restore(ctx, actor, id, request)
 		return struct {
 			api.Settings

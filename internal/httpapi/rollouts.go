@@ -32,7 +32,7 @@ func (s *Server) ListRollouts(w http.ResponseWriter, r *http.Request, params api
 
 // StartRollout serves POST /rollouts.
 func (s *Server) StartRollout(w http.ResponseWriter, r *http.Request, _ api.StartRolloutParams) {
-	serveRollouts(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+	serveRollouts(w, r, unlessDryRun(r, auth.Operate), func(ctx context.Context, actor auth.Actor) (any, error) {
 		request, err := rolloutRequestIn(r)
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ func rolloutOf(actor auth.Actor, of detail.Rollout) api.Rollout {
 	reply := api.Rollout{
 		ID: of.ID, Name: of.Name, Status: api.RolloutStatus(of.Status), Cause: optional(of.Cause),
 		Change: rolloutChangeOf(actor, of.Change), Stage: of.Current + 1, Stages: convertAll(of.Stages, stageOf),
+		Approver:  optional(of.Approver),
 		CreatedBy: of.CreatedBy, CreatedAt: optional(of.CreatedAt), UpdatedAt: optional(of.UpdatedAt),
 		FinishedAt: of.FinishedAt,
 	}

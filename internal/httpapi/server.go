@@ -15,6 +15,8 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/apply"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/approval"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit/reader"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
@@ -49,11 +51,13 @@ type Server struct {
 	Agents    *checkin.Service
 	Rollouts  *rollout.Service
 	Webhooks  *notify.Service
+	Audit     *reader.Service
+	Approvals *approval.Service
 }
 
 // Mount adds the routes to a router, and makes its replies to unknown ones JSON too.
 func (s *Server) Mount(router chi.Router) {
-	signedIn := router.With(s.authenticate, refuseBrokenQuery)
+	signedIn := router.With(s.authenticate, s.hideUnseenCluster, refuseBrokenQuery, s.readPropose)
 	s.mountUnsupported(signedIn)
 	api.HandlerWithOptions(s, api.ChiServerOptions{
 		BaseURL:    api.BasePath,
@@ -106,6 +110,22 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 	})
 }
 
+// hideUnseenCluster answers for a cluster outside the actor's selector before a handler reads the request.
+// The call that a handler makes checks that again, under the cluster's lock if it writes.
+func (s *Server) hideUnseenCluster(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		actor, _ := r.Context().Value(actorKey{}).(auth.Actor)
+		if !actor.Selector.Empty() && strings.Contains(chi.RouteContext(r.Context()).RoutePattern(), "/clusters/{id}") {
+			id, _ := uuid.Parse(chi.URLParam(r, "id")) // What is not a UUID names no cluster.
+			if _, err := s.Clusters.Open(r.Context(), actor, id, auth.Read); err != nil {
+				WriteError(w, r, err)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 func bearerToken(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
@@ -121,7 +141,7 @@ func serve(w http.ResponseWriter, r *http.Request, permission auth.Permission, c
 		WriteError(w, r, err)
 		return
 	}
-	data, err := call(r.Context(), actor)
+	data, err := callOrPropose(r.Context(), actor, call)
 	respond(w, r, data, err)
 }
 
@@ -132,7 +152,7 @@ func serveCluster(w http.ResponseWriter, r *http.Request, rawID string, permissi
 		if err != nil {
 			return nil, cluster.ErrNotFound
 		}
-		if err := actor.RequireOn(id, permission); err != nil {
+		if err := cluster.RefuseOther(actor, id); err != nil {
 			return nil, err
 		}
 		return call(ctx, actor, id)

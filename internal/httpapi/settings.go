@@ -24,7 +24,7 @@ func (s *Server) GetSettings(w http.ResponseWriter, r *http.Request, id string) 
 
 // SaveSettings serves POST /clusters/{id}/setting.
 func (s *Server) SaveSettings(w http.ResponseWriter, r *http.Request, id string, params api.SaveSettingsParams) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+	serveCluster(w, r, id, auth.EditValues, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		body, err := decode[api.SettingsDraft](r)
 		if err != nil {
 			return nil, err
@@ -83,10 +83,14 @@ func revisionOf(revision settings.Revision) any {
 	return struct {
 		api.Settings
 		Author       string    `json:"author"`
+		Approver     string    `json:"approver,omitempty"`
 		CreatedAt    time.Time `json:"createdAt"`
 		Changed      []string  `json:"changed"`
 		RestoredFrom *int64    `json:"restoredFrom,omitempty"`
-	}{settingsOf(revision.Number, revision.Settings), revision.Author, revision.CreatedAt, revision.Changed, revision.RestoredFrom}
+	}{
+		settingsOf(revision.Number, revision.Settings), revision.Author, revision.Approver,
+		revision.CreatedAt, revision.Changed, revision.RestoredFrom,
+	}
 }
 
 func findingsOf(findings []check.Finding) []api.Finding { return convertAll(findings, findingOf) }

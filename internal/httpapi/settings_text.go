@@ -61,7 +61,7 @@ func (s *Server) getText(w http.ResponseWriter, r *http.Request, id string, fiel
 
 // saveText saves the draft with the request's body as one of its texts.
 func (s *Server) saveText(w http.ResponseWriter, r *http.Request, id string, field check.Field, draft settings.Draft) {
-	serveCluster(w, r, id, auth.Operate, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
+	serveCluster(w, r, id, auth.EditValues, func(ctx context.Context, actor auth.Actor, id uuid.UUID) (any, error) {
 		body, err := readBody(r)
 		if err != nil {
 			return nil, err

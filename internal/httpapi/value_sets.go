@@ -115,9 +115,9 @@ func (s *Server) RestoreValueSet(w http.ResponseWriter, r *http.Request, name st
 func serveSetChange(w http.ResponseWriter, r *http.Request,
 	change func(context.Context, auth.Actor, changeset.Options) (changeset.Outcome, error),
 ) {
-	serve(w, r, auth.Operate, func(ctx context.Context, actor auth.Actor) (any, error) {
+	serve(w, r, unlessDryRun(r, auth.EditValues), func(ctx context.Context, actor auth.Actor) (any, error) {
 		options, errOptions := optionsIn(r)
-		if err := cmp.Or(changeset.MayChangeSets(actor), errOptions); err != nil {
+		if err := cmp.Or(changeset.MayChangeSets(actor, options), errOptions); err != nil {
 			return nil, err
 		}
 		options.Progress = ProgressOf(ctx)
@@ -148,7 +148,7 @@ func valueSetOf(actor auth.Actor, set valueset.Set) api.ValueSetFields {
 	fields := api.ValueSetFields{
 		Name: set.Name, Revision: set.Revision, Selector: set.Selector.String(), Priority: set.Priority,
 		Deleted: optional(set.Deleted), RestoredFrom: set.RestoredFrom,
-		Author: set.Author, CreatedAt: optional(set.CreatedAt),
+		Author: set.Author, Approver: optional(set.Approver), CreatedAt: optional(set.CreatedAt),
 	}
 	// To a viewer, an empty text would say that the set has none.
 	if actor.Can(auth.ReadShell) {

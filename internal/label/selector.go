@@ -73,6 +73,14 @@ func negates(requirement labels.Requirement) bool {
 	return operator == selection.NotEquals || operator == selection.NotIn || operator == selection.DoesNotExist
 }
 
+// OptionalJSONPath is JSONPath for a query that takes NULL for the empty selector, and then reads no labels.
+func (s Selector) OptionalJSONPath() *string {
+	if s.Empty() {
+		return nil
+	}
+	return new(s.JSONPath())
+}
+
 // JSONPath returns the selector as a predicate for PostgreSQL's @@ on a JSON object of labels.
 func (s Selector) JSONPath() string {
 	if s.Empty() {

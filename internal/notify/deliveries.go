@@ -106,7 +106,7 @@ func (s *Service) SendTest(ctx context.Context, actor auth.Actor, id uuid.UUID) 
 		return Delivery{}, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		webhook, err := tx.WebhookHold(ctx, id)
+		webhook, err := s.unsealed(tx.WebhookHold(ctx, id))
 		if err != nil {
 			return readError(err)
 		}

@@ -58,7 +58,8 @@ type Data struct {
 	RolloutID   int64            `json:"rolloutID,omitempty"`
 	RolloutName string           `json:"rolloutName,omitempty"`
 	// Stage counts from 1.
-	Stage int `json:"stage,omitempty"`
+	Stage      int   `json:"stage,omitempty"`
+	ProposalID int64 `json:"proposalID,omitempty"`
 }
 
 // backlog is how many undelivered events a webhook may have before its new ones give way to those of others.

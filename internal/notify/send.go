@@ -104,6 +104,8 @@ func (s sender) withLink(event Event) string {
 // Page returns the path of the console's page that tells more, or "".
 func (d Data) Page() string {
 	switch {
+	case d.ProposalID != 0:
+		return fmt.Sprintf("/proposals/%d", d.ProposalID)
 	case d.RolloutID != 0:
 		return fmt.Sprintf("/rollouts/%d", d.RolloutID)
 	case d.ClusterID == uuid.Nil:

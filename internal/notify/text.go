@@ -3,6 +3,8 @@ package notify
 import (
 	"strings"
 	"unicode"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // maxTextLength leaves room for a link within the 2,000 characters that the strictest chat services take.
@@ -20,7 +22,7 @@ func plainLine(text string) string {
 		}
 		return char
 	}, text)
-	line := []rune(markup.Replace(strings.Join(strings.Fields(text), " ")))
+	line := []rune(markup.Replace(plaintext.Collapse(text)))
 	if len(line) > maxTextLength {
 		line = append(line[:maxTextLength-1], '…')
 	}

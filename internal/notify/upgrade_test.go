@@ -1,26 +1,17 @@
 package notify_test
 
 import (
-	"database/sql"
 	"testing"
 
-	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/require"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
-	"github.com/cloudpilotconsole/cloudpilot-console/migrations"
 )
 
 func TestWhatBeganBeforeAnUpgradeIsNoNews(t *testing.T) {
 	t.Parallel()
-	database, err := sql.Open("pgx", pgtest.EmptyURL(t))
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = database.Close() })
-	migrator, err := goose.NewProvider(goose.DialectPostgres, database, migrations.Files)
-	require.NoError(t, err)
-	_, err = migrator.UpTo(t.Context(), 8)
-	require.NoError(t, err)
-	_, err = database.ExecContext(t.Context(), `
+	database, upgrade := pgtest.Older(t, 8)
+	_, err := database.ExecContext(t.Context(), `
 		INSERT INTO cluster
 			(id, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, states)
 		SELECT gen_random_uuid(), name, 'aws', '', '', '', '', '', '', states::jsonb FROM (VALUES
@@ -31,8 +22,7 @@ func TestWhatBeganBeforeAnUpgradeIsNoNews(t *testing.T) {
 		SELECT id, 'upgrade', 0, '', '{}', CASE name WHEN 'a' THEN now() ELSE '2020-01-01' END FROM cluster`)
 	require.NoError(t, err)
 
-	_, err = migrator.Up(t.Context())
-	require.NoError(t, err)
+	upgrade()
 
 	var announced string
 	require.NoError(t, database.QueryRowContext(t.Context(), `

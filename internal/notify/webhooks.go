@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -71,7 +73,7 @@ func (s *Service) CreateOnce(
 		if err := tx.WebhookLockAll(ctx); err != nil {
 			return fmt.Errorf("lock the webhooks: %w", err)
 		}
-		row, err := tx.WebhookGetByRequest(ctx, request)
+		row, err := s.unsealed(tx.WebhookGetByRequest(ctx, request))
 		if postgres.NoRow(err) {
 			made, err = insert(ctx, tx, actor, wanted, request)
 			return err
@@ -96,15 +98,22 @@ func insert(ctx context.Context, tx *db.Queries, actor auth.Actor, wanted NewWeb
 	if err != nil {
 		return Webhook{}, fmt.Errorf("make a webhook's ID: %w", err)
 	}
+	secret := newSecret()
+	sealedURL, errURL := tx.SealText(ctx, encryption.WebhookURL.Of(id), wanted.URL)
+	sealedSecret, errSecret := tx.SealText(ctx, encryption.WebhookSecret.Of(id), secret)
+	if err := cmp.Or(errURL, errSecret); err != nil {
+		return Webhook{}, fmt.Errorf("seal a webhook: %w", err)
+	}
 	row, err := tx.WebhookInsert(ctx, db.WebhookInsertParams{
-		ID: id, Url: wanted.URL, Events: append([]string{}, wanted.Events...), Secret: newSecret(),
+		ID: id, Url: sealedURL, Events: append([]string{}, wanted.Events...), Secret: sealedSecret,
 		RequestSHA256: request, CreatedBy: actor.Name,
 	})
 	if err != nil {
 		return Webhook{}, fmt.Errorf("store a webhook: %w", err)
 	}
+	row.Url = wanted.URL
 	made := webhookOf(row)
-	made.Secret = row.Secret
+	made.Secret = secret
 	return made, actor.Record(ctx, tx, audit.WebhookCreate, nil, describe(row))
 }
 
@@ -119,7 +128,7 @@ func (s *Service) Get(ctx context.Context, actor auth.Actor, id uuid.UUID) (Webh
 	if err := actor.Require(auth.Administer); err != nil {
 		return Webhook{}, err
 	}
-	row, err := s.db.WebhookGet(ctx, id)
+	row, err := s.unsealed(s.db.WebhookGet(ctx, id))
 	if err != nil {
 		return Webhook{}, readError(err)
 	}
@@ -140,7 +149,10 @@ func (s *Service) List(ctx context.Context, actor auth.Actor, request paging.Req
 		return paging.Page[Webhook]{}, fmt.Errorf("list webhooks: %w", err)
 	}
 	key := func(row db.Webhook) uuid.UUID { return row.ID }
-	return paging.Of(request, rows, key, func(row db.Webhook) (Webhook, error) { return webhookOf(row), nil })
+	return paging.Of(request, rows, key, func(row db.Webhook) (Webhook, error) {
+		row, err := unseal(s.db.Keys(), row)
+		return webhookOf(row), err
+	})
 }
 
 // Delete removes a webhook and its deliveries. Their jobs then find nothing to send.
@@ -149,7 +161,7 @@ func (s *Service) Delete(ctx context.Context, actor auth.Actor, id uuid.UUID) er
 		return err
 	}
 	return s.db.Transact(ctx, func(tx *db.Queries) error {
-		row, err := tx.WebhookDelete(ctx, id)
+		row, err := s.unsealed(tx.WebhookDelete(ctx, id))
 		if err != nil {
 			return readError(err)
 		}
@@ -162,6 +174,22 @@ func readError(err error) error {
 		return ErrNotFound
 	}
 	return fmt.Errorf("read a webhook: %w", err)
+}
+
+// unsealed is unseal for the result of a query.
+func (s *Service) unsealed(row db.Webhook, err error) (db.Webhook, error) {
+	if err != nil {
+		return db.Webhook{}, err
+	}
+	return unseal(s.db.Keys(), row)
+}
+
+// unseal returns a row with its URL and its secret in clear.
+func unseal(keys encryption.Keys, row db.Webhook) (db.Webhook, error) {
+	var errURL, errSecret error
+	row.Url, errURL = keys.UnsealText(encryption.WebhookURL.Of(row.ID), row.Url)
+	row.Secret, errSecret = keys.UnsealText(encryption.WebhookSecret.Of(row.ID), row.Secret)
+	return row, cmp.Or(errURL, errSecret)
 }
 
 func webhookOf(row db.Webhook) Webhook {

@@ -58,7 +58,11 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[deliveryJob]) error {
 	if err != nil {
 		return err
 	}
-	attempt, err := w.sender.send(ctx, row.Url, row.Secret, delivery)
+	webhook, err := unseal(w.db.Keys(), db.Webhook{ID: row.WebhookDelivery.WebhookID, Url: row.Url, Secret: row.Secret})
+	if err != nil {
+		return err
+	}
+	attempt, err := w.sender.send(ctx, webhook.Url, webhook.Secret, delivery)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
 
@@ -88,7 +89,8 @@ func (c *converter) toJSON(document []byte) (converted []byte, err error) {
 		converted, err = yaml.YAMLToJSONStrict(document)
 	}
 	if err != nil {
-		return nil, refusal.Invalid.Errorf("The YAML is not valid: %.200s.", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+		return nil, refusal.Invalid.Errorf("The YAML is not valid: %.200s.",
+			plaintext.Collapse(strings.TrimPrefix(err.Error(), "yaml: ")))
 	}
 	return converted, nil
 }

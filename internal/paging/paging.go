@@ -47,6 +47,28 @@ func (r Request) Size() int {
 // Rows is how many rows to read: one more than the page holds, to learn whether another follows.
 func (r Request) Rows() int32 { return int32(r.Size() + 1) }
 
+// Gather returns the rows for Of where only Go can tell which to keep. read returns up to Rows() rows after a key.
+func Gather[R, K any](r Request, after K, read func(K) ([]R, error), key func(R) K, keep func(R) (bool, error),
+) (kept []R, err error) {
+	for {
+		rows, err := read(after)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if keeps, err := keep(row); err != nil {
+				return nil, err
+			} else if keeps {
+				kept = append(kept, row)
+			}
+			after = key(row)
+		}
+		if len(rows) < int(r.Rows()) || len(kept) >= int(r.Rows()) {
+			return kept, nil
+		}
+	}
+}
+
 // Start returns the key of the previous page's last item, or first if there was no such page.
 func Start[K any](r Request, first K) (K, error) {
 	if r.Cursor == "" {

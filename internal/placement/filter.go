@@ -54,9 +54,7 @@ func addedTolerations(workload Workload) []corev1.Toleration {
 	return added
 }
 
-// Obstacle returns what keeps a pod of the workload off the node, as words that follow "a node", or "" if nothing does.
-func Obstacle(workload Workload, node Node) string { return newFilter(workload).obstacle(node) }
-
+// obstacle returns what keeps a pod off the node, as words that follow "a node", or "" if nothing does.
 func (f filter) obstacle(node Node) string { return cmp.Or(f.ruleObstacle(node), f.sizeObstacle(node)) }
 
 func (f filter) sizeObstacle(node Node) string {

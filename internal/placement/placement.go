@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // Node is what the scheduler's filters read of a node.
@@ -102,19 +104,11 @@ func (f Fit) Explain() string {
 		return strings.Compare(a, b)
 	})
 	for _, obstacle := range obstacles[:min(len(obstacles), maxObstaclesNamed)] {
-		reasons = append(reasons, fmt.Sprintf("%s %s", Count(f.Obstacles[obstacle], "node"), obstacle))
+		reasons = append(reasons, fmt.Sprintf("%s %s", plaintext.Count(f.Obstacles[obstacle], "node"), obstacle))
 	}
 	if f.Eligible == 0 {
 		return fmt.Sprintf("%s fits no node: %s.", f.Workload, strings.Join(reasons, "; "))
 	}
 	return fmt.Sprintf("%s needs room for %s and has it for %d, on %s: %s.",
-		f.Workload, Count(f.Wanted, "pod"), f.Placed, Count(f.Eligible, "eligible node"), strings.Join(reasons, "; "))
-}
-
-// Count returns a number with its noun, such as "2 pods".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+		f.Workload, plaintext.Count(f.Wanted, "pod"), f.Placed, plaintext.Count(f.Eligible, "eligible node"), strings.Join(reasons, "; "))
 }

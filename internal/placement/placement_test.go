@@ -76,7 +76,7 @@ func TestObstacleNamesWhatKeepsAPodOffANode(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			require.Equal(t, c.want, Obstacle(workload(t, c.kind, 1, c.pod), c.node))
+			require.Equal(t, c.want, newFilter(workload(t, c.kind, 1, c.pod)).obstacle(c.node))
 		})
 	}
 }

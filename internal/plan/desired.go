@@ -149,7 +149,7 @@ func (d Desired) Install(pin catalog.Pin) values.Install {
 	return install
 }
 
-// Outdates says why a command that was copied for an earlier result is stale, or returns "". A newly published release
+// Outdates says why a command that was copied for an earlier Desired is stale, or returns "". A newly published release
 // does not make it so, and nor does a change of labels or value sets that gives the cluster no other values.
 func (d Desired) Outdates(copied Desired) string {
 	edited := func(field values.Field) bool { return d.Record[field] != copied.Record[field] }

@@ -117,8 +117,8 @@ func (d Desired) Edits(applied Inputs, of Component) (edits []Edit) {
 	note(ValuesEdit, applied.ValuesSHA256 != wanted.ValuesSHA256 || applied.Adopted != wanted.Adopted)
 	note(SetEdit, applied.SetsSHA256 != wanted.SetsSHA256)
 	for _, field := range of.editedPlaceholders(applied.Record, wanted.Record) {
-		note(LabelEdit, isLabel(field))
-		note(RecordEdit, !isLabel(field))
+		note(LabelEdit, field.IsLabel())
+		note(RecordEdit, !field.IsLabel())
 	}
 	for _, field := range of.Target.Recipe.Fields(d.Provider) {
 		note(RecordEdit, applied.Record != nil && applied.Record[field] != wanted.Record[field])

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/placement"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // mustCover says what has to be true for each supplier to make a node for a namespace's pods.
@@ -58,7 +59,7 @@ func (p *Preflight) checkPlacement(workload Workload, step Step) {
 // checkRoom warns of what it takes to start a workload's pods on nodes that are in use.
 func (p *Preflight) checkRoom(workload Workload, fit placement.Fit, step Step) {
 	if workload.OnEveryNode() && fit.TooSmall > 0 {
-		p.warnings.add("%s is too large for %s, even when empty, and will not run there.", workload, placement.Count(fit.TooSmall, "node"))
+		p.warnings.add("%s is too large for %s, even when empty, and will not run there.", workload, plaintext.Count(fit.TooSmall, "node"))
 	}
 	if p.PodsOn == nil || workload.Unchanged || !step.Last {
 		return
@@ -70,9 +71,9 @@ func (p *Preflight) checkRoom(workload Workload, fit placement.Fit, step Step) {
 		p.warnings.add("The nodes' pods could not be listed, so it is not known whether %s has room: %v", workload, err)
 	}
 	if room.Preempted > 0 {
-		p.warnings.add("%s will preempt about %s of lower priority to make room.", workload, placement.Count(room.Preempted, "pod"))
+		p.warnings.add("%s will preempt about %s of lower priority to make room.", workload, plaintext.Count(room.Preempted, "pod"))
 	}
 	if room.Pending > 0 {
-		p.warnings.add("%s has no free room now for %s, which will be Pending until there is.", workload, placement.Count(room.Pending, "pod"))
+		p.warnings.add("%s has no free room now for %s, which will be Pending until there is.", workload, plaintext.Count(room.Pending, "pod"))
 	}
 }

@@ -87,9 +87,7 @@ func (p *planner) addReturn(of Component, undone Change) error {
 		p.plan.Messages.Note("Release %s was last deployed with that chart and those values already.",
 			of.Release.Name)
 	}
-	if step.Recovery, step.RecoveryReason = history.recovery(); step.Recovery != NoRecovery && p.Options.PlanOnly {
-		p.plan.Messages.Note("Release %s needs recovery. %s", of.Release.Name, step.RecoveryReason)
-	}
+	p.addRecovery(&step, history)
 	p.plan.Steps = append(p.plan.Steps, step)
 	return nil
 }

@@ -135,10 +135,7 @@ func (p *planner) addChartSteps(of Component, from *semver.Version, path []catal
 			step.LiveRevision = history.live().Number
 		}
 		if step.First {
-			step.Recovery, step.RecoveryReason = history.recovery()
-		}
-		if step.Recovery != NoRecovery && p.Options.PlanOnly {
-			p.plan.Messages.Note("Release %s needs recovery. %s", of.Release.Name, step.RecoveryReason)
+			p.addRecovery(&step, history)
 		}
 		if p.Kind == AutoUpgrade {
 			p.keepLiveValues(&step, pin)
@@ -149,6 +146,14 @@ func (p *planner) addChartSteps(of Component, from *semver.Version, path []catal
 		from = semver.MustParse(pin.Version)
 	}
 	return nil
+}
+
+// addRecovery gives a component's first step what its release needs. A plan does not carry that out, so it says it.
+func (p *planner) addRecovery(step *Step, history History) {
+	step.Recovery, step.RecoveryReason = history.recovery()
+	if step.Recovery != NoRecovery && p.Options.PlanOnly {
+		p.plan.Messages.Note("Release %s needs recovery. %s", step.Release.Name, step.RecoveryReason)
+	}
 }
 
 func (c Component) staysAsAdopted(from *semver.Version, to catalog.Pin) bool {

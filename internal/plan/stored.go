@@ -57,16 +57,11 @@ func (d Desired) SharedEdit(before Desired) Edit {
 		switch {
 		case !each.SameSets(was):
 			return SetEdit
-		case slices.ContainsFunc(each.editedPlaceholders(before.Record, d.Record), isLabel):
+		case slices.ContainsFunc(each.editedPlaceholders(before.Record, d.Record), values.Field.IsLabel):
 			return LabelEdit
 		}
 	}
 	return ""
-}
-
-func isLabel(field values.Field) bool {
-	_, is := field.Label()
-	return is
 }
 
 // WhereToWrite names the places for a value of the step's component, for a line of advice.

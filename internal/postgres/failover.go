@@ -26,7 +26,7 @@ func ReadOnly(err error) bool {
 	return ok && failure.Code == readOnlyCode || errors.Is(err, errReadOnly)
 }
 
-// Ready returns nil if the database answers and takes writes. It writes nothing.
+// Ready returns nil if the database answers and takes this replica's writes. It writes nothing.
 func (d *DB) Ready(ctx context.Context) error {
 	err := d.checkWritable(ctx)
 	if ReadOnly(err) {
@@ -34,7 +34,10 @@ func (d *DB) Ready(ctx context.Context) error {
 		d.Pool.Reset()
 		err = d.checkWritable(ctx)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return d.checkKey(ctx)
 }
 
 func (d *DB) checkWritable(ctx context.Context) error {

@@ -21,7 +21,8 @@ import (
 
 func write(ctx context.Context, database *postgres.DB) error {
 	return database.Transact(ctx, func(tx *db.Queries) error {
-		return tx.AuditEventInsert(ctx, db.AuditEventInsertParams{Actor: "a test", Action: "write"})
+		_, err := tx.AuditEventInsert(ctx, db.AuditEventInsertParams{Actor: "a test", Action: "write"})
+		return err
 	})
 }
 

@@ -2,6 +2,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	pgxuuid "github.com/vgarvardt/pgx-google-uuid/v5"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 )
 
@@ -29,8 +31,11 @@ type DB struct {
 	keepsStatements bool
 }
 
-// Open connects to the database at url and brings its schema up to date.
-func Open(ctx context.Context, url string) (*DB, error) {
+// Open connects to the database at url and brings its schema up to date. It has no keys, so it opens no sealed value.
+func Open(ctx context.Context, url string) (*DB, error) { return OpenWithKeys(ctx, url, nil) }
+
+// OpenWithKeys is Open for any work. If it is given keys that do not fit, it fails before it has changed anything.
+func OpenWithKeys(ctx context.Context, url string, keys *encryption.Keys) (*DB, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's own error may quote the password.
@@ -66,12 +71,13 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	if err := prepare(ctx, pool); err != nil {
+	if err := prepare(ctx, pool, keys); err != nil {
 		pool.Close()
 		return nil, err
 	}
 	keepsStatements := config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
-	return &DB{Queries: db.New(pool), Pool: pool, keepsStatements: keepsStatements}, nil
+	queries := db.New(db.WithKeys(pool, *cmp.Or(keys, &encryption.Keys{})))
+	return &DB{Queries: queries, Pool: pool, keepsStatements: keepsStatements}, nil
 }
 
 // behindPooler detects a pooler such as PgBouncer, which shows itself by making up the process ID that it reports.
@@ -88,7 +94,7 @@ func behindPooler(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
 	return backend != conn.PgConn().PID(), nil
 }
 
-func prepare(ctx context.Context, pool *pgxpool.Pool) error {
+func prepare(ctx context.Context, pool *pgxpool.Pool, keys *encryption.Keys) error {
 	var major int
 	var encoding string
 	err := pool.QueryRow(ctx, "SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')").Scan(&major, &encoding)
@@ -100,6 +106,11 @@ func prepare(ctx context.Context, pool *pgxpool.Pool) error {
 	case encoding != "UTF8":
 		return fmt.Errorf("the database's encoding is %s, which cannot hold every text: create it with ENCODING 'UTF8'", encoding)
 	}
+	if keys != nil {
+		if err := CheckKeys(ctx, pool, *keys); err != nil {
+			return err
+		}
+	}
 	return migrate(ctx, pool)
 }
 
@@ -109,5 +120,8 @@ func (d *DB) Close() { d.Pool.Close() }
 // Transact runs work in one transaction, which commits only if work returns nil.
 // work must use its argument alone: waiting for a second connection can deadlock a full pool.
 func (d *DB) Transact(ctx context.Context, work func(*db.Queries) error) error {
-	return pgx.BeginFunc(ctx, d.Pool, func(tx pgx.Tx) error { return work(d.WithTx(tx)) })
+	return pgx.BeginFunc(ctx, d.Pool, func(tx pgx.Tx) error { return work(d.within(tx)) })
 }
+
+// within is WithTx that keeps the encryption keys.
+func (d *DB) within(tx pgx.Tx) *db.Queries { return db.New(db.WithKeys(tx, d.Keys())) }

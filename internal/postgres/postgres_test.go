@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/pgtest"
 )
@@ -43,6 +44,26 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	_, err = postgres.Open(t.Context(), database.Pool.Config().ConnString())
 	require.ErrorContains(t, err, "format 9999")
+}
+
+func TestOlderValuesThatLookSealedStayText(t *testing.T) {
+	t.Parallel()
+	const na, wa = "$sealed$off$a: 1", "$sealed$: 2"
+	database, upgrade := pgtest.Older(t, 9)
+	_, err := database.ExecContext(t.Context(), `
+		INSERT INTO value_set_revision (name, revision, selector, priority, na_values, wa_values, deleted, changed, author)
+		VALUES ('base', 1, '', 0, $1, $2, false, '{}', 'ci')`, na, wa)
+	require.NoError(t, err)
+
+	upgrade()
+
+	for column, want := range map[*encryption.Column]string{encryption.SetNAValues: na, encryption.SetWAValues: wa} {
+		var stored string
+		require.NoError(t, database.QueryRowContext(t.Context(), "SELECT "+column.Name+" FROM "+column.Table).Scan(&stored))
+		opened, err := encryption.Keys{}.UnsealText(column.Of("base", 1), stored)
+		require.NoError(t, err)
+		require.Equal(t, want, opened)
+	}
 }
 
 func TestReplanningKeepsNoStatement(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 // Replanning wraps the pool or a transaction, so that each query is planned for its own arguments. After five calls a
 // prepared statement may settle on one plan for all, and no plan suits both a common and a rare value of a filter.
 func (d *DB) Replanning(on db.DBTX) db.DBTX {
-	if !d.keepsStatements {
-		return on
+	if d.keepsStatements {
+		on = replanning{on}
 	}
-	return replanning{on}
+	return db.WithKeys(on, d.Keys())
 }
 
 type replanning struct{ on db.DBTX }

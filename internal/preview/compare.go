@@ -80,8 +80,7 @@ func inputsOf(desired plan.Desired, name component.Name) plan.Desired {
 	}
 	desired.Record = maps.Clone(desired.Record)
 	maps.DeleteFunc(desired.Record, func(field values.Field, _ string) bool {
-		_, isLabel := field.Label()
-		return isLabel && !slices.Contains(used, field)
+		return field.IsLabel() && !slices.Contains(used, field)
 	})
 	own, _ := desired.Component(name)
 	// A list that is empty must equal one that is nil.

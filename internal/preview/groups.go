@@ -3,11 +3,12 @@ package preview
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/google/uuid"
+
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 )
 
 // ClusterName identifies a cluster in a report.
@@ -30,10 +31,7 @@ func (c Clusters) String() string {
 	for _, named := range c.Named[:min(len(c.Named), few)] {
 		names = append(names, named.Name)
 	}
-	if more := c.Count - len(names); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
-	}
-	return strings.Join(names, ", ")
+	return plaintext.Some(names, few, c.Count)
 }
 
 func (n ClusterName) compare(other ClusterName) int {

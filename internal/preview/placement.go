@@ -27,14 +27,16 @@ type PlacementRequest struct {
 // IsEmpty reports whether nothing has been chosen.
 func (r PlacementRequest) IsEmpty() bool { return len(r.Labels)+len(r.Taints) == 0 }
 
-func (r PlacementRequest) narrows(workload placement.Workload) bool {
-	return r.NarrowAgents || !workload.OnEveryNode()
+// missesLabel reports whether a workload is meant to select one of the labels, and does not.
+func (r PlacementRequest) missesLabel(workload placement.Workload, key string) bool {
+	selected, has := workload.Pod.NodeSelector[key]
+	return (r.NarrowAgents || !workload.OnEveryNode()) && (!has || selected != r.Labels[key])
 }
 
 // Misses reports whether a workload lacks a label that it was meant to select.
 func (r PlacementRequest) Misses(workload placement.Workload) bool {
-	for key, value := range r.Labels {
-		if selected, ok := workload.Pod.NodeSelector[key]; r.narrows(workload) && (!ok || selected != value) {
+	for key := range r.Labels {
+		if r.missesLabel(workload, key) {
 			return true
 		}
 	}
@@ -51,7 +53,7 @@ func (r PlacementRequest) lacking(ctx context.Context, saved check.Preview) valu
 	for _, workload := range saved.Workloads {
 		own := paths[workload.Name]
 		for key, value := range r.Labels {
-			if selected, has := workload.Pod.NodeSelector[key]; own.NodeSelector != nil && r.narrows(workload) && (!has || selected != value) {
+			if own.NodeSelector != nil && r.missesLabel(workload, key) {
 				own.NodeSelector.Child(key).Set(tree, value)
 			}
 		}

@@ -48,9 +48,10 @@ var errCopiesReference = errors.New("A list in Pre Run replaces the stored one, 
 // Place adds to a cluster's texts what a request needs and they lack. saved is the check of those texts.
 func (c *Checker) Place(ctx context.Context, of cluster.Cluster, texts Texts, saved check.Result,
 	request PlacementRequest,
-) (Placement, error) {
-	placed := Placement{Texts: Texts{maps.Clone(texts.Stored), texts.PreRun}}
-	err := c.limiter.run(ctx, of.ID, Draft, func(renders context.Context) error {
+) (placed Placement, err error) {
+	err = c.limiter.run(ctx, of.ID, Draft, func(renders context.Context) error {
+		// A slow check is cut short and begun again.
+		placed = Placement{Texts: Texts{maps.Clone(texts.Stored), texts.PreRun}}
 		for _, name := range component.All {
 			if err := placed.add(renders, name, of.Fields(), saved.Previews[name], request); err != nil {
 				return err

@@ -33,7 +33,7 @@ func (s *step) watch(ctx context.Context) error {
 	if s.Ended() {
 		return nil
 	}
-	watched, err := membersOf(s.queries.RolloutClusterListWatched(ctx, s.ID))
+	watched, err := s.membersOf(s.queries.RolloutClusterListWatched(ctx, s.ID))
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
@@ -65,6 +66,7 @@ func (s scope) reachedAmong(ctx context.Context, subject subject, ids []uuid.UUI
 
 // coverage sorts the clusters that a change is about by their stages.
 type coverage struct {
+	reached []traits
 	// stages has the index of the first stage that matches each, if one does.
 	stages map[uuid.UUID]int
 	// covered has an item for each stage.
@@ -75,14 +77,15 @@ type coverage struct {
 	claimant db.RolloutClusterListClaimedRow
 }
 
-// coverFleet refuses a rollout that may not start.
-func (s scope) coverFleet(ctx context.Context, rollout Rollout, subject subject) (coverage, error) {
+// coverFleet refuses a rollout that may not start. It looks only at the clusters that the actor sees.
+func (s scope) coverFleet(ctx context.Context, actor auth.Actor, rollout Rollout, subject subject) (coverage, error) {
 	reached, err := s.reachedInFleet(ctx, subject)
 	if err != nil {
 		return coverage{}, err
 	}
+	reached = slices.DeleteFunc(reached, func(each traits) bool { return !actor.Sees(each.ID, each.labels) })
 	found, err := s.cover(ctx, rollout, reached)
-	return found, cmp.Or(err, found.refusal(rollout.Change))
+	return found, cmp.Or(err, found.refusal(actor, rollout.Change))
 }
 
 func (s scope) cover(ctx context.Context, rollout Rollout, reached []traits) (coverage, error) {
@@ -90,7 +93,9 @@ func (s scope) cover(ctx context.Context, rollout Rollout, reached []traits) (co
 	if err != nil {
 		return coverage{}, err
 	}
-	found := coverage{stages: map[uuid.UUID]int{}, covered: make([]preview.Clusters, len(rollout.Stages))}
+	found := coverage{
+		reached: reached, stages: map[uuid.UUID]int{}, covered: make([]preview.Clusters, len(rollout.Stages)),
+	}
 	for _, each := range reached {
 		stage := slices.IndexFunc(rollout.Stages, func(stage StageProgress) bool { return stage.Selector.Matches(each.labels) })
 		switch claim, isClaimed := claims[each.ID]; {
@@ -127,8 +132,11 @@ func (s scope) claims(ctx context.Context, rollout Rollout, ids []uuid.UUID,
 func (c coverage) members() []uuid.UUID { return slices.Collect(maps.Keys(c.stages)) }
 
 // refusal says why a rollout with this coverage may not start.
-func (c coverage) refusal(change Change) error {
+func (c coverage) refusal(actor auth.Actor, change Change) error {
 	switch {
+	case c.claimed.Count > 0 && actor.Limited(): // The other rollout may be one that they do not see.
+		return refusal.Conflict.Errorf("Another rollout is changing the target release of %s. "+
+			"Wait for it to end, or leave those clusters out.", c.claimed)
 	case c.claimed.Count > 0:
 		return refusal.Conflict.Errorf("Another rollout is changing the target release of %s. "+
 			"Wait for rollout %d, %q, to end, abort it, or leave those clusters out.",

@@ -93,7 +93,7 @@ func (f *fleet) run(name string, work func(id int64, of cluster.Cluster, desired
 	published, err := f.service.Releases.Catalog(ctx)
 	require.NoError(f.t, err)
 	require.NoError(f.t, f.DB.Transact(ctx, func(tx *db.Queries) error {
-		locked, err := f.service.Settings.Lock(ctx, tx, f.ids[name])
+		locked, err := f.service.Settings.Lock(ctx, tx, auth.Console, f.ids[name])
 		if err != nil {
 			return err
 		}

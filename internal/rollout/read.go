@@ -3,12 +3,14 @@ package rollout
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -49,9 +51,9 @@ func (s *Service) Get(ctx context.Context, actor auth.Actor, id int64) (rollout 
 		return Rollout{}, err
 	}
 	err = s.DB.Snapshot(ctx, func(queries *db.Queries) error {
-		row, err := queries.RolloutGet(ctx, id)
+		row, err := s.open(ctx, queries, actor, id)
 		if err != nil {
-			return readError(err)
+			return err
 		}
 		if rollout, err = s.decode(ctx, queries, row); err != nil {
 			return err
@@ -68,11 +70,17 @@ func (s *Service) List(ctx context.Context, actor auth.Actor, status Status, req
 	if err := cmp.Or(Authorize(actor, auth.Read), errCursor); err != nil {
 		return paging.Page[Rollout]{}, err
 	}
-	rows, err := s.DB.RolloutList(ctx, db.RolloutListParams{Before: before, Status: string(status), RowLimit: request.Rows()})
+	read := func(before int64) ([]db.Rollout, error) {
+		params := db.RolloutListParams{Before: before, Status: string(status), RowLimit: request.Rows()}
+		return s.DB.RolloutList(ctx, params)
+	}
+	key := func(row db.Rollout) int64 { return row.ID }
+	isSeen := func(row db.Rollout) (bool, error) { return s.sees(ctx, s.DB.Queries, actor, row) }
+	rows, err := paging.Gather(request, before, read, key, isSeen)
 	if err != nil {
 		return paging.Page[Rollout]{}, fmt.Errorf("list rollouts: %w", err)
 	}
-	page, err := paging.Of(request, rows, func(row db.Rollout) int64 { return row.ID }, func(row db.Rollout) (Rollout, error) {
+	page, err := paging.Of(request, rows, key, func(row db.Rollout) (Rollout, error) {
 		rollout, err := s.decode(ctx, s.DB.Queries, row)
 		return rollout.shownTo(actor), err
 	})
@@ -118,6 +126,9 @@ func (s *Service) Members(ctx context.Context, actor auth.Actor, id int64, filte
 	if err := cmp.Or(Authorize(actor, auth.Read), errCursor); err != nil {
 		return paging.Page[Member]{}, err
 	}
+	if err := s.checkSeen(ctx, s.DB.Queries, actor, id); err != nil {
+		return paging.Page[Member]{}, err
+	}
 	rows, err := s.DB.RolloutClusterList(ctx, filter.params(id, after, request.Rows()))
 	if err == nil && len(rows) == 0 {
 		_, err = s.DB.RolloutGet(ctx, id)
@@ -127,7 +138,7 @@ func (s *Service) Members(ctx context.Context, actor auth.Actor, id int64, filte
 	}
 	key := func(row db.RolloutCluster) memberKey { return memberKey{row.Stage, row.Name, row.ClusterID} }
 	return paging.Of(request, rows, key, func(row db.RolloutCluster) (Member, error) {
-		member, err := memberOf(row)
+		member, err := s.memberOf(row)
 		return member.shownTo(actor), err
 	})
 }
@@ -140,22 +151,25 @@ type Membership struct {
 	Member
 }
 
-// OfCluster returns a cluster's places in the rollouts that have not ended. One who sees no rollouts gets none.
+// OfCluster returns a cluster's places in the rollouts that have not ended, and that the actor sees.
 func (s *Service) OfCluster(ctx context.Context, actor auth.Actor, id uuid.UUID) ([]Membership, error) {
-	if err := actor.RequireOn(id, auth.Read); err != nil || actor.ClusterID != nil {
+	if err := cmp.Or(actor.Require(auth.Read), cluster.RefuseOther(actor, id)); err != nil || actor.ClusterID != nil {
 		return nil, err
 	}
 	rows, err := s.DB.RolloutClusterListOfCluster(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("list the rollouts of cluster %s: %w", id, err)
 	}
-	places := make([]Membership, len(rows))
-	for i, row := range rows {
-		member, err := memberOf(row.RolloutCluster)
-		if err != nil {
+	places := make([]Membership, 0, len(rows))
+	for _, row := range rows {
+		member, errMember := s.memberOf(row.RolloutCluster)
+		seen, errSeen := s.sees(ctx, s.DB.Queries, actor, row.Rollout)
+		if err := cmp.Or(errMember, errSeen); err != nil {
 			return nil, err
+		} else if seen {
+			place := Membership{row.Rollout.ID, row.Rollout.Name, Status(row.Rollout.Status), member.shownTo(actor)}
+			places = append(places, place)
 		}
-		places[i] = Membership{row.Rollout.ID, row.Rollout.Name, Status(row.Rollout.Status), member.shownTo(actor)}
 	}
 	return places, nil
 }
@@ -173,7 +187,8 @@ func (s *Service) OfSet(ctx context.Context, actor auth.Actor, name string) (pro
 	if err := actor.Require(auth.Read); err != nil || actor.ClusterID != nil || valueset.ValidateName(name) != nil {
 		return SetProgress{}, err
 	}
-	pinned, err := s.DB.ClusterListPinned(ctx, db.ClusterListPinnedParams{Name: name, RowLimit: maxNamed})
+	pinned, err := s.DB.ClusterListPinned(ctx,
+		db.ClusterListPinnedParams{Name: name, Within: actor.Selector.OptionalJSONPath(), RowLimit: maxNamed})
 	if err != nil {
 		return SetProgress{}, fmt.Errorf("list the clusters that are pinned to value set %s: %w", name, err)
 	}
@@ -188,6 +203,9 @@ func (s *Service) OfSet(ctx context.Context, actor auth.Actor, name string) (pro
 		return SetProgress{}, readError(err)
 	}
 	active, err := s.Get(ctx, actor, row.ID)
+	if errors.Is(err, ErrNotFound) {
+		return progress, nil
+	}
 	progress.Active = &active
 	return progress, err
 }

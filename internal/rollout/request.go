@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
@@ -55,12 +54,4 @@ func (r Request) validate() error {
 		}
 	}
 	return nil
-}
-
-// Authorize also refuses an actor who is limited to one cluster, since a rollout is about many.
-func Authorize(actor auth.Actor, permission auth.Permission) error {
-	if err := actor.Require(permission); err != nil || actor.ClusterID == nil {
-		return err
-	}
-	return refusal.Forbidden.Errorf("A key that is limited to one cluster can neither see nor change rollouts.")
 }

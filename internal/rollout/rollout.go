@@ -47,7 +47,9 @@ type Rollout struct {
 	Current int
 	Begun   bool
 
-	CreatedBy            string
+	CreatedBy string
+	// Approver is "" unless it began as a proposal.
+	Approver             string
 	CreatedAt, UpdatedAt time.Time
 	FinishedAt           *time.Time
 }
@@ -63,8 +65,8 @@ func (r Rollout) AtGate() bool {
 
 // Change is what a rollout gives its clusters. One of the two is set.
 type Change struct {
-	TargetRelease string
-	ValueSet      *SetChange
+	TargetRelease string     `json:"targetRelease,omitempty"`
+	ValueSet      *SetChange `json:"valueSet,omitempty"`
 }
 
 func (c Change) String() string {
@@ -76,22 +78,22 @@ func (c Change) String() string {
 
 // SetChange is the new content of a value set, which need not exist yet.
 type SetChange struct {
-	Name string
+	Name string `json:"name"`
 	valueset.Content
 	// BaseRevision, if set in a request, must be the set's current revision. In a rollout, it is the one before it.
-	BaseRevision *int64
+	BaseRevision *int64 `json:"baseRevision,omitempty"`
 }
 
 // Stage is a group of clusters that get the change together.
 type Stage struct {
 	// Selector picks among the clusters that the change is about, and that no earlier stage matches.
-	Selector label.Selector
+	Selector label.Selector `json:"selector"`
 	// MaxParallel is how many may be between their turn and the end of their soak. 0 is no limit.
-	MaxParallel int
+	MaxParallel int `json:"maxParallel,omitempty"`
 	// Soak is how long each has to stay ready.
-	Soak time.Duration
+	Soak time.Duration `json:"soakNanoseconds,omitempty"`
 	// Manual pauses the rollout before the stage begins.
-	Manual bool
+	Manual bool `json:"manual,omitempty"`
 }
 
 // StageProgress is a stage with the number of its clusters in each state.
@@ -154,6 +156,8 @@ type Member struct {
 
 	// afterRun is the newest run that it had at TurnAt. Only a later one can fail it.
 	afterRun int64
+	// approved means that it was in the rollout when that was approved. Only then does a protected cluster get a turn.
+	approved bool
 }
 
 // Previous is what a cluster had before its turn, and what that changed.

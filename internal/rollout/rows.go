@@ -6,41 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
 )
 
-// storedStage is a stage as a rollout's row has it.
-type storedStage struct {
-	Selector    string        `json:"selector"`
-	MaxParallel int           `json:"maxParallel,omitempty"`
-	Soak        time.Duration `json:"soakNanoseconds,omitempty"`
-	Manual      bool          `json:"manual,omitempty"`
-}
-
 func encodeStages(stages []Stage) []byte {
-	stored := make([]storedStage, len(stages))
-	for i, stage := range stages {
-		stored[i] = storedStage{stage.Selector.String(), stage.MaxParallel, stage.Soak, stage.Manual}
-	}
-	encoded, _ := json.Marshal(stored) // Texts and numbers cannot fail.
+	encoded, _ := json.Marshal(stages) // Texts and numbers cannot fail.
 	return encoded
 }
 
 func decodeStages(encoded []byte) (stages []StageProgress, err error) {
-	var stored []storedStage
+	var stored []Stage
 	if err := json.Unmarshal(encoded, &stored); err != nil {
-		return nil, err
+		return nil, errors.New(err.Error()) // A bad selector is no fault of the caller's.
 	}
 	for _, each := range stored {
-		selector, err := label.ParseSelector(each.Selector)
-		if err != nil {
-			return nil, errors.New(err.Error()) // It is no fault of the caller's.
-		}
-		stages = append(stages, StageProgress{Stage{selector, each.MaxParallel, each.Soak, each.Manual}, map[State]int{}})
+		stages = append(stages, StageProgress{each, map[State]int{}})
 	}
 	return stages, nil
 }
@@ -54,7 +37,8 @@ func (s *Service) decode(ctx context.Context, queries *db.Queries, row db.Rollou
 	rollout := Rollout{
 		ID: row.ID, Name: row.Name, Forced: row.Forced, Status: Status(row.Status), Cause: row.Cause,
 		Stages: stages, Current: int(row.Stage), Begun: row.Begun,
-		CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt, FinishedAt: row.FinishedAt,
+		CreatedBy: row.CreatedBy, Approver: row.Approver,
+		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt, FinishedAt: row.FinishedAt,
 	}
 	if row.TargetRelease != nil {
 		rollout.Change.TargetRelease = *row.TargetRelease
@@ -91,11 +75,15 @@ func count(ctx context.Context, queries *db.Queries, rollouts ...Rollout) error 
 	return nil
 }
 
-func memberOf(row db.RolloutCluster) (Member, error) {
+func (s *Service) memberOf(row db.RolloutCluster) (Member, error) {
+	finding, err := s.DB.Keys().UnsealText(encryption.RolloutFinding.Of(row.RolloutID, row.ClusterID), row.Finding)
+	if err != nil {
+		return Member{}, err
+	}
 	member := Member{
 		ClusterID: row.ClusterID, Name: row.Name, Stage: int(row.Stage), State: State(row.State),
-		Note: row.Note, Finding: row.Finding, FailedRun: row.FailedRun, TurnAt: row.TurnAt, ReadyAt: row.ReadyAt,
-		Moved: row.Moved, afterRun: row.AfterRun,
+		Note: row.Note, Finding: finding, FailedRun: row.FailedRun, TurnAt: row.TurnAt, ReadyAt: row.ReadyAt,
+		Moved: row.Moved, afterRun: row.AfterRun, approved: row.Approved,
 	}
 	if row.Previous == nil {
 		return member, nil
@@ -107,13 +95,13 @@ func memberOf(row db.RolloutCluster) (Member, error) {
 }
 
 // membersOf decodes the result of a query for members.
-func membersOf(rows []db.RolloutCluster, err error) ([]Member, error) {
+func (s *Service) membersOf(rows []db.RolloutCluster, err error) ([]Member, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters of a rollout: %w", err)
 	}
 	members := make([]Member, len(rows))
 	for i, row := range rows {
-		if members[i], err = memberOf(row); err != nil {
+		if members[i], err = s.memberOf(row); err != nil {
 			return nil, err
 		}
 	}
@@ -121,8 +109,12 @@ func membersOf(rows []db.RolloutCluster, err error) ([]Member, error) {
 }
 
 func (m Member) store(ctx context.Context, tx *db.Queries, rollout int64) error {
+	finding, err := tx.SealText(ctx, encryption.RolloutFinding.Of(rollout, m.ClusterID), m.Finding)
+	if err != nil {
+		return err
+	}
 	params := db.RolloutClusterUpdateParams{
-		RolloutID: rollout, ClusterID: m.ClusterID, State: string(m.State), Note: m.Note, Finding: m.Finding,
+		RolloutID: rollout, ClusterID: m.ClusterID, State: string(m.State), Note: m.Note, Finding: finding,
 		FailedRun: m.FailedRun, AfterRun: m.afterRun, TurnAt: m.TurnAt, ReadyAt: m.ReadyAt, Moved: m.Moved,
 	}
 	if m.Previous != nil {

@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
@@ -12,6 +16,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protect"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/valueset"
@@ -23,11 +28,15 @@ type Checked struct {
 	preview.Report
 	// Covered holds the clusters of each stage.
 	Covered []preview.Clusters
+	// InStages holds the IDs of all those, in order, since Covered names only the first.
+	InStages []uuid.UUID
 	// Uncovered are the clusters that the change is about, and that no stage matches. They do not get it.
 	Uncovered preview.Clusters
 	// Unattended are those that nothing would apply it to, so that the rollout waits for a person.
 	Unattended []Unattended
 	Warnings   []string
+	// Set is the value set as it is saved, and as it is to be. It is zero for a release.
+	Set changeset.SetResult
 }
 
 // Unattended is a group of clusters that no agent would change, for one reason.
@@ -39,7 +48,8 @@ type Unattended struct {
 // Start checks a change against every cluster, and gives the first their turn.
 // A finding that stops it is a *changeset.RejectedError.
 func (s *Service) Start(ctx context.Context, actor auth.Actor, request Request) (Checked, error) {
-	if err := cmp.Or(Authorize(actor, auth.Operate), request.validate()); err != nil {
+	err := cmp.Or(Authorize(actor, request.Needs(auth.Operate)), request.validate(), request.checkWithin(actor))
+	if err != nil {
 		return Checked{}, err
 	}
 	published, err := s.Releases.Catalog(ctx)
@@ -60,8 +70,6 @@ type checking struct {
 	Checked
 	actor   auth.Actor
 	request Request
-	// set is the value set as it is saved, and as it is to be.
-	set changeset.SetResult
 }
 
 func (c *checking) check(ctx context.Context) error {
@@ -78,6 +86,7 @@ func (c *checking) check(ctx context.Context) error {
 		return err
 	}
 	c.Covered, c.Uncovered = found.covered, found.uncovered
+	c.InStages = slices.SortedFunc(maps.Keys(found.stages), func(a, b uuid.UUID) int { return slices.Compare(a[:], b[:]) })
 	for i, covered := range found.covered {
 		c.Stages[i].Counts[Waiting] = covered.Count
 	}
@@ -93,7 +102,7 @@ func (c *checking) checkRelease(ctx context.Context) (subject, coverage, error) 
 		return nil, coverage{}, refusal.Invalid.Errorf("Release %s is withdrawn. Offer it again, or choose another.",
 			subject.release.Version)
 	}
-	found, err := c.coverFleet(ctx, c.Rollout, subject)
+	found, err := c.coverFleet(ctx, c.actor, c.Rollout, subject)
 	if err != nil {
 		return nil, coverage{}, err
 	}
@@ -116,13 +125,13 @@ func (c *checking) checkSet(ctx context.Context) (subject, coverage, error) {
 	if err != nil {
 		return nil, coverage{}, err
 	}
-	c.set = outcome.Sets[0]
-	c.Change.ValueSet = setChangeOf(c.set.After)
-	subject, err := c.setSubject(ctx, c.set.After)
+	c.Set = outcome.Sets[0]
+	c.Change.ValueSet = setChangeOf(c.Set.After)
+	subject, err := c.setSubject(ctx, c.Set.After)
 	if err != nil {
 		return nil, coverage{}, err
 	}
-	found, err := c.coverFleet(ctx, c.Rollout, subject)
+	found, err := c.coverFleet(ctx, c.actor, c.Rollout, subject)
 	return subject, found, err
 }
 
@@ -138,8 +147,17 @@ func (c *checking) create(ctx context.Context, tx *db.Queries) error {
 	if err := lockSets(ctx, tx); err != nil {
 		return err
 	}
+	// The gate comes first, so that a proposal uses up no ID.
+	found, err := c.coverLocked(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if err := c.passGate(ctx, tx, found); err != nil {
+		return err
+	}
 	params := db.RolloutInsertParams{
 		Name: c.Name, Forced: c.Forced, Stages: encodeStages(c.request.Stages), CreatedBy: c.actor.Name,
+		Approver: c.actor.Approver(),
 	}
 	if c.Change.ValueSet == nil {
 		params.TargetRelease = &c.Change.TargetRelease
@@ -155,15 +173,19 @@ func (c *checking) create(ctx context.Context, tx *db.Queries) error {
 		return fmt.Errorf("store a rollout: %w", err)
 	}
 	c.Rollout, err = scope{c.Service, tx, c.published}.work(ctx, row, func(s *step) error {
-		found, err := s.coverFleet(ctx, s.Rollout, s.subject)
-		if err != nil {
-			return err
-		}
 		if err := s.enlist(ctx, found); err != nil {
 			return err
 		}
+		if approval := c.actor.Approval; approval != nil {
+			shown := db.RolloutClusterApproveParams{RolloutID: row.ID, ClusterIds: approval.InStages}
+			if err := tx.RolloutClusterApprove(ctx, shown); err != nil {
+				return fmt.Errorf("mark the clusters of rollout %d as approved: %w", row.ID, err)
+			}
+		}
 		detail := fmt.Sprintf("%s, to %d of %d clusters", s.Change, len(found.stages), len(found.stages)+found.uncovered.Count)
-		if err := s.record(ctx, c.actor, audit.RolloutStart, nil, detail); err != nil {
+		event := s.auditEvent(audit.RolloutStart, nil, detail)
+		event.Reached = slices.Collect(maps.Keys(found.stages))
+		if err := c.actor.RecordEvent(ctx, tx, event); err != nil {
 			return err
 		}
 		return s.proceed(ctx)
@@ -171,17 +193,46 @@ func (c *checking) create(ctx context.Context, tx *db.Queries) error {
 	return err
 }
 
+// coverLocked sorts the clusters into their stages again, now that no label or set can change.
+func (c *checking) coverLocked(ctx context.Context, tx *db.Queries) (_ coverage, err error) {
+	locked := scope{c.Service, tx, c.published}
+	var subject subject
+	if c.Change.ValueSet == nil {
+		subject, err = locked.releaseSubject(c.Change.TargetRelease)
+	} else {
+		subject, err = locked.setSubject(ctx, c.Set.After)
+	}
+	if err != nil {
+		return coverage{}, err
+	}
+	return locked.coverFleet(ctx, c.actor, c.Rollout, subject)
+}
+
+// passGate counts the clusters that no stage covers only for a value set, which is theirs too once it is saved.
+func (c *checking) passGate(ctx context.Context, tx *db.Queries, found coverage) error {
+	gate, err := protect.NewGate(ctx, tx, c.actor)
+	if err != nil {
+		return err
+	}
+	for _, each := range found.reached {
+		if _, isCovered := found.stages[each.ID]; isCovered || c.Change.ValueSet != nil {
+			gate.Reaches(each.ID, each.Name, each.labels)
+		}
+	}
+	return protect.Pass(ctx, gate, c.Checked)
+}
+
 func (c *checking) stageSet(ctx context.Context, tx *db.Queries) (valueset.Set, error) {
-	name := c.set.After.Name
-	if err := changeset.CheckNotRollingOut(ctx, tx, name); err != nil {
+	name := c.Set.After.Name
+	if err := changeset.CheckNotRollingOut(ctx, tx, c.actor, name); err != nil {
 		return valueset.Set{}, err
 	}
 	newest, err := tx.ValueSetRevisionNewest(ctx, name)
 	if err != nil {
 		return valueset.Set{}, fmt.Errorf("read the revisions of value set %s: %w", name, err)
-	} else if newest != c.set.After.Revision-1 {
+	} else if newest != c.Set.After.Revision-1 {
 		return valueset.Set{}, refusal.Conflict.Errorf("Value set %s was saved while the rollout was being checked. "+
 			"Read it again, and reapply your edit.", name)
 	}
-	return valueset.Stage(ctx, tx, c.set.After)
+	return valueset.Stage(ctx, tx, c.Set.After)
 }

@@ -19,6 +19,9 @@ func (s *Service) steer(ctx context.Context, actor auth.Actor, id int64, work fu
 		return Rollout{}, err
 	}
 	return s.transact(ctx, id, lockSets, func(s *step) error {
+		if err := s.checkSeen(ctx, s.queries, actor, id); err != nil {
+			return err
+		}
 		if s.Ended() {
 			return refusal.Conflict.Errorf("Rollout %d has ended: its status is %s.", s.ID, s.Status)
 		}

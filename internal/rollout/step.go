@@ -101,7 +101,14 @@ func (s *step) actor() auth.Actor {
 }
 
 func (s *step) record(ctx context.Context, actor auth.Actor, action audit.Action, cluster *uuid.UUID, detail string) error {
-	return actor.Record(ctx, s.queries, action, cluster, fmt.Sprintf("rollout %d, %s: %s", s.ID, s.Name, detail))
+	return actor.RecordEvent(ctx, s.queries, s.auditEvent(action, cluster, detail))
+}
+
+func (s *step) auditEvent(action audit.Action, cluster *uuid.UUID, detail string) audit.Event {
+	return audit.Event{
+		Action: action, ClusterID: cluster, Detail: fmt.Sprintf("rollout %d, %s: %s", s.ID, s.Name, detail),
+		Ref: audit.Ref{Kind: audit.Rollout, Number: s.ID},
+	}
 }
 
 // become changes the status, with its audit row and its event. about is the cluster that is the cause, or zero.
@@ -112,7 +119,17 @@ func (s *step) become(ctx context.Context, actor auth.Actor, status Status, caus
 		cluster = &about.ClusterID
 	}
 	change := statusChanges[status]
-	if err := s.record(ctx, actor, change.action, cluster, cmp.Or(cause, string(status))); err != nil || change.event == "" {
+	event := s.auditEvent(change.action, cluster, cmp.Or(cause, string(status)))
+	if status == Aborted { // It takes the change back, so it belongs in each cluster's log.
+		members, err := s.members(ctx, MemberFilter{})
+		if err != nil {
+			return err
+		}
+		for _, member := range members {
+			event.Reached = append(event.Reached, member.ClusterID)
+		}
+	}
+	if err := actor.RecordEvent(ctx, s.queries, event); err != nil || change.event == "" {
 		return err
 	}
 	return notify.Emit(ctx, s.queries, notify.Event{
@@ -136,11 +153,11 @@ var statusChanges = map[Status]struct {
 }
 
 func (s *step) members(ctx context.Context, filter MemberFilter) ([]Member, error) {
-	return membersOf(s.queries.RolloutClusterList(ctx, filter.params(s.ID, memberKey{}, math.MaxInt32)))
+	return s.membersOf(s.queries.RolloutClusterList(ctx, filter.params(s.ID, memberKey{}, math.MaxInt32)))
 }
 
 func (s *step) membersByID(ctx context.Context, ids ...uuid.UUID) ([]Member, error) {
-	return membersOf(s.queries.RolloutClusterListByID(ctx, db.RolloutClusterListByIDParams{RolloutID: s.ID, ClusterIds: ids}))
+	return s.membersOf(s.queries.RolloutClusterListByID(ctx, db.RolloutClusterListByIDParams{RolloutID: s.ID, ClusterIds: ids}))
 }
 
 // visit stores what edit makes of each member, given its cluster. The first that fails halts the rollout.

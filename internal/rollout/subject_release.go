@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
@@ -29,6 +31,21 @@ func (s scope) releaseSubject(version string) (releaseSubject, error) {
 		return releaseSubject{}, refusal.Invalid.Errorf("%.80q is not a published release.", version)
 	}
 	return releaseSubject{s, release}, nil
+}
+
+// ReachedByRelease returns those of some clusters that a rollout of a release would be about.
+func (s *Service) ReachedByRelease(ctx context.Context, version string, ids []uuid.UUID) ([]uuid.UUID, error) {
+	published, err := s.Releases.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	release, found := published.Find(version)
+	if !found {
+		return nil, nil
+	}
+	now := scope{s, s.DB.Queries, published}
+	reached, err := now.reachedAmong(ctx, releaseSubject{now, release}, ids)
+	return idsOf(reached), err
 }
 
 // reaches leaves out the providers that the release has no chart for. As their target, it would leave them none.

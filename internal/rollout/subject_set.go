@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/checkin"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
@@ -94,22 +96,28 @@ func (s setSubject) finish(ctx context.Context, author auth.Actor) error {
 		return err
 	}
 	isNew := s.saved.ID == 0 || len(s.staged.Changed) > 0
+	revision := s.staged
+	revision.Staged = false
 	if isNew {
-		revision := s.staged
-		revision.Staged = false
-		written, err := valueset.Write(ctx, s.queries, author, revision)
+		written, err := valueset.Write(ctx, s.queries, revision)
 		if err != nil {
 			return err
 		}
 		s.current = s.current.With(written)
 	}
-	return s.rewrite(ctx, author, idsOf(reached), func(of settings.Stored) (settings.Stored, error) {
+	var given []uuid.UUID
+	err = s.rewrite(ctx, author, idsOf(reached), func(of settings.Stored) (settings.Stored, error) {
 		switch _, isPinned := of.Pins[s.staged.Name]; {
 		case s.isGiven(of):
+			given = append(given, of.ID)
 			return s.pinned(ctx, of, of.Pins.Without(s.staged.Name))
 		case isNew && !isPinned:
 			return s.pinned(ctx, of, of.Pins.With(s.staged.Name, s.saved.ID))
 		}
 		return of, nil
 	})
+	if err != nil || !isNew {
+		return err
+	}
+	return revision.Record(ctx, s.queries, author, given)
 }

@@ -80,6 +80,8 @@ func TestSuccessSavesTheSetAndLeavesOthersAsTheyWere(t *testing.T) {
 
 	saved := apptest.Data[api.ValueSet](f.Call("GET", "/value-sets/base", nil))
 	require.EqualValues(t, 2, saved.Revision)
+	require.Contains(t, f.Call("GET", "/audit?action=value-set&cluster=a", nil).Expect(200).Body, "base, revision 2")
+	require.NotContains(t, f.Call("GET", "/audit?action=value-set&cluster=b", nil).Expect(200).Body, "base, revision 2")
 	require.Empty(t, apptest.Data[api.Cluster](f.Call("GET", f.path("a"), nil)).Conditions, "the save changes nothing for it")
 	f.label("uncovered", object{"team": "x"})
 	f.requireAllHave(withNew, "a")

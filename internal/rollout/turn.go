@@ -7,13 +7,18 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protect"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
 )
 
 // giveTurns gives the change to the next clusters of a stage, until one of them halts the rollout.
 func (s *step) giveTurns(ctx context.Context, stage, turns int) error {
-	next, err := membersOf(s.queries.RolloutClusterListWaiting(ctx,
+	next, err := s.membersOf(s.queries.RolloutClusterListWaiting(ctx,
 		db.RolloutClusterListWaitingParams{RolloutID: s.ID, Stage: int32(stage), RowLimit: int32(turns)}))
+	if err != nil {
+		return err
+	}
+	rules, err := protect.Read(ctx, s.queries)
 	if err != nil {
 		return err
 	}
@@ -21,6 +26,10 @@ func (s *step) giveTurns(ctx context.Context, stage, turns int) error {
 	return s.visit(ctx, s.queries.ClusterLockByID, next, func(member Member, locked settings.Stored, signs signs) (Member, error) {
 		if s.Status != Running {
 			return member, nil
+		}
+		if !member.approved && len(rules.Matching(locked.Selectable())) > 0 {
+			return member.in(Failed, "An approval rule protects it, and nobody approved this rollout for it. "+
+				"Skip it, or abort the rollout and propose another."), nil
 		}
 		return s.giveTurn(ctx, member, locked, signs)
 	})

@@ -3,12 +3,12 @@ package run
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
@@ -26,6 +26,11 @@ type request struct {
 	// Attempts are what it is to do with each component, and StopOnDrift whether hand edits stop it.
 	Attempts    map[component.Name]plan.Attempt `json:"attempts,omitempty"`
 	StopOnDrift bool                            `json:"stopOnDrift,omitempty"`
+}
+
+func requestOf(keys encryption.Keys, row db.Run) (asked request, err error) {
+	err = keys.UnsealJSON(encryption.RunRequest.Of(row.ClusterID, row.Kind, row.Revision), row.Request, &asked)
+	return asked, err
 }
 
 // seesLiveState reports whether the run can find drift and judge CRDs, which the shell installer cannot.
@@ -98,11 +103,11 @@ func (s *Service) withRun(ctx context.Context, caller command.Caller, work func(
 		case err != nil:
 			return fmt.Errorf("read run %d: %w", caller.Run, err)
 		}
-		if err := json.Unmarshal(run.row.Request, &run.request); err != nil {
+		if run.request, err = requestOf(tx.Keys(), run.row); err != nil {
 			return fmt.Errorf("decode the request of run %d: %w", run.row.ID, err)
 		}
 		if run.row.Plan != nil {
-			if err := json.Unmarshal(run.row.Plan, &run.plan); err != nil {
+			if err := tx.Keys().UnsealJSON(encryption.RunPlan.Of(run.row.ID), run.row.Plan, &run.plan); err != nil {
 				return fmt.Errorf("decode the plan of run %d: %w", run.row.ID, err)
 			}
 		}
@@ -112,7 +117,11 @@ func (s *Service) withRun(ctx context.Context, caller command.Caller, work func(
 }
 
 func (s *Service) lockCluster(ctx context.Context, tx *db.Queries, caller command.Caller) (settings.Stored, error) {
-	target, err := s.settings.Lock(ctx, tx, caller.Cluster)
+	target, err := s.settings.Lock(ctx, tx, caller.Actor, caller.Cluster)
+	if refusal.NotFound.Is(err) && !caller.Actor.Selector.Empty() {
+		return settings.Stored{}, refusal.Unauthenticated.Errorf("This command is revoked: its cluster was deleted, "+
+			"or no longer matches %q, to which its key or login is limited. Get a new command.", caller.Actor.Selector)
+	}
 	if refusal.NotFound.Is(err) || err == nil && target.Incarnation != caller.Incarnation {
 		return settings.Stored{}, refusal.Unauthenticated.Errorf("This command is revoked: its cluster was deleted from the console. Get a new command.")
 	}

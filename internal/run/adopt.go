@@ -8,10 +8,12 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/adoption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/protect"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/settings"
@@ -113,13 +115,16 @@ func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked p
 		return err
 	}
 	actor := a.caller.Actor
+	if err := a.passGate(ctx, draft); err != nil {
+		return err
+	}
 	if err := a.cluster.Bind(ctx, a.tx, actor, asked.KubeSystemUID); err != nil {
 		return err
 	}
 	if err := a.cluster.Change(ctx, a.tx, actor, draft.names); err != nil {
 		return err
 	}
-	if err := a.cluster.SaveChecked(ctx, a.tx, actor, draft.after.Settings); err != nil {
+	if err := a.cluster.SaveChecked(ctx, a.tx, actor, draft.after.Settings, nil); err != nil {
 		return err
 	}
 	desired := a.cluster.Resolve(published)
@@ -128,12 +133,30 @@ func (a *active) storeAdoption(ctx context.Context, draft adoptionDraft, asked p
 		seen := bounded(live.Seen)
 		held := desired.AdoptedInputs(each.Component, seen, live.VariableIsSet)
 		a.cluster.Adopt(each.Component, a.row.ID, seen, held, asked.KubeSystemUID)
-		detail := fmt.Sprintf("run %d: %s %s in %s", a.row.ID, each.Component.Spec().Title, seen.Version, each.Release)
-		if err := actor.Record(ctx, a.tx, audit.ClusterAdopt, &a.cluster.ID, detail); err != nil {
+		detail := fmt.Sprintf("%s %s in %s", each.Component.Spec().Title, seen.Version, each.Release)
+		if err := recordEvent(ctx, a.tx, a.caller, a.row.ID, audit.ClusterAdopt, detail); err != nil {
 			return err
 		}
 	}
 	return a.cluster.StoreState(ctx, a.tx)
+}
+
+// passGate holds back an adoption that would change a protected cluster. Once its values and names have been
+// approved, adopting again changes neither, and passes.
+func (a *active) passGate(ctx context.Context, draft adoptionDraft) error {
+	result := changeset.ClusterResult{
+		Before: a.cluster, After: draft.after,
+		RecordChanged:   draft.after.RecordRevision != a.cluster.RecordRevision,
+		SettingsChanged: !draft.after.Settings.Equal(a.cluster.Settings),
+	}
+	gate, err := protect.NewGate(ctx, a.tx, a.caller.Actor)
+	if err != nil || !result.Changed() {
+		return err
+	}
+	result.Show(gate, false)
+	// It is forced, since those values run already.
+	outcome := changeset.Outcome{Clusters: []changeset.ClusterResult{result}}
+	return protect.Pass(ctx, gate, changeset.Checked{Outcome: outcome, Force: true})
 }
 
 func (a *active) describeAdoption() (lines plan.Messages) {

@@ -80,7 +80,7 @@ func announceStall(ctx context.Context, tx *db.Queries, run db.RunListNewlyStall
 	if postgres.NoRow(err) {
 		return nil
 	}
-	of, err := cluster.FromRow(row, err)
+	of, err := cluster.FromRow(tx.Keys(), row, err)
 	if err != nil {
 		return err
 	}

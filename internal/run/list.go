@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"time"
@@ -11,6 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
@@ -69,7 +70,7 @@ func (s *Service) List(ctx context.Context, actor auth.Actor, clusterID uuid.UUI
 		return paging.Page[Run]{}, fmt.Errorf("list the runs of cluster %s: %w", clusterID, err)
 	}
 	return paging.Of(request, rows, func(row db.RunListRow) int64 { return row.Run.ID }, func(row db.RunListRow) (Run, error) {
-		return runOf(actor, row.Run, of.Name, row.SilentSeconds)
+		return s.runOf(actor, row.Run, of.Name, row.SilentSeconds)
 	})
 }
 
@@ -86,7 +87,7 @@ func (s *Service) Get(ctx context.Context, actor auth.Actor, clusterID uuid.UUID
 	if len(rows) == 0 || rows[0].Run.ID != id {
 		return Run{}, refusal.NotFound.Errorf("This cluster has no run %d. Old runs are deleted.", id)
 	}
-	return runOf(actor, rows[0].Run, of.Name, rows[0].SilentSeconds)
+	return s.runOf(actor, rows[0].Run, of.Name, rows[0].SilentSeconds)
 }
 
 // Filter narrows a list of runs. Its zero value keeps them all.
@@ -113,13 +114,11 @@ func (s *Service) ListAll(
 	}
 	params := db.RunListAllParams{
 		OnlyCluster: only, Status: string(filter.Status), StalledSeconds: stalledSeconds,
-		Beyond: place.Key, Backward: place.Backward, RowLimit: request.Rows(),
+		Selector: filter.Selector.And(actor.Selector).OptionalJSONPath(),
+		Beyond:   place.Key, Backward: place.Backward, RowLimit: request.Rows(),
 	}
 	if filter.Status == Running || filter.Status == Stalled {
 		params.Status, params.Stalled = string(Running), new(filter.Status == Stalled)
-	}
-	if !filter.Selector.Empty() {
-		params.Selector = new(filter.Selector.JSONPath())
 	}
 	rows, err := db.New(s.db.Replanning(s.db.Pool)).RunListAll(ctx, params)
 	if err != nil {
@@ -127,20 +126,29 @@ func (s *Service) ListAll(
 	}
 	key := func(row db.RunListAllRow) int64 { return row.Run.ID }
 	return paging.From(place, request, rows, key, func(row db.RunListAllRow) (Run, error) {
-		return runOf(actor, row.Run, row.ClusterName, row.SilentSeconds)
+		return s.runOf(actor, row.Run, row.ClusterName, row.SilentSeconds)
 	})
 }
 
-// Latest returns the newest run of each of these clusters that has one.
-func (s *Service) Latest(ctx context.Context, actor auth.Actor, clusterIDs []uuid.UUID) (map[uuid.UUID]*Run, error) {
-	rows, err := s.db.RunListLatest(ctx, clusterIDs)
+// Latest returns the newest run of each of these clusters that has one, and that the actor sees.
+func (s *Service) Latest(ctx context.Context, actor auth.Actor, of ...cluster.Cluster) (map[uuid.UUID]*Run, error) {
+	if err := actor.Require(auth.Read); err != nil {
+		return nil, err
+	}
+	var ids []uuid.UUID
+	for _, each := range of {
+		if each.SeenBy(actor) {
+			ids = append(ids, each.ID)
+		}
+	}
+	rows, err := s.db.RunListLatest(ctx, ids)
 	if err != nil {
 		return nil, fmt.Errorf("list the latest runs: %w", err)
 	}
 	latest := map[uuid.UUID]*Run{}
 	for _, row := range rows {
-		run, err := runOf(actor, row.Run, "", row.SilentSeconds)
-		if err := cmp.Or(actor.RequireOn(row.Run.ClusterID, auth.Read), err); err != nil {
+		run, err := s.runOf(actor, row.Run, "", row.SilentSeconds)
+		if err != nil {
 			return nil, err
 		}
 		latest[row.Run.ClusterID] = &run
@@ -148,7 +156,7 @@ func (s *Service) Latest(ctx context.Context, actor auth.Actor, clusterIDs []uui
 	return latest, nil
 }
 
-func runOf(actor auth.Actor, row db.Run, clusterName string, silentSeconds float64) (Run, error) {
+func (s *Service) runOf(actor auth.Actor, row db.Run, clusterName string, silentSeconds float64) (Run, error) {
 	run := Run{
 		ID: row.ID, ClusterID: row.ClusterID, ClusterName: clusterName,
 		Kind: plan.Kind(row.Kind), Status: Status(row.Status), Revision: row.Revision,
@@ -157,8 +165,9 @@ func runOf(actor auth.Actor, row db.Run, clusterName string, silentSeconds float
 	if run.Status == Running && (row.PresumedDead || silentSeconds > stalledSeconds) {
 		run.Status = Stalled
 	}
-	var asked request
-	if err := cmp.Or(json.Unmarshal(row.Request, &asked), json.Unmarshal(row.Steps, &run.Steps)); err != nil {
+	asked, errRequest := requestOf(s.db.Keys(), row)
+	errSteps := s.db.Keys().UnsealJSON(encryption.RunSteps.Of(row.ID), row.Steps, &run.Steps)
+	if err := cmp.Or(errRequest, errSteps); err != nil {
 		return Run{}, fmt.Errorf("decode run %d: %w", row.ID, err)
 	}
 	run.PlanOnly = asked.Options.PlanOnly

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
@@ -101,7 +101,7 @@ func outlineOf(made plan.Plan, kubeSystemUID string) storedPlan {
 }
 
 func (a *active) store(ctx context.Context, stored storedPlan) error {
-	encoded, err := json.Marshal(stored)
+	encoded, err := a.tx.SealJSON(ctx, encryption.RunPlan.Of(a.row.ID), stored)
 	if err != nil {
 		return fmt.Errorf("encode a plan: %w", err)
 	}

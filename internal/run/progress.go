@@ -2,13 +2,13 @@ package run
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/protocol"
 )
@@ -75,7 +75,7 @@ func (a *active) statusAfter(reported progress) Status {
 }
 
 func (a *active) storeJournal(ctx context.Context, reported progress, status Status) error {
-	steps, err := json.Marshal(reported.steps)
+	steps, err := a.tx.SealJSON(ctx, encryption.RunSteps.Of(a.row.ID), reported.steps)
 	if err != nil {
 		return fmt.Errorf("encode the steps of run %d: %w", a.row.ID, err)
 	}
@@ -88,5 +88,5 @@ func (a *active) storeJournal(ctx context.Context, reported progress, status Sta
 	if status == Running {
 		return nil
 	}
-	return a.caller.Actor.Record(ctx, a.tx, audit.RunFinish, &a.cluster.ID, fmt.Sprintf("run %d: %s", a.row.ID, status))
+	return recordEvent(ctx, a.tx, a.caller, a.row.ID, audit.RunFinish, string(status))
 }

@@ -3,12 +3,12 @@ package run
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/command"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/component"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/inputs"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -128,7 +128,7 @@ func describeWork(started *protocol.Started, desired plan.Desired) error {
 }
 
 func insertRun(ctx context.Context, tx *db.Queries, caller command.Caller, asked request) (int64, error) {
-	encoded, err := json.Marshal(asked)
+	encoded, err := tx.SealJSON(ctx, encryption.RunRequest.Of(caller.Cluster, caller.Kind, caller.Revision), asked)
 	if err != nil {
 		return 0, fmt.Errorf("encode a run's request: %w", err)
 	}
@@ -138,6 +138,6 @@ func insertRun(ctx context.Context, tx *db.Queries, caller command.Caller, asked
 	if err != nil {
 		return 0, fmt.Errorf("start a run: %w", err)
 	}
-	detail := fmt.Sprintf("run %d: %s, revision %d", id, caller.Kind, caller.Revision)
-	return id, caller.Actor.Record(ctx, tx, audit.RunStart, &caller.Cluster, detail)
+	detail := fmt.Sprintf("%s, revision %d", caller.Kind, caller.Revision)
+	return id, recordEvent(ctx, tx, caller, id, audit.RunStart, detail)
 }

@@ -100,7 +100,7 @@ func (a *active) recordApplied(ctx context.Context, step storedStep) error {
 	if step.Version == "" {
 		outcome = "removed"
 	}
-	return a.caller.Actor.Record(ctx, a.tx, audit.RunApply, &a.cluster.ID, fmt.Sprintf("run %d: %s %s", a.row.ID, outcome, step.outline().Title()))
+	return recordEvent(ctx, a.tx, a.caller, a.row.ID, audit.RunApply, outcome+" "+step.outline().Title())
 }
 
 // recordEnd notes which components a run has failed on. Where it does not say, they are all that it was for.

@@ -5,8 +5,8 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
-// keepLiveNulls gives Helm the nulls that an adopted release runs with. Other releases get none that removes no
-// default, but leaving one out here could change the pods.
+// keepLiveNulls gives Helm the nulls that an adopted release runs with. ForHelm drops a null that removes no default,
+// and here that could change the pods.
 func (s *step) keepLiveNulls() {
 	if !s.AsAdopted || s.customer == nil {
 		return

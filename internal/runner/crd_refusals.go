@@ -10,18 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/crd"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/runner/kube"
 )
 
 // mostNamed keeps a list in a message short.
 const mostNamed = 5
 
-func some(names []string) string {
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return plaintext.Some(names, mostNamed, len(names)) }
 
 // checkNewEnough refuses a target that the CRDs which someone else manages cannot serve.
 func checkNewEnough(s *step, live, wanted *crd.Definition) error {

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
 
@@ -40,7 +41,7 @@ func (m mask) with(texts ...string) mask {
 		}
 		m.texts = append(m.texts, text)
 		for _, form := range formsOf(text) {
-			form = lowerASCII(strings.TrimSpace(form))
+			form = plaintext.LowerASCII(strings.TrimSpace(form))
 			if len(form) >= shortestHidden && len(form) < maskedPart {
 				m.forms = append(m.forms, form)
 			}
@@ -68,23 +69,12 @@ func formsOf(text string) []string {
 	return forms
 }
 
-// lowerASCII keeps each byte at its offset.
-func lowerASCII(text string) string {
-	lower := []byte(text)
-	for i, char := range lower {
-		if 'A' <= char && char <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	return string(lower)
-}
-
 // text masks a line of output. A text too short to tell from a word is masked only where it is quoted or assigned.
 func (m mask) text(text string) string {
 	if len(m.texts) == 0 {
 		return text
 	}
-	lower, covered := lowerASCII(text), make([]bool, len(text))
+	lower, covered := plaintext.LowerASCII(text), make([]bool, len(text))
 	cover := func(start, length int) { copy(covered[start:], slices.Repeat([]bool{true}, length)) }
 	for i := range len(text) {
 		if i+maskedPart <= len(text) && m.parts[lower[i:i+maskedPart]] {

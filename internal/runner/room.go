@@ -74,9 +74,11 @@ func (r *runner) residents(ctx context.Context) func(placement.Node, placement.W
 	read := map[string][]corev1.Pod{}
 	return func(node placement.Node, besides placement.Workload) (residents []placement.Resident, err error) {
 		if _, known := read[node.Name]; !known {
-			if read[node.Name], err = r.cluster.PodsOn(ctx, node.Name); err != nil {
+			pods, err := r.cluster.PodsOn(ctx, node.Name)
+			if err != nil {
 				return nil, err
 			}
+			read[node.Name] = pods
 		}
 		for _, pod := range read[node.Name] {
 			if !isPodOf(besides, &pod) {

@@ -52,8 +52,8 @@ func (r *runner) checkValues(ctx context.Context, text string, steps []*step) []
 
 	last := steps[len(steps)-1]
 	hidden := []values.Tree{orAsFarAsReadable(last.customer, text)}
-	for _, stored := range first.Stored {
-		if last.customer == nil {
+	if last.customer == nil {
+		for _, stored := range first.Stored {
 			hidden = append(hidden, orAsFarAsReadable(nil, stored.Text))
 		}
 	}

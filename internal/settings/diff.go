@@ -20,9 +20,9 @@ import (
 // Change is how one setting differs between two revisions.
 type Change struct {
 	// Setting is the name that the API gives it.
-	Setting string
+	Setting string `json:"setting"`
 	// Diff is the hunks of a unified diff. It is empty if only line ends differ.
-	Diff string
+	Diff string `json:"diff"`
 }
 
 // Diff returns the settings that differ, by name.
@@ -36,7 +36,7 @@ func Diff(before, after Settings) (changes []Change) {
 	oldTexts, nextTexts := textsOf(old), textsOf(next)
 	oldTexts["adopted"], nextTexts["adopted"] = adoptionsText(before), adoptionsText(after)
 	for _, name := range names {
-		changes = append(changes, Change{name, hunks(name, oldTexts[name], nextTexts[name])})
+		changes = append(changes, DiffText(name, oldTexts[name], nextTexts[name]))
 	}
 	return changes
 }
@@ -92,12 +92,13 @@ func adoptionsText(s Settings) string {
 	return text.String()
 }
 
-func hunks(setting, before, after string) string {
+// DiffText compares two texts of one setting.
+func DiffText(setting, before, after string) Change {
 	context := udiff.DefaultContextLines
 	// An overlay is shown whole, or its name could be out of sight.
 	if setting == "nodeOverlays" {
 		context = max(context, strings.Count(before, "\n"))
 	}
 	unified, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), context) // The edits are its own.
-	return strings.TrimPrefix(unified, "--- \n+++ \n")
+	return Change{setting, strings.TrimPrefix(unified, "--- \n+++ \n")}
 }

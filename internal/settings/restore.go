@@ -58,7 +58,7 @@ func (s *Store) PreviewRestore(ctx context.Context, actor auth.Actor, id uuid.UU
 
 // Restore saves an earlier revision's settings as a new revision, even if they are the same as the current ones.
 func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, request RestoreRequest) (Restored, error) {
-	stored, err := s.Open(ctx, actor, id, auth.Operate)
+	stored, err := s.Open(ctx, actor, id, auth.EditValues)
 	if err != nil {
 		return Restored{}, err
 	}
@@ -84,7 +84,7 @@ func (s *Store) Restore(ctx context.Context, actor auth.Actor, id uuid.UUID, req
 // sent twice.
 func (s *Store) AlreadyRestored(ctx context.Context, actor auth.Actor, id uuid.UUID, request RestoreRequest,
 ) (bool, error) {
-	stored, err := s.Open(ctx, actor, id, auth.Operate)
+	stored, err := s.Open(ctx, actor, id, auth.EditValues)
 	if err != nil || request.BaseRevision == nil {
 		return false, err
 	}
@@ -95,7 +95,7 @@ func (s *Store) AlreadyRestored(ctx context.Context, actor auth.Actor, id uuid.U
 	} else if err != nil {
 		return false, fmt.Errorf("read revision %d of cluster %s: %w", base+1, id, err)
 	}
-	next, err := revisionOf(row)
+	next, err := revisionOf(s.db.Keys(), row)
 	if err != nil || next.RestoredFrom == nil || *next.RestoredFrom != request.Revision || next.Author != actor.Name {
 		return false, err
 	}

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -23,8 +23,9 @@ type Revision struct {
 	// Changed names the settings that differ from the revision before.
 	Changed      []string
 	RestoredFrom *int64
-	Author       string
-	CreatedAt    time.Time
+	// Approver is "" for a change that nobody had to approve.
+	Author, Approver string
+	CreatedAt        time.Time
 }
 
 // Revisions returns a cluster's revisions, newest first.
@@ -41,7 +42,7 @@ func (s *Store) Revisions(ctx context.Context, actor auth.Actor, id uuid.UUID, r
 		return paging.Page[Revision]{}, fmt.Errorf("list the revisions of cluster %s: %w", id, err)
 	}
 	return paging.Of(request, rows, func(row db.ClusterRevision) int64 { return row.Revision }, func(row db.ClusterRevision) (Revision, error) {
-		revision, err := revisionOf(row)
+		revision, err := revisionOf(s.db.Keys(), row)
 		revision.Settings = revision.Settings.ShownTo(actor)
 		return revision, err
 	})
@@ -71,13 +72,17 @@ func (c Stored) settingsAt(ctx context.Context, queries *db.Queries, number int6
 	} else if err != nil {
 		return Settings{}, fmt.Errorf("read revision %d of cluster %s: %w", number, c.ID, err)
 	}
-	revision, err := revisionOf(row)
+	revision, err := revisionOf(queries.Keys(), row)
 	return revision.Settings, err
 }
 
-func revisionOf(row db.ClusterRevision) (Revision, error) {
-	revision := Revision{Number: row.Revision, Changed: row.Changed, RestoredFrom: row.RestoredFrom, Author: row.Author, CreatedAt: row.CreatedAt}
-	if err := json.Unmarshal(row.Settings, &revision.Settings); err != nil {
+func revisionOf(keys encryption.Keys, row db.ClusterRevision) (_ Revision, err error) {
+	revision := Revision{
+		Number: row.Revision, Changed: row.Changed, RestoredFrom: row.RestoredFrom,
+		Author: row.Author, Approver: row.Approver, CreatedAt: row.CreatedAt,
+	}
+	cell := encryption.RevisionSettings.Of(row.ClusterID, row.Revision)
+	if revision.Settings, err = decode(keys, cell, row.Settings); err != nil {
 		return Revision{}, fmt.Errorf("decode revision %d of cluster %s: %w", row.Revision, row.ClusterID, err)
 	}
 	return revision, nil

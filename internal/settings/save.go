@@ -17,6 +17,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -46,7 +47,7 @@ func (s *Store) Save(ctx context.Context, actor auth.Actor, id uuid.UUID, draft 
 }
 
 func (s *Store) save(ctx context.Context, actor auth.Actor, id uuid.UUID, change change) (Saved, error) {
-	seen, err := s.Open(ctx, actor, id, auth.Operate)
+	seen, err := s.Open(ctx, actor, id, auth.EditValues)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -66,7 +67,10 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 	if change.stale(seen) {
 		return Saved{}, seen, ErrStaleRevision
 	}
-	checked := change.apply(seen.Settings)
+	checked, err := change.madeBy(actor, seen.Settings)
+	if err != nil {
+		return Saved{}, seen, err
+	}
 	result, err := s.check(ctx, seen.with(checked), preview.Save)
 	if err != nil {
 		return Saved{}, seen, err
@@ -76,18 +80,21 @@ func (s *Store) trySave(ctx context.Context, actor auth.Actor, seen Stored, chan
 	}
 	saved.Findings = result.Findings
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		if current, err = s.Lock(ctx, tx, seen.ID); err != nil {
+		if current, err = s.Lock(ctx, tx, actor, seen.ID); err != nil {
 			return err
 		}
 		if change.stale(current) {
 			return ErrStaleRevision
 		}
-		saved.Settings = change.apply(current.Settings)
+		if saved.Settings, err = change.madeBy(actor, current.Settings); err != nil {
+			return err
+		}
 		sameLayers := current.RecordRevision == seen.RecordRevision && slices.Equal(current.Sets.IDs(), seen.Sets.IDs())
 		if !sameLayers || !saved.Settings.checksLike(checked) {
 			return errCheckAgain
 		}
-		saved.Revision, err = current.saveRevision(ctx, tx, actor, saved.Settings, change.restoredFrom)
+		saved.Revision, err = Checked{current, saved.Settings, change.restoredFrom, saved.Findings, change.force}.
+			commit(ctx, tx, actor)
 		return err
 	})
 	return saved, current, err
@@ -98,6 +105,12 @@ func (s Settings) checksLike(other Settings) bool {
 	s.PostRunCommand, s.AutoUpgrade, s.UpgradeOnChange = other.PostRunCommand, other.AutoUpgrade, other.UpgradeOnChange
 	s.AutoApply = other.AutoApply
 	return reflect.DeepEqual(s, other)
+}
+
+// madeBy returns what the change makes of some settings, unless the actor may not make it.
+func (c change) madeBy(actor auth.Actor, current Settings) (Settings, error) {
+	next := current.SentBy(actor, c.apply(current))
+	return next, current.Permit(actor, next)
 }
 
 func (c change) stale(current Stored) bool {
@@ -113,8 +126,11 @@ func (s Settings) Equal(other Settings) bool {
 }
 
 // SaveChecked stores settings that the caller has checked as the next revision of a locked cluster.
-func (c *Stored) SaveChecked(ctx context.Context, tx *db.Queries, actor auth.Actor, checked Settings) (err error) {
-	c.Revision, err = c.saveRevision(ctx, tx, actor, checked, nil)
+// The caller also has to pass a protect.Gate.
+func (c *Stored) SaveChecked(ctx context.Context, tx *db.Queries, actor auth.Actor, checked Settings,
+	restoredFrom *int64,
+) (err error) {
+	c.Revision, err = c.saveRevision(ctx, tx, actor, checked, restoredFrom)
 	c.Settings = checked
 	return err
 }
@@ -134,22 +150,35 @@ func (c Stored) saveRevision(ctx context.Context, tx *db.Queries, actor auth.Act
 		return 0, err
 	}
 	revision := c.Revision + 1
-	guards := check.Guards(settings.PreRun(), c.Fields())
-	if err := tx.ClusterUpdateSettings(ctx, db.ClusterUpdateSettingsParams{ID: c.ID, Revision: revision, Settings: after, Guards: guards}); err != nil {
+	current, errCurrent := tx.Seal(ctx, encryption.ClusterSettings.Of(c.ID), after)
+	kept, errKept := tx.Seal(ctx, encryption.RevisionSettings.Of(c.ID, revision), after)
+	if err := cmp.Or(errCurrent, errKept); err != nil {
+		return 0, fmt.Errorf("seal the settings of cluster %s: %w", c.ID, err)
+	}
+	authors := c.Authors.after(actor, c.Settings, settings)
+	err := tx.ClusterUpdateSettings(ctx, db.ClusterUpdateSettingsParams{
+		ID: c.ID, Revision: revision, Settings: current, Guards: check.Guards(settings.PreRun(), c.Fields()),
+		PreRunAuthor: authors.PreRun.Author, PreRunApprover: authors.PreRun.Approver,
+		PostRunAuthor: authors.PostRun.Author, PostRunApprover: authors.PostRun.Approver,
+	})
+	if err != nil {
 		return 0, fmt.Errorf("save the settings of cluster %s: %w", c.ID, err)
 	}
-	err := tx.ClusterRevisionInsert(ctx, db.ClusterRevisionInsertParams{
-		ClusterID: c.ID, Revision: revision, Settings: after, Changed: changed, RestoredFrom: restoredFrom, Author: actor.Name,
+	err = tx.ClusterRevisionInsert(ctx, db.ClusterRevisionInsertParams{
+		ClusterID: c.ID, Revision: revision, Settings: kept, Changed: changed, RestoredFrom: restoredFrom,
+		Author: actor.Name, Approver: actor.Approver(),
 	})
 	if err != nil {
 		return 0, fmt.Errorf("store revision %d of cluster %s: %w", revision, c.ID, err)
 	}
+	fields := cmp.Or(strings.Join(changed, ", "), "nothing")
+	event := audit.Event{ClusterID: &c.ID, Ref: audit.Ref{Kind: audit.SettingsRevision, Number: revision}}
+	event.Action, event.Detail = audit.SettingsSave, fmt.Sprintf("revision %d: %s", revision, fields)
 	if restoredFrom != nil {
-		restored := cmp.Or(strings.Join(changed, ", "), "nothing")
-		detail := fmt.Sprintf("revision %d, from revision %d: %s", revision, *restoredFrom, restored)
-		return revision, actor.Record(ctx, tx, audit.SettingsRestore, &c.ID, detail)
+		event.Action = audit.SettingsRestore
+		event.Detail = fmt.Sprintf("revision %d, from revision %d: %s", revision, *restoredFrom, fields)
 	}
-	return revision, actor.Record(ctx, tx, audit.SettingsSave, &c.ID, fmt.Sprintf("revision %d: %s", revision, strings.Join(changed, ", ")))
+	return revision, actor.RecordEvent(ctx, tx, event)
 }
 
 // changedKeys lists the keys in which two JSON objects differ.

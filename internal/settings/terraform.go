@@ -14,7 +14,7 @@ import (
 // SaveFromTerraform is Save for the Terraform provider. Its first save for a cluster may not erase Pre Run or Post Run:
 // its examples set both to "", and the plan for a new resource does not show what is stored. Later plans do.
 func (s *Store) SaveFromTerraform(ctx context.Context, actor auth.Actor, id uuid.UUID, draft Draft) (Saved, error) {
-	stored, err := s.Open(ctx, actor, id, auth.Operate)
+	stored, err := s.Open(ctx, actor, id, auth.EditValues)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -22,7 +22,8 @@ func (s *Store) SaveFromTerraform(ctx context.Context, actor auth.Actor, id uuid
 	if err != nil {
 		return Saved{}, fmt.Errorf("look up whether Terraform has saved cluster %s: %w", id, err)
 	}
-	if savedBefore {
+	// The first save lifts the guard below, so it counts only from one who may erase the two texts.
+	if savedBefore || !actor.Can(auth.Operate) {
 		return s.Save(ctx, actor, id, draft)
 	}
 	if err := refuseErasing(id, stored.Settings, draft.ApplyTo(stored.Settings)); err != nil {

@@ -17,7 +17,7 @@ import (
 func (s *Store) update(ctx context.Context, actor auth.Actor, id uuid.UUID, baseRevision *int64,
 	edit func(Stored, *Settings, catalog.Catalog) ([]check.Finding, error),
 ) (saved Saved, err error) {
-	if err := actor.RequireOn(id, auth.Operate); err != nil {
+	if err := actor.Require(auth.EditValues); err != nil {
 		return Saved{}, err
 	}
 	published, err := s.releases.Catalog(ctx)
@@ -25,7 +25,7 @@ func (s *Store) update(ctx context.Context, actor auth.Actor, id uuid.UUID, base
 		return Saved{}, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Queries) error {
-		current, err := s.Lock(ctx, tx, id)
+		current, err := s.Lock(ctx, tx, actor, id)
 		if err != nil {
 			return err
 		}
@@ -36,7 +36,11 @@ func (s *Store) update(ctx context.Context, actor auth.Actor, id uuid.UUID, base
 		if saved.Findings, err = edit(current, &saved.Settings, published); err != nil {
 			return err
 		}
-		saved.Revision, err = current.saveRevision(ctx, tx, actor, saved.Settings, nil)
+		if err := current.Settings.Permit(actor, saved.Settings); err != nil {
+			return err
+		}
+		saved.Revision, err = Checked{Before: current, Settings: saved.Settings, Findings: saved.Findings}.
+			commit(ctx, tx, actor)
 		return err
 	})
 	return saved, err

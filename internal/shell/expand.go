@@ -209,7 +209,7 @@ func (r *reader) hereDocument(redirect *syntax.Redirect) (value Value) {
 // remarkLostQuotes finds quotes that were meant for the YAML, and that end and reopen the shell's own string.
 func (r *reader) remarkLostQuotes(assignment *syntax.Assign) {
 	parts := assignment.Value.Parts
-	for i := 1; i+1 < len(parts) && assignment.Name != nil; i++ {
+	for i := 1; i+1 < len(parts); i++ {
 		between, ok := parts[i].(*syntax.Lit)
 		if !ok || strings.ContainsAny(between.Value, `\`) {
 			continue

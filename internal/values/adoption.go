@@ -31,7 +31,6 @@ func (a *Adoption) allows(rule Rule, record Record) bool {
 
 // Conflict is a value that a rule would give a release which has another, or none.
 type Conflict struct {
-	Rule string
 	Path Path
 	// Field is the record's field that fills it, if one does.
 	Field Field
@@ -48,7 +47,7 @@ func (r Recipe) Compare(record Record, live Tree) (agreeing []string, conflicts 
 			wanted, _ := path.Lookup(filled)
 			// A generated value lies under the release's own.
 			if has, found := path.Lookup(live); !found || rule.Layer == Explicit && !reflect.DeepEqual(has, wanted) {
-				conflict := Conflict{Rule: rule.Name, Path: path}
+				conflict := Conflict{Path: path}
 				if text, _ := written.(string); len(Placeholders(text)) > 0 {
 					conflict.Field = Field(Placeholders(text)[0])
 				}

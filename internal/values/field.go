@@ -33,6 +33,9 @@ func LabelField(key string) Field { return Field(labelPrefix + key) }
 // Label returns the key of the label that the field holds, if it holds one.
 func (f Field) Label() (key string, isLabel bool) { return strings.CutPrefix(string(f), labelPrefix) }
 
+// IsLabel reports whether the field holds a label.
+func (f Field) IsLabel() bool { return strings.HasPrefix(string(f), labelPrefix) }
+
 // RecordExport is a variable in which a command names its cluster.
 type RecordExport struct {
 	Variable string

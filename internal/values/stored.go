@@ -123,7 +123,7 @@ func HasReferences(text string) bool { return len(References(text)) > 0 }
 func FieldsIn(text string) (fields []Field) {
 	for _, piece := range formsIn(text) {
 		field := Field(piece.Name())
-		if _, isLabel := field.Label(); isLabel || slices.Contains(Fields, field) {
+		if field.IsLabel() || slices.Contains(Fields, field) {
 			fields = append(fields, field)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
@@ -26,8 +25,12 @@ func (s *Store) Seen(ctx context.Context, actor auth.Actor) (Sets, error) {
 		return nil, err
 	}
 	if actor.ClusterID == nil {
-		sets, err := s.Current(ctx, s.db.Queries)
-		return sets.ShownTo(actor), err
+		sets, errSets := s.Current(ctx, s.db.Queries)
+		view, errView := s.ViewOf(ctx, s.db.Queries, actor)
+		if err := cmp.Or(errSets, errView); err != nil {
+			return nil, err
+		}
+		return slices.DeleteFunc(sets, func(set Set) bool { return !view.Reads(set) }).ShownTo(actor), nil
 	}
 	row, err := s.db.ClusterGet(ctx, *actor.ClusterID)
 	if err != nil && !postgres.NoRow(err) {
@@ -47,22 +50,6 @@ func (s *Store) List(ctx context.Context, actor auth.Actor, request paging.Reque
 	sets = slices.DeleteFunc(sets, func(set Set) bool { return set.Name <= after })
 	slices.SortFunc(sets, func(a, b Set) int { return cmp.Compare(a.Name, b.Name) })
 	return paging.Of(request, sets, func(set Set) string { return set.Name }, func(set Set) (Set, error) { return set, nil })
-}
-
-// Deleted returns, by name, the deletions of the sets that have not been brought back.
-func (s *Store) Deleted(ctx context.Context, actor auth.Actor, request paging.Request) (paging.Page[Set], error) {
-	after, errCursor := paging.Start(request, "")
-	if err := cmp.Or(actor.Require(auth.Read), errCursor); err != nil {
-		return paging.Page[Set]{}, err
-	} else if actor.ClusterID != nil {
-		return paging.Page[Set]{}, errLimited
-	}
-	rows, err := s.db.ValueSetRevisionListDeleted(ctx,
-		db.ValueSetRevisionListDeletedParams{After: after, RowLimit: request.Rows()})
-	if err != nil {
-		return paging.Page[Set]{}, fmt.Errorf("list the deleted value sets: %w", err)
-	}
-	return paging.Of(request, rows, func(row db.ValueSetRevision) string { return row.Name }, setOf)
 }
 
 // Get returns the current revision of a set.
@@ -91,7 +78,8 @@ func (s *Store) Reach(ctx context.Context, actor auth.Actor, sets ...Set) (map[s
 	for i, set := range sets {
 		names[i] = set.Name
 	}
-	rows, err := s.db.ClusterCountByValueSet(ctx, names)
+	rows, err := s.db.ClusterCountByValueSet(ctx,
+		db.ClusterCountByValueSetParams{Names: names, Within: actor.Selector.OptionalJSONPath()})
 	if err != nil {
 		return nil, fmt.Errorf("count the clusters of value sets: %w", err)
 	}
@@ -99,53 +87,4 @@ func (s *Store) Reach(ctx context.Context, actor auth.Actor, sets ...Set) (map[s
 		reach[row.Name] = int(row.Count)
 	}
 	return reach, nil
-}
-
-// Revisions returns the revisions of a set, newest first. A deleted set keeps them.
-func (s *Store) Revisions(ctx context.Context, actor auth.Actor, name string, request paging.Request,
-) (paging.Page[Set], error) {
-	before, errCursor := paging.Start[int64](request, math.MaxInt64)
-	if err := cmp.Or(mayReadHistory(actor, name), errCursor); err != nil {
-		return paging.Page[Set]{}, err
-	}
-	rows, err := s.db.ValueSetRevisionList(ctx,
-		db.ValueSetRevisionListParams{Name: name, Before: before, RowLimit: request.Rows()})
-	if err != nil {
-		return paging.Page[Set]{}, fmt.Errorf("list the revisions of value set %s: %w", name, err)
-	} else if len(rows) == 0 && request.Cursor == "" {
-		return paging.Page[Set]{}, ErrNotFound
-	}
-	key := func(row db.ValueSetRevision) int64 { return row.Revision }
-	return paging.Of(request, rows, key, func(row db.ValueSetRevision) (Set, error) {
-		set, err := setOf(row)
-		return set.ShownTo(actor), err
-	})
-}
-
-// At returns one revision of a set.
-func (s *Store) At(ctx context.Context, actor auth.Actor, name string, revision int64) (Set, error) {
-	if err := mayReadHistory(actor, name); err != nil {
-		return Set{}, err
-	}
-	row, err := s.db.ValueSetRevisionGet(ctx, db.ValueSetRevisionGetParams{Name: name, Revision: revision})
-	if postgres.NoRow(err) {
-		return Set{}, refusal.NotFound.Errorf("Value set %s has no revision %d.", name, revision)
-	} else if err != nil {
-		return Set{}, fmt.Errorf("read revision %d of value set %s: %w", revision, name, err)
-	}
-	set, err := setOf(row)
-	return set.ShownTo(actor), err
-}
-
-// mayReadHistory refuses a key that is limited to a cluster, since an earlier revision may have been for others.
-func mayReadHistory(actor auth.Actor, name string) error {
-	switch err := actor.Require(auth.Read); {
-	case err != nil:
-		return err
-	case actor.ClusterID != nil:
-		return errLimited
-	case ValidateName(name) != nil:
-		return ErrNotFound
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package valueset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,8 +9,11 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/google/uuid"
+
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/encryption"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres/db"
@@ -48,7 +52,7 @@ func (s *Store) Load(ctx context.Context, queries *db.Queries, ids []int64) (Set
 		return nil, fmt.Errorf("read value sets: one of the revisions %v is not in the database", missing)
 	}
 	for _, row := range rows {
-		set, err := setOf(row)
+		set, err := s.setOf(row)
 		if err != nil {
 			return nil, err
 		}
@@ -84,10 +88,16 @@ func Stage(ctx context.Context, tx *db.Queries, set Set) (Set, error) {
 }
 
 func insert(ctx context.Context, tx *db.Queries, set Set) (Set, error) {
+	na, errNA := tx.SealText(ctx, encryption.SetNAValues.Of(set.Name, set.Revision), set.NAValues)
+	wa, errWA := tx.SealText(ctx, encryption.SetWAValues.Of(set.Name, set.Revision), set.WAValues)
+	if err := cmp.Or(errNA, errWA); err != nil {
+		return Set{}, fmt.Errorf("seal value set %s: %w", set.Name, err)
+	}
 	stored, err := tx.ValueSetRevisionInsert(ctx, db.ValueSetRevisionInsertParams{
 		Name: set.Name, Revision: set.Revision, Selector: set.Selector.String(), Priority: int32(set.Priority),
-		NaValues: set.NAValues, WaValues: set.WAValues, Staged: set.Staged,
+		NaValues: na, WaValues: wa, Staged: set.Staged,
 		Deleted: set.Deleted, Changed: set.Changed, RestoredFrom: set.RestoredFrom, Author: set.Author,
+		Approver: set.Approver,
 	})
 	if err != nil {
 		return Set{}, fmt.Errorf("store revision %d of value set %s: %w", set.Revision, set.Name, err)
@@ -96,8 +106,9 @@ func insert(ctx context.Context, tx *db.Queries, set Set) (Set, error) {
 	return set, nil
 }
 
-// Write stores a revision and its audit event, in a transaction that has locked the sets, and returns it with its ID.
-func Write(ctx context.Context, tx *db.Queries, actor auth.Actor, set Set) (_ Set, err error) {
+// Write stores a revision, in a transaction that has locked the sets, and returns it with its ID.
+// The caller then gives it to the clusters, and calls Record.
+func Write(ctx context.Context, tx *db.Queries, set Set) (_ Set, err error) {
 	if set, err = insert(ctx, tx, set); err != nil {
 		return Set{}, err
 	}
@@ -109,8 +120,14 @@ func Write(ctx context.Context, tx *db.Queries, actor auth.Actor, set Set) (_ Se
 	if err != nil {
 		return Set{}, fmt.Errorf("change value set %s: %w", set.Name, err)
 	}
-	action, detail := set.event()
-	return set, actor.Record(ctx, tx, action, nil, detail)
+	return set, nil
+}
+
+// Record writes the audit event of a revision, with the clusters that it reached.
+func (s Set) Record(ctx context.Context, tx *db.Queries, actor auth.Actor, reached []uuid.UUID) error {
+	event := audit.Event{Ref: audit.Ref{Kind: audit.SetRevision, Number: s.Revision, Name: s.Name}, Reached: reached}
+	event.Action, event.Detail = s.event()
+	return actor.RecordEvent(ctx, tx, event)
 }
 
 func (s Set) event() (action audit.Action, detail string) {
@@ -127,15 +144,20 @@ func (s Set) event() (action audit.Action, detail string) {
 	return action, detail
 }
 
-func setOf(row db.ValueSetRevision) (Set, error) {
+func (s *Store) setOf(row db.ValueSetRevision) (Set, error) {
 	selector, err := label.ParseSelector(row.Selector)
 	if err != nil {
 		return Set{}, fmt.Errorf("decode revision %d of value set %s: %s", row.Revision, row.Name, err.Error())
 	}
+	na, errNA := s.db.Keys().UnsealText(encryption.SetNAValues.Of(row.Name, row.Revision), row.NaValues)
+	wa, errWA := s.db.Keys().UnsealText(encryption.SetWAValues.Of(row.Name, row.Revision), row.WaValues)
+	if err := cmp.Or(errNA, errWA); err != nil {
+		return Set{}, fmt.Errorf("read value set %s: %w", row.Name, err)
+	}
 	return Set{
 		ID: row.ID, Name: row.Name, Revision: row.Revision,
-		Content: Content{Selector: selector, Priority: int(row.Priority), NAValues: row.NaValues, WAValues: row.WaValues},
+		Content: Content{Selector: selector, Priority: int(row.Priority), NAValues: na, WAValues: wa},
 		Deleted: row.Deleted, Staged: row.Staged, Changed: row.Changed, RestoredFrom: row.RestoredFrom,
-		Author: row.Author, CreatedAt: row.CreatedAt,
+		Author: row.Author, Approver: row.Approver, CreatedAt: row.CreatedAt,
 	}, nil
 }

@@ -23,10 +23,11 @@ const (
 
 // Content is what a save gives a set.
 type Content struct {
-	Selector label.Selector
+	Selector label.Selector `json:"selector"`
 	// Priority orders the sets of a cluster: the higher wins, and among equals the later name.
-	Priority           int
-	NAValues, WAValues string
+	Priority int    `json:"priority,omitempty"`
+	NAValues string `json:"naValues,omitempty"`
+	WAValues string `json:"waValues,omitempty"`
 }
 
 // Values returns the YAML for a component, as it was saved.
@@ -63,10 +64,13 @@ func (c Content) Validate() error {
 var setName = regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$`)
 
 // ValidateName refuses what cannot name a set.
-func ValidateName(name string) error {
+func ValidateName(name string) error { return ValidateNameOf("A value set", name) }
+
+// ValidateNameOf is ValidateName for anything else that is named as sets are.
+func ValidateNameOf(thing, name string) error {
 	if len(name) > MaxNameLength || !setName.MatchString(name) {
-		return refusal.Invalid.Errorf("A value set's name may have up to %d lower-case letters, digits, dots, hyphens "+
-			"and underscores, and must start and end with a letter or digit.", MaxNameLength)
+		return refusal.Invalid.Errorf("%s's name may have up to %d lower-case letters, digits, dots, hyphens "+
+			"and underscores, and must start and end with a letter or digit.", thing, MaxNameLength)
 	}
 	return nil
 }
@@ -83,10 +87,10 @@ type Set struct {
 	// Staged marks the revision that a rollout gives out. It is no part of the set's history.
 	Staged bool
 	// Changed names the fields that differ from the revision before.
-	Changed      []string
-	RestoredFrom *int64
-	Author       string
-	CreatedAt    time.Time
+	Changed          []string
+	RestoredFrom     *int64
+	Author, Approver string
+	CreatedAt        time.Time
 }
 
 // ShownTo leaves out the values for an actor who may not read them.

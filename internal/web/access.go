@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
@@ -73,7 +72,10 @@ func createKey(v *visit) error {
 }
 
 func (v *visit) makeKey() (made auth.Made, err error) {
-	wanted := auth.NewKey{Name: v.Field("name"), Role: auth.Role(v.Field("role"))}
+	wanted := auth.NewKey{Name: v.Field("name"), Role: auth.Role(v.Field("role")), Owner: v.Field("owner")}
+	if wanted.Selector, err = v.selector(); err != nil {
+		return auth.Made{}, err
+	}
 	if wanted.ClusterID, err = v.clusterOfKey(); err != nil {
 		return auth.Made{}, err
 	}
@@ -101,7 +103,7 @@ func (v *visit) clusterOfKey() (*uuid.UUID, error) {
 	found = slices.DeleteFunc(found, func(named cluster.Named) bool { return named.Deleted })
 	switch len(found) {
 	case 0:
-		return nil, noSuchCluster(given)
+		return nil, refusal.Invalid.Errorf("No cluster has the name or ID %q. The Clusters page lists them.", given)
 	case 1:
 		return &found[0].ID, nil
 	}
@@ -111,10 +113,6 @@ func (v *visit) clusterOfKey() (*uuid.UUID, error) {
 	}
 	return nil, refusal.Invalid.Errorf("Several clusters are named %q. Put one's ID in Cluster:\n%s",
 		given, strings.Join(choices, "\n"))
-}
-
-func noSuchCluster(given string) error {
-	return refusal.Invalid.Errorf("No cluster has the name or ID %q. The Clusters page lists them.", given)
 }
 
 func revokeKey(v *visit) error {
@@ -127,36 +125,4 @@ func revokeKey(v *visit) error {
 		return err
 	}
 	return v.redirect("/keys")
-}
-
-type auditView struct {
-	paging.Page[audit.Event]
-	Clusters clusterNames
-	// Matches are the clusters that the filter names. With several, the page asks which, and has no events.
-	Matches []cluster.Named
-}
-
-func auditPage(v *visit) (err error) {
-	var view auditView
-	var only *uuid.UUID
-	if given := v.Field(clusterField); given != "" {
-		if view.Matches, err = v.Clusters.Find(v.ctx, v.Actor, given); err != nil {
-			return err
-		}
-		if len(view.Matches) == 0 {
-			v.refused(noSuchCluster(given))
-		}
-		if len(view.Matches) != 1 {
-			return v.render("audit", view)
-		}
-		only = &view.Matches[0].ID
-	}
-	if view.Page, err = v.Keys.AuditLog(v.ctx, v.Actor, only, v.pageRequest("cursor", 50)); err != nil {
-		return err
-	}
-	view.Clusters, err = namesIn(v, view.Items, func(event audit.Event) *uuid.UUID { return event.ClusterID })
-	if err != nil {
-		return err
-	}
-	return v.render("audit", view)
 }

@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -78,30 +77,4 @@ func TestKeysShowAndTakeClustersByName(t *testing.T) {
 	signedIn(t, v.Console, page.copyable("new-key"))
 	v.execute("UPDATE api_key SET expires_at = '2020-01-02 03:04Z' WHERE name = 'ci'")
 	require.Regexp(t, `2 Jan 2020, 03:04 UTC expired \d+ \w+ 20\d\d, `, v.get("/keys").row("ci"))
-}
-
-func TestAuditLogShowsAndTakesClustersByName(t *testing.T) {
-	t.Parallel()
-	v, demo, _ := start(t)
-	filter := func(cluster string) screen { return v.get("/audit?clusterID=" + url.QueryEscape(cluster)) }
-	gone := v.AddCluster("aws", "gone")
-	for range 2 {
-		v.Call("DELETE", "/clusters/"+v.AddCluster("aws", "gone"), nil).Expect(200)
-	}
-	v.get("/audit").expect(200, "cluster.add demo demo (aws", "cluster.add gone deleted gone (aws")
-
-	for _, given := range []string{"demo", demo} {
-		require.NotContains(t, filter(given).expect(200, "Only the events of demo", "cluster.add").text(), "gone")
-	}
-	for _, given := range []string{"gone", gone} {
-		page := filter(given).expect(200, "Only the events of gone deleted", "cluster.delete")
-		require.NotContains(t, page.text(), "demo")
-	}
-	require.NotContains(t, filter("other").expect(422, "No cluster has the name or ID").text(), "cluster.add")
-
-	successor := v.AddCluster("gcp", "gone")
-	choice := filter("gone").expect(200, "Several clusters", "gone "+successor, "gone deleted "+gone)
-	require.NotContains(t, choice.text(), "cluster.add")
-	v.AddCluster("aws", "gone")
-	filter(gone).expect(200, "Only the events of gone (aws, region-1, 012345678901)")
 }

@@ -73,7 +73,7 @@ func addCluster(v *visit) error {
 func confirmUnbind(v *visit) error { return v.render("unbind", nil) }
 
 func unbindCluster(v *visit) error {
-	if err := v.Clusters.Unbind(v.ctx, v.Actor, v.Cluster.ID); err != nil {
+	if err := v.Changes.UnbindCluster(v.ctx, v.Actor, v.Cluster.ID); err != nil {
 		return err
 	}
 	return v.redirect(v.ClusterPath() + "/settings")
@@ -86,7 +86,7 @@ func deleteCluster(v *visit) error {
 		v.refused(refusal.Invalid.Errorf("That is not this cluster's name, so nothing was deleted."))
 		return confirmDelete(v)
 	}
-	if err := v.Clusters.Delete(v.ctx, v.Actor, v.Cluster.ID); err != nil {
+	if err := v.Changes.DeleteCluster(v.ctx, v.Actor, v.Cluster.ID); err != nil {
 		return err
 	}
 	return v.redirect("/")

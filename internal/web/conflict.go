@@ -17,6 +17,8 @@ type conflictView struct {
 	Marked, Replaced []string
 	// Deleted means that the colleague deleted the value set.
 	Deleted bool
+	// Verb is the form's button.
+	Verb string
 }
 
 // renderConflict shows the form with the user's edit merged into a colleague's save. It saves nothing.
@@ -30,7 +32,7 @@ func (v *visit) renderConflict(view settingsView, base settings.Settings, draft 
 	}
 	current, yours := v.Cluster.Settings, draft.ApplyTo(base)
 	conflict := &conflictView{Author: newest.Items[0].Author, Theirs: diff(base, current), Yours: diff(base, yours)}
-	view.Form = formOf(draft.ApplyTo(current))
+	view.Form, conflict.Verb = formOf(draft.ApplyTo(current)), v.Verb("Save")
 	for _, field := range settings.TextFields {
 		merged, conflicts := textmerge.Merge(base.Text(field), current.Text(field), yours.Text(field))
 		if conflicts > 0 {

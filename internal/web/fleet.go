@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/fleet"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
@@ -35,7 +36,7 @@ func (fleetView) Conditions() []fleet.Condition {
 // Listed is how many clusters the list has on all its pages.
 func (f fleetView) Listed() int { return f.Counts.Of(f.Filter.Condition) }
 
-// Empty reports whether the console has no cluster at all.
+// Empty reports whether the actor sees no cluster at all.
 func (f fleetView) Empty() bool { return f.Counts.Total == 0 && !f.Filter.Narrows() }
 
 // Samples reports whether a row's target is a sample chart.
@@ -66,11 +67,11 @@ func (v *visit) readFleet() (view fleetView, err error) {
 		return view, err
 	}
 	view.Versions = versionBars(view.Counts.Versions)
-	ids := make([]uuid.UUID, len(view.Items))
+	clusters := make([]cluster.Cluster, len(view.Items))
 	for i, found := range view.Items {
-		ids[i] = found.ID
+		clusters[i] = found.Cluster
 	}
-	view.LastRuns, err = v.Runs.Latest(v.ctx, v.Actor, ids)
+	view.LastRuns, err = v.Runs.Latest(v.ctx, v.Actor, clusters...)
 	return view, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/plaintext"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/values"
 )
@@ -28,26 +29,20 @@ var kindNames = map[plan.Kind]string{
 var codeSpan = regexp.MustCompile("`([^`]+)`")
 
 var functions = template.FuncMap{
-	"asset":        assetPath,
-	"dict":         sprig.FuncMap()["dict"],
-	"join":         sprig.FuncMap()["join"],
-	"label":        label,
-	"editDiff":     editDiff,
-	"editedFields": editedFields,
-	"eventDetail":  eventDetail,
-	"setOf":        func(origin any) string { return values.Origin(fmt.Sprint(origin)).Set() },
-	"eventSet":     eventSet,
-	"reword":       reword,
-	"isOn":         func(choice *bool) bool { return *choice },
-	"providers":    func() []values.Provider { return values.Providers },
-	"providerName": func(provider values.Provider) string { return providerNames[provider] },
-	"kindName":     func(kind plan.Kind) string { return cmp.Or(kindNames[kind], string(kind)) },
-	"count": func(count int, noun string) string {
-		if count != 1 {
-			noun += "s"
-		}
-		return fmt.Sprint(count, " ", noun)
-	},
+	"asset":         assetPath,
+	"dict":          sprig.FuncMap()["dict"],
+	"join":          sprig.FuncMap()["join"],
+	"label":         label,
+	"editDiff":      editDiff,
+	"editedFields":  editedFields,
+	"setOf":         func(origin any) string { return values.Origin(fmt.Sprint(origin)).Set() },
+	"proposalTitle": proposalTitle,
+	"reword":        reword,
+	"isOn":          func(choice *bool) bool { return *choice },
+	"providers":     func() []values.Provider { return values.Providers },
+	"providerName":  func(provider values.Provider) string { return providerNames[provider] },
+	"kindName":      func(kind plan.Kind) string { return cmp.Or(kindNames[kind], string(kind)) },
+	"count":         plaintext.Count,
 	// prose marks up the `code` in a message, and escapes all of it.
 	"prose": func(text string) template.HTML {
 		return template.HTML(codeSpan.ReplaceAllString(template.HTMLEscapeString(text), "<code>$1</code>"))

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"github.com/google/uuid"
-
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/paging"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
@@ -47,7 +45,7 @@ func historyPage(v *visit) error {
 }
 
 func (v *visit) latestRun() (*run.Run, error) {
-	latest, err := v.Runs.Latest(v.ctx, v.Actor, []uuid.UUID{v.Cluster.ID})
+	latest, err := v.Runs.Latest(v.ctx, v.Actor, v.Cluster.Cluster)
 	return latest[v.Cluster.ID], err
 }
 

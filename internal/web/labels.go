@@ -35,8 +35,13 @@ type labelEffect struct {
 	Unchecked bool
 }
 
+// CanChangeLabels says whether to offer the actor changes of labels.
+func (v *visit) CanChangeLabels() bool {
+	return changeset.MayChangeLabels(v.Actor, changeset.Options{}) == nil
+}
+
 func labelsPage(v *visit) error {
-	if err := changeset.MayChangeSets(v.Actor); err != nil {
+	if err := changeset.MayChangeLabels(v.Actor, changeset.Options{}); err != nil {
 		return err
 	}
 	return v.render("labels", labelsFormOf(v.Cluster.Labels))
@@ -47,7 +52,7 @@ func labelsFormOf(stored labelsyntax.Set) labelsView {
 }
 
 func saveLabels(v *visit) error {
-	if err := changeset.MayChangeSets(v.Actor); err != nil {
+	if err := changeset.MayChangeLabels(v.Actor, changeset.Options{}); err != nil {
 		return err
 	}
 	was, err := labelsyntax.Parse(v.Field("was"))

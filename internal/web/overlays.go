@@ -20,6 +20,8 @@ type overlaysView struct {
 	Warnings, Refusals []findingView
 	Form               overlayForm
 	Saved              bool
+	// Proposed is the proposal that was opened in the place of a save, or 0.
+	Proposed int64
 	// Deleting names the overlay whose deletion has to be confirmed.
 	Deleting string
 	Priced   *pricedInstance
@@ -82,7 +84,9 @@ func (v *visit) onOverlays(act func(*overlaysView) error) error {
 		v.Problem, view.Refusals = "", viewsOf(rejected.Findings)
 	}
 	// Only a page that has nothing to keep can be left for one that is safe to reload.
-	if view.Saved && v.r.Method == http.MethodPost && view.Form.isBlank() {
+	if view.Proposed != 0 && !view.Unsaved() {
+		return v.redirect(proposalPath(view.Proposed))
+	} else if view.Saved && v.r.Method == http.MethodPost && view.Form.isBlank() {
 		return v.redirect(v.ClusterPath() + "/overlays?saved=yes")
 	}
 	return v.render("overlays", view)
@@ -130,7 +134,8 @@ func saveOverlay(v *visit) error {
 		case posted.Has("keep"):
 			return nil
 		case posted.Has("open") && view.Form.hasDraft(view.Specs):
-			return refusal.Conflict.Errorf("The editor holds an overlay that is not saved. Press Save the overlay or Discard first.")
+			return refusal.Conflict.Errorf(
+				"The editor holds an overlay that is not saved. Press %s the overlay or Discard first.", v.Verb("Save"))
 		case posted.Has("open"), posted.Has("discard"):
 			view.Form.open(v.Field("open"), view.Specs)
 			view.Form.BaseRevision = view.Revision
@@ -173,7 +178,8 @@ func (v *visit) putOverlays(view *overlaysView, put overlay.Set) error {
 }
 
 func (v *visit) afterOverlayChange(view *overlaysView, saved settings.Saved, err error) error {
-	if err != nil {
+	// The page may hold other drafts, which would be lost on the way to the proposal.
+	if view.Proposed, err = v.proposeIfAsked(err); err != nil || view.Proposed != 0 {
 		return err
 	}
 	view.Saved, view.Form.BaseRevision = true, saved.Revision

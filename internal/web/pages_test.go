@@ -190,7 +190,7 @@ func TestNewKeyIsShownOnceAndLastsThroughItsLastDay(t *testing.T) {
 	secret := page.copyable("new-key")
 	v.As(secret).Call("GET", path, nil).Expect(200)
 	require.NotContains(t, v.get("/keys").body, secret)
-	v.get("/audit?clusterID="+id).expect(200, "cluster.add")
+	v.get("/audit?clusterID="+id).expect(200, "Added cluster")
 }
 
 func TestReferenceListsEveryOperation(t *testing.T) {
@@ -200,6 +200,7 @@ func TestReferenceListsEveryOperation(t *testing.T) {
 	require.NoError(t, err)
 	require.NotZero(t, document.Paths.Len())
 	text := v.get("/reference").expect(200).text()
+	require.Contains(t, text, "SavedSettings or Proposed")
 	for path, item := range document.Paths.Map() {
 		for method := range item.Operations() {
 			assert.True(t, strings.Contains(text, method+" "+path+" "), "%s %s", method, path)

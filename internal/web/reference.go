@@ -63,7 +63,7 @@ type schema struct {
 	Enum, Required    []string
 	Properties        map[string]*schema
 	Items             *schema
-	AllOf             []*schema
+	AllOf, AnyOf      []*schema
 }
 
 // Name returns the schema that this one refers to, or "".

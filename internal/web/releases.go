@@ -87,9 +87,10 @@ func releasePath(release *catalog.Release) string {
 	return "/releases/" + url.PathEscape(release.Version)
 }
 
-// digestOf tells one draft from another. It is shown, so the draft must hold no password.
-func digestOf(draft store.Draft) string {
-	encoded, _ := json.Marshal(draft) // It holds only text and flags.
+// digestOf tells one form from another, so that only what was checked is carried out. It is shown, so the form must
+// hold no password.
+func digestOf(form any) string {
+	encoded, _ := json.Marshal(form) // It holds only text, numbers and flags.
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 

@@ -26,11 +26,11 @@ func TestPagePublishesOnlyWhatItHasTriedAndShowsNoPassword(t *testing.T) {
 
 	action, form := tried.form("/releases")
 	signedIn(t, v.Console, v.Key).post(action, form).expect(422, "AWS chart")
-	require.NotContains(t, v.get("/audit").text(), "release.publish 1.")
+	require.NotContains(t, v.get("/audit").text(), "Published release 1.")
 
 	tried.submit("/releases", "publish", confirmation).
 		expect(200, "Release 1.0.0", chart.Name+" "+chart.Version+" · upgrades from 0.10.0")
-	require.Contains(t, v.get("/audit").text(), "release.publish 1.0.0")
+	require.Contains(t, v.get("/audit").text(), "Published release 1.0.0")
 }
 
 func TestStatusAdvisesOnSamplesAndRealCharts(t *testing.T) {

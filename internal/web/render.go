@@ -70,7 +70,10 @@ func (v *visit) download(name, contentType string, body []byte, err error) error
 
 // refused reports whether err is the user's to fix in the form, which is then shown again with its message.
 func (v *visit) refused(err error) bool {
-	if !refusal.Invalid.Is(err) && !refusal.Conflict.Is(err) && !refusal.Malformed.Is(err) {
+	if isHeld(err) {
+		return v.backToForm()
+	}
+	if !refusal.Invalid.Is(err) && !refusal.Conflict.Is(err) && !refusal.Malformed.Is(err) && !refusal.Forbidden.Is(err) {
 		return false
 	}
 	v.explain(err)
@@ -88,14 +91,20 @@ type failure struct {
 	Findings  []findingView
 }
 
-func (v *visit) fail(err error) {
-	v.explain(err)
-	page := failure{Title: http.StatusText(v.status), SignedOut: v.status == http.StatusUnauthorized, Action: v.r.URL.RequestURI(), Posted: url.Values{}}
+// keptFields returns what was posted, for a page that sends it again. It leaves out keys and passwords.
+func (v *visit) keptFields() url.Values {
+	kept := url.Values{}
 	for name, posted := range v.r.PostForm {
 		if name != keyField && !strings.HasSuffix(name, "password") {
-			page.Posted[name] = posted
+			kept[name] = posted
 		}
 	}
+	return kept
+}
+
+func (v *visit) fail(err error) {
+	v.explain(err)
+	page := failure{Title: http.StatusText(v.status), SignedOut: v.status == http.StatusUnauthorized, Action: v.r.URL.RequestURI(), Posted: v.keptFields()}
 	if page.SignedOut {
 		page.Title = "Sign in again"
 	}

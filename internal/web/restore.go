@@ -18,6 +18,8 @@ type restoreView struct {
 	PreRun, Rest []diffLine
 	// Unadopts means that the revision is from before an adoption.
 	Unadopts bool
+	// Allowed means that the actor may restore it.
+	Allowed bool
 }
 
 func confirmRestore(v *visit) error {
@@ -33,7 +35,7 @@ func confirmRestore(v *visit) error {
 	if err != nil {
 		return err
 	}
-	view := restoreView{Revision: number, BaseRevision: preview.BaseRevision}
+	view := restoreView{Revision: number, BaseRevision: preview.BaseRevision, Allowed: v.CanSave(earlier)}
 	view.Unadopts = len(earlier.Adopted) < len(v.Cluster.Settings.Adopted)
 	for _, change := range preview.Changes {
 		if change.Setting == string(check.PreRun) {

@@ -2,8 +2,6 @@ package web
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"strconv"
 
@@ -32,8 +30,10 @@ type stageForm struct {
 func (s stageForm) Field(name string) string { return fmt.Sprintf("stage.%d.%s", s.Number, name) }
 
 // usualStages start a form: the first is to be filled in, and the rest of the fleet waits for a person.
-func usualStages() []stageForm {
-	return []stageForm{{Number: 1, Soak: "10m"}, {Number: 2, Manual: true}}
+// For an actor with a selector, that stands for the fleet.
+func (v *visit) usualStages() []stageForm {
+	all := v.Actor.Selector.String()
+	return []stageForm{{Number: 1, Selector: all, Soak: "10m"}, {Number: 2, Selector: all, Manual: true}}
 }
 
 // postedRollout also takes the buttons that add and remove a stage.
@@ -65,12 +65,6 @@ func (f *rolloutForm) addStage() { f.Stages = append(f.Stages, stageForm{Number:
 
 // HasRoom reports whether another stage may be added.
 func (f rolloutForm) HasRoom() bool { return len(f.Stages) < rollout.MaxStages }
-
-// digest tells one form from another, so that only what was checked is started.
-func (f rolloutForm) digest() string {
-	encoded, _ := json.Marshal(f) // It holds only text, numbers and flags.
-	return fmt.Sprintf("%x", sha256.Sum256(encoded))
-}
 
 // request reads the form. base is the set as the editor opened it.
 func (f rolloutForm) request(base valueset.Set) (rollout.Request, error) {

@@ -65,7 +65,7 @@ func rolloutCheckOf(checked rollout.Checked) *rolloutCheck {
 }
 
 func startRolloutPage(v *visit) error {
-	form := rolloutForm{Release: v.Field("release"), Stages: usualStages()}
+	form := rolloutForm{Release: v.Field("release"), Stages: v.usualStages()}
 	// After Back, the page's script needs as many stages as it had, to put back what was typed.
 	if count, _ := strconv.Atoi(v.Field("stages")); count > 0 {
 		form.Stages = form.Stages[:min(count, len(form.Stages))]
@@ -98,7 +98,7 @@ func (v *visit) stageSetEdit(view valueSetView, base, newest, yours valueset.Set
 		v.explain(changeset.ErrStaleSet)
 		return v.renderSetConflict(view, base, yours)
 	default:
-		form := rolloutForm{Set: &view.Form, BaseRevision: view.BaseRevision, Stages: usualStages()}
+		form := rolloutForm{Set: &view.Form, BaseRevision: view.BaseRevision, Stages: v.usualStages()}
 		return v.renderStart(startView{Form: form, Diff: setDiff(base, yours)})
 	}
 	return v.renderSet(view)
@@ -168,7 +168,7 @@ func (v *visit) checkOrStart(view *startView, base valueset.Set) (*rollout.Rollo
 	if err != nil {
 		return nil, err
 	}
-	confirmed := v.Field("start") == view.Form.digest()
+	confirmed := v.Field("start") == digestOf(view.Form)
 	// The page's script sends a form twice, and so does a double click.
 	checkedAfter := detail.ParseID(v.Field("newest"))
 	for _, each := range recent.Items {
@@ -187,7 +187,7 @@ func (v *visit) checkOrStart(view *startView, base valueset.Set) (*rollout.Rollo
 		return &checked.Rollout, nil
 	}
 	view.Check = rolloutCheckOf(checked)
-	if view.Check.Digest = view.Form.digest(); len(recent.Items) > 0 {
+	if view.Check.Digest = digestOf(view.Form); len(recent.Items) > 0 {
 		view.Check.Newest = recent.Items[0].ID
 	}
 	return nil, nil

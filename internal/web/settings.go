@@ -54,6 +54,12 @@ func (v *visit) valuesEditors(form settingsForm) (editors []valuesEditor) {
 	return editors
 }
 
+// CanSave says whether to offer the actor a save of these settings in the place of the cluster's.
+func (v *visit) CanSave(next settings.Settings) bool {
+	stored := v.Cluster.Settings
+	return stored.Permit(v.Actor, stored.SentBy(v.Actor, next)) == nil
+}
+
 func settingsPage(v *visit) error {
 	return v.renderSettings(settingsView{Form: formOf(v.Cluster.Settings), BaseRevision: v.Cluster.Revision, Record: recordFieldsOf(v.Cluster.Record)})
 }
@@ -107,19 +113,15 @@ func saveSettings(v *visit) error {
 	draft.BaseRevision, draft.Force = &view.BaseRevision, v.r.PostForm.Has("force")
 
 	// A form that shows what is stored, as after a double click, has nothing to save or to be in conflict with.
-	saved := settings.Saved{Revision: v.Cluster.Revision}
-	if err = v.Cluster.Admits(patch); err == nil && view.Form != formOf(v.Cluster.Settings) {
-		saved, err = v.Settings.Save(v.ctx, v.Actor, v.Cluster.ID, draft)
+	if view.Form == formOf(v.Cluster.Settings) {
+		view.BaseRevision, draft = v.Cluster.Revision, settings.Draft{Force: draft.Force}
 	}
-	if err == nil {
-		view.BaseRevision = saved.Revision
-		_, err = v.Changes.ChangeCluster(v.ctx, v.Actor, v.Cluster.ID, patch, changeset.Options{Force: draft.Force})
-	}
+	revision, err := v.saveWithRecord(draft, patch)
 	if rejected, ok := errors.AsType[*changeset.RejectedError](err); ok {
 		view.Forceable = rejected.Forceable
 	}
 	switch rejected, isRejected := errors.AsType[*settings.RejectedError](err); {
-	case err == nil && saved.Revision == opened && len(patch.Fields) == 0:
+	case err == nil && revision == opened && len(patch.Fields) == 0:
 		return v.redirect(v.ClusterPath() + "/settings?saved=nothing")
 	case err == nil:
 		return v.redirect(v.ClusterPath() + "/settings?saved=yes")
@@ -137,4 +139,25 @@ func saveSettings(v *visit) error {
 		view.Forceable = rejected.Forceable
 	}
 	return v.renderSettings(view)
+}
+
+// saveWithRecord makes one change of the settings and the record, so that both are saved, proposed or refused together.
+// A draft with no base leaves the settings alone. It returns their revision.
+func (v *visit) saveWithRecord(draft settings.Draft, patch cluster.Patch) (int64, error) {
+	if draft.BaseRevision != nil && len(patch.Fields) == 0 {
+		saved, err := v.Settings.Save(v.ctx, v.Actor, v.Cluster.ID, draft)
+		return saved.Revision, err
+	}
+	edit := changeset.ClusterEdit{ID: v.Cluster.ID, Patch: patch, BaseRevision: draft.BaseRevision}
+	if draft.BaseRevision != nil {
+		edit.Settings = func(stored settings.Stored, _ catalog.Catalog) (settings.Settings, []check.Finding, error) {
+			return draft.ApplyTo(stored.Settings), nil, nil
+		}
+	}
+	request := changeset.Request{Clusters: []changeset.ClusterEdit{edit}, Options: changeset.Options{Force: draft.Force}}
+	outcome, err := v.Changes.Apply(v.ctx, v.Actor, request)
+	if err != nil {
+		return 0, err
+	}
+	return outcome.Clusters[0].After.Revision, nil
 }

@@ -65,11 +65,19 @@ func (v *visit) findingsOf(form settingsForm) ([]findingView, error) {
 	result, err := v.Settings.Check(v.ctx, v.Actor, v.Cluster.ID, form.since(stored))
 	views := viewsOf(result.Findings)
 	for i, finding := range result.Findings {
-		if text := form.text(finding.Field); text != nil && finding.Set == "" {
+		if text := form.text(finding.Field); text != nil && finding.Set == "" && v.canEdit(finding.Field) {
 			views[i].Fixed, _ = autofix.Apply(*text, v.Cluster.Fields(), finding)
 		}
 	}
 	return views, err
+}
+
+// canEdit reports whether the actor may change one of the texts.
+func (v *visit) canEdit(field check.Field) bool {
+	if field == check.PreRun || field == check.PostRun {
+		return v.CanOperate()
+	}
+	return v.CanEditValues()
 }
 
 // applyFix is for a browser without JavaScript. It saves nothing.

@@ -77,9 +77,20 @@ func (v *visit) postedText(field check.Field, base settings.Settings) string {
 }
 
 func (v *visit) postedSettings(base settings.Settings) settingsForm {
+	form := formOf(base)
+	// A browser does not send the fields that are disabled for one who may not change them.
+	if v.CanOperate() || v.r.PostForm.Has("channel") {
+		form = v.postedChoices()
+	}
+	for _, field := range settings.TextFields {
+		*form.text(field) = v.postedText(field, base)
+	}
+	return form
+}
+
+// postedChoices reads all of the form but its texts.
+func (v *visit) postedChoices() settingsForm {
 	return settingsForm{
-		NAValues: v.postedText(check.NAValues, base), WAValues: v.postedText(check.WAValues, base),
-		PreRun: v.postedText(check.PreRun, base), PostRun: v.postedText(check.PostRun, base),
 		EnableNodeAgent: v.Field("enableNodeAgent"), StorageClass: v.Field("storageClass"), ImageSource: v.Field("imageSource"),
 		Channel: v.Field("channel"), TargetRelease: v.Field("targetRelease"), ManageCRDs: v.Field("manageCRDs"), OnDrift: v.Field("onDrift"),
 		AutoUpgrade: v.Field("autoUpgrade") != "", UpgradeOnChange: v.Field("upgradeOnChange") != "",

@@ -13,9 +13,7 @@ import (
 )
 
 const (
-	loginCookie   = "console_login"
-	attemptCookie = "console_sign_in"
-	attemptTime   = 10 * time.Minute
+	loginCookie = "console_login"
 	// keyField may come with any form. It is how one that met an ended login is sent again.
 	keyField = "apiKey"
 )
@@ -24,6 +22,10 @@ func (v *visit) secure() bool { return strings.HasPrefix(v.PublicURL, "https:") 
 
 // cookieName uses the prefix that keeps a sibling domain from setting the cookie.
 func (v *visit) cookieName(name string) string {
+	if v.Demo {
+		// Browsers keep cookies by host and not by port, so a demo's login would replace that of a console beside it.
+		return "demo_" + v.PublicURL[strings.LastIndex(v.PublicURL, ":")+1:] + "_" + name
+	}
 	if v.secure() {
 		return "__Host-" + name
 	}
@@ -100,34 +102,6 @@ func (v *visit) afterSignIn(next string, err error) error {
 	v.explain(err)
 	v.r.Form.Set("next", next)
 	return signInPage(v)
-}
-
-var errNoOIDC = refusal.NotFound.Errorf("Single sign-on is not set up on this console.")
-
-func beginOIDC(v *visit) error {
-	if v.OIDC == nil {
-		return errNoOIDC
-	}
-	address, attempt, err := v.OIDC.Begin(v.ctx)
-	if err != nil {
-		return v.afterSignIn(v.Field("next"), err)
-	}
-	kept := url.Values{"state": {attempt.State}, "nonce": {attempt.Nonce}, "verifier": {attempt.Verifier}, "next": {v.Field("next")}}
-	v.setCookie(attemptCookie, kept.Encode(), attemptTime)
-	return v.redirect(address)
-}
-
-func finishOIDC(v *visit) error {
-	if v.OIDC == nil {
-		return errNoOIDC
-	}
-	kept, _ := url.ParseQuery(v.cookie(attemptCookie)) // Without a state, Finish refuses.
-	v.setCookie(attemptCookie, "", -time.Second)
-	actor, err := v.OIDC.Finish(v.ctx, auth.OIDCAttempt{State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}, v.Field("state"), v.Field("code"))
-	if err == nil {
-		err = v.startLogin(actor)
-	}
-	return v.afterSignIn(kept.Get("next"), err)
 }
 
 // signOut also succeeds for a login that has ended by itself.

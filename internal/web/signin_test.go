@@ -3,15 +3,11 @@ package web_test
 import (
 	"net/http"
 	"net/url"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/app"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/app/apptest"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth/oidctest"
 )
 
 func TestSignInLeadsBackToThePageButNeverAway(t *testing.T) {
@@ -100,63 +96,4 @@ func TestPagesAllowNoInlineScriptAndAreNotCached(t *testing.T) {
 		require.Equal(t, "no-store", page.header.Get("Cache-Control"))
 	}
 	require.Contains(t, v.get(v.get("/").attribute("stylesheet", "href")).expect(200).header.Get("Cache-Control"), "immutable")
-}
-
-func startWithOIDC(t *testing.T) (*apptest.Console, *oidctest.Provider) {
-	t.Helper()
-	provider := oidctest.Start(t)
-	return apptest.Start(t, apptest.Config{Options: func(options *app.Options) {
-		options.OIDC = auth.OIDCConfig{
-			Issuer: provider.URL, ClientID: provider.ClientID, ClientSecret: provider.ClientSecret,
-			Roles: map[string]auth.Role{"all": auth.Viewer, "sre": auth.Operator, "platform": auth.Admin},
-		}
-	}}), provider
-}
-
-func TestOIDCGivesTheStrongestRoleOfTheGroups(t *testing.T) {
-	t.Parallel()
-	c, provider := startWithOIDC(t)
-	for groups, role := range map[string]string{"all": "viewer", "other sre all": "operator", "all platform sre": "admin"} {
-		provider.SignInAs("ada@example.com", strings.Fields(groups)...)
-		v := newVisitor(t, c)
-		require.Equal(t, "/releases", v.get(v.get("/releases").attribute("/sign-in/oidc", "href")).expect(200, "ada@example.com "+role).address)
-	}
-	for _, unverified := range []any{false, "false"} {
-		provider.SignInWith(object{"sub": "id-7", "email": "ada@example.com", "email_verified": unverified, "groups": "sre"})
-		newVisitor(t, c).get("/sign-in/oidc").expect(200, "id-7 operator")
-	}
-	provider.SignInAs("bob@example.com", "other")
-	refused := newVisitor(t, c).get("/sign-in/oidc?next=/releases").expect(403, "bob@example.com is in no group")
-	require.Equal(t, "/sign-in", refused.get("/").address)
-	require.Equal(t, "/releases", refused.submit("/sign-in", "apiKey", c.Key).address)
-}
-
-func TestOIDCRefusesAnAnswerToAnotherSignIn(t *testing.T) {
-	t.Parallel()
-	c, provider := startWithOIDC(t)
-	v := newVisitor(t, c)
-	v.get("/sign-in/oidc").expect(401, "cancelled")
-	provider.SignInAs("ada@example.com", "sre")
-	answer := func() (callback string, query url.Values) {
-		back, err := url.Parse(v.staying().get(v.staying().get("/sign-in/oidc").header.Get("Location")).header.Get("Location"))
-		require.NoError(t, err)
-		return back.Path + "?", back.Query()
-	}
-	callback, query := answer()
-	newVisitor(t, c).get(callback+query.Encode()).expect(401, "another browser")
-	query.Set("state", "wrong")
-	v.get(callback+query.Encode()).expect(401, "another browser")
-
-	_, used := answer()
-	v.get(callback + used.Encode()).expect(200).submit("/sign-out")
-	v.get(callback + used.Encode()).expect(401)
-	_, query = answer()
-	query.Set("code", used.Get("code"))
-	v.get(callback+query.Encode()).expect(401, "did not accept")
-
-	for claim, value := range (object{"nonce": "another", "aud": "another", "exp": 1}) {
-		provider.SignInWith(object{"sub": "ada", "groups": "sre", claim: value})
-		v.get("/sign-in/oidc").expect(401, "could not be verified")
-	}
-	require.Equal(t, "/sign-in", v.get("/").address)
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/api"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/approval"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit/reader"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/catalog/store"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
@@ -27,20 +29,24 @@ const OIDCCallbackPath = "/sign-in/oidc/callback"
 
 // Site answers the pages' routes.
 type Site struct {
-	Keys     *auth.Keys
-	Releases *store.Releases
-	Clusters *cluster.Store
-	Settings *settings.Store
-	Sets     *valueset.Store
-	Changes  *changeset.Service
-	Fleet    *fleet.Fleet
-	Commands *command.Service
-	Runs     *run.Service
-	Rollouts *rollout.Service
-	Webhooks *notify.Service
+	Keys      *auth.Keys
+	Releases  *store.Releases
+	Clusters  *cluster.Store
+	Settings  *settings.Store
+	Sets      *valueset.Store
+	Changes   *changeset.Service
+	Fleet     *fleet.Fleet
+	Commands  *command.Service
+	Runs      *run.Service
+	Rollouts  *rollout.Service
+	Webhooks  *notify.Service
+	Audit     *reader.Service
+	Approvals *approval.Service
 	// OIDC is nil if people sign in only with keys.
 	OIDC      *auth.OIDC
 	PublicURL string
+	// Demo means that the records are samples.
+	Demo bool
 }
 
 // Mount adds the pages to a router that already has the API.
@@ -59,7 +65,10 @@ func (s *Site) Mount(router *chi.Mux) {
 	s.mountCluster(router)
 	s.mountValueSets(router)
 	s.mountRollouts(router)
+	s.mountProposals(router)
+	s.mountApprovalRules(router)
 	s.mountWebhooks(router)
+	s.mountAudit(router)
 
 	router.Get("/releases", s.page(auth.Read, releasesPage))
 	router.Post("/releases", s.page(auth.Administer, publishRelease))
@@ -68,7 +77,6 @@ func (s *Site) Mount(router *chi.Mux) {
 	router.Get("/keys", s.page(auth.Administer, keysPage))
 	router.Post("/keys", s.page(auth.Administer, createKey))
 	router.Post("/keys/{key}/revoke", s.page(auth.Administer, revokeKey))
-	router.Get("/audit", s.page(auth.Administer, auditPage))
 	router.Get("/reference", s.page(auth.Read, referencePage))
 	router.Get("/reference/openapi.yaml", s.page(auth.Read, downloadSpecification))
 
@@ -87,36 +95,36 @@ func (s *Site) mountCluster(router chi.Router) {
 	get := func(path string, permission auth.Permission, serve func(*visit) error) {
 		router.Get("/clusters/{id}"+path, s.clusterPage(permission, serve))
 	}
-	post := func(path string, serve func(*visit) error) {
-		router.Post("/clusters/{id}"+path, s.clusterPage(auth.Operate, serve))
+	post := func(path string, permission auth.Permission, serve func(*visit) error) {
+		router.Post("/clusters/{id}"+path, s.clusterPage(permission, serve))
 	}
 	get("", auth.Read, overviewPage)
 	get("/labels", auth.Operate, labelsPage)
-	post("/labels", saveLabels)
+	post("/labels", auth.Operate, saveLabels)
 	get("/settings", auth.Read, settingsPage)
-	post("/settings", saveSettings)
-	post("/check", checkSettings)
-	post("/retry", retryCluster)
-	post("/forget-agent", forgetAgent)
+	post("/settings", auth.EditValues, saveSettings)
+	post("/check", auth.ReadShell, checkSettings)
+	post("/retry", auth.Operate, retryCluster)
+	post("/forget-agent", auth.Operate, forgetAgent)
 	get("/unbind", auth.Operate, confirmUnbind)
-	post("/unbind", unbindCluster)
+	post("/unbind", auth.Operate, unbindCluster)
 	get("/delete", auth.Operate, confirmDelete)
-	post("/delete", deleteCluster)
+	post("/delete", auth.Operate, deleteCluster)
 	get("/placement", auth.ReadShell, placementPage)
-	post("/placement", savePlacement)
+	post("/placement", auth.EditValues, savePlacement)
 	get("/values", auth.ReadShell, valuesPage)
 	get("/values/{component}", auth.ReadShell, downloadInstallValues)
 	get("/values/{component}/defaults", auth.Read, downloadDefaultValues)
 	get("/overlays", auth.Read, overlaysPage)
-	post("/overlays", saveOverlay)
-	post("/overlays/import", importOverlays)
-	post("/overlays/delete", deleteOverlay)
+	post("/overlays", auth.EditValues, saveOverlay)
+	post("/overlays/import", auth.EditValues, importOverlays)
+	post("/overlays/delete", auth.EditValues, deleteOverlay)
 	// These two stay in the tab's history, so Back and Reload ask for them.
 	get("/overlays/import", auth.Read, overlaysPage)
 	get("/overlays/delete", auth.Read, overlaysPage)
 	get("/overlays/export", auth.Read, exportOverlays)
 	get("/autoscaler", auth.Read, autoscalerPage)
-	post("/autoscaler", saveAutoscaler)
+	post("/autoscaler", auth.Operate, saveAutoscaler)
 	get("/autoscaler/values", auth.Read, downloadAutoscalerValues)
 	get("/commands", auth.Operate, commandsPage)
 	get("/commands/download", auth.Operate, downloadCommand)
@@ -125,6 +133,6 @@ func (s *Site) mountCluster(router chi.Router) {
 	// The overview took the place of this page, and bookmarks still lead here.
 	get("/status", auth.Read, func(v *visit) error { return v.redirect(v.ClusterPath()) })
 	get("/history", auth.Read, historyPage)
-	get("/history/{revision}/restore", auth.Operate, confirmRestore)
-	post("/history/{revision}/restore", restoreRevision)
+	get("/history/{revision}/restore", auth.EditValues, confirmRestore)
+	post("/history/{revision}/restore", auth.EditValues, restoreRevision)
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
@@ -13,8 +14,8 @@ import (
 
 func (s *Site) mountValueSets(router chi.Router) {
 	changing := func(serve func(*visit) error) http.HandlerFunc {
-		return s.page(auth.Operate, func(v *visit) error {
-			if err := changeset.MayChangeSets(v.Actor); err != nil {
+		return s.page(auth.EditValues, func(v *visit) error {
+			if err := changeset.MayChangeSets(v.Actor, changeset.Options{}); err != nil {
 				return err
 			}
 			return serve(v)
@@ -34,7 +35,17 @@ func (s *Site) mountValueSets(router chi.Router) {
 }
 
 // CanChangeSets says whether to offer the actor changes of value sets.
-func (v *visit) CanChangeSets() bool { return changeset.MayChangeSets(v.Actor) == nil }
+func (v *visit) CanChangeSets() bool {
+	return changeset.MayChangeSets(v.Actor, changeset.Options{}) == nil
+}
+
+// Owns reports whether a set is only for the actor's clusters, so that they may read its history.
+func (v *visit) Owns(set valueset.Set) bool {
+	return set.Name == "" || set.Deleted || v.Actor.Covers(set.Selector)
+}
+
+// CanChangeSet is CanChangeSets for one set, which is zero on the page that adds one.
+func (v *visit) CanChangeSet(set valueset.Set) bool { return v.CanChangeSets() && v.Owns(set) }
 
 func setPath(name string) string { return "/value-sets/" + name }
 
@@ -99,12 +110,17 @@ func valueSetHistoryPage(v *visit) (err error) {
 	return v.render("value-set-history", view)
 }
 
-// setAt returns a revision of a set. Revision 0 is the time before it was added.
+// setAt returns a revision of a set. Revision 0 is the time before it was added, and one that was not the
+// actor's own counts as that.
 func (v *visit) setAt(name string, revision int64) (valueset.Set, error) {
 	if revision == 0 {
 		return valueset.Set{}, nil
 	}
-	return v.Sets.At(v.ctx, v.Actor, name, revision)
+	set, err := v.Sets.At(v.ctx, v.Actor, name, revision)
+	if errors.Is(err, valueset.ErrNotOwn) || errors.Is(err, valueset.ErrNotFound) && v.Actor.Limited() {
+		return valueset.Set{}, nil
+	}
+	return set, err
 }
 
 func setDiff(before, after valueset.Set) (lines []diffLine) {

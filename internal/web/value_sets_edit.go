@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -41,7 +42,8 @@ type reachView struct {
 }
 
 func addValueSetPage(v *visit) error {
-	return v.renderSet(valueSetView{Form: setForm{Selector: v.Field("selector"), Priority: "0"}})
+	selector := cmp.Or(v.Field("selector"), v.Actor.Selector.String())
+	return v.renderSet(valueSetView{Form: setForm{Selector: selector, Priority: "0"}})
 }
 
 func valueSetPage(v *visit) error {
@@ -59,7 +61,7 @@ func valueSetPage(v *visit) error {
 		return err
 	}
 	view := valueSetView{Set: set, Form: setFormOf(set), BaseRevision: set.Revision}
-	if v.CanChangeSets() {
+	if v.CanChangeSet(set) {
 		if view.Check, err = v.checkSample(view.Form, set); err != nil {
 			return err
 		}
@@ -123,7 +125,7 @@ func (v *visit) checkSample(form setForm, stored valueset.Set) (setCheck, error)
 	checked := setCheckOf(outcome, err)
 	switch {
 	case checked.Done:
-	case refusal.Invalid.Is(err) || refusal.Busy.Is(err) || refusal.Conflict.Is(err):
+	case refusal.Invalid.Is(err) || refusal.Busy.Is(err) || refusal.Conflict.Is(err) || refusal.Forbidden.Is(err):
 		message := "The values were not checked. " + rewordRefusal(err.Error())
 		return uncheckedWith(check.Finding{Severity: check.Info, Message: message}), nil
 	default:
@@ -140,10 +142,10 @@ func uncheckedWith(findings ...check.Finding) (checked setCheck) {
 	return checked
 }
 
-// newestSet is zero for a name that no set has had.
+// newestSet is zero for a name that no set has had, or none of the actor's own.
 func (v *visit) newestSet(name string) (valueset.Set, error) {
 	newest, err := v.Changes.Newest(v.ctx, v.Actor, name)
-	if errors.Is(err, valueset.ErrNotFound) {
+	if errors.Is(err, valueset.ErrNotFound) || errors.Is(err, valueset.ErrNotOwn) {
 		return valueset.Set{}, nil
 	}
 	return newest, err

@@ -86,6 +86,7 @@ func (f setForm) unresolved(stored setForm) (findings []check.Finding) {
 // mergeSets puts the edit that led from base to yours into a colleague's revision.
 func mergeSets(base, theirs, yours valueset.Set) (setForm, *conflictView) {
 	conflict := &conflictView{Author: theirs.Author, Theirs: setDiff(base, theirs), Yours: setDiff(base, yours)}
+	conflict.Verb = valueSetView{}.Verb()
 	was, saved, merged := setFormOf(base), setFormOf(theirs), setFormOf(yours)
 	if conflict.Deleted = theirs.Deleted; conflict.Deleted {
 		return merged, conflict

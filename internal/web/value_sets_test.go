@@ -49,7 +49,7 @@ func TestASetsWholeLifeWithoutJavaScript(t *testing.T) {
 	asked = v.get(setPath+"/history/2/restore").expect(200, "+replicas: 3")
 	asked.submit("/restore").expect(200, "revision 5")
 	asked.submit("/restore").expect(200, "revision 5")
-	v.get("/audit").expect(200, "shared , revision 5, from revision 2: Node Autoscaler values")
+	v.get("/audit").expect(200, "shared, revision 5, from revision 2: Node Autoscaler values")
 }
 
 func TestTwoEditsOfASetAreMerged(t *testing.T) {

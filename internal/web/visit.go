@@ -43,6 +43,8 @@ type visit struct {
 	status  int
 	// Page is the template's own data.
 	Page any
+	// rules holds what Rules has read.
+	rules []string
 }
 
 var sameOrigin = http.NewCrossOriginProtection()
@@ -96,7 +98,7 @@ func (s *Site) page(permission auth.Permission, serve func(*visit) error) http.H
 		if err := v.Actor.Require(permission); err != nil {
 			return err
 		}
-		return serve(v)
+		return v.serveOrPropose(serve)
 	})
 }
 
@@ -151,7 +153,8 @@ func (v *visit) At(path string) bool { return strings.HasPrefix(v.r.URL.Path+"/"
 // ClusterPath is what the paths of the cluster's pages start with.
 func (v *visit) ClusterPath() string { return "/clusters/" + v.Cluster.ID.String() }
 
-// These three say what to offer the actor.
+// These say what to offer the actor.
 func (v *visit) CanOperate() bool    { return v.Actor.Can(auth.Operate) }
+func (v *visit) CanEditValues() bool { return v.Actor.Can(auth.EditValues) }
 func (v *visit) CanReadShell() bool  { return v.Actor.Can(auth.ReadShell) }
 func (v *visit) CanAdminister() bool { return v.Actor.Can(auth.Administer) }

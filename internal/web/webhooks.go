@@ -25,7 +25,7 @@ var eventMeanings = map[notify.Type]string{
 	notify.RolloutHalted:    "A failure halts a rollout.",
 	notify.RolloutPaused:    "A rollout pauses.",
 	notify.RolloutSucceeded: "A rollout succeeds.",
-	notify.ProposalOpened:   "Nothing sends this yet.",
+	notify.ProposalOpened:   "A change waits for a second person.",
 }
 
 func (s *Site) mountWebhooks(router chi.Router) {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/cloudpilotconsole/cloudpilot-console/internal/audit"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/check"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
@@ -149,29 +147,6 @@ func subjectLabel(name string) string {
 		}
 	}
 	return label(name)
-}
-
-// eventDetail returns an event's detail, with labels if it lists the fields that changed.
-func eventDetail(event audit.Event) string {
-	withLabels := func(text string) string {
-		return listedField.ReplaceAllStringFunc(text, func(name string) string { return label(name) })
-	}
-	if name := eventSet(event); name != "" {
-		return withLabels(strings.TrimPrefix(event.Detail, name))
-	}
-	if !slices.Contains([]audit.Action{audit.SettingsSave, audit.SettingsRestore, audit.ClusterChange}, event.Action) {
-		return event.Detail
-	}
-	return withLabels(event.Detail)
-}
-
-// eventSet returns the value set that an event is about, or "". The rest of its detail is eventDetail's.
-func eventSet(event audit.Event) string {
-	if !slices.Contains([]audit.Action{audit.ValueSetSave, audit.ValueSetRestore, audit.ValueSetDelete}, event.Action) {
-		return ""
-	}
-	name, _, _ := strings.Cut(event.Detail, ",")
-	return name
 }
 
 // explain sets the reply's status and the page's message for an error.

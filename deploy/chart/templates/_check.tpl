@@ -21,8 +21,9 @@
 {{- if not $v.adminKey.secretName }}
   {{- $problems = append $problems "Set adminKey.secretName to a Secret that holds a key of 24 characters or more." }}
 {{- end }}
-{{- if and (or $v.oidc.issuer $v.oidc.clientID $v.oidc.roles) (not (and $v.oidc.issuer $v.oidc.clientID $v.oidc.roles)) }}
-  {{- $problems = append $problems "Single sign-on needs all of oidc.issuer, oidc.clientID and oidc.roles." }}
+{{- $roles := or $v.oidc.roles $v.oidc.grants }}
+{{- if and (or $v.oidc.issuer $v.oidc.clientID $roles) (not (and $v.oidc.issuer $v.oidc.clientID $roles)) }}
+  {{- $problems = append $problems "Single sign-on needs all of oidc.issuer, oidc.clientID and either oidc.roles or oidc.grants." }}
 {{- end }}
 {{- $seen := dict }}
 {{- range include "console.environment" . | fromYamlArray }}

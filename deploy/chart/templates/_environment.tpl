@@ -16,6 +16,9 @@
   "CONSOLE_OIDC_GROUPS_CLAIM" .Values.oidc.groupsClaim
   "CONSOLE_OIDC_SCOPES" (join " " .Values.oidc.scopes)
 }}
+{{- with .Values.oidc.grants }}
+  {{- $_ := set $settings "CONSOLE_OIDC_GRANTS" (toJson .) }}
+{{- end }}
 {{- if .Values.tls.secretName }}
   {{- $_ := set $settings "CONSOLE_TLS_CERT" "/etc/cloudpilot-console/tls/tls.crt" }}
   {{- $_ := set $settings "CONSOLE_TLS_KEY" "/etc/cloudpilot-console/tls/tls.key" }}
@@ -26,6 +29,7 @@
 {{- $secrets := dict
   "CONSOLE_DATABASE_URL" .Values.database
   "CONSOLE_ADMIN_KEY" .Values.adminKey
+  "CONSOLE_ENCRYPTION_KEY" (default dict .Values.encryptionKey)
   "CONSOLE_OIDC_CLIENT_SECRET" .Values.oidc.clientSecret
 }}
 {{- range $name, $value := $settings }}

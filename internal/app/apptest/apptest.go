@@ -145,7 +145,7 @@ func (c *Console) Do(request *http.Request) Reply {
 	body, err := io.ReadAll(response.Body)
 	require.NoError(c.tb, err)
 	reply := Reply{Status: response.StatusCode, Header: response.Header, Body: string(body), tb: c.tb}
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
+	if response.Header.Get("Content-Type") == "application/json" {
 		require.NoError(c.tb, json.Unmarshal(body, &reply))
 		require.Equal(c.tb, reply.Status, reply.Code, "the envelope's code")
 	}

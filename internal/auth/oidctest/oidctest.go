@@ -30,6 +30,9 @@ type Provider struct {
 	mutex  sync.Mutex
 	person jwt.MapClaims
 	grants map[string]grant
+	// userInfo is that endpoint's answer to accessToken, the last one that was issued.
+	userInfo    object
+	accessToken string
 }
 
 // grant is what an unused code stands for.
@@ -56,6 +59,7 @@ func Start(tb testing.TB) *Provider {
 	mux.HandleFunc("GET /keys", p.listKeys)
 	mux.HandleFunc("GET /authorize", p.authorize)
 	mux.HandleFunc("POST /token", p.exchange)
+	mux.HandleFunc("GET /userinfo", p.describeUser)
 	return p
 }
 
@@ -68,12 +72,30 @@ func (p *Provider) SignInAs(email string, groups ...string) {
 func (p *Provider) SignInWith(claims map[string]any) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.person = claims
+	p.person, p.userInfo = claims, object{"sub": claims["sub"]}
+}
+
+// AnswerUserInfo sets that endpoint's claims until the next SignInWith. With nil it fails, and repeats the token.
+func (p *Provider) AnswerUserInfo(claims map[string]any) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.userInfo = claims
+}
+
+func (p *Provider) describeUser(w http.ResponseWriter, r *http.Request) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if given := r.Header.Get("Authorization"); p.userInfo == nil || given != "Bearer "+p.accessToken {
+		reply(w, http.StatusUnauthorized, object{"error": "invalid_token", "error_description": given})
+		return
+	}
+	reply(w, http.StatusOK, p.userInfo)
 }
 
 func (p *Provider) describe(w http.ResponseWriter, _ *http.Request) {
 	reply(w, http.StatusOK, object{
 		"issuer": p.URL, "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token", "jwks_uri": p.URL + "/keys",
+		"userinfo_endpoint":                     p.URL + "/userinfo",
 		"id_token_signing_alg_values_supported": []string{"RS256"}, "scopes_supported": []string{"openid", "profile", "email", "groups"},
 	})
 }
@@ -127,7 +149,8 @@ func (p *Provider) exchange(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusInternalServerError, object{"error": "server_error"})
 		return
 	}
-	reply(w, http.StatusOK, object{"access_token": rand.Text(), "token_type": "Bearer", "id_token": token})
+	p.accessToken = "access-token-" + rand.Text()
+	reply(w, http.StatusOK, object{"access_token": p.accessToken, "token_type": "Bearer", "id_token": token})
 }
 
 func reply(w http.ResponseWriter, status int, body object) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 )
@@ -44,10 +43,8 @@ func (a AgentInstall) Render() (string, error) {
 		"name": fmt.Sprintf("agent of %.90s", a.ClusterName), "role": "agent", "clusterID": a.ClusterID,
 	})
 	namespaces, _ := json.Marshal(a.ReleaseNamespaces)
-	var text strings.Builder
-	err := shellTemplates.ExecuteTemplate(&text, "agent.sh.tmpl", struct {
+	return render("agent.sh.tmpl", struct {
 		AgentInstall
 		NewKey, Namespaces string
 	}{a, string(newKey), string(namespaces)})
-	return text.String(), err
 }

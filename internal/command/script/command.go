@@ -25,6 +25,8 @@ type Command struct {
 
 	// PreRun and PostRun are normalized, and have passed check.Shell. They are the only raw shell.
 	PreRun, PostRun string
+	// Authors has a sentence for each of the two that is there, which says who wrote and who approved it.
+	Authors []string
 	// Guards names the variables that must not be empty after Pre Run.
 	Guards  []string
 	Exports []Export
@@ -59,7 +61,7 @@ type commandView struct {
 	Purpose, ExpiresAt                           string
 	PreRun, ClusterLines, ExportLines, PostRun   string
 	PreRunEnd, StepsEnd, PostRunEnd              string
-	Guards                                       []string
+	Authors, Guards                              []string
 	BootstrapURL, BootstrapSHA256, BootstrapPath string
 	PreRunFailedURL                              string
 	Sample, HasTabs                              bool
@@ -95,6 +97,9 @@ func (c Command) Render() (string, error) {
 		BootstrapPath:   c.BootstrapPath,
 		Sample:          c.Sample,
 		HasTabs:         strings.Contains(c.PreRun, "\t") || strings.Contains(c.PostRun, "\t"),
+	}
+	for _, sentence := range c.Authors {
+		view.Authors = append(view.Authors, "cloudpilot: "+protocol.OneLine(sentence))
 	}
 	view.PreRunEnd = view.delimiter("CLOUDPILOT_PRE_RUN")
 	view.StepsEnd = view.delimiter("CLOUDPILOT_INSTALL")

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -70,19 +71,29 @@ func (d Database) Restore(ctx context.Context, from io.Reader) error {
 var searchEntries = regexp.MustCompile(
 	`(?m)^.* (EXTENSION (- )?` + postgres.SearchExtension + `|INDEX .+ ` + postgres.SearchIndex + `)( .*)?$`)
 
-func (d Database) inspect(ctx context.Context) (major, tables int, err error) {
+func (d Database) connect(ctx context.Context) (*pgx.Conn, error) {
 	config, err := pgxpool.ParseConfig(d.URL)
 	if err != nil {
 		// The parser's own error may quote the password.
-		return 0, 0, errors.New("the database URL is not valid")
+		return nil, errors.New("the database URL is not valid")
 	}
+	// There may be a pooler in between.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
 	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
 	if err != nil {
-		return 0, 0, fmt.Errorf("reach the database: %w", err)
+		return nil, fmt.Errorf("reach the database: %w", err)
+	}
+	return conn, nil
+}
+
+func (d Database) inspect(ctx context.Context) (major, tables int, err error) {
+	conn, err := d.connect(ctx)
+	if err != nil {
+		return 0, 0, err
 	}
 	defer func() { _ = conn.Close(ctx) }()
 	const query = "SELECT current_setting('server_version_num')::int / 10000, count(*) FROM pg_tables WHERE schemaname = current_schema()"
-	if err := conn.QueryRow(ctx, query, pgx.QueryExecModeSimpleProtocol).Scan(&major, &tables); err != nil {
+	if err := conn.QueryRow(ctx, query).Scan(&major, &tables); err != nil {
 		return 0, 0, fmt.Errorf("look at the database: %w", err)
 	}
 	return major, tables, nil
@@ -97,8 +108,11 @@ func (d Database) run(ctx context.Context, major int, in io.Reader, out io.Write
 	if err != nil {
 		return err
 	}
+	if !slices.Contains(arguments, asScript) {
+		arguments = append(arguments, "--no-password", "--dbname="+address)
+	}
 	var problems bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, append(arguments, "--no-password", "--dbname="+address)...)
+	cmd := exec.CommandContext(ctx, program, arguments...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &problems
 	if password != "" {
 		cmd.Env = append(os.Environ(), "PGPASSWORD="+password)

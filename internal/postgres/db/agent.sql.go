@@ -96,7 +96,7 @@ func (q *Queries) AgentList(ctx context.Context, ids []uuid.UUID) ([]Agent, erro
 }
 
 const agentListForCheckIn = `-- name: AgentListForCheckIn :many
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, cluster.labels, cluster.selectable, cluster.value_sets, cluster.pinned_sets, cluster.withheld_releases, cluster.announced, now()::timestamptz AS read_at,
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, cluster.labels, cluster.selectable, cluster.value_sets, cluster.pinned_sets, cluster.withheld_releases, cluster.announced, cluster.pre_run_author, cluster.pre_run_approver, cluster.post_run_author, cluster.post_run_approver, now()::timestamptz AS read_at,
     (SELECT coalesce(sum(release.revision), 0) FROM release)::bigint AS catalog_revision,
     coalesce((SELECT reported_at FROM cluster_nodes WHERE cluster_id = cluster.id), 'epoch')::timestamptz AS nodes_at
 FROM cluster WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[])
@@ -150,6 +150,10 @@ func (q *Queries) AgentListForCheckIn(ctx context.Context, ids []uuid.UUID) ([]A
 			&i.Cluster.PinnedSets,
 			&i.Cluster.WithheldReleases,
 			&i.Cluster.Announced,
+			&i.Cluster.PreRunAuthor,
+			&i.Cluster.PreRunApprover,
+			&i.Cluster.PostRunAuthor,
+			&i.Cluster.PostRunApprover,
 			&i.ReadAt,
 			&i.CatalogRevision,
 			&i.NodesAt,

@@ -24,7 +24,7 @@ func (q *Queries) APIKeyAny(ctx context.Context) (bool, error) {
 }
 
 const aPIKeyGet = `-- name: APIKeyGet :one
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE id = $1 AND revoked_at IS NULL
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner FROM api_key WHERE id = $1 AND revoked_at IS NULL
 `
 
 func (q *Queries) APIKeyGet(ctx context.Context, id uuid.UUID) (ApiKey, error) {
@@ -43,12 +43,14 @@ func (q *Queries) APIKeyGet(ctx context.Context, id uuid.UUID) (ApiKey, error) {
 		&i.RevokedAt,
 		&i.LastUsedAt,
 		&i.RequestSHA256,
+		&i.Selector,
+		&i.Owner,
 	)
 	return i, err
 }
 
 const aPIKeyGetByRequest = `-- name: APIKeyGetByRequest :one
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE request_sha256 = $1
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner FROM api_key WHERE request_sha256 = $1
 `
 
 func (q *Queries) APIKeyGetByRequest(ctx context.Context, requestSha256 []byte) (ApiKey, error) {
@@ -67,12 +69,14 @@ func (q *Queries) APIKeyGetByRequest(ctx context.Context, requestSha256 []byte) 
 		&i.RevokedAt,
 		&i.LastUsedAt,
 		&i.RequestSHA256,
+		&i.Selector,
+		&i.Owner,
 	)
 	return i, err
 }
 
 const aPIKeyGetBySecret = `-- name: APIKeyGetBySecret :one
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE secret_sha256 = $1 ORDER BY revoked_at DESC NULLS FIRST LIMIT 1
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner FROM api_key WHERE secret_sha256 = $1 ORDER BY revoked_at DESC NULLS FIRST LIMIT 1
 `
 
 // Finds a revoked key too. Earlier versions stored a revoked CONSOLE_ADMIN_KEY again, so a secret may have several rows.
@@ -92,14 +96,18 @@ func (q *Queries) APIKeyGetBySecret(ctx context.Context, secretSha256 []byte) (A
 		&i.RevokedAt,
 		&i.LastUsedAt,
 		&i.RequestSHA256,
+		&i.Selector,
+		&i.Owner,
 	)
 	return i, err
 }
 
 const aPIKeyInsert = `-- name: APIKeyInsert :one
-INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at, request_sha256)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256
+INSERT INTO api_key (id, name, role, cluster_id, selector, owner, secret_sha256, from_environment, created_by,
+    expires_at, request_sha256)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
+    $10, $11)
+RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner
 `
 
 type APIKeyInsertParams struct {
@@ -107,6 +115,8 @@ type APIKeyInsertParams struct {
 	Name            string
 	Role            string
 	ClusterID       *uuid.UUID
+	Selector        string
+	Owner           string
 	SecretSHA256    []byte
 	FromEnvironment bool
 	CreatedBy       string
@@ -120,6 +130,8 @@ func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) (Api
 		arg.Name,
 		arg.Role,
 		arg.ClusterID,
+		arg.Selector,
+		arg.Owner,
 		arg.SecretSHA256,
 		arg.FromEnvironment,
 		arg.CreatedBy,
@@ -140,12 +152,14 @@ func (q *Queries) APIKeyInsert(ctx context.Context, arg APIKeyInsertParams) (Api
 		&i.RevokedAt,
 		&i.LastUsedAt,
 		&i.RequestSHA256,
+		&i.Selector,
+		&i.Owner,
 	)
 	return i, err
 }
 
 const aPIKeyList = `-- name: APIKeyList :many
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE revoked_at IS NULL AND id < $1 ORDER BY id DESC LIMIT $2
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner FROM api_key WHERE revoked_at IS NULL AND id < $1 ORDER BY id DESC LIMIT $2
 `
 
 type APIKeyListParams struct {
@@ -176,6 +190,8 @@ func (q *Queries) APIKeyList(ctx context.Context, arg APIKeyListParams) ([]ApiKe
 			&i.RevokedAt,
 			&i.LastUsedAt,
 			&i.RequestSHA256,
+			&i.Selector,
+			&i.Owner,
 		); err != nil {
 			return nil, err
 		}
@@ -188,7 +204,7 @@ func (q *Queries) APIKeyList(ctx context.Context, arg APIKeyListParams) ([]ApiKe
 }
 
 const aPIKeyListBySecrets = `-- name: APIKeyListBySecrets :many
-SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256 FROM api_key WHERE secret_sha256 = ANY ((SELECT $1::bytea[])::bytea[]) AND revoked_at IS NULL
+SELECT id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner FROM api_key WHERE secret_sha256 = ANY ((SELECT $1::bytea[])::bytea[]) AND revoked_at IS NULL
 `
 
 // The subquery hides the array's length from the planner, which would otherwise plan each call anew.
@@ -214,6 +230,8 @@ func (q *Queries) APIKeyListBySecrets(ctx context.Context, secretsSha256 [][]byt
 			&i.RevokedAt,
 			&i.LastUsedAt,
 			&i.RequestSHA256,
+			&i.Selector,
+			&i.Owner,
 		); err != nil {
 			return nil, err
 		}
@@ -236,7 +254,7 @@ func (q *Queries) APIKeyLockTable(ctx context.Context) error {
 }
 
 const aPIKeyRevoke = `-- name: APIKeyRevoke :one
-UPDATE api_key SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256
+UPDATE api_key SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner
 `
 
 func (q *Queries) APIKeyRevoke(ctx context.Context, id uuid.UUID) (ApiKey, error) {
@@ -255,6 +273,8 @@ func (q *Queries) APIKeyRevoke(ctx context.Context, id uuid.UUID) (ApiKey, error
 		&i.RevokedAt,
 		&i.LastUsedAt,
 		&i.RequestSHA256,
+		&i.Selector,
+		&i.Owner,
 	)
 	return i, err
 }
@@ -274,7 +294,7 @@ func (q *Queries) APIKeyRevokeByCluster(ctx context.Context, clusterID uuid.UUID
 const aPIKeyRevokeOutdatedFromEnvironment = `-- name: APIKeyRevokeOutdatedFromEnvironment :many
 UPDATE api_key SET revoked_at = now()
 WHERE from_environment AND revoked_at IS NULL AND secret_sha256 <> $1
-RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256
+RETURNING id, name, role, cluster_id, secret_sha256, from_environment, created_by, created_at, expires_at, revoked_at, last_used_at, request_sha256, selector, owner
 `
 
 func (q *Queries) APIKeyRevokeOutdatedFromEnvironment(ctx context.Context, secretSha256 []byte) ([]ApiKey, error) {
@@ -299,6 +319,8 @@ func (q *Queries) APIKeyRevokeOutdatedFromEnvironment(ctx context.Context, secre
 			&i.RevokedAt,
 			&i.LastUsedAt,
 			&i.RequestSHA256,
+			&i.Selector,
+			&i.Owner,
 		); err != nil {
 			return nil, err
 		}

@@ -7,59 +7,163 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
 
-const auditEventInsert = `-- name: AuditEventInsert :exec
-INSERT INTO audit_event (actor, actor_id, action, cluster_id, detail) VALUES ($1, $2, $3, $4, $5)
+const auditEventInsert = `-- name: AuditEventInsert :one
+INSERT INTO audit_event (
+    actor, actor_id, owner, actor_lower, owner_lower, approver, proposal_id,
+    action, detail, ref_kind, ref_number, ref_name, cluster_id, cluster_name
+) VALUES (
+    $1, $2, $3, $4::text, $5, $6, $7,
+    $8, $9, $10, $11, $12, $13, coalesce(
+        (SELECT name FROM cluster WHERE cluster.id = $13),
+        (SELECT cluster_name FROM audit_event earlier WHERE earlier.cluster_id = $13 AND cluster_name <> ''
+         ORDER BY earlier.cluster_id DESC, earlier.id DESC LIMIT 1),
+        ''
+    )
+)
+RETURNING id
 `
 
 type AuditEventInsertParams struct {
-	Actor     string
-	ActorID   *uuid.UUID
-	Action    string
-	ClusterID *uuid.UUID
-	Detail    string
+	Actor      string
+	ActorID    *uuid.UUID
+	Owner      string
+	ActorLower string
+	OwnerLower string
+	Approver   string
+	ProposalID *int64
+	Action     string
+	Detail     string
+	RefKind    string
+	RefNumber  int64
+	RefName    string
+	ClusterID  *uuid.UUID
 }
 
-func (q *Queries) AuditEventInsert(ctx context.Context, arg AuditEventInsertParams) error {
-	_, err := q.db.Exec(ctx, auditEventInsert,
+// A cluster's name never changes, so a deleted one's is that in its earlier events.
+func (q *Queries) AuditEventInsert(ctx context.Context, arg AuditEventInsertParams) (int64, error) {
+	row := q.db.QueryRow(ctx, auditEventInsert,
 		arg.Actor,
 		arg.ActorID,
+		arg.Owner,
+		arg.ActorLower,
+		arg.OwnerLower,
+		arg.Approver,
+		arg.ProposalID,
 		arg.Action,
-		arg.ClusterID,
 		arg.Detail,
+		arg.RefKind,
+		arg.RefNumber,
+		arg.RefName,
+		arg.ClusterID,
 	)
-	return err
+	var id int64
+	err := row.Scan(&id)
+	return id, err
 }
 
 const auditEventList = `-- name: AuditEventList :many
-SELECT id, created_at, actor, actor_id, action, cluster_id, detail FROM audit_event WHERE id < $1 ORDER BY id DESC LIMIT $2
+WITH matching AS NOT MATERIALIZED (
+    SELECT m.id, m.owner_lower, coalesce(m.actor_lower, lower(m.actor)) AS actor_name FROM audit_event m
+    WHERE m.id < $2
+      AND ($3::bigint IS NULL OR m.id = $3)
+      AND ($4::uuid IS NULL OR m.cluster_id = $4)
+      AND ($5::uuid[] IS NULL OR m.id = ANY (ARRAY(
+          SELECT own.id FROM audit_event own WHERE own.cluster_id = ANY ($5::uuid[])
+          UNION ALL
+          SELECT r.event_id FROM audit_reach r WHERE r.cluster_id = ANY ($5::uuid[])
+      )))
+      AND ($6::text[] IS NULL OR m.action = ANY ($6::text[]))
+      AND ($7::timestamptz IS NULL OR m.created_at >= $7)
+      AND ($8::timestamptz IS NULL OR m.created_at < $8)
+), newest AS (
+    -- LIMIT 0 turns a branch off. One that WHERE turns off would still start parallel workers.
+    (SELECT id FROM matching ORDER BY id DESC LIMIT CASE WHEN $9::text = '' THEN $1::integer ELSE 0 END)
+    UNION
+    (SELECT id FROM matching WHERE owner_lower = $10::text
+     ORDER BY id DESC LIMIT CASE WHEN $9 <> '' THEN $1 ELSE 0 END)
+    UNION
+    (SELECT id FROM matching WHERE actor_name = $10
+     ORDER BY id DESC LIMIT CASE WHEN $9 <> '' THEN $1 ELSE 0 END)
+    UNION -- Older events, whose names are lowered by the database.
+    (SELECT id FROM matching WHERE actor_name = lower($9)
+     ORDER BY id DESC LIMIT CASE WHEN lower($9) <> $10 THEN $1 ELSE 0 END)
+)
+SELECT e.id, e.created_at, e.actor, e.actor_id, e.action, e.cluster_id, e.detail, e.owner, e.actor_lower, e.owner_lower, e.approver, e.proposal_id, e.cluster_name, e.ref_kind, e.ref_number, e.ref_name,
+    coalesce((
+        SELECT max(deletion.id) >= e.id FROM audit_event deletion
+        WHERE deletion.action = 'cluster.delete' AND deletion.cluster_id = e.cluster_id
+    ), false)::boolean AS cluster_deleted,
+    -- With EXISTS, every run would be read.
+    (SELECT count(*) > 0 FROM run WHERE e.ref_kind = 'run' AND run.id = e.ref_number)::boolean AS run_kept
+FROM audit_event e WHERE e.id = ANY (ARRAY(SELECT id FROM newest))
+ORDER BY e.id DESC LIMIT $1
 `
 
 type AuditEventListParams struct {
-	Before   int64
-	RowLimit int32
+	RowLimit    int32
+	Before      int64
+	OnlyID      *int64
+	OnlyCluster *uuid.UUID
+	Reaching    []uuid.UUID
+	Actions     []string
+	Since       *time.Time
+	Until       *time.Time
+	Person      string
+	PersonLower string
 }
 
-func (q *Queries) AuditEventList(ctx context.Context, arg AuditEventListParams) ([]AuditEvent, error) {
-	rows, err := q.db.Query(ctx, auditEventList, arg.Before, arg.RowLimit)
+type AuditEventListRow struct {
+	AuditEvent     AuditEvent
+	ClusterDeleted bool
+	RunKept        bool
+}
+
+// Planned for its arguments, it keeps only the clauses that they ask for. Alternatives are joined by UNION: with OR,
+// the planner reads the whole log backwards for a person or a cluster that it takes to be common.
+func (q *Queries) AuditEventList(ctx context.Context, arg AuditEventListParams) ([]AuditEventListRow, error) {
+	rows, err := q.db.Query(ctx, auditEventList,
+		arg.RowLimit,
+		arg.Before,
+		arg.OnlyID,
+		arg.OnlyCluster,
+		arg.Reaching,
+		arg.Actions,
+		arg.Since,
+		arg.Until,
+		arg.Person,
+		arg.PersonLower,
+	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AuditEvent
+	var items []AuditEventListRow
 	for rows.Next() {
-		var i AuditEvent
+		var i AuditEventListRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.CreatedAt,
-			&i.Actor,
-			&i.ActorID,
-			&i.Action,
-			&i.ClusterID,
-			&i.Detail,
+			&i.AuditEvent.ID,
+			&i.AuditEvent.CreatedAt,
+			&i.AuditEvent.Actor,
+			&i.AuditEvent.ActorID,
+			&i.AuditEvent.Action,
+			&i.AuditEvent.ClusterID,
+			&i.AuditEvent.Detail,
+			&i.AuditEvent.Owner,
+			&i.AuditEvent.ActorLower,
+			&i.AuditEvent.OwnerLower,
+			&i.AuditEvent.Approver,
+			&i.AuditEvent.ProposalID,
+			&i.AuditEvent.ClusterName,
+			&i.AuditEvent.RefKind,
+			&i.AuditEvent.RefNumber,
+			&i.AuditEvent.RefName,
+			&i.ClusterDeleted,
+			&i.RunKept,
 		); err != nil {
 			return nil, err
 		}
@@ -71,40 +175,16 @@ func (q *Queries) AuditEventList(ctx context.Context, arg AuditEventListParams) 
 	return items, nil
 }
 
-const auditEventListByCluster = `-- name: AuditEventListByCluster :many
-SELECT id, created_at, actor, actor_id, action, cluster_id, detail FROM audit_event WHERE cluster_id = $1::uuid AND id < $2 ORDER BY id DESC LIMIT $3
+const auditReachInsert = `-- name: AuditReachInsert :exec
+INSERT INTO audit_reach (cluster_id, event_id) SELECT unnest($1::uuid[]), $2
 `
 
-type AuditEventListByClusterParams struct {
-	ClusterID uuid.UUID
-	Before    int64
-	RowLimit  int32
+type AuditReachInsertParams struct {
+	ClusterIds []uuid.UUID
+	EventID    int64
 }
 
-func (q *Queries) AuditEventListByCluster(ctx context.Context, arg AuditEventListByClusterParams) ([]AuditEvent, error) {
-	rows, err := q.db.Query(ctx, auditEventListByCluster, arg.ClusterID, arg.Before, arg.RowLimit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []AuditEvent
-	for rows.Next() {
-		var i AuditEvent
-		if err := rows.Scan(
-			&i.ID,
-			&i.CreatedAt,
-			&i.Actor,
-			&i.ActorID,
-			&i.Action,
-			&i.ClusterID,
-			&i.Detail,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+func (q *Queries) AuditReachInsert(ctx context.Context, arg AuditReachInsertParams) error {
+	_, err := q.db.Exec(ctx, auditReachInsert, arg.ClusterIds, arg.EventID)
+	return err
 }

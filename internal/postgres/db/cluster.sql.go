@@ -37,7 +37,7 @@ func (q *Queries) ClusterDelete(ctx context.Context, id uuid.UUID) (string, erro
 }
 
 const clusterGet = `-- name: ClusterGet :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster WHERE id = $1
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced, pre_run_author, pre_run_approver, post_run_author, post_run_approver FROM cluster WHERE id = $1
 `
 
 func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -73,12 +73,16 @@ func (q *Queries) ClusterGet(ctx context.Context, id uuid.UUID) (Cluster, error)
 		&i.PinnedSets,
 		&i.WithheldReleases,
 		&i.Announced,
+		&i.PreRunAuthor,
+		&i.PreRunApprover,
+		&i.PostRunAuthor,
+		&i.PostRunApprover,
 	)
 	return i, err
 }
 
 const clusterGetByBinding = `-- name: ClusterGetByBinding :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster WHERE kube_system_uid = $1::text
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced, pre_run_author, pre_run_approver, post_run_author, post_run_approver FROM cluster WHERE kube_system_uid = $1::text
 `
 
 func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string) (Cluster, error) {
@@ -114,6 +118,10 @@ func (q *Queries) ClusterGetByBinding(ctx context.Context, kubeSystemUid string)
 		&i.PinnedSets,
 		&i.WithheldReleases,
 		&i.Announced,
+		&i.PreRunAuthor,
+		&i.PreRunApprover,
+		&i.PostRunAuthor,
+		&i.PostRunApprover,
 	)
 	return i, err
 }
@@ -181,7 +189,7 @@ func (q *Queries) ClusterInsert(ctx context.Context, arg ClusterInsertParams) (i
 }
 
 const clusterListByName = `-- name: ClusterListByName :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced, pre_run_author, pre_run_approver, post_run_author, post_run_approver FROM cluster WHERE name = $1 AND provider = $2 ORDER BY id
 `
 
 type ClusterListByNameParams struct {
@@ -228,6 +236,10 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 			&i.PinnedSets,
 			&i.WithheldReleases,
 			&i.Announced,
+			&i.PreRunAuthor,
+			&i.PreRunApprover,
+			&i.PostRunAuthor,
+			&i.PostRunApprover,
 		); err != nil {
 			return nil, err
 		}
@@ -240,7 +252,7 @@ func (q *Queries) ClusterListByName(ctx context.Context, arg ClusterListByNamePa
 }
 
 const clusterListByRisk = `-- name: ClusterListByRisk :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced, pre_run_author, pre_run_approver, post_run_author, post_run_approver FROM cluster
 WHERE (name, id) > ($1::text, $2::uuid)
   AND $3::int = CASE
     WHEN settings->'nodeOverlays' IS NOT NULL THEN 2
@@ -248,7 +260,8 @@ WHERE (name, id) > ($1::text, $2::uuid)
       OR value_sets <> '{}' THEN 1
     ELSE 0 END
   AND ($4::uuid IS NULL OR id = $4)
-ORDER BY name, id LIMIT $5
+  AND ($5::text IS NULL OR selectable @@ (SELECT ($5::text)::jsonpath))
+ORDER BY name, id LIMIT $6
 `
 
 type ClusterListByRiskParams struct {
@@ -256,6 +269,7 @@ type ClusterListByRiskParams struct {
 	AfterID   uuid.UUID
 	Risk      int32
 	OnlyID    *uuid.UUID
+	Within    *string
 	RowLimit  int32
 }
 
@@ -266,6 +280,7 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 		arg.AfterID,
 		arg.Risk,
 		arg.OnlyID,
+		arg.Within,
 		arg.RowLimit,
 	)
 	if err != nil {
@@ -305,6 +320,10 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 			&i.PinnedSets,
 			&i.WithheldReleases,
 			&i.Announced,
+			&i.PreRunAuthor,
+			&i.PreRunApprover,
+			&i.PostRunAuthor,
+			&i.PostRunApprover,
 		); err != nil {
 			return nil, err
 		}
@@ -317,7 +336,7 @@ func (q *Queries) ClusterListByRisk(ctx context.Context, arg ClusterListByRiskPa
 }
 
 const clusterListForCommands = `-- name: ClusterListForCommands :many
-SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, cluster.labels, cluster.selectable, cluster.value_sets, cluster.pinned_sets, cluster.withheld_releases, cluster.announced, signing_key.id, signing_key.secret, signing_key.created_at,
+SELECT cluster.id, cluster.incarnation, cluster.name, cluster.provider, cluster.region, cluster.account_id, cluster.project_id, cluster.location, cluster.identity, cluster.provider_cluster_id, cluster.kube_system_uid, cluster.revision, cluster.settings, cluster.guards, cluster.installed, cluster.created_at, cluster.configuration, cluster.states, cluster.record_revision, cluster.na_release, cluster.na_namespace, cluster.wa_release, cluster.wa_namespace, cluster.labels, cluster.selectable, cluster.value_sets, cluster.pinned_sets, cluster.withheld_releases, cluster.announced, cluster.pre_run_author, cluster.pre_run_approver, cluster.post_run_author, cluster.post_run_approver, signing_key.id, signing_key.secret, signing_key.created_at,
     (SELECT coalesce(sum(release.revision), 0) FROM release)::bigint AS catalog_revision
 FROM cluster, signing_key
 WHERE cluster.id = ANY ((SELECT $1::uuid[])::uuid[]) AND signing_key.id = (SELECT max(id) FROM signing_key)
@@ -370,6 +389,10 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 			&i.Cluster.PinnedSets,
 			&i.Cluster.WithheldReleases,
 			&i.Cluster.Announced,
+			&i.Cluster.PreRunAuthor,
+			&i.Cluster.PreRunApprover,
+			&i.Cluster.PostRunAuthor,
+			&i.Cluster.PostRunApprover,
 			&i.SigningKey.ID,
 			&i.SigningKey.Secret,
 			&i.SigningKey.CreatedAt,
@@ -386,7 +409,7 @@ func (q *Queries) ClusterListForCommands(ctx context.Context, ids []uuid.UUID) (
 }
 
 const clusterListInOrder = `-- name: ClusterListInOrder :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY array_position($1, id)
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced, pre_run_author, pre_run_approver, post_run_author, post_run_approver FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY array_position($1, id)
 `
 
 func (q *Queries) ClusterListInOrder(ctx context.Context, ids []uuid.UUID) ([]Cluster, error) {
@@ -428,6 +451,10 @@ func (q *Queries) ClusterListInOrder(ctx context.Context, ids []uuid.UUID) ([]Cl
 			&i.PinnedSets,
 			&i.WithheldReleases,
 			&i.Announced,
+			&i.PreRunAuthor,
+			&i.PreRunApprover,
+			&i.PostRunAuthor,
+			&i.PostRunApprover,
 		); err != nil {
 			return nil, err
 		}
@@ -440,7 +467,7 @@ func (q *Queries) ClusterListInOrder(ctx context.Context, ids []uuid.UUID) ([]Cl
 }
 
 const clusterLock = `-- name: ClusterLock :one
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced, pre_run_author, pre_run_approver, post_run_author, post_run_approver FROM cluster WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error) {
@@ -476,6 +503,10 @@ func (q *Queries) ClusterLock(ctx context.Context, id uuid.UUID) (Cluster, error
 		&i.PinnedSets,
 		&i.WithheldReleases,
 		&i.Announced,
+		&i.PreRunAuthor,
+		&i.PreRunApprover,
+		&i.PostRunAuthor,
+		&i.PostRunApprover,
 	)
 	return i, err
 }
@@ -561,14 +592,22 @@ func (q *Queries) ClusterUpdateRecord(ctx context.Context, arg ClusterUpdateReco
 }
 
 const clusterUpdateSettings = `-- name: ClusterUpdateSettings :exec
-UPDATE cluster SET revision = $1, settings = $2, guards = coalesce($3::text[], '{}') WHERE id = $4
+UPDATE cluster
+SET revision = $1, settings = $2, guards = coalesce($3::text[], '{}'),
+    pre_run_author = $4, pre_run_approver = $5,
+    post_run_author = $6, post_run_approver = $7
+WHERE id = $8
 `
 
 type ClusterUpdateSettingsParams struct {
-	Revision int64
-	Settings []byte
-	Guards   []string
-	ID       uuid.UUID
+	Revision        int64
+	Settings        []byte
+	Guards          []string
+	PreRunAuthor    string
+	PreRunApprover  string
+	PostRunAuthor   string
+	PostRunApprover string
+	ID              uuid.UUID
 }
 
 func (q *Queries) ClusterUpdateSettings(ctx context.Context, arg ClusterUpdateSettingsParams) error {
@@ -576,6 +615,10 @@ func (q *Queries) ClusterUpdateSettings(ctx context.Context, arg ClusterUpdateSe
 		arg.Revision,
 		arg.Settings,
 		arg.Guards,
+		arg.PreRunAuthor,
+		arg.PreRunApprover,
+		arg.PostRunAuthor,
+		arg.PostRunApprover,
 		arg.ID,
 	)
 	return err

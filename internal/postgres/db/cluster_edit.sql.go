@@ -12,7 +12,8 @@ import (
 )
 
 const clusterEditInsert = `-- name: ClusterEditInsert :exec
-INSERT INTO cluster_edit (cluster_id, record_revision, changes, author) VALUES ($1, $2, $3, $4)
+INSERT INTO cluster_edit (cluster_id, record_revision, changes, author, approver)
+VALUES ($1, $2, $3, $4, $5)
 `
 
 type ClusterEditInsertParams struct {
@@ -20,6 +21,7 @@ type ClusterEditInsertParams struct {
 	RecordRevision int64
 	Changes        []byte
 	Author         string
+	Approver       string
 }
 
 func (q *Queries) ClusterEditInsert(ctx context.Context, arg ClusterEditInsertParams) error {
@@ -28,12 +30,13 @@ func (q *Queries) ClusterEditInsert(ctx context.Context, arg ClusterEditInsertPa
 		arg.RecordRevision,
 		arg.Changes,
 		arg.Author,
+		arg.Approver,
 	)
 	return err
 }
 
 const clusterEditList = `-- name: ClusterEditList :many
-SELECT cluster_id, record_revision, changes, author, created_at FROM cluster_edit WHERE cluster_id = $1 AND record_revision < $2 ORDER BY record_revision DESC LIMIT $3
+SELECT cluster_id, record_revision, changes, author, created_at, approver FROM cluster_edit WHERE cluster_id = $1 AND record_revision < $2 ORDER BY record_revision DESC LIMIT $3
 `
 
 type ClusterEditListParams struct {
@@ -57,6 +60,7 @@ func (q *Queries) ClusterEditList(ctx context.Context, arg ClusterEditListParams
 			&i.Changes,
 			&i.Author,
 			&i.CreatedAt,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}
@@ -69,7 +73,7 @@ func (q *Queries) ClusterEditList(ctx context.Context, arg ClusterEditListParams
 }
 
 const clusterEditListSince = `-- name: ClusterEditListSince :many
-SELECT cluster_id, record_revision, changes, author, created_at FROM cluster_edit WHERE cluster_id = $1 AND record_revision > $2 ORDER BY record_revision DESC
+SELECT cluster_id, record_revision, changes, author, created_at, approver FROM cluster_edit WHERE cluster_id = $1 AND record_revision > $2 ORDER BY record_revision DESC
 `
 
 type ClusterEditListSinceParams struct {
@@ -92,6 +96,7 @@ func (q *Queries) ClusterEditListSince(ctx context.Context, arg ClusterEditListS
 			&i.Changes,
 			&i.Author,
 			&i.CreatedAt,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 const clusterRevisionGet = `-- name: ClusterRevisionGet :one
-SELECT cluster_id, revision, settings, changed, restored_from, author, created_at FROM cluster_revision WHERE cluster_id = $1 AND revision = $2
+SELECT cluster_id, revision, settings, changed, restored_from, author, created_at, approver FROM cluster_revision WHERE cluster_id = $1 AND revision = $2
 `
 
 type ClusterRevisionGetParams struct {
@@ -31,13 +31,14 @@ func (q *Queries) ClusterRevisionGet(ctx context.Context, arg ClusterRevisionGet
 		&i.RestoredFrom,
 		&i.Author,
 		&i.CreatedAt,
+		&i.Approver,
 	)
 	return i, err
 }
 
 const clusterRevisionInsert = `-- name: ClusterRevisionInsert :exec
-INSERT INTO cluster_revision (cluster_id, revision, settings, changed, restored_from, author)
-VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO cluster_revision (cluster_id, revision, settings, changed, restored_from, author, approver)
+VALUES ($1, $2, $3, $4, $5, $6, $7)
 `
 
 type ClusterRevisionInsertParams struct {
@@ -47,6 +48,7 @@ type ClusterRevisionInsertParams struct {
 	Changed      []string
 	RestoredFrom *int64
 	Author       string
+	Approver     string
 }
 
 func (q *Queries) ClusterRevisionInsert(ctx context.Context, arg ClusterRevisionInsertParams) error {
@@ -57,12 +59,13 @@ func (q *Queries) ClusterRevisionInsert(ctx context.Context, arg ClusterRevision
 		arg.Changed,
 		arg.RestoredFrom,
 		arg.Author,
+		arg.Approver,
 	)
 	return err
 }
 
 const clusterRevisionList = `-- name: ClusterRevisionList :many
-SELECT cluster_id, revision, settings, changed, restored_from, author, created_at FROM cluster_revision WHERE cluster_id = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3
+SELECT cluster_id, revision, settings, changed, restored_from, author, created_at, approver FROM cluster_revision WHERE cluster_id = $1 AND revision < $2 ORDER BY revision DESC LIMIT $3
 `
 
 type ClusterRevisionListParams struct {
@@ -88,6 +91,7 @@ func (q *Queries) ClusterRevisionList(ctx context.Context, arg ClusterRevisionLi
 			&i.RestoredFrom,
 			&i.Author,
 			&i.CreatedAt,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}

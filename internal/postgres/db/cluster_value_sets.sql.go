@@ -13,18 +13,28 @@ import (
 
 const clusterCountByValueSet = `-- name: ClusterCountByValueSet :many
 SELECT revision.name, sum(counted.clusters)::bigint AS count
-FROM (SELECT id, count(*) AS clusters FROM (SELECT unnest(value_sets) AS id FROM cluster) had GROUP BY id) counted
+FROM (
+    SELECT id, count(*) AS clusters FROM (
+        SELECT unnest(value_sets) AS id FROM cluster
+        WHERE $1::text IS NULL OR selectable @@ (SELECT ($1::text)::jsonpath)
+    ) had GROUP BY id
+) counted
 JOIN value_set_revision revision ON revision.id = counted.id
-WHERE revision.name = ANY ($1::text[]) GROUP BY revision.name
+WHERE revision.name = ANY ($2::text[]) GROUP BY revision.name
 `
+
+type ClusterCountByValueSetParams struct {
+	Within *string
+	Names  []string
+}
 
 type ClusterCountByValueSetRow struct {
 	Name  string
 	Count int64
 }
 
-func (q *Queries) ClusterCountByValueSet(ctx context.Context, names []string) ([]ClusterCountByValueSetRow, error) {
-	rows, err := q.db.Query(ctx, clusterCountByValueSet, names)
+func (q *Queries) ClusterCountByValueSet(ctx context.Context, arg ClusterCountByValueSetParams) ([]ClusterCountByValueSetRow, error) {
+	rows, err := q.db.Query(ctx, clusterCountByValueSet, arg.Within, arg.Names)
 	if err != nil {
 		return nil, err
 	}
@@ -47,11 +57,13 @@ const clusterListPinned = `-- name: ClusterListPinned :many
 SELECT cluster.id, cluster.name, count(*) OVER () AS total
 FROM cluster LEFT JOIN value_set_revision pinned ON pinned.id = (pinned_sets ->> $1::text)::bigint
 WHERE pinned_sets ? $1::text AND pinned.staged IS NOT TRUE
-ORDER BY cluster.name, cluster.id LIMIT $2
+  AND ($2::text IS NULL OR selectable @@ (SELECT ($2::text)::jsonpath))
+ORDER BY cluster.name, cluster.id LIMIT $3
 `
 
 type ClusterListPinnedParams struct {
 	Name     string
+	Within   *string
 	RowLimit int32
 }
 
@@ -63,7 +75,7 @@ type ClusterListPinnedRow struct {
 
 // The clusters that have an earlier revision of a set than its current one, or lack it.
 func (q *Queries) ClusterListPinned(ctx context.Context, arg ClusterListPinnedParams) ([]ClusterListPinnedRow, error) {
-	rows, err := q.db.Query(ctx, clusterListPinned, arg.Name, arg.RowLimit)
+	rows, err := q.db.Query(ctx, clusterListPinned, arg.Name, arg.Within, arg.RowLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -84,19 +96,26 @@ func (q *Queries) ClusterListPinned(ctx context.Context, arg ClusterListPinnedPa
 
 const clusterListReached = `-- name: ClusterListReached :many
 SELECT id FROM cluster
-WHERE selectable @@ (SELECT ($1::text)::jsonpath) OR value_sets && $2::bigint[]
-   OR pinned_sets ?| $3::text[]
+WHERE (selectable @@ (SELECT ($1::text)::jsonpath) OR value_sets && $2::bigint[]
+       OR pinned_sets ?| $3::text[])
+  AND ($4::text IS NULL OR selectable @@ (SELECT ($4::text)::jsonpath))
 `
 
 type ClusterListReachedParams struct {
 	Path        string
 	RevisionIds []int64
 	Names       []string
+	Within      *string
 }
 
 // The clusters that match a JSON path, or have one of some value sets, at its current revision or pinned.
 func (q *Queries) ClusterListReached(ctx context.Context, arg ClusterListReachedParams) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, clusterListReached, arg.Path, arg.RevisionIds, arg.Names)
+	rows, err := q.db.Query(ctx, clusterListReached,
+		arg.Path,
+		arg.RevisionIds,
+		arg.Names,
+		arg.Within,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -154,8 +173,34 @@ func (q *Queries) ClusterListTraits(ctx context.Context, ids []uuid.UUID) ([]Clu
 	return items, nil
 }
 
+const clusterListValueSets = `-- name: ClusterListValueSets :many
+SELECT DISTINCT unnest(value_sets)::bigint AS id FROM cluster
+WHERE selectable @@ (SELECT ($1::text)::jsonpath)
+`
+
+// The revisions of value sets that the clusters which match a JSON path have.
+func (q *Queries) ClusterListValueSets(ctx context.Context, path string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, clusterListValueSets, path)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const clusterLockByID = `-- name: ClusterLockByID :many
-SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
+SELECT id, incarnation, name, provider, region, account_id, project_id, location, identity, provider_cluster_id, kube_system_uid, revision, settings, guards, installed, created_at, configuration, states, record_revision, na_release, na_namespace, wa_release, wa_namespace, labels, selectable, value_sets, pinned_sets, withheld_releases, announced, pre_run_author, pre_run_approver, post_run_author, post_run_approver FROM cluster WHERE id = ANY ($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
 `
 
 func (q *Queries) ClusterLockByID(ctx context.Context, ids []uuid.UUID) ([]Cluster, error) {
@@ -197,6 +242,10 @@ func (q *Queries) ClusterLockByID(ctx context.Context, ids []uuid.UUID) ([]Clust
 			&i.PinnedSets,
 			&i.WithheldReleases,
 			&i.Announced,
+			&i.PreRunAuthor,
+			&i.PreRunApprover,
+			&i.PostRunAuthor,
+			&i.PostRunApprover,
 		); err != nil {
 			return nil, err
 		}

@@ -34,7 +34,7 @@ func (q *Queries) LoginDeleteExpired(ctx context.Context) (int64, error) {
 }
 
 const loginGet = `-- name: LoginGet :one
-SELECT id, token_sha256, key_id, name, role, expires_at FROM login WHERE id = $1 AND expires_at > now()
+SELECT id, token_sha256, key_id, name, role, expires_at, selector, owner, subject, claimed_owner FROM login WHERE id = $1 AND expires_at > now()
 `
 
 func (q *Queries) LoginGet(ctx context.Context, id uuid.UUID) (Login, error) {
@@ -47,12 +47,16 @@ func (q *Queries) LoginGet(ctx context.Context, id uuid.UUID) (Login, error) {
 		&i.Name,
 		&i.Role,
 		&i.ExpiresAt,
+		&i.Selector,
+		&i.Owner,
+		&i.Subject,
+		&i.ClaimedOwner,
 	)
 	return i, err
 }
 
 const loginGetByToken = `-- name: LoginGetByToken :one
-SELECT id, token_sha256, key_id, name, role, expires_at FROM login WHERE token_sha256 = $1 AND expires_at > now()
+SELECT id, token_sha256, key_id, name, role, expires_at, selector, owner, subject, claimed_owner FROM login WHERE token_sha256 = $1 AND expires_at > now()
 `
 
 func (q *Queries) LoginGetByToken(ctx context.Context, tokenSha256 []byte) (Login, error) {
@@ -65,21 +69,30 @@ func (q *Queries) LoginGetByToken(ctx context.Context, tokenSha256 []byte) (Logi
 		&i.Name,
 		&i.Role,
 		&i.ExpiresAt,
+		&i.Selector,
+		&i.Owner,
+		&i.Subject,
+		&i.ClaimedOwner,
 	)
 	return i, err
 }
 
 const loginInsert = `-- name: LoginInsert :exec
-INSERT INTO login (id, token_sha256, key_id, name, role, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO login (id, token_sha256, key_id, name, role, selector, owner, claimed_owner, subject, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
 type LoginInsertParams struct {
-	ID          uuid.UUID
-	TokenSHA256 []byte
-	KeyID       *uuid.UUID
-	Name        string
-	Role        string
-	ExpiresAt   time.Time
+	ID           uuid.UUID
+	TokenSHA256  []byte
+	KeyID        *uuid.UUID
+	Name         string
+	Role         string
+	Selector     string
+	Owner        string
+	ClaimedOwner string
+	Subject      string
+	ExpiresAt    time.Time
 }
 
 func (q *Queries) LoginInsert(ctx context.Context, arg LoginInsertParams) error {
@@ -89,6 +102,10 @@ func (q *Queries) LoginInsert(ctx context.Context, arg LoginInsertParams) error 
 		arg.KeyID,
 		arg.Name,
 		arg.Role,
+		arg.Selector,
+		arg.Owner,
+		arg.ClaimedOwner,
+		arg.Subject,
 		arg.ExpiresAt,
 	)
 	return err

@@ -44,16 +44,39 @@ type ApiKey struct {
 	RevokedAt       *time.Time
 	LastUsedAt      *time.Time
 	RequestSHA256   []byte
+	Selector        string
+	Owner           string
+}
+
+type ApprovalRule struct {
+	Name      string
+	Selector  string
+	UpdatedBy string
+	UpdatedAt time.Time
 }
 
 type AuditEvent struct {
-	ID        int64
-	CreatedAt time.Time
-	Actor     string
-	ActorID   *uuid.UUID
-	Action    string
-	ClusterID *uuid.UUID
-	Detail    string
+	ID          int64
+	CreatedAt   time.Time
+	Actor       string
+	ActorID     *uuid.UUID
+	Action      string
+	ClusterID   *uuid.UUID
+	Detail      string
+	Owner       string
+	ActorLower  *string
+	OwnerLower  string
+	Approver    string
+	ProposalID  *int64
+	ClusterName string
+	RefKind     string
+	RefNumber   int64
+	RefName     string
+}
+
+type AuditReach struct {
+	ClusterID uuid.UUID
+	EventID   int64
 }
 
 type ChartFile struct {
@@ -91,6 +114,10 @@ type Cluster struct {
 	PinnedSets        []byte
 	WithheldReleases  []string
 	Announced         []string
+	PreRunAuthor      string
+	PreRunApprover    string
+	PostRunAuthor     string
+	PostRunApprover   string
 }
 
 type ClusterEdit struct {
@@ -99,6 +126,7 @@ type ClusterEdit struct {
 	Changes        []byte
 	Author         string
 	CreatedAt      time.Time
+	Approver       string
 }
 
 type ClusterLabel struct {
@@ -121,6 +149,7 @@ type ClusterRevision struct {
 	RestoredFrom *int64
 	Author       string
 	CreatedAt    time.Time
+	Approver     string
 }
 
 type ClusterStatus struct {
@@ -146,18 +175,52 @@ type ClusterTally struct {
 	Clusters   int32
 }
 
+type Encryption struct {
+	ID            bool
+	KeyID         string
+	EarlierKeyIds []string
+	Revision      int64
+}
+
 type Installer struct {
 	SHA256  string
 	Content []byte
 }
 
 type Login struct {
-	ID          uuid.UUID
-	TokenSHA256 []byte
-	KeyID       *uuid.UUID
-	Name        string
-	Role        string
-	ExpiresAt   time.Time
+	ID           uuid.UUID
+	TokenSHA256  []byte
+	KeyID        *uuid.UUID
+	Name         string
+	Role         string
+	ExpiresAt    time.Time
+	Selector     string
+	Owner        string
+	Subject      string
+	ClaimedOwner string
+}
+
+type Proposal struct {
+	ID               int64
+	Status           string
+	Title            string
+	Content          []byte
+	ValuesOnly       bool
+	ClusterIds       []uuid.UUID
+	Clusters         []byte
+	ValueSets        []string
+	Labels           []byte
+	Selectors        []string
+	Rules            []string
+	Author           string
+	AuthorOwner      string
+	AuthorKey        *uuid.UUID
+	AuthorIdentities []string
+	Comment          string
+	CreatedAt        time.Time
+	DecidedBy        string
+	DecisionComment  string
+	DecidedAt        *time.Time
 }
 
 type Release struct {
@@ -189,6 +252,7 @@ type Rollout struct {
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
 	FinishedAt     *time.Time
+	Approver       string
 }
 
 type RolloutCluster struct {
@@ -205,6 +269,7 @@ type RolloutCluster struct {
 	TurnAt    *time.Time
 	ReadyAt   *time.Time
 	Moved     bool
+	Approved  bool
 }
 
 type Run struct {
@@ -275,6 +340,7 @@ type ValueSetRevision struct {
 	Author       string
 	CreatedAt    time.Time
 	Staged       bool
+	Approver     string
 }
 
 type Webhook struct {

@@ -10,7 +10,7 @@ import (
 )
 
 const rolloutGet = `-- name: RolloutGet :one
-SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE id = $1
+SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at, approver FROM rollout WHERE id = $1
 `
 
 func (q *Queries) RolloutGet(ctx context.Context, id int64) (Rollout, error) {
@@ -32,12 +32,13 @@ func (q *Queries) RolloutGet(ctx context.Context, id int64) (Rollout, error) {
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.FinishedAt,
+		&i.Approver,
 	)
 	return i, err
 }
 
 const rolloutGetOfSet = `-- name: RolloutGetOfSet :one
-SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE value_set = $1::text AND finished_at IS NULL
+SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at, approver FROM rollout WHERE value_set = $1::text AND finished_at IS NULL
 `
 
 func (q *Queries) RolloutGetOfSet(ctx context.Context, name string) (Rollout, error) {
@@ -59,14 +60,15 @@ func (q *Queries) RolloutGetOfSet(ctx context.Context, name string) (Rollout, er
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.FinishedAt,
+		&i.Approver,
 	)
 	return i, err
 }
 
 const rolloutInsert = `-- name: RolloutInsert :one
-INSERT INTO rollout (name, target_release, value_set, staged_revision, forced, stages, created_by)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
-RETURNING id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at
+INSERT INTO rollout (name, target_release, value_set, staged_revision, forced, stages, created_by, approver)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+RETURNING id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at, approver
 `
 
 type RolloutInsertParams struct {
@@ -77,6 +79,7 @@ type RolloutInsertParams struct {
 	Forced         bool
 	Stages         []byte
 	CreatedBy      string
+	Approver       string
 }
 
 func (q *Queries) RolloutInsert(ctx context.Context, arg RolloutInsertParams) (Rollout, error) {
@@ -88,6 +91,7 @@ func (q *Queries) RolloutInsert(ctx context.Context, arg RolloutInsertParams) (R
 		arg.Forced,
 		arg.Stages,
 		arg.CreatedBy,
+		arg.Approver,
 	)
 	var i Rollout
 	err := row.Scan(
@@ -106,6 +110,7 @@ func (q *Queries) RolloutInsert(ctx context.Context, arg RolloutInsertParams) (R
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.FinishedAt,
+		&i.Approver,
 	)
 	return i, err
 }
@@ -121,7 +126,7 @@ func (q *Queries) RolloutLimitIdle(ctx context.Context) error {
 }
 
 const rolloutList = `-- name: RolloutList :many
-SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE id < $1 AND ($2::text = '' OR status = $2) ORDER BY id DESC LIMIT $3
+SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at, approver FROM rollout WHERE id < $1 AND ($2::text = '' OR status = $2) ORDER BY id DESC LIMIT $3
 `
 
 type RolloutListParams struct {
@@ -155,6 +160,7 @@ func (q *Queries) RolloutList(ctx context.Context, arg RolloutListParams) ([]Rol
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.FinishedAt,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}
@@ -199,7 +205,7 @@ func (q *Queries) RolloutListActive(ctx context.Context) ([]RolloutListActiveRow
 }
 
 const rolloutListUnfinished = `-- name: RolloutListUnfinished :many
-SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE finished_at IS NULL ORDER BY id
+SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at, approver FROM rollout WHERE finished_at IS NULL ORDER BY id
 `
 
 func (q *Queries) RolloutListUnfinished(ctx context.Context) ([]Rollout, error) {
@@ -227,6 +233,7 @@ func (q *Queries) RolloutListUnfinished(ctx context.Context) ([]Rollout, error) 
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.FinishedAt,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}
@@ -239,7 +246,7 @@ func (q *Queries) RolloutListUnfinished(ctx context.Context) ([]Rollout, error) 
 }
 
 const rolloutLock = `-- name: RolloutLock :one
-SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at FROM rollout WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at, approver FROM rollout WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) RolloutLock(ctx context.Context, id int64) (Rollout, error) {
@@ -261,6 +268,7 @@ func (q *Queries) RolloutLock(ctx context.Context, id int64) (Rollout, error) {
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.FinishedAt,
+		&i.Approver,
 	)
 	return i, err
 }
@@ -270,7 +278,7 @@ UPDATE rollout
 SET stage = $1, begun = $2, status = $3, cause = $4, updated_at = now(),
     finished_at = CASE WHEN $3::text IN ('succeeded', 'aborted') THEN now() END
 WHERE id = $5
-RETURNING id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at
+RETURNING id, name, target_release, value_set, staged_revision, forced, stages, stage, begun, status, cause, created_by, created_at, updated_at, finished_at, approver
 `
 
 type RolloutUpdateParams struct {
@@ -306,6 +314,7 @@ func (q *Queries) RolloutUpdate(ctx context.Context, arg RolloutUpdateParams) (R
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.FinishedAt,
+		&i.Approver,
 	)
 	return i, err
 }

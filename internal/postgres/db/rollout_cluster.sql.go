@@ -12,6 +12,40 @@ import (
 	"github.com/google/uuid"
 )
 
+const rolloutClusterAnyOutside = `-- name: RolloutClusterAnyOutside :one
+SELECT EXISTS (
+    SELECT FROM rollout_cluster JOIN cluster ON cluster.id = rollout_cluster.cluster_id
+    WHERE rollout_id = $1 AND NOT selectable @@ (SELECT ($2::text)::jsonpath)
+)
+`
+
+type RolloutClusterAnyOutsideParams struct {
+	RolloutID int64
+	Path      string
+}
+
+// Whether a rollout has a cluster that does not match a JSON path.
+func (q *Queries) RolloutClusterAnyOutside(ctx context.Context, arg RolloutClusterAnyOutsideParams) (bool, error) {
+	row := q.db.QueryRow(ctx, rolloutClusterAnyOutside, arg.RolloutID, arg.Path)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const rolloutClusterApprove = `-- name: RolloutClusterApprove :exec
+UPDATE rollout_cluster SET approved = true WHERE rollout_id = $1 AND cluster_id = ANY ($2::uuid[])
+`
+
+type RolloutClusterApproveParams struct {
+	RolloutID  int64
+	ClusterIds []uuid.UUID
+}
+
+func (q *Queries) RolloutClusterApprove(ctx context.Context, arg RolloutClusterApproveParams) error {
+	_, err := q.db.Exec(ctx, rolloutClusterApprove, arg.RolloutID, arg.ClusterIds)
+	return err
+}
+
 const rolloutClusterAssign = `-- name: RolloutClusterAssign :exec
 INSERT INTO rollout_cluster (rollout_id, cluster_id, name, stage)
 SELECT $1, cluster.id, cluster.name, given.stage
@@ -116,7 +150,7 @@ func (q *Queries) RolloutClusterHalted(ctx context.Context, clusterID uuid.UUID)
 }
 
 const rolloutClusterList = `-- name: RolloutClusterList :many
-SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved, approved FROM rollout_cluster
 WHERE rollout_id = $1 AND (stage, name, cluster_id) > ($2::integer, $3::text, $4::uuid)
   AND ($5::integer IS NULL OR stage = $5)
   AND ($6::text[] IS NULL OR state = ANY ($6::text[]))
@@ -167,6 +201,7 @@ func (q *Queries) RolloutClusterList(ctx context.Context, arg RolloutClusterList
 			&i.TurnAt,
 			&i.ReadyAt,
 			&i.Moved,
+			&i.Approved,
 		); err != nil {
 			return nil, err
 		}
@@ -179,7 +214,7 @@ func (q *Queries) RolloutClusterList(ctx context.Context, arg RolloutClusterList
 }
 
 const rolloutClusterListByID = `-- name: RolloutClusterListByID :many
-SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster WHERE rollout_id = $1 AND cluster_id = ANY ($2::uuid[])
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved, approved FROM rollout_cluster WHERE rollout_id = $1 AND cluster_id = ANY ($2::uuid[])
 `
 
 type RolloutClusterListByIDParams struct {
@@ -210,6 +245,7 @@ func (q *Queries) RolloutClusterListByID(ctx context.Context, arg RolloutCluster
 			&i.TurnAt,
 			&i.ReadyAt,
 			&i.Moved,
+			&i.Approved,
 		); err != nil {
 			return nil, err
 		}
@@ -260,7 +296,7 @@ func (q *Queries) RolloutClusterListClaimed(ctx context.Context, arg RolloutClus
 }
 
 const rolloutClusterListOfCluster = `-- name: RolloutClusterListOfCluster :many
-SELECT rollout.id, rollout.name, rollout.target_release, rollout.value_set, rollout.staged_revision, rollout.forced, rollout.stages, rollout.stage, rollout.begun, rollout.status, rollout.cause, rollout.created_by, rollout.created_at, rollout.updated_at, rollout.finished_at, rollout_cluster.rollout_id, rollout_cluster.cluster_id, rollout_cluster.name, rollout_cluster.stage, rollout_cluster.state, rollout_cluster.note, rollout_cluster.finding, rollout_cluster.failed_run, rollout_cluster.previous, rollout_cluster.after_run, rollout_cluster.turn_at, rollout_cluster.ready_at, rollout_cluster.moved FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
+SELECT rollout.id, rollout.name, rollout.target_release, rollout.value_set, rollout.staged_revision, rollout.forced, rollout.stages, rollout.stage, rollout.begun, rollout.status, rollout.cause, rollout.created_by, rollout.created_at, rollout.updated_at, rollout.finished_at, rollout.approver, rollout_cluster.rollout_id, rollout_cluster.cluster_id, rollout_cluster.name, rollout_cluster.stage, rollout_cluster.state, rollout_cluster.note, rollout_cluster.finding, rollout_cluster.failed_run, rollout_cluster.previous, rollout_cluster.after_run, rollout_cluster.turn_at, rollout_cluster.ready_at, rollout_cluster.moved, rollout_cluster.approved FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
 WHERE cluster_id = $1 AND finished_at IS NULL ORDER BY rollout.id
 `
 
@@ -294,6 +330,7 @@ func (q *Queries) RolloutClusterListOfCluster(ctx context.Context, clusterID uui
 			&i.Rollout.CreatedAt,
 			&i.Rollout.UpdatedAt,
 			&i.Rollout.FinishedAt,
+			&i.Rollout.Approver,
 			&i.RolloutCluster.RolloutID,
 			&i.RolloutCluster.ClusterID,
 			&i.RolloutCluster.Name,
@@ -307,6 +344,7 @@ func (q *Queries) RolloutClusterListOfCluster(ctx context.Context, clusterID uui
 			&i.RolloutCluster.TurnAt,
 			&i.RolloutCluster.ReadyAt,
 			&i.RolloutCluster.Moved,
+			&i.RolloutCluster.Approved,
 		); err != nil {
 			return nil, err
 		}
@@ -355,7 +393,7 @@ func (q *Queries) RolloutClusterListRuns(ctx context.Context, clusterIds []uuid.
 }
 
 const rolloutClusterListWaiting = `-- name: RolloutClusterListWaiting :many
-SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster WHERE rollout_id = $1 AND state = 'waiting' AND stage = $2
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved, approved FROM rollout_cluster WHERE rollout_id = $1 AND state = 'waiting' AND stage = $2
 ORDER BY previous IS NULL, name, cluster_id LIMIT $3
 `
 
@@ -389,6 +427,7 @@ func (q *Queries) RolloutClusterListWaiting(ctx context.Context, arg RolloutClus
 			&i.TurnAt,
 			&i.ReadyAt,
 			&i.Moved,
+			&i.Approved,
 		); err != nil {
 			return nil, err
 		}
@@ -401,7 +440,7 @@ func (q *Queries) RolloutClusterListWaiting(ctx context.Context, arg RolloutClus
 }
 
 const rolloutClusterListWatched = `-- name: RolloutClusterListWatched :many
-SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved FROM rollout_cluster member
+SELECT rollout_id, cluster_id, name, stage, state, note, finding, failed_run, previous, after_run, turn_at, ready_at, moved, approved FROM rollout_cluster member
 WHERE rollout_id = $1 AND (state IN ('applying', 'soaking') OR state = 'done' AND (
     cluster_id IN (SELECT cluster_id FROM stale_cluster) OR EXISTS (
         SELECT FROM cluster_status status
@@ -435,6 +474,7 @@ func (q *Queries) RolloutClusterListWatched(ctx context.Context, rolloutID int64
 			&i.TurnAt,
 			&i.ReadyAt,
 			&i.Moved,
+			&i.Approved,
 		); err != nil {
 			return nil, err
 		}

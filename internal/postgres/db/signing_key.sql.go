@@ -53,6 +53,20 @@ func (q *Queries) SigningKeyGetNewest(ctx context.Context) (SigningKey, error) {
 	return i, err
 }
 
+const signingKeyInsert = `-- name: SigningKeyInsert :exec
+INSERT INTO signing_key (id, secret) VALUES ($1, $2)
+`
+
+type SigningKeyInsertParams struct {
+	ID     int32
+	Secret []byte
+}
+
+func (q *Queries) SigningKeyInsert(ctx context.Context, arg SigningKeyInsertParams) error {
+	_, err := q.db.Exec(ctx, signingKeyInsert, arg.ID, arg.Secret)
+	return err
+}
+
 const signingKeyInsertFirst = `-- name: SigningKeyInsertFirst :exec
 INSERT INTO signing_key (id, secret) SELECT 1, $1 WHERE NOT EXISTS (SELECT FROM signing_key) ON CONFLICT DO NOTHING
 `
@@ -62,13 +76,13 @@ func (q *Queries) SigningKeyInsertFirst(ctx context.Context, secret []byte) erro
 	return err
 }
 
-const signingKeyInsertNext = `-- name: SigningKeyInsertNext :one
-INSERT INTO signing_key (id, secret) SELECT coalesce(max(id), 0) + 1, $1 FROM signing_key RETURNING id
+const signingKeyNextID = `-- name: SigningKeyNextID :one
+SELECT (coalesce(max(id), 0) + 1)::integer FROM signing_key
 `
 
-func (q *Queries) SigningKeyInsertNext(ctx context.Context, secret []byte) (int32, error) {
-	row := q.db.QueryRow(ctx, signingKeyInsertNext, secret)
-	var id int32
-	err := row.Scan(&id)
-	return id, err
+func (q *Queries) SigningKeyNextID(ctx context.Context) (int32, error) {
+	row := q.db.QueryRow(ctx, signingKeyNextID)
+	var column_1 int32
+	err := row.Scan(&column_1)
+	return column_1, err
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const valueSetRevisionGet = `-- name: ValueSetRevisionGet :one
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision = $2 AND NOT staged
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged, approver FROM value_set_revision WHERE name = $1 AND revision = $2 AND NOT staged
 `
 
 type ValueSetRevisionGetParams struct {
@@ -36,15 +36,17 @@ func (q *Queries) ValueSetRevisionGet(ctx context.Context, arg ValueSetRevisionG
 		&i.Author,
 		&i.CreatedAt,
 		&i.Staged,
+		&i.Approver,
 	)
 	return i, err
 }
 
 const valueSetRevisionInsert = `-- name: ValueSetRevisionInsert :one
 INSERT INTO value_set_revision (
-    name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, staged
+    name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, approver, staged
 ) VALUES (
-    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11
+    $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
+    $12
 )
 RETURNING id, created_at
 `
@@ -60,6 +62,7 @@ type ValueSetRevisionInsertParams struct {
 	Changed      []string
 	RestoredFrom *int64
 	Author       string
+	Approver     string
 	Staged       bool
 }
 
@@ -80,6 +83,7 @@ func (q *Queries) ValueSetRevisionInsert(ctx context.Context, arg ValueSetRevisi
 		arg.Changed,
 		arg.RestoredFrom,
 		arg.Author,
+		arg.Approver,
 		arg.Staged,
 	)
 	var i ValueSetRevisionInsertRow
@@ -88,7 +92,7 @@ func (q *Queries) ValueSetRevisionInsert(ctx context.Context, arg ValueSetRevisi
 }
 
 const valueSetRevisionList = `-- name: ValueSetRevisionList :many
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE name = $1 AND revision < $2 AND NOT staged
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged, approver FROM value_set_revision WHERE name = $1 AND revision < $2 AND NOT staged
 ORDER BY revision DESC LIMIT $3
 `
 
@@ -121,6 +125,7 @@ func (q *Queries) ValueSetRevisionList(ctx context.Context, arg ValueSetRevision
 			&i.Author,
 			&i.CreatedAt,
 			&i.Staged,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}
@@ -133,7 +138,7 @@ func (q *Queries) ValueSetRevisionList(ctx context.Context, arg ValueSetRevision
 }
 
 const valueSetRevisionListByID = `-- name: ValueSetRevisionListByID :many
-SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged FROM value_set_revision WHERE id = ANY ($1::bigint[])
+SELECT id, name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, created_at, staged, approver FROM value_set_revision WHERE id = ANY ($1::bigint[])
 `
 
 func (q *Queries) ValueSetRevisionListByID(ctx context.Context, ids []int64) ([]ValueSetRevision, error) {
@@ -159,6 +164,7 @@ func (q *Queries) ValueSetRevisionListByID(ctx context.Context, ids []int64) ([]
 			&i.Author,
 			&i.CreatedAt,
 			&i.Staged,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}
@@ -171,7 +177,7 @@ func (q *Queries) ValueSetRevisionListByID(ctx context.Context, ids []int64) ([]
 }
 
 const valueSetRevisionListDeleted = `-- name: ValueSetRevisionListDeleted :many
-SELECT DISTINCT ON (r.name) r.id, r.name, r.revision, r.selector, r.priority, r.na_values, r.wa_values, r.deleted, r.changed, r.restored_from, r.author, r.created_at, r.staged FROM value_set_revision r
+SELECT DISTINCT ON (r.name) r.id, r.name, r.revision, r.selector, r.priority, r.na_values, r.wa_values, r.deleted, r.changed, r.restored_from, r.author, r.created_at, r.staged, r.approver FROM value_set_revision r
 WHERE r.deleted AND r.name > $1 AND NOT EXISTS (SELECT FROM value_set s WHERE s.name = r.name)
 ORDER BY r.name, r.revision DESC LIMIT $2
 `
@@ -204,6 +210,7 @@ func (q *Queries) ValueSetRevisionListDeleted(ctx context.Context, arg ValueSetR
 			&i.Author,
 			&i.CreatedAt,
 			&i.Staged,
+			&i.Approver,
 		); err != nil {
 			return nil, err
 		}

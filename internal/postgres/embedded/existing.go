@@ -20,7 +20,7 @@ func RunningURL(path string) string {
 	if err != nil || !state.ready {
 		return ""
 	}
-	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: filepath.Join(state.socketDir, ".s.PGSQL."+port)})
+	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: filepath.Join(state.socketDir, socketName)})
 	if err != nil {
 		return ""
 	}

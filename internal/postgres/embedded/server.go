@@ -30,7 +30,7 @@ type Options struct {
 	BinDir string
 	// Log gets restarts as warnings, and PostgreSQL's routine output at debug level.
 	Log zerolog.Logger
-	// Disposable trades durability for speed, for tests. On Linux the server also dies with this process.
+	// Disposable trades durability for speed, for tests and the demo. On Linux the server also dies with this process.
 	Disposable bool
 }
 

@@ -1,6 +1,8 @@
 -- name: APIKeyInsert :one
-INSERT INTO api_key (id, name, role, cluster_id, secret_sha256, from_environment, created_by, expires_at, request_sha256)
-VALUES (@id, @name, @role, @cluster_id, @secret_sha256, @from_environment, @created_by, @expires_at, @request_sha256)
+INSERT INTO api_key (id, name, role, cluster_id, selector, owner, secret_sha256, from_environment, created_by,
+    expires_at, request_sha256)
+VALUES (@id, @name, @role, @cluster_id, @selector, @owner, @secret_sha256, @from_environment, @created_by,
+    @expires_at, @request_sha256)
 RETURNING *;
 
 -- name: APIKeyListBySecrets :many

@@ -31,7 +31,11 @@ UPDATE cluster SET project_id = @project_id, location = @location, identity = @i
 WHERE id = @id;
 
 -- name: ClusterUpdateSettings :exec
-UPDATE cluster SET revision = @revision, settings = @settings, guards = coalesce(@guards::text[], '{}') WHERE id = @id;
+UPDATE cluster
+SET revision = @revision, settings = @settings, guards = coalesce(@guards::text[], '{}'),
+    pre_run_author = @pre_run_author, pre_run_approver = @pre_run_approver,
+    post_run_author = @post_run_author, post_run_approver = @post_run_approver
+WHERE id = @id;
 
 -- name: ClusterUpdateState :one
 UPDATE cluster SET installed = @installed, states = @states WHERE id = @id RETURNING announced;
@@ -60,6 +64,7 @@ WHERE (name, id) > (@after_name::text, @after_id::uuid)
       OR value_sets <> '{}' THEN 1
     ELSE 0 END
   AND (sqlc.narg(only_id)::uuid IS NULL OR id = sqlc.narg(only_id))
+  AND (sqlc.narg(within)::text IS NULL OR selectable @@ (SELECT (sqlc.narg(within)::text)::jsonpath))
 ORDER BY name, id LIMIT @row_limit;
 
 -- name: ClusterUpdateConfiguration :exec

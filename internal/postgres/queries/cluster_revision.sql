@@ -1,6 +1,6 @@
 -- name: ClusterRevisionInsert :exec
-INSERT INTO cluster_revision (cluster_id, revision, settings, changed, restored_from, author)
-VALUES (@cluster_id, @revision, @settings, @changed, @restored_from, @author);
+INSERT INTO cluster_revision (cluster_id, revision, settings, changed, restored_from, author, approver)
+VALUES (@cluster_id, @revision, @settings, @changed, @restored_from, @author, @approver);
 
 -- name: ClusterRevisionGet :one
 SELECT * FROM cluster_revision WHERE cluster_id = @cluster_id AND revision = @revision;

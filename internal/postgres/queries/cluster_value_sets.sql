@@ -1,8 +1,14 @@
 -- name: ClusterListReached :many
 -- The clusters that match a JSON path, or have one of some value sets, at its current revision or pinned.
 SELECT id FROM cluster
-WHERE selectable @@ (SELECT (@path::text)::jsonpath) OR value_sets && @revision_ids::bigint[]
-   OR pinned_sets ?| @names::text[];
+WHERE (selectable @@ (SELECT (@path::text)::jsonpath) OR value_sets && @revision_ids::bigint[]
+       OR pinned_sets ?| @names::text[])
+  AND (sqlc.narg(within)::text IS NULL OR selectable @@ (SELECT (sqlc.narg(within)::text)::jsonpath));
+
+-- name: ClusterListValueSets :many
+-- The revisions of value sets that the clusters which match a JSON path have.
+SELECT DISTINCT unnest(value_sets)::bigint AS id FROM cluster
+WHERE selectable @@ (SELECT (@path::text)::jsonpath);
 
 -- name: ClusterListTraits :many
 -- What says whether a rollout is about a cluster.
@@ -24,10 +30,16 @@ UPDATE cluster SET withheld_releases = coalesce(@withheld_releases::text[], '{}'
 SELECT cluster.id, cluster.name, count(*) OVER () AS total
 FROM cluster LEFT JOIN value_set_revision pinned ON pinned.id = (pinned_sets ->> @name::text)::bigint
 WHERE pinned_sets ? @name::text AND pinned.staged IS NOT TRUE
+  AND (sqlc.narg(within)::text IS NULL OR selectable @@ (SELECT (sqlc.narg(within)::text)::jsonpath))
 ORDER BY cluster.name, cluster.id LIMIT @row_limit;
 
 -- name: ClusterCountByValueSet :many
 SELECT revision.name, sum(counted.clusters)::bigint AS count
-FROM (SELECT id, count(*) AS clusters FROM (SELECT unnest(value_sets) AS id FROM cluster) had GROUP BY id) counted
+FROM (
+    SELECT id, count(*) AS clusters FROM (
+        SELECT unnest(value_sets) AS id FROM cluster
+        WHERE sqlc.narg(within)::text IS NULL OR selectable @@ (SELECT (sqlc.narg(within)::text)::jsonpath)
+    ) had GROUP BY id
+) counted
 JOIN value_set_revision revision ON revision.id = counted.id
 WHERE revision.name = ANY (@names::text[]) GROUP BY revision.name;

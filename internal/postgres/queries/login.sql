@@ -1,5 +1,6 @@
 -- name: LoginInsert :exec
-INSERT INTO login (id, token_sha256, key_id, name, role, expires_at) VALUES (@id, @token_sha256, @key_id, @name, @role, @expires_at);
+INSERT INTO login (id, token_sha256, key_id, name, role, selector, owner, claimed_owner, subject, expires_at)
+VALUES (@id, @token_sha256, @key_id, @name, @role, @selector, @owner, @claimed_owner, @subject, @expires_at);
 
 -- name: LoginGetByToken :one
 SELECT * FROM login WHERE token_sha256 = @token_sha256 AND expires_at > now();

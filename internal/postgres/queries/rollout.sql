@@ -1,6 +1,6 @@
 -- name: RolloutInsert :one
-INSERT INTO rollout (name, target_release, value_set, staged_revision, forced, stages, created_by)
-VALUES (@name, @target_release, @value_set, @staged_revision, @forced, @stages, @created_by)
+INSERT INTO rollout (name, target_release, value_set, staged_revision, forced, stages, created_by, approver)
+VALUES (@name, @target_release, @value_set, @staged_revision, @forced, @stages, @created_by, @approver)
 RETURNING *;
 
 -- name: RolloutGet :one

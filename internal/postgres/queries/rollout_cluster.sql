@@ -70,3 +70,13 @@ SELECT wanted::uuid AS cluster_id,
         SELECT max(id) FROM run WHERE run.cluster_id = wanted AND status = 'running' AND holding AND taken_over_by IS NULL
     ), 0)::bigint AS holding
 FROM unnest(@cluster_ids::uuid[]) wanted;
+
+-- name: RolloutClusterAnyOutside :one
+-- Whether a rollout has a cluster that does not match a JSON path.
+SELECT EXISTS (
+    SELECT FROM rollout_cluster JOIN cluster ON cluster.id = rollout_cluster.cluster_id
+    WHERE rollout_id = @rollout_id AND NOT selectable @@ (SELECT (@path::text)::jsonpath)
+);
+
+-- name: RolloutClusterApprove :exec
+UPDATE rollout_cluster SET approved = true WHERE rollout_id = @rollout_id AND cluster_id = ANY (@cluster_ids::uuid[]);

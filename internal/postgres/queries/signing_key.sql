@@ -1,8 +1,11 @@
 -- name: SigningKeyInsertFirst :exec
 INSERT INTO signing_key (id, secret) SELECT 1, @secret WHERE NOT EXISTS (SELECT FROM signing_key) ON CONFLICT DO NOTHING;
 
--- name: SigningKeyInsertNext :one
-INSERT INTO signing_key (id, secret) SELECT coalesce(max(id), 0) + 1, @secret FROM signing_key RETURNING id;
+-- name: SigningKeyNextID :one
+SELECT (coalesce(max(id), 0) + 1)::integer FROM signing_key;
+
+-- name: SigningKeyInsert :exec
+INSERT INTO signing_key (id, secret) VALUES (@id, @secret);
 
 -- name: SigningKeyGetNewest :one
 SELECT * FROM signing_key ORDER BY id DESC LIMIT 1;

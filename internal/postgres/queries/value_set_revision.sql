@@ -1,8 +1,9 @@
 -- name: ValueSetRevisionInsert :one
 INSERT INTO value_set_revision (
-    name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, staged
+    name, revision, selector, priority, na_values, wa_values, deleted, changed, restored_from, author, approver, staged
 ) VALUES (
-    @name, @revision, @selector, @priority, @na_values, @wa_values, @deleted, @changed, @restored_from, @author, @staged
+    @name, @revision, @selector, @priority, @na_values, @wa_values, @deleted, @changed, @restored_from, @author, @approver,
+    @staged
 )
 RETURNING id, created_at;
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -40,7 +39,7 @@ func (c *Cluster) CreateNamespace(ctx context.Context, namespace *Object) (creat
 
 // HoldsRelease reports whether any Helm release is stored in a namespace.
 func (c *Cluster) HoldsRelease(ctx context.Context, namespace string) (bool, error) {
-	secrets, err := c.Names(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), namespace)
+	secrets, err := c.Names(ctx, secretResource, namespace)
 	return slices.ContainsFunc(secrets, func(name string) bool { return strings.HasPrefix(name, "sh.helm.release.") }), err
 }
 

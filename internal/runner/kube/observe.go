@@ -21,7 +21,10 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 )
 
-var everything = metav1.ListOptions{}
+var (
+	everything     = metav1.ListOptions{}
+	secretResource = corev1.SchemeGroupVersion.WithResource("secrets")
+)
 
 // KubeSystemUID returns the UID that identifies the cluster.
 func (c *Cluster) KubeSystemUID(ctx context.Context) (string, error) {
@@ -37,7 +40,7 @@ func (c *Cluster) Namespace(ctx context.Context, name string) (*plan.Namespace, 
 	} else if err != nil {
 		return nil, err
 	}
-	secrets, errSecrets := c.Names(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), name)
+	secrets, errSecrets := c.Names(ctx, secretResource, name)
 	statefulSets, errStatefulSets := c.Client.AppsV1().StatefulSets(name).List(ctx, everything)
 	daemonSets, errDaemonSets := c.Client.AppsV1().DaemonSets(name).List(ctx, everything)
 	if err := cmp.Or(errSecrets, errStatefulSets, errDaemonSets); err != nil {

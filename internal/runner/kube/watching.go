@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,7 +15,7 @@ import (
 // HistoryStamp returns a text that changes whenever one of a release's Secrets does, or "" if it has none.
 // It reads no Secret's data.
 func (c *Cluster) HistoryStamp(ctx context.Context, release component.Release) (string, error) {
-	secrets := c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(release.Namespace)
+	secrets := c.metadata.Resource(secretResource).Namespace(release.Namespace)
 	list, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,name=" + release.Name})
 	if err != nil {
 		return "", err

@@ -68,7 +68,7 @@ func (c *Cluster) UnsettledReleases(ctx context.Context) (releases []component.R
 	unsettled := metav1.ListOptions{
 		LabelSelector: "owner=helm,status in (pending-install,pending-upgrade,pending-rollback,failed)",
 	}
-	list, err := c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).List(ctx, unsettled)
+	list, err := c.metadata.Resource(secretResource).List(ctx, unsettled)
 	if err != nil {
 		return nil, err
 	}
