@@ -11,6 +11,7 @@ import (
 
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/auth"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/changeset"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/cluster"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/label"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/postgres"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/preview"
@@ -73,6 +74,8 @@ type Proposal struct {
 	valuesOnly bool
 	// selectors are those of its sets, before and after, and of its stages. Only a draft has them.
 	selectors []label.Selector
+	// relabelled are the clusters whose labels it changes, as they are now. Only a draft has them.
+	relabelled []cluster.Cluster
 	// outgrown means that it is stale only for having come to reach another protected cluster.
 	outgrown bool
 }

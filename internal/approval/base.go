@@ -72,21 +72,6 @@ func (e clusterEdit) checkBase(found settings.Stored, sets valueset.Sets) error 
 	return nil
 }
 
-// checkSettled refuses new labels for a cluster that a rollout has given a value set. An abort, which one person can
-// make, would then give it whatever those labels match, and the approver has not seen that.
-func (s *Service) checkSettled(ctx context.Context, e effect) error {
-	for _, edit := range e.Clusters {
-		staged, err := s.Settings.HasStagedSet(ctx, settings.Stored{Current: settings.Current{Pins: edit.Base.Pins}})
-		if err != nil {
-			return err
-		} else if staged {
-			return refusal.Conflict.Errorf("Cluster %s has had its turn in the rollout of a value set. "+
-				"Propose its labels once that rollout has ended.", edit.Name)
-		}
-	}
-	return nil
-}
-
 func errStale(what string, args ...any) error {
 	return refusal.Conflict.Errorf("%s since the proposal was opened, so it cannot be approved. "+
 		"Reject it, and propose the change again.", fmt.Sprintf(what, args...))

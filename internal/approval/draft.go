@@ -103,6 +103,9 @@ func (p *Proposal) addCluster(result changeset.ClusterResult) {
 	if result.SettingsChanged {
 		edit.Settings = &after.Settings
 	}
+	if relabels(result) {
+		p.relabelled = append(p.relabelled, before.Cluster)
+	}
 	p.valuesOnly = p.valuesOnly && edit.Record == nil && !edit.Delete && !edit.Unbind &&
 		before.Settings.Needs(after.Settings) == auth.EditValues
 	p.effect.Clusters, p.Changes = append(p.effect.Clusters, edit), append(p.Changes, clusterChange(result))

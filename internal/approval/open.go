@@ -39,7 +39,7 @@ func (s *Service) Open(ctx context.Context, actor auth.Actor, held error, commen
 	if p.Comment, err = CleanComment(comment); err != nil {
 		return Proposal{}, err
 	}
-	if err := cmp.Or(actor.Require(p.needs()), s.checkSettled(ctx, p.effect)); err != nil {
+	if err := cmp.Or(actor.Require(p.needs()), s.Rollouts.CheckSettled(ctx, p.relabelled)); err != nil {
 		return Proposal{}, err
 	}
 	required, _ := errors.AsType[*protect.Required](held)

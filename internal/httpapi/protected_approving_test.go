@@ -285,6 +285,20 @@ func TestLabelsBringAProtectedClusterNothingOfARolloutThatItsApproverDidNotSee(t
 	require.Len(t, get[api.AuditPage](f.Console, "/audit?cluster=dev&action=rollout.abort&person=author").Items, 1)
 }
 
+func TestAbortGivesANewlyProtectedClusterNoTargetThatItsApproverDidNotSee(t *testing.T) {
+	t.Parallel()
+	f := startProtected(t)
+	f.approve(propose(f.author, "POST", "/rollouts", rolloutTo("0.8.1", object{"selector": "env"}))).Expect(200)
+	protecting := object{"labels": object{"env": "prod"}}
+
+	f.author.Call("PATCH", "/clusters/"+f.dev+"?propose=true", protecting).Expect(409, "once that rollout has ended")
+	// The earlier target of this one was saved under the rule.
+	f.approve(propose(f.author, "PATCH", f.prodPath(""), object{"labels": object{"tier": "1"}})).Expect(200)
+
+	f.author.Call("POST", "/rollouts/1/clusters/"+f.dev+"/skip", nil).Expect(200)
+	f.approve(propose(f.author, "PATCH", "/clusters/"+f.dev, protecting)).Expect(200)
+}
+
 func TestTeamSeesOnlyTheProposalsThatStayWithinIt(t *testing.T) {
 	t.Parallel()
 	f := startProtected(t)

@@ -41,6 +41,9 @@ func Read(ctx context.Context, queries *db.Queries) (Rules, error) {
 	return rules, nil
 }
 
+// Protect reports whether any rule matches a cluster's labels.
+func (r Rules) Protect(labels label.Set) bool { return len(r.Matching(labels)) > 0 }
+
 // Matching names the rules that match any of some sets of labels.
 func (r Rules) Matching(labels ...label.Set) (names []string) {
 	for _, rule := range r {

@@ -19,6 +19,7 @@ import (
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/plan"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/refusal"
 	"github.com/cloudpilotconsole/cloudpilot-console/internal/rollout"
+	"github.com/cloudpilotconsole/cloudpilot-console/internal/run"
 )
 
 func TestAReleaseGoesThroughItsStagesInOrder(t *testing.T) {
@@ -217,6 +218,29 @@ func TestClustersGoByTheLabelsThatTheyHaveAtTheirTurn(t *testing.T) {
 	r.is("running a:done new:applying b:waiting e:waiting")
 	require.Contains(t, r.members(rollout.MemberFilter{})[1].Note, "No autoscaler is known")
 	f.requireAllHave(olderChart, "b", "c")
+}
+
+func TestAClusterThatWasRefusedItsTurnIsNotBoundByTheRollout(t *testing.T) {
+	t.Parallel()
+	f := start(t, "a env=dev", "b env=prod")
+	stages := f.stages("env=dev", "env=prod")
+	stages[1].Manual = true
+	r := f.roll(toNewer, stages)
+	f.apply("a")
+	r.is("paused a:done b:waiting")
+	f.Call("PUT", "/approval-rules/production", object{"selector": "env=prod"}).Expect(200)
+	r.resume()
+	r.is("halted a:done b:failed")
+
+	stopsAgent, err := run.HaltedRollout(t.Context(), f.DB.Queries, f.ids["b"])
+	require.NoError(t, err)
+	assert.Empty(t, stopsAgent)
+
+	f.Call("DELETE", "/approval-rules/production", nil).Expect(200)
+	f.label("b", object{"env": "lab"})
+	r.resume()
+	r.is("succeeded a:done")
+	f.requireAllHave(olderChart, "b")
 }
 
 func TestAClusterThatConnectsWaitsForItsTurn(t *testing.T) {

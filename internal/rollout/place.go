@@ -12,7 +12,7 @@ import (
 )
 
 // Place puts clusters that were added or relabelled in their stages of every rollout in progress. It is a
-// cluster.PlacedHook. No step changes a stage or a waiting cluster meanwhile, since tx holds the value sets.
+// cluster.PlacedHook. No step changes a stage or gives a turn meanwhile, since tx holds the value sets.
 func (s *Service) Place(ctx context.Context, tx *db.Queries, ids []uuid.UUID) error {
 	rows, err := tx.RolloutListUnfinished(ctx)
 	if err != nil {
@@ -36,7 +36,7 @@ func (s *Service) Place(ctx context.Context, tx *db.Queries, ids []uuid.UUID) er
 	return nil
 }
 
-// place leaves alone the clusters that have had their turn.
+// place leaves alone the clusters that have been given the change, and those that were skipped.
 func (s *step) place(ctx context.Context, ids []uuid.UUID) error {
 	reached, err := s.reachedAmong(ctx, s.subject, ids)
 	if err != nil {
@@ -49,7 +49,7 @@ func (s *step) place(ctx context.Context, ids []uuid.UUID) error {
 	}
 	leaving := db.RolloutClusterDeleteParams{RolloutID: s.ID}
 	for _, member := range members {
-		if _, isCovered := found.stages[member.ClusterID]; member.State != Waiting || member.Previous != nil {
+		if _, isCovered := found.stages[member.ClusterID]; member.Previous != nil || member.State == Skipped {
 			delete(found.stages, member.ClusterID)
 		} else if !isCovered {
 			leaving.ClusterIds = append(leaving.ClusterIds, member.ClusterID)

@@ -160,6 +160,9 @@ type Member struct {
 	approved bool
 }
 
+// hasChange reports whether it has been given the change, and no skip has taken that back.
+func (m Member) hasChange() bool { return m.Previous != nil && (m.State != Skipped || m.Moved) }
+
 // Previous is what a cluster had before its turn, and what that changed.
 type Previous struct {
 	// TargetRelease is nil if it followed its channel.

@@ -126,9 +126,7 @@ func (s *Service) Abort(ctx context.Context, actor auth.Actor, id int64) (Rollou
 		if err != nil {
 			return err
 		}
-		members = slices.DeleteFunc(members, func(member Member) bool {
-			return member.Previous == nil || member.State == Skipped && !member.Moved
-		})
+		members = slices.DeleteFunc(members, func(member Member) bool { return !member.hasChange() })
 		return s.visit(ctx, s.queries.ClusterLockByID, members, func(member Member, locked settings.Stored, signs signs) (Member, error) {
 			if member.State != Failed && member.State != Skipped {
 				member.Note = "" // It waits for nothing now.

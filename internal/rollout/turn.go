@@ -27,7 +27,7 @@ func (s *step) giveTurns(ctx context.Context, stage, turns int) error {
 		if s.Status != Running {
 			return member, nil
 		}
-		if !member.approved && len(rules.Matching(locked.Selectable())) > 0 {
+		if !member.approved && rules.Protect(locked.Selectable()) {
 			return member.in(Failed, "An approval rule protects it, and nobody approved this rollout for it. "+
 				"Skip it, or abort the rollout and propose another."), nil
 		}

@@ -120,7 +120,8 @@ func (q *Queries) RolloutClusterDelete(ctx context.Context, arg RolloutClusterDe
 
 const rolloutClusterHalted = `-- name: RolloutClusterHalted :many
 SELECT rollout.id, rollout.name FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
-WHERE cluster_id = $1 AND state IN ('applying', 'failed') AND status = 'halted' ORDER BY rollout.id
+WHERE cluster_id = $1 AND state IN ('applying', 'failed') AND previous IS NOT NULL AND status = 'halted'
+ORDER BY rollout.id
 `
 
 type RolloutClusterHaltedRow struct {

@@ -1,7 +1,8 @@
 -- name: RolloutClusterHalted :many
 -- The halted rollouts whose change a cluster has been given, and has yet to apply or has failed on.
 SELECT rollout.id, rollout.name FROM rollout_cluster JOIN rollout ON rollout.id = rollout_id
-WHERE cluster_id = @cluster_id AND state IN ('applying', 'failed') AND status = 'halted' ORDER BY rollout.id;
+WHERE cluster_id = @cluster_id AND state IN ('applying', 'failed') AND previous IS NOT NULL AND status = 'halted'
+ORDER BY rollout.id;
 
 -- name: RolloutClusterAssign :exec
 -- Adds clusters, or moves them to another stage.
